@@ -1,0 +1,1 @@
+"""Change control for scheduler queues. Every Python module here is private."""

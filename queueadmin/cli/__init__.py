@@ -1,0 +1,1 @@
+"""The `queueadmin` command. Commands on files import no Django."""

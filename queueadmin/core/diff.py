@@ -1,0 +1,78 @@
+"""What differs between two documents, by queue and setting."""
+
+from dataclasses import dataclass, field
+from typing import Literal
+
+from queueadmin.core.document import Address, AddQueue, Document, Edit, Put, QueueId, RemoveQueue, Value
+
+
+@dataclass(frozen=True)
+class SettingDiff:
+    address: Address
+    old: Value | None
+    new: Value | None
+
+
+@dataclass(frozen=True)
+class QueueDiff:
+    queue: QueueId
+    status: Literal["added", "removed", "changed"]
+    settings: list[SettingDiff] = field(default_factory=list)
+
+
+def diff(old: Document, new: Document) -> list[QueueDiff]:
+    """The queues whose meaning differs, in the new document's order, then the removed ones."""
+    changed: dict[QueueId, list[SettingDiff]] = {}
+    for address in {**old.settings, **new.settings}:
+        before, after = old.value(address), new.value(address)
+        if before != after and old.meaning(address) != new.meaning(address):
+            changed.setdefault(address.owner, []).append(SettingDiff(address, before, after))
+    found = []
+    for queue in {**new.queues, **old.queues}:
+        if queue not in old.queues:
+            found.append(QueueDiff(queue, "added", changed.get(queue, [])))
+        elif queue not in new.queues:
+            found.append(QueueDiff(queue, "removed", changed.get(queue, [])))
+        elif queue in changed:
+            found.append(QueueDiff(queue, "changed", changed[queue]))
+    return found
+
+
+def edits_between(old: Document, new: Document) -> list[Edit]:
+    """The edits that give `old` the meaning of `new`."""
+    edits: list[Edit] = []
+    for entry in diff(old, new):
+        if entry.status == "removed":
+            parent = old.queues[entry.queue].parent
+            if parent is None or parent in new.queues:
+                edits.append(RemoveQueue(entry.queue))
+            continue
+        if entry.status == "added":
+            queue = new.queues[entry.queue]
+            edits.append(AddQueue(entry.queue, queue.name, queue.parent))
+        edits.extend(Put(setting.address, setting.new) for setting in entry.settings)
+    return edits
+
+
+def summary(entries: list[QueueDiff]) -> str:
+    """Such as "1 queue added, 2 changed"."""
+    parts: list[str] = []
+    for status in ("added", "removed", "changed"):
+        if count := sum(entry.status == status and bool(entry.queue.path) for entry in entries):
+            noun = "" if parts else " queue" if count == 1 else " queues"
+            parts.append(f"{count}{noun} {status}")
+    if any(not entry.queue.path for entry in entries):
+        parts.append("general settings changed")
+    return ", ".join(parts) or "no setting changed"
+
+
+def as_json(entries: list[QueueDiff]) -> list[dict[str, object]]:
+    return [
+        {
+            "partition": entry.queue.partition,
+            "queue": entry.queue.path or None,
+            "status": entry.status,
+            "settings": [{"key": each.address.key, "old": each.old, "new": each.new} for each in entry.settings],
+        }
+        for entry in entries
+    ]

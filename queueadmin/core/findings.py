@@ -1,0 +1,74 @@
+"""What queueadmin has to say about a config or a change."""
+
+import hashlib
+from collections.abc import Iterable
+from dataclasses import dataclass
+from enum import StrEnum
+
+from queueadmin.core.document import Edit, QueueId
+
+
+class Severity(StrEnum):
+    ERROR = "error"
+    DESTRUCTIVE = "destructive"
+    WARNING = "warning"
+
+
+@dataclass(frozen=True)
+class Fix:
+    """A small rewrite that makes a finding go away, offered as one click."""
+
+    label: str
+    edits: tuple[Edit, ...]
+
+
+@dataclass(frozen=True)
+class Finding:
+    """The message names the queue, the cause and the way out. It leaves the line to `line`."""
+
+    severity: Severity
+    code: str
+    message: str
+    queue: str | None = None
+    setting: str | None = None
+    line: int | None = None
+    partition: str = ""
+    fix: Fix | None = None
+
+    @property
+    def owner(self) -> QueueId:
+        return QueueId(self.partition, self.queue or "")
+
+    @property
+    def fingerprint(self) -> str:
+        """The same for the same fault, wherever in the file it stands."""
+        identity = (self.code, self.partition, self.queue, self.setting, self.message)
+        return hashlib.sha256(repr(identity).encode()).hexdigest()[:16]
+
+    def as_json(self) -> dict[str, str | int | None]:
+        return {
+            "severity": self.severity,
+            "code": self.code,
+            "partition": self.partition,
+            "queue": self.queue,
+            "setting": self.setting,
+            "line": self.line,
+            "message": self.message,
+        }
+
+    def __str__(self) -> str:
+        return f"{self.message} (line {self.line})" if self.line else self.message
+
+
+class Unreadable(Exception):
+    """The bytes do not read as queues and settings at all."""
+
+    def __init__(self, code: str, message: str, line: int | None = None, *, refused: bool | None = True) -> None:
+        """`refused` is True when the scheduler would refuse them too, and None when queueadmin cannot tell."""
+        self.finding = Finding(Severity.ERROR, code, message, line=line)
+        self.refused = refused
+        super().__init__(str(self.finding))
+
+
+def of_severity(findings: Iterable[Finding], severity: Severity) -> list[Finding]:
+    return [finding for finding in findings if finding.severity is severity]

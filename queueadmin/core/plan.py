@@ -1,0 +1,57 @@
+"""The steps from one config to another."""
+
+from dataclasses import dataclass
+from enum import StrEnum
+
+from queueadmin.core.document import QueueId
+from queueadmin.core.findings import Finding, Severity, of_severity
+
+
+class Action(StrEnum):
+    REFRESH = "refresh"
+    DRAIN = "drain"
+    RESTART = "restart"
+
+
+@dataclass(frozen=True)
+class Step:
+    action: Action
+    summary: str
+    """Completes "Refresh: ...", "Wait: ..." or "Restart: ...", as in "stop root.legacy". A restart says why."""
+    config: bytes | None = None
+    queues: tuple[QueueId, ...] = ()
+
+
+@dataclass(frozen=True)
+class Plan:
+    """Steps whose last config is the new one, byte for byte.
+
+    There are steps even when there are errors, since an operator may waive an error.
+    """
+
+    direct: bool | None
+    """Would one plain refresh be accepted? None when that could not be judged."""
+    steps: tuple[Step, ...]
+    findings: tuple[Finding, ...] = ()
+    """Only what comes of the transition. The new config's own findings are in its verdict."""
+
+    @property
+    def destructive(self) -> list[Finding]:
+        return of_severity(self.findings, Severity.DESTRUCTIVE)
+
+    @property
+    def restarts(self) -> bool:
+        return any(step.action is Action.RESTART for step in self.steps)
+
+    @property
+    def drains(self) -> bool:
+        return any(step.action is Action.DRAIN for step in self.steps)
+
+    @property
+    def job(self) -> str:
+        """The plan in a few words."""
+        if self.restarts:
+            return "Needs a drain and a restart" if self.drains else "Needs a restart"
+        if self.drains:
+            return "Needs a drain, but no restart"
+        return "A refresh is enough" if len(self.steps) < 2 else f"Needs {len(self.steps)} refreshes"

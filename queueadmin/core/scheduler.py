@@ -1,0 +1,226 @@
+"""What each scheduler package provides. All of it is pure: no I/O and no Django."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
+from decimal import Decimal
+from typing import Any, ClassVar, Generic, NamedTuple, TypeVar
+
+from queueadmin.core.catalogue import Spec
+from queueadmin.core.document import Address, Document, Edit, QueueId
+from queueadmin.core.findings import Finding
+from queueadmin.core.plan import Plan, Step
+from queueadmin.core.snapshot import Environment, LiveQueue, Resources, Snapshot
+
+D = TypeVar("D", bound=Document)
+
+
+@dataclass(frozen=True, slots=True)
+class Share:
+    """What a queue effectively gets of one node label. Resources are empty where unknown or unlimited."""
+
+    capacity: str = ""
+    """As configured, for people: `40%`, `3w`, `2 TB`."""
+    maximum: str = ""
+    fraction: float | None = None
+    """Of the whole cluster, from 0 to 1."""
+    guaranteed: Resources = field(default_factory=dict)
+    ceiling: Resources = field(default_factory=dict)
+    limits: Mapping[str, str] = field(default_factory=dict)
+    """Other effective values, for people: {"Applications": "4,000"}."""
+
+
+@dataclass(frozen=True)
+class Verdict:
+    accepted: bool | None
+    """Would the scheduler start on it? None when some part could not be judged."""
+    findings: tuple[Finding, ...]
+    shares: Mapping[QueueId, Mapping[str, Share]] = field(default_factory=dict)
+    """By queue and node label. Filled as far as possible even when there are errors, since drafts show it."""
+    stopped: frozenset[QueueId] = frozenset()
+    values: Mapping[str, Any] = field(default_factory=dict)
+    """The scheduler's own part of `check --json`, such as `queues`."""
+
+
+@dataclass(frozen=True)
+class Submission:
+    user: str
+    groups: tuple[str, ...] | None = None
+    """Primary first. None when unknown."""
+    queue: str | None = None
+    application: str = "app"
+    tags: Mapping[str, str] = field(default_factory=dict)
+    partition: str = ""
+
+
+@dataclass(frozen=True)
+class Placement:
+    accepted: bool | None
+    queue: str | None
+    reason: str
+    rule: str = ""
+    """The rule that decided, for people."""
+    acl: str = ""
+    """The ACL that decided, for people."""
+    caveats: tuple[str, ...] = ()
+    """Unknowns that the answer rests on, and whatever may overrule it."""
+    created: Mapping[str, Any] | None = None
+
+
+class Principals(NamedTuple):
+    users: frozenset[str] = frozenset()
+    groups: frozenset[str] = frozenset()
+    everyone: bool = False
+
+
+@dataclass(frozen=True)
+class Access:
+    """Who may use a queue, counting its ancestors' ACLs."""
+
+    submit: Principals
+    administer: Principals
+    caveats: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True)
+class ReadBack:
+    mismatches: tuple[str, ...]
+    """Where the scheduler differs from the config, a sentence each. Empty when all that it reports matches."""
+    unobservable: frozenset[Address] = frozenset()
+    """The config's settings that the scheduler does not report."""
+
+
+@dataclass(frozen=True)
+class Pool:
+    """Siblings' settings that share out one whole, so that they are edited and merged together."""
+
+    parent: QueueId
+    key: str
+    amounts: Mapping[QueueId, Decimal]
+    unit: str = "%"
+    suffix: str = ""
+    """Written after an amount in the file."""
+    total: Decimal | None = None
+    """What they must add up to, if anything."""
+
+
+@dataclass(frozen=True)
+class Table:
+    """A report that only this scheduler has. Pages show it as a tab."""
+
+    slug: str
+    title: str
+    note: str
+    columns: tuple[str, ...]
+    rows: tuple[tuple[QueueId | str, ...], ...]
+
+
+@dataclass(frozen=True)
+class Source:
+    """A config as found in a file of some shape. Only `config` is ever stored: the rest may hold secrets."""
+
+    config: bytes
+    shape: str
+    rewrap: Callable[[bytes], bytes]
+    """The same file with another config in its place. Raises BadEdit where that cannot be done."""
+    line: Callable[[int], int | None]
+    """From a line of `config` to the line of the file."""
+
+
+class Scheduler(ABC, Generic[D]):
+    kind: ClassVar[str]
+    title: ClassVar[str]
+    filename: ClassVar[str]
+    versions: ClassVar[tuple[str, ...]]
+    """Those whose rules were checked against the real scheduler, oldest first."""
+    shapes: ClassVar[Mapping[str, str]]
+    """Each shape's name and a few words on it. The scheduler's own file comes first."""
+    stop_key: ClassVar[str | None] = None
+    """The setting that takes STOPPED or RUNNING, if queues can be stopped."""
+
+    def __init__(self, version: str) -> None:
+        """`version` is one of `versions`."""
+        self.version = version
+
+    @classmethod
+    @abstractmethod
+    def recognises(cls, data: bytes) -> bool:
+        """Is this file, perhaps a broken one, meant for this scheduler? A quick look, not a parse."""
+
+    @classmethod
+    @abstractmethod
+    def unwrap(cls, data: bytes) -> Source:
+        """Find the config in a file of any known shape. Raises Unreadable."""
+
+    @classmethod
+    def encode(cls, text: str) -> bytes:
+        """The bytes of a config that arrived as text. Raises Unreadable."""
+        return text.encode()
+
+    @classmethod
+    def decode(cls, data: bytes) -> str:
+        """The text of stored bytes, also when they do not parse. Never raises."""
+        return data.decode(errors="replace")
+
+    @abstractmethod
+    def read(self, data: bytes) -> D:
+        """Raises Unreadable."""
+
+    @abstractmethod
+    def export(self, document: D, shape: str) -> bytes:
+        """Raises BadEdit when the shape cannot hold this config."""
+
+    @abstractmethod
+    def catalogue(self) -> Sequence[Spec]:
+        """The settings that this version has."""
+
+    @abstractmethod
+    def check(self, document: D, environment: Environment) -> Verdict: ...
+
+    @abstractmethod
+    def plan(self, old: D, new: D, environment: Environment, *, restart: bool = False) -> Plan:
+        """With `restart`, the new config is loaded by a restart, after any drain."""
+
+    @abstractmethod
+    def repair(self, good: D, refused: D, environment: Environment) -> tuple[Step, ...]:
+        """Steps back to `good` after `refused` failed, perhaps half applied, planned from `environment.live`.
+
+        Empty when no safe way back exists, as when a half-added queue has taken applications.
+        """
+
+    @abstractmethod
+    def read_back(self, document: D, snapshot: Snapshot) -> ReadBack:
+        """Compare a config with what the scheduler reports."""
+
+    @abstractmethod
+    def simulate(self, document: D, environment: Environment) -> Snapshot:
+        """What an idle scheduler would report once started on this config."""
+
+    @abstractmethod
+    def is_drained(self, queue: LiveQueue | None) -> bool:
+        """May a drain stop waiting for this queue? None is a queue that the scheduler no longer lists."""
+
+    @abstractmethod
+    def place(self, document: D, environment: Environment, submissions: Iterable[Submission]) -> list[Placement]:
+        """Judge each submission on its own."""
+
+    @abstractmethod
+    def access(self, document: D, environment: Environment) -> Mapping[QueueId, Access]: ...
+
+    @abstractmethod
+    def principals(self, document: D) -> Principals:
+        """The users and groups that the rules and ACLs name."""
+
+    def pools(self, document: D) -> Iterable[Pool]:
+        return ()
+
+    def starter(self, document: D, queue: QueueId) -> Iterable[Edit]:
+        """The settings with which a queue that was just added loads beside its siblings."""
+        return ()
+
+    def tables(self, document: D, environment: Environment) -> Sequence[Table]:
+        return ()
+
+    def own_checksum(self, document: D) -> str:
+        """The checksum that the scheduler will report for this config, if it reports one."""
+        return ""

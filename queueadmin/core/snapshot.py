@@ -1,0 +1,97 @@
+"""What a scheduler reports about itself, in the same terms for every scheduler."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any
+
+from queueadmin.core.document import QueueId
+
+Resources = Mapping[str, int]
+"""`memory` in bytes, `vcore` in thousandths of a core, any other resource as the scheduler counts it."""
+
+
+@dataclass(frozen=True)
+class Node:
+    name: str
+    capacity: Resources
+    label: str = ""
+    partition: str = ""
+    allocated: Resources = field(default_factory=dict)
+    occupied: Resources = field(default_factory=dict)
+    ready: bool | None = True
+    schedulable: bool = True
+
+    @property
+    def usable(self) -> Resources:
+        """What queues can be given. A node of unknown readiness counts as ready."""
+        if self.ready is False:
+            return {}
+        return {name: max(0, amount - self.occupied.get(name, 0)) for name, amount in self.capacity.items()}
+
+
+@dataclass(frozen=True)
+class LiveQueue:
+    path: str
+    partition: str = ""
+    state: str = "RUNNING"
+    """RUNNING, DRAINING or STOPPED."""
+    leaf: bool = True
+    dynamic: bool = False
+    applications: int = 0
+    """Running and pending, in the queue and below it."""
+    used: Mapping[str, Resources] = field(default_factory=dict)
+    """By node label; the empty label is the unlabelled nodes."""
+    reported: Mapping[str, Any] = field(default_factory=dict)
+    """Settings as the scheduler reports them, as plain JSON. Only that scheduler's package reads them."""
+
+    @property
+    def id(self) -> QueueId:
+        return QueueId(self.partition, self.path)
+
+
+@dataclass(frozen=True)
+class Application:
+    id: str
+    user: str
+    queue: str
+    state: str
+    partition: str = ""
+    name: str = ""
+    finished: bool = False
+
+
+@dataclass(frozen=True)
+class Snapshot:
+    queues: tuple[LiveQueue, ...] = ()
+    nodes: tuple[Node, ...] = ()
+    applications: tuple[Application, ...] = ()
+    """All unfinished applications, and a bounded number of recently finished ones."""
+    version: str = ""
+    started: str = ""
+    """Changes exactly when the scheduler's process is restarted."""
+    checksum: str = ""
+    """The scheduler's own checksum of what it has loaded, if it reports one."""
+    site: Mapping[str, str] | None = None
+    """The settings outside the queue file that verdicts rest on. Never secrets. None when unknown."""
+    groups: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
+    """Groups of known users, primary first. A user who is absent has unknown groups."""
+    notices: tuple[str, ...] = ()
+    """What an operator should know about this cluster, such as another tool that owns its config."""
+
+    @cached_property
+    def by_id(self) -> dict[QueueId, LiveQueue]:
+        return {queue.id: queue for queue in self.queues}
+
+
+@dataclass(frozen=True)
+class Environment:
+    """What a verdict rests on besides the file. None means unknown."""
+
+    nodes: tuple[Node, ...] | None = None
+    site: Mapping[str, str] | None = None
+    live: Snapshot | None = None
+
+    @classmethod
+    def of(cls, snapshot: Snapshot | None) -> "Environment":
+        return cls(snapshot.nodes, snapshot.site, snapshot) if snapshot else cls()

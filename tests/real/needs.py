@@ -1,0 +1,22 @@
+"""What a test needs from the machine."""
+
+import os
+import shutil
+import socket
+from pathlib import Path
+
+import pytest
+
+CACHE = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "queueadmin"
+
+
+def need(*programs):
+    """Skip, naming what is missing. In CI nothing may be missing."""
+    if missing := [program for program in programs if not shutil.which(program)]:
+        (pytest.fail if os.environ.get("CI") else pytest.skip)(f"needs {', '.join(missing)} on PATH")
+
+
+def free_port():
+    with socket.socket() as listener:
+        listener.bind(("127.0.0.1", 0))
+        return listener.getsockname()[1]
