@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field
 from typing import Literal
 
-from queueadmin.core.document import Address, AddQueue, Document, Edit, Put, QueueId, RemoveQueue, Value
+from queueadmin.core.document import AddQueue, Address, Document, Edit, Put, QueueId, RemoveQueue, Value
 
 
 @dataclass(frozen=True)
