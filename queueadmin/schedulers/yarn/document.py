@@ -1,0 +1,159 @@
+"""capacity-scheduler.xml as queues and settings."""
+
+import re
+from bisect import bisect_right
+from collections.abc import Iterable, Sequence
+from functools import cached_property
+from typing import Self
+
+from queueadmin.core.document import (
+    MAX_DEPTH,
+    MAX_QUEUES,
+    Address,
+    BadEdit,
+    Comment,
+    Document,
+    Edit,
+    Queue,
+    QueueId,
+    Setting,
+    Value,
+)
+from queueadmin.core.findings import Finding, Severity, Unreadable
+from queueadmin.schedulers.yarn.text import keys, lists, variables
+from queueadmin.schedulers.yarn.text.charset import decode, encode
+from queueadmin.schedulers.yarn.text.editor import Editor
+from queueadmin.schedulers.yarn.text.keys import PREFIX
+from queueadmin.schedulers.yarn.text.reader import Markup, in_force
+
+__all__ = ["PARTITION", "PREFIX", "ROOT", "YarnDocument", "decode", "encode", "read_site"]
+
+PARTITION = QueueId("", "")
+ROOT = QueueId("", "root")
+
+# Every version reads these as floats. minimum-user-limit-percent is absent, since 3.3 refuses `50.0` there.
+_FLOAT_KEYS = frozenset({"capacity", "maximum-capacity", "user-limit-factor", "maximum-am-resource-percent"})
+_DECIMAL = re.compile(r"(-?[0-9]+)(?:\.([0-9]*))?(w?)")
+
+
+class YarnDocument(Document):
+    """Raises Unreadable."""
+
+    def __init__(self, data: bytes) -> None:
+        self.data = data
+        self.markup = Markup(data)
+        self.encoding = self.markup.encoding
+        self.properties = _properties(self.markup)
+        """By full name, child lists included, with variables not expanded."""
+        if self.markup.root == "allocations" and keys.child_list(ROOT.path) not in self.properties:
+            message = (
+                "This is a Fair Scheduler allocation file, and queueadmin manages the Capacity Scheduler. "
+                "Convert it with `yarn fs2cs`, then use the capacity-scheduler.xml that it writes."
+            )
+            raise Unreadable("fair-scheduler", message, self.markup.body.count(b"\n", 0, self.markup.root_start) + 1)
+        self._expanded = variables.expand_all(self.properties)
+        self.unchecked = tuple(self.markup.unchecked.values())
+        """Constructs that make a verdict unknown."""
+        self._queues = {PARTITION: Queue("", None, (ROOT,), None)}
+        self._grow(ROOT, ROOT.path, PARTITION, None, 1)
+        self.queues = self._queues
+        self.paths = frozenset(queue.path for queue in self.queues if queue.path)
+
+    def get(self, key: str) -> str | None:
+        """The value that YARN gets for a key without the prefix, such as `root.a.capacity`."""
+        name = PREFIX + key
+        setting = self.properties.get(name)
+        return self._expanded.get(name, str(setting.value)) if setting else None
+
+    @cached_property
+    def settings(self) -> dict[Address, Setting]:  # type: ignore[override]
+        found = {}
+        for name, setting in self.properties.items():
+            address = keys.address_of(name, self.paths)
+            if not address.queue:
+                found[address] = Setting(lists.read(name, str(setting.value)), setting.line)
+            elif address.key != keys.CHILDREN:
+                found[address] = setting
+        return found
+
+    @cached_property
+    def comments(self) -> Sequence[Comment]:  # type: ignore[override]
+        starts = [entry.start for entry in self.markup.entries]
+        return [Comment(text, self._subject(start, starts)) for start, text in self.markup.remarks]
+
+    def meaning(self, address: Address) -> Value | None:
+        value = self.value(address)
+        if value == () and keys.name_of(address) == lists.MAPPINGS:
+            return None
+        is_float = isinstance(value, str) and address.key.rpartition(".")[2] in _FLOAT_KEYS
+        if is_float and (number := _DECIMAL.fullmatch(str(value))):
+            return f"{number[1]}.{(number[2] or '').rstrip('0')}".rstrip(".") + number[3]
+        return value
+
+    def edit(self, edits: Iterable[Edit]) -> Self:
+        editor = Editor(self.markup, self.queues, self.get)
+        data = editor.apply(edits)
+        if self.markup.file_with(self.markup.body) != self.data:
+            raise BadEdit(f"Writing this file as {self.encoding} would change other bytes. Save it as UTF-8 first.")
+        if data == self.data:
+            return self
+        try:
+            edited = type(self)(data)
+        except Unreadable as error:
+            raise BadEdit(f"The edit would leave the file unreadable. {error.finding.message}") from None
+        if {name: setting.value for name, setting in edited.properties.items()} != editor.values:
+            raise BadEdit("The file is laid out so that this edit would change other settings. Edit its text instead.")
+        return edited
+
+    def _grow(self, queue: QueueId, name: str, parent: QueueId, line: int | None, depth: int) -> None:
+        """Add a queue and all below it. `line` is that of the list that names it."""
+        self._require_within_limits(queue, line, depth)
+        listing = self.properties.get(keys.child_list(queue.path))
+        own = self.properties.get(f"{PREFIX}{queue.path}.capacity") or listing
+        self._queues[queue] = Queue(name, parent, (), own.line if own else line)
+        if listing is None:
+            return
+        children = []
+        for child_name in dict.fromkeys(lists.names(self.get(f"{queue.path}.{keys.CHILDREN}") or "")):
+            child = QueueId("", f"{queue.path}.{child_name}")
+            if child not in self._queues:
+                children.append(child)
+                self._grow(child, child_name, queue, listing.line, depth + 1)
+            elif not self.unchecked:
+                message = f"Not checked: two queues have the path {child.path}. Rename the one with a dot in its name."
+                self.unchecked = (Finding(Severity.WARNING, "not-checked", message, child.path, line=listing.line),)
+        self._queues[queue] = self._queues[queue]._replace(children=tuple(children))
+
+    def _require_within_limits(self, queue: QueueId, line: int | None, depth: int) -> None:
+        if len(self._queues) > MAX_QUEUES:
+            excess = f"more than {MAX_QUEUES:,} queues"
+        elif depth > MAX_DEPTH:
+            excess = f"queues more than {MAX_DEPTH} levels deep"
+        elif len(queue.path) > keys.MAX_PATH:
+            excess = f"a queue path of more than {keys.MAX_PATH:,} characters"
+        else:
+            return
+        raise Unreadable("too-large", f"The file has {excess}, the most that queueadmin reads.", line, refused=None)
+
+    def _subject(self, start: int, starts: Sequence[int]) -> Address | QueueId | None:
+        """What a comment is about: the property that it is in or ends the line of, or else the next one."""
+        entries, body = self.markup.entries, self.markup.body
+        index = bisect_right(starts, start)
+        if index:
+            close = entries[index - 1].close
+            ends_line = start - close < 80 and b"\n" not in body[close:start] and b"\n" in body[close - 200 : close]
+            index -= start < close or ends_line
+        if start < self.markup.root_start or index == len(entries):
+            return None
+        address = keys.address_of(entries[index].name, self.paths)
+        return address.owner if address.queue and address.key == keys.CHILDREN else address
+
+
+def read_site(data: bytes) -> dict[str, str]:
+    """The values of any Hadoop configuration file, such as yarn-site.xml. Raises Unreadable."""
+    properties = _properties(Markup(data))
+    return {name: str(setting.value) for name, setting in properties.items()} | variables.expand_all(properties)
+
+
+def _properties(markup: Markup) -> dict[str, Setting]:
+    return {name: Setting(entry.value or "", entry.line) for name, entry in in_force(markup.entries).items()}

@@ -1,0 +1,72 @@
+"""Text as it is written inside an XML element or attribute."""
+
+import re
+from xml.etree import ElementTree
+
+from queueadmin.core.document import BadEdit
+
+_FORBIDDEN = re.compile("[\0-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
+_IN_TEXT = str.maketrans({"&": "&amp;", "<": "&lt;", ">": "&gt;", "\r": "&#13;"})
+_IN_ATTRIBUTE = _IN_TEXT | str.maketrans({'"': "&quot;", "'": "&apos;", "\n": "&#10;", "\t": "&#9;"})
+_CHARACTER = re.compile(r"\r\n|.", re.DOTALL)
+_PIECE = re.compile(r"<!\[CDATA\[(?P<cdata>.*?)\]\]>|(?P<markup><!--.*?-->|<[^>]*>)|&[^;]*;|\r\n|.", re.DOTALL)
+
+
+def require_writable(text: str, what: str) -> None:
+    if found := _FORBIDDEN.search(text):
+        raise BadEdit(f"{what} holds the character U+{ord(found[0]):04X}, which XML cannot hold. Remove it.")
+
+
+def in_element(text: str, newline: str = "\n") -> str:
+    return text.translate(_IN_TEXT).replace("\n", newline)
+
+
+def in_attribute(text: str) -> str:
+    return text.translate(_IN_ATTRIBUTE)
+
+
+def rewritten(source: str, old: str, new: str, newline: str) -> str:
+    """Element content that reads as `new`. It keeps the comments, CDATA and entities of `source` where it can."""
+    if source == old:
+        return in_element(new, newline)
+    head = _shared(old, new)
+    tail = _shared(old[head:][::-1], new[head:][::-1])
+    middle = new[head : len(new) - tail]
+    pieces = _pieces(source)
+    characters = [index for index, (_, is_character) in enumerate(pieces) if is_character]
+    if len(characters) == len(old):
+        texts = [text for text, _ in pieces]
+        for index in characters[head : len(old) - tail]:
+            texts[index] = ""
+        at = (
+            characters[head] if head < len(old) - tail or (old and not head) else characters[head - 1] + 1 if old else 0
+        )
+        for written in (in_element(middle, newline), middle.replace("\n", newline)):
+            candidate = "".join([*texts[:at], written, *texts[at:]])
+            if candidate.count("<") == source.count("<") and _reading(candidate) == new:
+                return candidate
+    return in_element(new, newline) + "".join(text for text, _ in pieces if text.startswith("<!--"))
+
+
+def _pieces(source: str) -> list[tuple[str, bool]]:
+    """The source in pieces, each either one character of the value or markup."""
+    pieces: list[tuple[str, bool]] = []
+    for found in _PIECE.finditer(source):
+        if found["cdata"] is None:
+            pieces.append((found[0], not found["markup"]))
+        else:
+            inner = [(character, True) for character in _CHARACTER.findall(found["cdata"])]
+            pieces += [("<![CDATA[", False), *inner, ("]]>", False)]
+    return pieces
+
+
+def _shared(one: str, other: str) -> int:
+    differing = (index for index, (a, b) in enumerate(zip(one, other, strict=False)) if a != b)
+    return next(differing, min(len(one), len(other)))
+
+
+def _reading(content: str) -> str | None:
+    try:
+        return "".join(ElementTree.fromstring(f"<value>{content}</value>").itertext())
+    except ElementTree.ParseError:
+        return None

@@ -1,0 +1,211 @@
+"""A batch of edits, worked out as changes to properties and then spliced in."""
+
+import re
+from bisect import bisect_left, insort
+from collections.abc import Callable, Iterable, Mapping
+
+from queueadmin.core.document import AddComment, AddQueue, Address, BadEdit, Comment, Edit, Put, Queue, QueueId
+from queueadmin.schedulers.yarn.text import content, keys, lists
+from queueadmin.schedulers.yarn.text.reader import JAVA_SPACE, Entry, Markup, in_force
+from queueadmin.schedulers.yarn.text.splice import Splicer
+
+_COMMENT = re.compile(r"<!--(?:[^-]|-[^-])*-->")
+
+
+class Editor:
+    def __init__(self, markup: Markup, queues: Mapping[QueueId, Queue], get: Callable[[str], str | None]) -> None:
+        self._markup, self._get = markup, get
+        self._winners = in_force(markup.entries)
+        self._copies: dict[str, list[Entry]] = {}
+        for entry in markup.entries:
+            self._copies.setdefault(entry.name, []).append(entry)
+        self._names = sorted(self._copies)
+        self.values = {name: entry.value or "" for name, entry in self._winners.items()}
+        """What every property is to be once the edits are made."""
+        self.parents = {id.path: queue.parent.path for id, queue in queues.items() if queue.parent}
+        self._old_parents = dict(self.parents)
+        self._children = {id.path: {each.path: queues[each].name for each in q.children} for id, q in queues.items()}
+        self._relisted: dict[str, set[str]] = {}
+        """For each queue whose child list changes, the names to take out of it."""
+        self._touched: dict[str, None] = {}
+        self._general: set[str] = set()
+        """Properties that were put as the partition's, and so outlive the queue that they are named after."""
+        self._comments: list[Comment] = []
+
+    def apply(self, edits: Iterable[Edit]) -> bytes:
+        for edit in edits:
+            if isinstance(edit, Put):
+                self._put(edit)
+            elif isinstance(edit, AddQueue):
+                self._add(edit)
+            elif isinstance(edit, AddComment):
+                self._comment(edit.comment)
+            else:
+                self._remove(edit.queue)
+        for name in self._general:
+            self._require_setting(keys.address_of(name, self.parents))
+        for path, dropped in self._relisted.items():
+            self._relist(path, dropped)
+        return self._splice()
+
+    def _put(self, edit: Put) -> None:
+        address, name = edit.address, keys.name_of(edit.address)
+        if address.queue or address.partition:
+            self._require_queue(address.owner)
+            self._require_setting(address)
+            self._general.discard(name)
+        else:
+            self._general.add(name)
+        value = edit.value
+        if isinstance(value, tuple):
+            value = lists.write(name, self.values.get(name, ""), value)
+        if value is not None and value != self.values.get(name):
+            if not address.key or not name or name != name.strip(JAVA_SPACE):
+                raise BadEdit(f"“{address.key}” is not a key. Give one with no space at its ends.")
+            if not value:
+                raise BadEdit(f"YARN skips an empty {address.key}. Remove the setting, or give it a value.")
+            content.require_writable(name, "The key")
+            content.require_writable(value, f"The value of {address.key}")
+        self._set(name, value)
+
+    def _add(self, edit: AddQueue) -> None:
+        if edit.parent is None or not edit.parent.path:
+            raise BadEdit("YARN has one tree of queues. Add the queue under root.")
+        self._require_queue(edit.parent)
+        path, name = f"{edit.parent.path}.{edit.name}", edit.name
+        if lists.names(name) != [name] or "${" in name:
+            raise BadEdit(f"“{name}” cannot name a queue. Give a name with no comma, variable or space at its ends.")
+        content.require_writable(name, "The queue's name")
+        if edit.queue != QueueId("", path):
+            raise BadEdit(f"A child “{name}” of {edit.parent} has the path {path}, not {edit.queue}.")
+        if path in self.parents:
+            raise BadEdit(f"{path} already exists. Choose another name.")
+        self.parents[path], self._children[path] = edit.parent.path, {}
+        self._children[edit.parent.path][path] = name
+        self._relisted.setdefault(edit.parent.path, set()).discard(name)
+        for leftover in self._owned(path):
+            self._general.discard(leftover)
+            self._set(leftover, None)
+
+    def _remove(self, queue: QueueId) -> None:
+        if queue.path in ("", "root"):
+            raise BadEdit("root cannot be removed. Remove the queues under it.")
+        self._require_queue(queue)
+        parent, subtree = self.parents[queue.path], [queue.path]
+        self._relisted.setdefault(parent, set()).add(self._children[parent].pop(queue.path))
+        for path in subtree:
+            subtree.extend(self._children.pop(path))
+        for name in [name for path in subtree for name in self._owned(path) if name not in self._general]:
+            self._set(name, None)
+        for path in subtree:
+            del self.parents[path]
+            self._relisted.pop(path, None)
+
+    def _comment(self, comment: Comment) -> None:
+        if not _COMMENT.fullmatch(comment.text):
+            raise BadEdit("An XML comment stands between <!-- and -->, and holds no “--”.")
+        content.require_writable(comment.text, "The comment")
+        self._comments.append(comment)
+
+    def _relist(self, path: str, dropped: set[str]) -> None:
+        name = keys.child_list(path)
+        raw = self.values.get(name, "")
+        listed = lists.names(self._get(name.removeprefix(keys.PREFIX)) or "") if raw else []
+        if not dropped.intersection(listed).issubset(lists.names(raw)):
+            raw = ",".join(listed)  # A variable supplies a name that goes.
+        known = set(listed)
+        added = [child for child in self._children[path].values() if child not in known]
+        wanted = [child for child in lists.names(raw) if child not in dropped] + added
+        self._set(name, lists.with_names(raw, wanted) or None)
+
+    def _set(self, name: str, value: str | None) -> None:
+        if name not in self._copies and name not in self._touched:
+            insort(self._names, name)
+        self._touched[name] = None
+        if value is None:
+            self.values.pop(name, None)
+        else:
+            self.values[name] = value
+
+    def _owned(self, path: str) -> list[str]:
+        below = self._names[
+            bisect_left(self._names, f"{keys.PREFIX}{path}.") : bisect_left(self._names, f"{keys.PREFIX}{path}/")
+        ]
+        return [name for name in below if keys.address_of(name, self.parents).queue == path]
+
+    def _require_queue(self, queue: QueueId) -> None:
+        if queue.partition or queue.path not in self.parents:
+            raise BadEdit(f"There is no queue {queue}. Give a listed queue's full path, such as root.default.")
+
+    def _require_setting(self, address: Address) -> None:
+        if address.queue and address.key == keys.CHILDREN:
+            raise BadEdit(f"“queues” lists the children of {address.queue}. Add or remove a queue instead.")
+
+    def _splice(self) -> bytes:
+        splicer = Splicer(self._markup)
+        new: dict[str, list[str]] = {}
+        for name in self._touched:
+            if name not in self.values:
+                for copy in self._copies.get(name, ()):
+                    splicer.remove(copy)
+            elif name not in self._copies:
+                new[name] = []
+            elif (entry := self._target(name)).value != self.values[name]:
+                splicer.set_value(entry, self.values[name])
+        for text, name in self._placed_comments():
+            if name in new:
+                new[name].append(text)
+            else:
+                splicer.comment_before(self._target(name) if name in self.values else None, text)
+        for anchor, names in self._placed(new):
+            splicer.add_after(anchor, [(name, self.values[name], new[name]) for name in names])
+        return splicer.result()
+
+    def _target(self, name: str) -> Entry:
+        """The copy whose value counts, or would count if it had one."""
+        copies = self._copies[name]
+        return self._winners.get(name) or next((copy for copy in copies if copy.final), copies[-1])
+
+    def _placed_comments(self) -> list[tuple[str, str]]:
+        """Each new comment with the name of the property that it goes before."""
+        placed = []
+        for text, at in self._comments:
+            if isinstance(at, QueueId):
+                owned = [keys.child_list(at.path), *self._owned(at.path)]
+                placed.append((text, next((name for name in owned if name in self.values), "")))
+            else:
+                placed.append((text, keys.name_of(at) if at else ""))
+        return placed
+
+    def _placed(self, names: Iterable[str]) -> list[tuple[Entry | None, list[str]]]:
+        """New properties go after their queue's last one. A new queue's go after all that its parent has below it."""
+        addresses = {name: keys.address_of(name, self.parents) for name in names}
+        if not addresses:
+            return []
+        last, last_below = self._last_entries()
+        order = {path: index for index, path in enumerate(self._depth_first())}
+        placed: dict[int, list[str]] = {}
+        for name, (_, path, _) in sorted(addresses.items(), key=lambda item: order[item[1].queue]):
+            above = path
+            while above and above not in last_below:
+                above = self.parents[above]
+            placed.setdefault(last.get(path, last_below.get(above, -1)), []).append(name)
+        ordered = sorted(placed.items(), key=lambda item: (item[0] < 0, item[0]))
+        return [(self._markup.entries[index] if index >= 0 else None, group) for index, group in ordered]
+
+    def _last_entries(self) -> tuple[dict[str, int], dict[str, int]]:
+        """By queue, the index of its last property and of the last one in its subtree."""
+        entries = enumerate(self._markup.entries)
+        last = {keys.address_of(entry.name, self._old_parents).queue: index for index, entry in entries}
+        below = {path: index for path, index in last.items() if path}
+        for path, parent in reversed(self._old_parents.items()):
+            if parent and path in below:
+                below[parent] = max(below[path], below.get(parent, -1))
+        return last, below
+
+    def _depth_first(self, path: str = "") -> list[str]:
+        paths, waiting = [], [path]
+        while waiting:
+            paths.append(waiting.pop())
+            waiting.extend(reversed(self._children[paths[-1]]))
+        return paths
