@@ -1,0 +1,1 @@
+"""What the Capacity Scheduler refuses, and what it accepts to someone's cost."""
