@@ -103,6 +103,9 @@ class Pool:
     total: Decimal | None = None
     """What they must add up to, if anything."""
 
+    def write(self, amount: Decimal) -> str:
+        return f"{amount.normalize():f}{self.suffix}"
+
 
 @dataclass(frozen=True)
 class Table:

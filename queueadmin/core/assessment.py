@@ -1,0 +1,120 @@
+"""All that can be said of going from one config to another. Each part is worked out when first asked for."""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any
+
+from queueadmin.core import diff, impact
+from queueadmin.core.document import Document
+from queueadmin.core.findings import Finding, Severity, of_severity
+from queueadmin.core.plan import Plan
+from queueadmin.core.scheduler import Scheduler, Verdict
+from queueadmin.core.snapshot import Environment
+
+RESTART = "restart"
+
+
+@dataclass(frozen=True)
+class Judged:
+    """A config in its environment."""
+
+    scheduler: Scheduler[Any]
+    document: Document
+    environment: Environment
+
+    @cached_property
+    def verdict(self) -> Verdict:
+        return self.scheduler.check(self.document, self.environment)
+
+
+@dataclass(frozen=True)
+class Assessment:
+    old: Judged
+    new: Judged
+    restart: bool = False
+
+    @cached_property
+    def plan(self) -> Plan:
+        return self.new.scheduler.plan(self.old.document, self.new.document, self.new.environment, restart=self.restart)
+
+    @cached_property
+    def way_back(self) -> Plan:
+        # By then the live state will be another, so today's does not count.
+        return self.new.scheduler.plan(self.new.document, self.old.document, replace(self.new.environment, live=None))
+
+    @cached_property
+    def edited(self) -> list[diff.QueueDiff]:
+        return diff.diff(self.old.document, self.new.document)
+
+    @cached_property
+    def shares(self) -> list[impact.ShareChange]:
+        return impact.share_changes(self.old.verdict, self.new.verdict, self.edited, self.new.environment.live)
+
+    @cached_property
+    def rerouted(self) -> list[impact.Rerouted]:
+        return impact.rerouted(self.new.scheduler, self.old.document, self.new.document, self.new.environment)
+
+    @cached_property
+    def access(self) -> list[impact.AccessChange]:
+        old, new = (side.scheduler.access(side.document, side.environment) for side in (self.old, self.new))
+        return impact.access_changes(old, new, self.new.document)
+
+    @cached_property
+    def findings(self) -> list[Finding]:
+        """Errors first, then destructive effects, then warnings."""
+        found = [*self.plan.findings, *self.new.verdict.findings, *impact.below_use(self.shares)]
+        once = {finding.fingerprint: finding for finding in found}.values()
+        return [finding for severity in Severity for finding in of_severity(once, severity)]
+
+    @cached_property
+    def inherited(self) -> frozenset[str]:
+        """Fingerprints of the findings that the old config has too."""
+        return frozenset(finding.fingerprint for finding in self.old.verdict.findings)
+
+    @cached_property
+    def effects(self) -> frozenset[str]:
+        """What an approval agrees to beyond the bytes: each destructive effect, and a restart."""
+        destructive = [finding.fingerprint for finding in self.plan.destructive]
+        return frozenset([*destructive, *([RESTART] if self.plan.restarts else [])])
+
+    @property
+    def summary(self) -> str:
+        return diff.summary(self.edited)
+
+    def impact_json(self) -> dict[str, list[dict[str, Any]]]:
+        return {
+            "shares": [
+                {
+                    "partition": change.queue.partition,
+                    "queue": change.queue.path,
+                    "label": change.label,
+                    "why": change.why,
+                    "gain": change.gain,
+                    "fraction_gain": change.fraction_gain,
+                    "limits": {name: {"old": old, "new": new} for name, old, new in change.limits},
+                    "used": dict(change.used),
+                }
+                for change in self.shares
+            ],
+            "placement": [
+                {
+                    "who": move.who,
+                    "asks_for": move.asks_for,
+                    "old": move.old.queue if move.old.accepted is not False else None,
+                    "new": move.new.queue if move.new.accepted is not False else None,
+                    "reason": move.new.reason,
+                    "caveats": move.new.caveats,
+                }
+                for move in self.rerouted
+            ],
+            "access": [
+                {
+                    "partition": change.queue.partition,
+                    "queue": change.queue.path,
+                    "right": change.right,
+                    "gained": change.gained,
+                    "lost": change.lost,
+                }
+                for change in self.access
+            ],
+        }

@@ -1,0 +1,159 @@
+"""Whom a change helps and hurts."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from itertools import islice
+from typing import Any
+
+from queueadmin.core import units
+from queueadmin.core.diff import QueueDiff
+from queueadmin.core.document import Document, QueueId
+from queueadmin.core.findings import Finding, Severity
+from queueadmin.core.scheduler import Access, Placement, Principals, Scheduler, Share, Submission, Verdict
+from queueadmin.core.snapshot import Environment, Resources, Snapshot
+
+MAX_SUBMISSIONS = 2000
+GROUP_MEMBER = "group-member"
+
+
+@dataclass(frozen=True)
+class ShareChange:
+    queue: QueueId
+    label: str
+    why: str
+    old: Share | None
+    new: Share | None
+    used: Resources
+
+    @property
+    def gain(self) -> dict[str, int]:
+        """The change in guaranteed resources."""
+        old, new = (share.guaranteed if share else {} for share in (self.old, self.new))
+        return {name: gain for name in {**old, **new} if (gain := new.get(name, 0) - old.get(name, 0))}
+
+    @property
+    def fraction_gain(self) -> float:
+        old, new = ((share.fraction or 0.0) if share else 0.0 for share in (self.old, self.new))
+        return round(new - old, 6)
+
+    @property
+    def loses(self) -> bool:
+        return self.fraction_gain < 0 or any(gain < 0 for gain in self.gain.values())
+
+    @property
+    def limits(self) -> list[tuple[str, str, str]]:
+        """The other effective values that move: name, before and after."""
+        if not (self.old and self.new):
+            return []
+        old, new = (
+            {"Ceiling": units.resources(share.ceiling) or share.maximum, **share.limits}
+            for share in (self.old, self.new)
+        )
+        moved = [name for name in {**old, **new} if old.get(name) != new.get(name)]
+        return [(name, old.get(name) or "none", new.get(name) or "none") for name in moved]
+
+
+@dataclass(frozen=True)
+class Rerouted:
+    who: str
+    asks_for: str | None
+    old: Placement
+    new: Placement
+
+
+@dataclass(frozen=True)
+class AccessChange:
+    queue: QueueId
+    right: str
+    gained: tuple[str, ...]
+    lost: tuple[str, ...]
+
+
+def share_changes(old: Verdict, new: Verdict, edited: list[QueueDiff], live: Snapshot | None) -> list[ShareChange]:
+    status = {entry.queue: entry.status for entry in edited}
+    words = {"added": "New", "removed": "Removed", "changed": "Edited"}
+    found = []
+    for queue in {**new.shares, **old.shares}:
+        before, after = old.shares.get(queue, {}), new.shares.get(queue, {})
+        if before == after:
+            continue
+        used = live.by_id[queue].used if live and queue in live.by_id else {}
+        why = words[status[queue]] if queue in status else "Follows other queues"
+        for label in {**after, **before}:
+            change = ShareChange(queue, label, why, before.get(label), after.get(label), used.get(label, {}))
+            only = None if change.old and change.new else change.old or change.new
+            if change.old != change.new and not (label and only and not only.fraction):
+                found.append(change)
+    return sorted(found, key=lambda change: change.why != "Removed")
+
+
+def below_use(changes: list[ShareChange]) -> Iterator[Finding]:
+    for change in changes:
+        if not (change.old and change.new):
+            continue
+        where = f" on {change.label} nodes" if change.label else ""
+        for name, gain in change.gain.items():
+            used, guaranteed = change.used.get(name, 0), change.new.guaranteed.get(name, 0)
+            if gain < 0 and used > guaranteed:
+                message = (
+                    f"{change.queue} uses {units.quantity(name, used)}{where} and would be guaranteed "
+                    f"{units.quantity(name, guaranteed)}. Where preemption is on, it may lose running work."
+                )
+                yield Finding(
+                    Severity.WARNING, "below-use", message, change.queue.path, partition=change.queue.partition
+                )
+                break
+
+
+def rerouted(scheduler: Scheduler[Any], old: Document, new: Document, environment: Environment) -> list[Rerouted]:
+    """Known users and groups whose jobs land elsewhere, are turned away, or are let in."""
+    asked = list(islice(_submissions(scheduler, old, new, environment.live), MAX_SUBMISSIONS))
+    before, after = (scheduler.place(each, environment, [job for _, job in asked]) for each in (old, new))
+    return [
+        Rerouted(who, job.queue, was, will)
+        for (who, job), was, will in zip(asked, before, after, strict=True)
+        if was.accepted != will.accepted or (will.accepted is not False and was.queue != will.queue)
+    ]
+
+
+def access_changes(old: Mapping[QueueId, Access], new: Mapping[QueueId, Access], tree: Document) -> list[AccessChange]:
+    """Each change once, at the highest queue that it applies to."""
+    found = []
+    for right in ("submit", "administer"):
+        moves: dict[QueueId | None, tuple[tuple[str, ...], tuple[str, ...]]] = {}
+        for queue, place in tree.queues.items():
+            if queue not in old or queue not in new or old[queue] == new[queue]:
+                continue
+            before, after = getattr(old[queue], right), getattr(new[queue], right)
+            moves[queue] = move = _only_in(after, before), _only_in(before, after)
+            if any(move) and moves.get(place.parent) != move:
+                found.append(AccessChange(queue, right, *move))
+    return found
+
+
+def names(principals: Principals) -> list[str]:
+    if principals.everyone:
+        return ["everyone"]
+    return [*(f"user {u}" for u in sorted(principals.users)), *(f"group {g}" for g in sorted(principals.groups))]
+
+
+def _only_in(these: Principals, those: Principals) -> tuple[str, ...]:
+    if those.everyone:
+        return ()
+    if these.everyone:
+        return (f"everyone but {', '.join(names(those))}",) if names(those) else ("everyone",)
+    return tuple(names(Principals(these.users - those.users, these.groups - those.groups)))
+
+
+def _submissions(
+    scheduler: Scheduler[Any], old: Document, new: Document, live: Snapshot | None
+) -> Iterator[tuple[str, Submission]]:
+    """Those who really ran jobs come first, since the number of trials is bounded."""
+    recent, known = (live.applications, live.groups) if live else ((), {})
+    for user, partition, queue in sorted({(app.user, app.partition, app.queue) for app in recent}):
+        yield f"User {user}", Submission(user, known.get(user), queue, partition=partition)
+    before, after = scheduler.principals(old), scheduler.principals(new)
+    for user in sorted(before.users | after.users | {app.user for app in recent}):
+        yield f"User {user}", Submission(user, known.get(user))
+    for group in sorted(before.groups | after.groups):
+        yield f"Group {group}", Submission(GROUP_MEMBER, (group,))

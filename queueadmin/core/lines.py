@@ -1,0 +1,126 @@
+"""Configs as lines of text: diff, three-way merge, and what a browser does to line ends."""
+
+import re
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from typing import Literal, NamedTuple
+
+from rapidfuzz.distance import Levenshtein
+
+CONTEXT = 3
+
+
+class Line(NamedTuple):
+    kind: Literal["same", "removed", "added"]
+    old: int | None
+    new: int | None
+    text: str
+
+
+class Splice(NamedTuple):
+    """Items `start` to `end` of the old sequence become `items`."""
+
+    start: int
+    end: int
+    items: tuple[str, ...]
+
+
+def split(text: str) -> list[str]:
+    """Lines with their ends. `str.splitlines` would also break at form feeds and the like."""
+    return re.findall(r"[^\r\n]*(?:\r\n|\r|\n)|[^\r\n]+", text)
+
+
+def splices(old: Sequence[str], new: Sequence[str]) -> list[Splice]:
+    # difflib is quadratic on files that repeat a few lines thousands of times, as XML does.
+    found = []
+    start = at = 0
+    for block in Levenshtein.opcodes(list(old), list(new), score_hint=64).as_matching_blocks():
+        if block.a > start or block.b > at:
+            found.append(Splice(start, block.a, tuple(new[at : block.b])))
+        start, at = block.a + block.size, block.b + block.size
+    return found
+
+
+def hunks(old_text: str, new_text: str) -> list[list[Line]]:
+    old = split(old_text)
+    found: list[list[Line]] = []
+    shown = shift = 0
+
+    def same(start: int, end: int) -> Iterator[Line]:
+        return (Line("same", at + 1, at + 1 + shift, old[at]) for at in range(start, min(end, len(old))))
+
+    for splice in splices(old, split(new_text)):
+        if not found or splice.start - shown > 2 * CONTEXT:
+            if found:
+                found[-1].extend(same(shown, shown + CONTEXT))
+            found.append([])
+            shown = max(0, splice.start - CONTEXT)
+        found[-1].extend(same(shown, splice.start))
+        found[-1].extend(Line("removed", at + 1, None, old[at]) for at in range(splice.start, splice.end))
+        first = splice.start + shift + 1
+        found[-1].extend(Line("added", None, at, text) for at, text in enumerate(splice.items, first))
+        shift += len(splice.items) - (splice.end - splice.start)
+        shown = splice.end
+    if found:
+        found[-1].extend(same(shown, shown + CONTEXT))
+    return found
+
+
+def merge_sequences(base: Sequence[str], ours: Sequence[str], theirs: Sequence[str]) -> tuple[list[str], bool]:
+    """Both sides' edits, and whether all of them fitted. Where two clash, theirs is kept."""
+    others = splices(base, theirs)
+    kept, clean, first = list(others), True, 0
+    for splice in splices(base, ours):
+        while first < len(others) and others[first].end < splice.start:
+            first += 1
+        last = first
+        while last < len(others) and others[last].start <= splice.end:
+            last += 1
+        near = others[first:last]
+        if splice in near:
+            continue
+        if any(_clash(splice, other) for other in near):
+            clean = False
+        else:
+            kept.append(splice)
+    merged: list[str] = []
+    at = 0
+    for splice in sorted(kept):
+        merged += [*base[at : splice.start], *splice.items]
+        at = splice.end
+    return [*merged, *base[at:]], clean
+
+
+def merge_ordered(base: Sequence[str], ours: Sequence[str], theirs: Sequence[str]) -> tuple[str, ...] | None:
+    """Merge a list whose order matters. None when the order, or an item's fate, is unclear."""
+    merged, clean = merge_sequences(base, ours, theirs)
+    before, mine, live, after = map(Counter, (base, ours, theirs, merged))
+    # A move reads as a removal and an insertion, and could so revive an item that the other side removed.
+    settled = all(after[item] == (live[item] if mine[item] == before[item] else mine[item]) for item in mine | live)
+    return tuple(merged) if clean and settled else None
+
+
+def retype(previous: str, typed: str) -> str:
+    """Give text from a browser, which normalises line ends, the ends that the file had."""
+    old = split(previous)
+    bare = [line.rstrip("\r\n") for line in old]
+    ends = [line[len(text) :] for line, text in zip(old, bare, strict=True)]
+    usual = next((end for end, _ in Counter(ends).most_common() if end), "\n")
+    new = [line.rstrip("\r\n") for line in split(typed)]
+    new_ends: list[str] = []
+    at = 0
+    for splice in splices(bare, new):
+        replaced = ends[splice.start : splice.end][: len(splice.items)]
+        new_ends += [*ends[at : splice.start], *replaced, *[usual] * (len(splice.items) - len(replaced))]
+        at = splice.end
+    new_ends = [end or usual for end in [*new_ends, *ends[at:]]]
+    if new and not typed.endswith(("\r", "\n")):
+        new_ends[-1] = ""
+    return "".join(map(str.__add__, new, new_ends))
+
+
+def _clash(one: Splice, other: Splice) -> bool:
+    if one.start < other.end and other.start < one.end:
+        return True
+    # They only touch. If both bring more items than they replace, nothing says whose come first.
+    return all(len(splice.items) > splice.end - splice.start for splice in (one, other))

@@ -1,0 +1,67 @@
+"""What a merge cannot settle by itself, and how a person settles it."""
+
+import hashlib
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from enum import StrEnum
+from functools import cached_property
+from typing import Literal
+
+from queueadmin.core.document import Address, QueueId, Value
+from queueadmin.core.scheduler import Pool
+
+
+class Choice(StrEnum):
+    BOTH = "both"
+    MINE = "mine"
+    LIVE = "live"
+    VALUES = "values"
+
+
+@dataclass(frozen=True)
+class Decision:
+    choice: Choice
+    values: tuple[Value | None, ...] = ()
+    """For Choice.VALUES: one for each row."""
+
+
+@dataclass(frozen=True)
+class Row:
+    address: Address
+    base: Value | None
+    ours: Value | None
+    theirs: Value | None
+    both: Value | None = None
+
+
+@dataclass(frozen=True)
+class Conflict:
+    kind: Literal["setting", "removed", "capacity", "refused"]
+    queue: QueueId
+    title: str
+    explanation: str
+    rows: tuple[Row, ...]
+    choices: Mapping[Choice, str] = field(
+        default_factory=lambda: {Choice.MINE: "Keep yours", Choice.LIVE: "Keep live", Choice.VALUES: "Type a value"}
+    )
+    removed_by: Choice | None = None
+    pool: Pool | None = None
+
+    @cached_property
+    def id(self) -> str:
+        """Covers the values in dispute, so a decision outlives any later change of live except one to them."""
+        return hashlib.sha256(repr((self.kind, self.queue, self.title, self.rows)).encode()).hexdigest()[:12]
+
+    def accepts(self, decision: Decision) -> bool:
+        complete = decision.choice is not Choice.VALUES or len(decision.values) == len(self.rows)
+        return decision.choice in self.choices and complete
+
+    def outcome(self, decision: Decision) -> dict[Address, Value | None]:
+        if decision.choice is Choice.VALUES:
+            return {row.address: value for row, value in zip(self.rows, decision.values, strict=True)}
+        side = {Choice.MINE: "ours", Choice.LIVE: "theirs", Choice.BOTH: "both"}[decision.choice]
+        values = {row.address: getattr(row, side) for row in self.rows}
+        if self.pool:
+            # A queue that the chosen side does not have stays, with no share.
+            return {address: value or f"0{self.pool.suffix}" for address, value in values.items()}
+        return values

@@ -1,0 +1,170 @@
+"""The merge itself: queues, then settings, then shares, then the scheduler's verdict on the whole."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Any
+
+from queueadmin.core.diff import QueueDiff, diff
+from queueadmin.core.document import AddQueue, Address, Document, Edit, Put, QueueId, RemoveQueue, Value
+from queueadmin.core.findings import Finding
+from queueadmin.core.lines import merge_ordered
+from queueadmin.core.merge.capacity import capacity_conflicts
+from queueadmin.core.merge.conflicts import Choice, Conflict, Decision
+from queueadmin.core.merge.layout import with_both_layouts
+from queueadmin.core.merge.refusals import new_errors, refusal_conflicts
+from queueadmin.core.merge.sides import Sides, addresses
+from queueadmin.core.merge.structure import removal_conflicts, topmost_removed
+from queueadmin.core.scheduler import Scheduler
+from queueadmin.core.snapshot import Environment
+
+
+@dataclass
+class Merge:
+    sides: Sides
+    document: Document
+    """The result so far: live's side stands wherever a conflict is undecided."""
+    conflicts: list[Conflict] = field(default_factory=list)
+    decided: dict[str, Decision] = field(default_factory=dict)
+    errors: list[Finding] = field(default_factory=list)
+    """Faults of the result that neither side had, left after the decisions."""
+
+    @property
+    def undecided(self) -> list[Conflict]:
+        return [conflict for conflict in self.conflicts if conflict.id not in self.decided]
+
+    @property
+    def settled(self) -> bool:
+        return not self.undecided and not self.errors
+
+    @property
+    def clean_edits(self) -> list[QueueDiff]:
+        """Our edits that went in without a decision."""
+        disputed = {row.address for conflict in self.conflicts for row in conflict.rows}
+        entries = (
+            QueueDiff(entry.queue, entry.status, [each for each in entry.settings if each.address not in disputed])
+            for entry in diff(self.sides.theirs, self.document)
+        )
+        return [entry for entry in entries if entry.settings or entry.status != "changed"]
+
+
+def merge(
+    scheduler: Scheduler[Any],
+    base: Document,
+    ours: Document,
+    theirs: Document,
+    environment: Environment,
+    decisions: Mapping[str, Decision] | None = None,
+    *,
+    replay: bool = False,
+) -> Merge:
+    """`decisions` are by conflict id. `replay` makes both moves wherever that is on offer."""
+    sides = Sides(base, ours, theirs)
+    if ours.data in (base.data, theirs.data):
+        return Merge(sides, theirs)
+    if theirs.data == base.data:
+        return Merge(sides, ours)
+    return _Merger(scheduler, environment, Merge(sides, theirs), decisions or {}, replay).run()
+
+
+@dataclass
+class _Merger:
+    scheduler: Scheduler[Any]
+    environment: Environment
+    result: Merge
+    decisions: Mapping[str, Decision]
+    replay: bool
+
+    def run(self) -> Merge:
+        result, sides = self.result, self.result.sides
+        edits, skipped = self.queue_edits()
+        values, clashes = self.setting_values(skipped)
+        self.apply([*edits, *(Put(address, value) for address, value in values.items())])
+
+        pooled = list(capacity_conflicts(self.scheduler, sides, result.document, clashes))
+        covered = {row.address for conflict in pooled for row in conflict.rows}
+        self.settle([*pooled, *(self.clash(address) for address in clashes if address not in covered)])
+
+        if not result.undecided:
+            result.errors = new_errors(self.scheduler, self.environment, sides, result.document)
+            if self.settle(list(refusal_conflicts(self.scheduler.title, sides, result.document, result.errors))):
+                result.errors = new_errors(self.scheduler, self.environment, sides, result.document)
+        result.document = with_both_layouts(self.scheduler, sides, result.document)
+        return result
+
+    def queue_edits(self) -> tuple[list[Edit], set[QueueId]]:
+        """Our additions and removals, and the queues whose settings need no merging after them."""
+        sides = self.result.sides
+        kept, revived = set(), set()
+        for conflict in removal_conflicts(sides):
+            decision = self.ask(conflict)
+            mine = decision is not None and decision.choice is Choice.MINE
+            if conflict.removed_by is Choice.MINE and not mine:
+                kept.add(conflict.queue)
+            elif conflict.removed_by is Choice.LIVE and mine:
+                revived.update(sides.ours.subtree(conflict.queue))
+        edits: list[Edit] = [
+            RemoveQueue(queue)
+            for queue in topmost_removed(sides.base, sides.mine)
+            if queue in sides.theirs.queues and queue not in kept
+        ]
+        present: set[QueueId | None] = {None, *sides.theirs.queues}
+        for queue, place in sides.ours.queues.items():
+            wanted = queue in revived or queue not in sides.base.queues
+            if wanted and queue not in present and place.parent in present:
+                present.add(queue)
+                edits.append(AddQueue(queue, place.name, place.parent))
+        edits += [Put(at, setting.value) for at, setting in sides.ours.settings.items() if at.owner in revived]
+        merging = {queue for queue in sides.ours.queues if queue in present} - revived
+        return edits, set(sides.mine) - merging
+
+    def setting_values(self, skipped: set[QueueId]) -> tuple[dict[Address, Value | None], list[Address]]:
+        sides = self.result.sides
+        values, clashes = {}, []
+        for address in addresses(sides.mine):
+            live = sides.theirs.meaning(address)
+            if address.owner in skipped or live == sides.ours.meaning(address):
+                continue
+            row = sides.row(address)
+            if live == sides.base.meaning(address):
+                values[address] = row.ours
+            elif (merged := _merge_lists(row.base, row.ours, row.theirs)) is not None:
+                values[address] = merged or None
+            else:
+                clashes.append(address)
+        return values, clashes
+
+    def clash(self, address: Address) -> Conflict:
+        row = self.result.sides.row(address)
+        where = f" of {address.owner}" if str(address.owner) else ""
+        why = "The order of the items matters, and no single order keeps both edits." if _is_list(row.ours) else ""
+        return Conflict("setting", address.owner, f"You both changed {address.key}{where}", why, (row,))
+
+    def ask(self, conflict: Conflict) -> Decision | None:
+        self.result.conflicts.append(conflict)
+        decision = self.decisions.get(conflict.id, Decision(Choice.BOTH) if self.replay else None)
+        if decision is None or not conflict.accepts(decision):
+            return None
+        self.result.decided[conflict.id] = decision
+        return decision
+
+    def settle(self, conflicts: list[Conflict]) -> bool:
+        edits: list[Edit] = []
+        for conflict in conflicts:
+            if decision := self.ask(conflict):
+                edits += [Put(address, value) for address, value in conflict.outcome(decision).items()]
+        self.apply(edits)
+        return bool(edits)
+
+    def apply(self, edits: list[Edit]) -> None:
+        if edits:
+            self.result.document = self.result.document.edit(edits)
+
+
+def _is_list(value: Value | None) -> bool:
+    return isinstance(value, tuple)
+
+
+def _merge_lists(base: Value | None, ours: Value | None, theirs: Value | None) -> tuple[str, ...] | None:
+    if any(isinstance(value, str) for value in (base, ours, theirs)):
+        return None
+    return merge_ordered(base or (), ours or (), theirs or ())

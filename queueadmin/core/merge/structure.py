@@ -1,0 +1,47 @@
+"""Queues that one side removed while the other worked on them."""
+
+from collections.abc import Iterator
+
+from queueadmin.core.document import Document, QueueId
+from queueadmin.core.merge.conflicts import Choice, Conflict
+from queueadmin.core.merge.sides import Edited, Sides, addresses
+
+
+def removal_conflicts(sides: Sides) -> Iterator[Conflict]:
+    for queue, work in _contested(sides.base, sides.live, sides.ours, sides.mine):
+        yield Conflict(
+            "removed",
+            queue,
+            f"You changed {queue}, which has since been removed",
+            _added(work, "You added"),
+            tuple(map(sides.row, addresses(work))),
+            {Choice.LIVE: "Let it go", Choice.MINE: "Bring the queue back with your edit"},
+            removed_by=Choice.LIVE,
+        )
+    for queue, work in _contested(sides.base, sides.mine, sides.theirs, sides.live):
+        yield Conflict(
+            "removed",
+            queue,
+            f"You removed {queue}, which has since been changed",
+            _added(work, "Live has gained"),
+            tuple(map(sides.row, addresses(work))),
+            {Choice.MINE: "Remove it anyway", Choice.LIVE: "Keep the queue as it is live"},
+            removed_by=Choice.MINE,
+        )
+
+
+def topmost_removed(base: Document, edited: Edited) -> list[QueueId]:
+    removed = [queue for queue, entry in edited.items() if entry.status == "removed"]
+    gone = set(removed)
+    return [queue for queue in removed if base.queues[queue].parent not in gone]
+
+
+def _contested(base: Document, remover: Edited, keeper: Document, kept: Edited) -> Iterator[tuple[QueueId, Edited]]:
+    for top in topmost_removed(base, remover):
+        if top in keeper.queues and (work := {queue: kept[queue] for queue in keeper.subtree(top) if queue in kept}):
+            yield top, work
+
+
+def _added(work: Edited, opening: str) -> str:
+    added = [str(queue) for queue, entry in work.items() if entry.status == "added"]
+    return f"{opening} {', '.join(added)} under it." if added else ""
