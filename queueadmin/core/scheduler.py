@@ -8,7 +8,7 @@ from typing import Any, ClassVar, Generic, NamedTuple, TypeVar
 
 from queueadmin.core.catalogue import Spec
 from queueadmin.core.document import Address, Document, Edit, QueueId
-from queueadmin.core.findings import Finding
+from queueadmin.core.findings import Finding, Unreadable
 from queueadmin.core.plan import Plan, Step
 from queueadmin.core.snapshot import Environment, LiveQueue, Resources, Snapshot
 
@@ -128,6 +128,10 @@ class Source:
     """The same file with another config in its place. Raises BadEdit where that cannot be done."""
     line: Callable[[int], int | None]
     """From a line of `config` to the line of the file."""
+    notes: tuple[Finding, ...] = ()
+    """Warnings about how the config was taken from the file. Their lines are the file's."""
+    whole: bool = True
+    """False when the file only overrides a config that is kept elsewhere, so that no verdict is possible."""
 
 
 class Scheduler(ABC, Generic[D]):
@@ -164,6 +168,11 @@ class Scheduler(ABC, Generic[D]):
     def decode(cls, data: bytes) -> str:
         """The text of stored bytes, also when they do not parse. Never raises."""
         return data.decode(errors="replace")
+
+    @classmethod
+    def read_site(cls, data: bytes) -> Mapping[str, str]:
+        """The settings in the file that `Environment.site` comes from. Raises Unreadable."""
+        raise Unreadable("unknown-shape", f"{cls.title} has no site file. Leave it out.", refused=None)
 
     @abstractmethod
     def read(self, data: bytes) -> D:
