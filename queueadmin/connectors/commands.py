@@ -1,0 +1,69 @@
+"""Running an operator's commands: an argument list, no shell, a deadline and bounded output."""
+
+import marshal
+import subprocess
+import sys
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from queueadmin.connectors.base import Unknown, Unreachable
+from queueadmin.connectors.deadline import Deadline
+
+SUPERVISOR = Path(__file__).with_name("supervisor.py")
+OUTPUT_LIMIT = 256 * 1024
+SUPERVISOR_SLACK = 5
+
+
+@dataclass(frozen=True)
+class Completed:
+    status: int
+    """Negative when a signal ended the command."""
+    stdout: str
+    stderr: str
+    cut: bool
+    """Whether the start of an output was dropped."""
+
+    @property
+    def summary(self) -> str:
+        """Completes "The command ..."."""
+        ending = f"was ended by signal {-self.status}" if self.status < 0 else f"exited with status {self.status}"
+        return f"{ending}.{_last_words(self.stdout, self.stderr)}"
+
+
+def run(command: Sequence[str], what: str, deadline: Deadline) -> Completed:
+    """Run a command to its end. `what` names it in messages, which never show arguments: those may hold secrets.
+
+    Raises Unreachable if it could not start. Raises Unknown if it was still running at the deadline, when its whole
+    process group is ended, even if this process is gone by then.
+    """
+    if not deadline.left:
+        raise Unreachable(f"The {what} was not run, as the time-out of {deadline} had passed.")
+    arguments = [sys.executable, "-I", "-S", str(SUPERVISOR), repr(deadline.at), str(OUTPUT_LIMIT), *command]
+    try:
+        supervisor = subprocess.run(
+            arguments,
+            stdin=subprocess.DEVNULL,
+            capture_output=True,
+            start_new_session=True,
+            timeout=deadline.left + SUPERVISOR_SLACK,
+            check=True,
+        )
+    except (OSError, ValueError) as error:
+        raise Unreachable(f"The {what} could not be started: {error}.") from error
+    except subprocess.SubprocessError:
+        raise Unknown(f"The process that watched the {what} broke off, so its outcome is not known.") from None
+    problem, status, *outputs, cut = marshal.loads(supervisor.stdout)
+    stdout, stderr = (output.decode(errors="replace") for output in outputs)
+    if problem:
+        raise Unreachable(f"The {what} could not be started: {command[0]}: {problem}. Check it in clusters.toml.")
+    if status is None:
+        raise Unknown(f"The {what} did not finish within {deadline} and was ended.{_last_words(stdout, stderr)}")
+    return Completed(status, stdout, stderr, cut)
+
+
+def _last_words(*outputs: str) -> str:
+    # The frames of a Java stack trace would push out the cause.
+    lines = (line for output in outputs for line in output.splitlines() if not line.startswith(("\tat ", "\t... ")))
+    last = "\n".join([line for line in lines if line.strip()][-8:])[-1500:].replace("\0", "")
+    return f" It said: {last}" if last else ""

@@ -1,0 +1,105 @@
+"""A config file on this machine."""
+
+import fcntl
+import os
+import stat
+import tempfile
+import time
+from pathlib import Path
+
+from queueadmin.connectors.base import Moved, Unknown, Unreachable
+from queueadmin.connectors.deadline import Deadline
+from queueadmin.core.document import MAX_BYTES
+
+
+def read(path: Path) -> bytes:
+    try:
+        if not stat.S_ISREG(path.stat().st_mode):
+            raise Unreachable(f"{path} is not a regular file. Check file in clusters.toml.")
+        with path.open("rb") as stream:
+            content = stream.read(MAX_BYTES + 1)
+    except OSError as error:
+        raise Unreachable(f"{path} cannot be read: {error.strerror}.") from error
+    if len(content) > MAX_BYTES:
+        raise Unreachable(f"{path} is larger than the limit of {MAX_BYTES >> 20} MiB.")
+    return content
+
+
+def replace(path: Path, content: bytes, expected: bytes, deadline: Deadline) -> None:
+    """Swap in new content with the same owner, mode and attributes, only if the file still holds `expected`."""
+    target = Path(os.path.realpath(path))
+    try:
+        folder = os.open(target.parent, os.O_RDONLY)
+    except OSError as error:
+        raise Unreachable(f"The folder {target.parent} cannot be opened: {error.strerror}.") from error
+    try:
+        _lock(folder, target, deadline)
+        _swap(target, content, expected)
+        try:
+            os.fsync(folder)
+        except OSError as error:
+            raise Unknown(f"{target} was written but may not be on disk: {error.strerror}.") from error
+    finally:
+        os.close(folder)
+
+
+def _lock(folder: int, target: Path, deadline: Deadline) -> None:
+    """Keep out other writers that lock. The lock is on the folder, since the file itself is replaced."""
+    while True:
+        try:
+            return fcntl.flock(folder, fcntl.LOCK_EX | fcntl.LOCK_NB)
+        except BlockingIOError:
+            if not deadline.left:
+                raise Unreachable(f"Another process kept {target.parent} locked for {deadline}.") from None
+            time.sleep(0.05)
+        except OSError:
+            # NFS cannot lock a folder. The comparison before the swap still holds.
+            return None
+
+
+def _swap(target: Path, content: bytes, expected: bytes) -> None:
+    draft = None
+    try:
+        handle, name = tempfile.mkstemp(dir=target.parent, prefix=f".{target.name}.", suffix=".queueadmin")
+        draft = Path(name)
+        with os.fdopen(handle, "wb") as stream:
+            stream.write(content)
+            stream.flush()
+            _copy_access(target, handle)
+            os.fsync(handle)
+        # Compared last, to leave an editor that takes no lock the least room.
+        if read(target) != expected:
+            raise Moved(f"{target} was changed by someone else since it was read. Nothing was written.")
+        draft.replace(target)
+    except OSError as error:
+        if isinstance(error, FileNotFoundError):
+            raise Moved(f"{target} was removed since it was read. Nothing was written.") from error
+        raise Unreachable(f"{target} cannot be replaced: {error.strerror}. Its folder must be writable.") from error
+    finally:
+        if draft:
+            draft.unlink(missing_ok=True)
+
+
+def _copy_access(target: Path, handle: int) -> None:
+    old = target.stat()
+    try:
+        os.fchown(handle, old.st_uid, old.st_gid)
+    except PermissionError as error:
+        raise Unreachable(
+            f"{target} belongs to user {old.st_uid} and group {old.st_gid}, which a new file could not keep. "
+            "Run the worker as that user, in that group. Nothing was written."
+        ) from error
+    os.fchmod(handle, stat.S_IMODE(old.st_mode))
+    # A POSIX ACL or an SELinux label may be what lets the scheduler read the file.
+    for name in _attributes(target):
+        value = os.getxattr(target, name)
+        if name not in _attributes(handle) or os.getxattr(handle, name) != value:
+            os.setxattr(handle, name, value)
+
+
+def _attributes(file: Path | int) -> set[str]:
+    try:
+        return set(os.listxattr(file)) & {"system.posix_acl_access", "security.selinux"}
+    except (AttributeError, OSError):
+        # macOS has no such call, and some file systems have no attributes.
+        return set()

@@ -1,0 +1,1 @@
+"""A capacity-scheduler.xml on this machine, loaded by commands."""

@@ -1,0 +1,34 @@
+"""What a failed `rmadmin -refreshQueues` means."""
+
+import re
+
+from queueadmin.connectors.base import ConnectorError, Refused, Unknown, Unreachable
+from queueadmin.connectors.commands import Completed
+
+REASON = re.compile(r"^refreshQueues: (.*(?:\n(?![\t\n]|Caused by: ).+)*)", re.MULTILINE)
+WRAPPERS = re.compile(r"^(?:(?:java\.io\.IOException|org\.apache\.hadoop\.[\w.]+): |Failed to re-init queues ?: )+")
+NOT_DELIVERED = re.compile(
+    r"ConnectException|ConnectTimeoutException|UnknownHostException|NoRouteToHostException|StandbyException"
+    r"|Client cannot authenticate|GSS initiate failed|doesn't have permission to call|AuthorizationException"
+    r"|is not Active\b|Scheduler configuration is mutable"
+)
+# The RPC client starts each of its own errors with one of these.
+TRANSPORT = re.compile(
+    r"^(?:[\w.]+: )*(?:Call From |DestHost:destPort |End of File Exception between|Failed on local exception"
+    r"|Invalid host name|No Route to Host from|Your endpoint configuration is wrong)"
+)
+SHELL_COULD_NOT_RUN = (126, 127)
+
+
+def failure(done: Completed) -> ConnectorError:
+    found = REASON.search(done.stderr.replace("\r", "")) or REASON.search(done.stdout.replace("\r", ""))
+    if not found:
+        kind = Unreachable if done.status in SHELL_COULD_NOT_RUN else Unknown
+        return kind(f"The refresh command {done.summary}")
+    reason = " ".join(found[1].split())[:2000]
+    if "Failed to re-init queues" not in reason:
+        if NOT_DELIVERED.search(reason):
+            return Unreachable(f"The refresh did not reach the scheduler: {reason}")
+        if TRANSPORT.search(reason):
+            return Unknown(f"The refresh broke off: {reason}")
+    return Refused(WRAPPERS.sub("", reason) or reason)

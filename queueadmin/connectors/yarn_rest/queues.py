@@ -1,0 +1,117 @@
+"""From the ResourceManager's queue tree to live queues."""
+
+import math
+from collections import Counter, defaultdict
+from collections.abc import Iterator
+from dataclasses import replace
+from typing import Any
+
+from queueadmin.connectors.yarn_rest import shapes
+from queueadmin.connectors.yarn_rest.shapes import many
+from queueadmin.core.snapshot import LiveQueue, Resources
+from queueadmin.core.units import MB, MEMORY, VCORE
+
+
+def live_queues(root: shapes.Queue) -> tuple[LiveQueue, ...]:
+    """Depth first, with siblings by name."""
+    top, *below = _walk(root, root.queue_name, dynamic=False)
+    # Root reports neither applications nor usage.
+    children = _children(root)
+    used: defaultdict[str, Counter[str]] = defaultdict(Counter)
+    for child in children:
+        for label, amounts in _used(child).items():
+            used[label].update(amounts)
+    applications = sum(child.num_applications for child in children)
+    return replace(top, applications=applications, used={label: dict(used[label]) for label in used}), *below
+
+
+def resources(resource: shapes.Resource) -> Resources:
+    amounts = _amounts(resource)
+    memory, vcores = amounts.pop("memory-mb"), amounts.pop("vcores")
+    return {MEMORY: memory * MB, VCORE: vcores * 1000, **amounts}
+
+
+def _walk(queue: shapes.Queue, path: str, *, dynamic: bool) -> Iterator[LiveQueue]:
+    yield LiveQueue(
+        path,
+        state=queue.state,
+        # A parent that creates its children may have none yet, so the tell is a field that only leaves have.
+        leaf=queue.max_applications is not None,
+        dynamic=dynamic or queue.is_auto_created_leaf_queue or queue.creation_method != "static",
+        applications=queue.num_applications,
+        used=_used(queue),
+        reported=_reported(queue),
+    )
+    for child in _children(queue):
+        reserved = queue.hide_reservation_queues
+        yield from _walk(child, child.queue_path or f"{path}.{child.queue_name}", dynamic=reserved)
+
+
+def _children(queue: shapes.Queue) -> list[shapes.Queue]:
+    return sorted(many(queue.queues.queue), key=lambda child: child.queue_name) if queue.queues else []
+
+
+def _used(queue: shapes.Queue) -> dict[str, Resources]:
+    return {usage.partition_name: resources(usage.used) for usage in many(queue.resources.resource_usages_by_partition)}
+
+
+def _reported(queue: shapes.Queue) -> dict[str, Any]:
+    """The settings, under the ResourceManager's names and in its units. What it does not report is left out."""
+    acls = queue.queue_acls and {acl.access_type: acl.access_control_list for acl in many(queue.queue_acls.queue_acl)}
+    capacities = many(queue.capacities.queue_capacities_by_partition)
+    return _known(
+        partitions={capacity.partition_name: _capacity(capacity) for capacity in capacities},
+        maximumAllocation=queue.maximum_allocation and _amounts(queue.maximum_allocation),
+        queueAcls=acls,
+        nodeLabels=sorted(many(queue.node_labels)),
+        defaultNodeLabelExpression=queue.default_node_label_expression or "",
+        queuePriority=queue.queue_priority,
+        orderingPolicyInfo=queue.ordering_policy_info,
+        maxParallelApps=queue.max_parallel_apps,
+        autoCreateChildQueueEnabled=queue.auto_create_child_queue_enabled,
+        autoCreationEligibility=queue.auto_creation_eligibility,
+        leafQueueTemplate=_properties(queue.leaf_queue_template),
+        autoQueueTemplateProperties=_properties(queue.auto_queue_template_properties),
+        autoQueueParentTemplateProperties=_properties(queue.auto_queue_parent_template_properties),
+        autoQueueLeafTemplateProperties=_properties(queue.auto_queue_leaf_template_properties),
+        maxApplications=queue.max_applications,
+        userLimit=queue.user_limit,
+        userLimitFactor=queue.user_limit_factor,
+        configuredMaxAMResourceLimit=queue.am_share,
+        preemptionDisabled=queue.preemption_disabled,
+        intraQueuePreemptionDisabled=queue.intra_queue_preemption_disabled,
+        defaultPriority=queue.default_priority,
+        maxApplicationLifetime=queue.max_application_lifetime,
+        defaultApplicationLifetime=queue.default_application_lifetime,
+    )
+
+
+def _capacity(capacity: shapes.Capacity) -> dict[str, Any]:
+    vector = capacity.queue_capacity_vector_info
+    return _known(
+        capacity=capacity.capacity,
+        maxCapacity=capacity.max_capacity,
+        weight=capacity.weight,
+        maxAMLimitPercentage=capacity.am_percent,
+        configuredMinResource=capacity.configured_min_resource and _amounts(capacity.configured_min_resource),
+        configuredMaxResource=capacity.configured_max_resource and _amounts(capacity.configured_max_resource),
+        vector=vector and {entry.resource_name: entry.resource_value for entry in many(vector.capacity_vector_entries)},
+    )
+
+
+def _amounts(resource: shapes.Resource) -> dict[str, int]:
+    others = {amount.name: amount.value for amount in many(resource.resource_informations.resource_information)}
+    return others | {"memory-mb": resource.memory, "vcores": resource.v_cores}
+
+
+def _properties(properties: shapes.Properties | None) -> dict[str, str] | None:
+    return None if properties is None else {each.name: each.value for each in many(properties.property)}
+
+
+def _known(**values: object) -> dict[str, Any]:
+    """JSON has no NaN or infinity."""
+    return {
+        name: value
+        for name, value in values.items()
+        if value is not None and (not isinstance(value, float) or math.isfinite(value))
+    }

@@ -1,0 +1,48 @@
+"""Which of the ResourceManager's settings are kept. All others are dropped, since they may hold secrets."""
+
+import re
+from collections.abc import Iterable
+
+from queueadmin.connectors.yarn_rest.shapes import SiteProperty
+
+KEYS = frozenset(
+    {
+        "yarn.acl.enable",
+        "yarn.acl.reservation-enable",
+        "yarn.admin.acl",
+        "yarn.authorization-provider",
+        "yarn.cluster.max-application-priority",
+        "yarn.fail-fast",
+        "yarn.node-labels.enabled",
+        "yarn.resource-types",
+        "yarn.resourcemanager.application-tag-based-placement.enable",
+        "yarn.resourcemanager.fail-fast",
+        "yarn.resourcemanager.ha.enabled",
+        "yarn.resourcemanager.recovery.enabled",
+        "yarn.resourcemanager.reservation-system.enable",
+        "yarn.resourcemanager.scheduler.class",
+        "yarn.resourcemanager.scheduler.monitor.enable",
+        "yarn.resourcemanager.scheduler.monitor.policies",
+        "yarn.resourcemanager.store.class",
+        "yarn.resourcemanager.work-preserving-recovery.enabled",
+        "yarn.scheduler.configuration.store.class",
+        "yarn.scheduler.queue-placement-rules",
+    }
+)
+FAMILIES = re.compile(
+    r"yarn\.scheduler\.(minimum|maximum)-allocation-(mb|vcores)"
+    r"|yarn\.resource-types\..+\.(units|type|minimum-allocation|maximum-allocation)"
+    r"|yarn\.resourcemanager\.monitor\.capacity\.preemption\..+"
+    # The scheduler reads its own keys from yarn-site.xml too, beneath those of its file.
+    r"|yarn\.scheduler\.capacity\..+"
+)
+SECRET = re.compile(r"password|passwd|secret|credential|token|keytab|[._-]key$", re.IGNORECASE)
+
+
+def kept(properties: Iterable[SiteProperty]) -> dict[str, str]:
+    return {
+        each.key: each.value
+        for each in sorted(properties, key=lambda each: each.key)
+        if each.value is not None
+        and (each.key in KEYS or (FAMILIES.fullmatch(each.key) and not SECRET.search(each.key)))
+    }

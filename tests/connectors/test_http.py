@@ -1,0 +1,58 @@
+import contextlib
+import threading
+import time
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+
+import pytest
+
+from queueadmin.connectors.base import Unreachable
+from queueadmin.connectors.deadline import Deadline
+from queueadmin.connectors.http import Http
+from tests.real.needs import free_port
+
+ANSWERS = {
+    "/ok?user.name=yarn&a=b": b"HTTP/1.0 200 OK\r\n\r\n[1]",
+    "/moved?user.name=yarn": b"HTTP/1.0 307 Elsewhere\r\nLocation: /ok?user.name=yarn&a=b\r\n\r\n",
+    "/page?user.name=yarn": b"HTTP/1.0 200 OK\r\n\r\n<html>",
+    "/locked?user.name=yarn": b"HTTP/1.0 401 No\r\n\r\n",
+}
+
+
+class Handler(BaseHTTPRequestHandler):
+    def do_GET(self):
+        if self.path in ANSWERS:
+            self.wfile.write(ANSWERS[self.path])
+            return
+        with contextlib.suppress(OSError):
+            for byte in b"HTTP/1.0 200 OK\r\nPadding: xxxxxxxxxxxxxxxxxxxxxxxxxxxxxx\r\n\r\n[1]":
+                self.wfile.write(bytes([byte]))
+                time.sleep(0.05)
+
+
+@pytest.fixture
+def http(monkeypatch):
+    monkeypatch.setenv("http_proxy", f"http://127.0.0.1:{free_port()}")
+    monkeypatch.setenv("no_proxy", "")
+    with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as server:
+        threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
+        with Http(f"http://name:hunter2@127.0.0.1:{server.server_port}", "The server", {"user.name": "yarn"}) as client:
+            yield client
+        server.shutdown()
+
+
+def test_loopback_is_read_without_the_proxy(http):
+    assert http.get("ok", list[int], Deadline(20), a="b") == [1]
+
+
+@pytest.mark.parametrize(
+    ("path", "cause"), [("moved", "Redirects are not followed"), ("page", "unexpected answer"), ("locked", "401")]
+)
+def test_a_wrong_answer_is_explained_without_the_password(http, path, cause):
+    with pytest.raises(Unreachable, match=cause) as raised:
+        http.get(path, list[int], Deadline(20))
+    assert "hunter2" not in str(raised.value)
+
+
+def test_the_time_out_covers_an_answer_that_trickles(http):
+    with pytest.raises(Unreachable, match=r"did not answer within 0\.5 s"):
+        http.get("slow", list[int], Deadline(0.5))
