@@ -28,6 +28,7 @@ class Editor:
         self._relisted: dict[str, set[str]] = {}
         """For each queue whose child list changes, the names to take out of it."""
         self._touched: dict[str, None] = {}
+        self._cleared: set[str] = set()
         self._general: set[str] = set()
         """Properties that were put as the partition's, and so outlive the queue that they are named after."""
         self._comments: list[Comment] = []
@@ -124,6 +125,7 @@ class Editor:
         self._touched[name] = None
         if value is None:
             self.values.pop(name, None)
+            self._cleared.add(name)
         else:
             self.values[name] = value
 
@@ -145,13 +147,14 @@ class Editor:
         splicer = Splicer(self._markup)
         new: dict[str, list[str]] = {}
         for name in self._touched:
-            if name not in self.values:
-                for copy in self._copies.get(name, ()):
+            kept = self._target(name) if name in self.values and name in self._copies else None
+            for copy in self._copies.get(name, ()):
+                if copy is not kept and name in self._cleared:
                     splicer.remove(copy)
-            elif name not in self._copies:
+            if kept and kept.value != self.values[name]:
+                splicer.set_value(kept, self.values[name])
+            elif not kept and name in self.values:
                 new[name] = []
-            elif (entry := self._target(name)).value != self.values[name]:
-                splicer.set_value(entry, self.values[name])
         for text, name in self._placed_comments():
             if name in new:
                 new[name].append(text)

@@ -1,0 +1,75 @@
+"""`queueadmin check`"""
+
+import click
+
+from queueadmin.cli.inputs import Config, Inputs, file_command, read
+from queueadmin.cli.output import counted, print_findings, print_json, say
+from queueadmin.core import units
+from queueadmin.core.findings import Severity, Unreadable, of_severity
+from queueadmin.core.scheduler import Verdict
+
+
+@click.command()
+@click.argument("files", metavar="FILE...", nargs=-1, required=True)
+@click.option("--queues", "with_queues", is_flag=True, help="Also list what each queue effectively gets.")
+@file_command
+def command(inputs: Inputs, files: tuple[str, ...], with_queues: bool, as_json: bool) -> int:
+    """Predict whether the scheduler would start on a config.
+
+    Exits 1 when a file has an error, and 2 when one cannot be read.
+    """
+    return max(_check(inputs, path, with_queues, as_json) for path in files)
+
+
+def _check(inputs: Inputs, path: str, with_queues: bool, as_json: bool) -> int:
+    try:
+        config = inputs.parse(path, read(path))
+    except Unreadable as error:
+        if as_json:
+            print_json(_as_json(path, Verdict(False if error.refused else None, (error.finding,))))
+        if not (as_json and error.refused):
+            print_findings(path, [error.finding], err=not error.refused)
+        return 1 if error.refused else 2
+    verdict = config.check()
+    if as_json:
+        checksum = config.scheduler.own_checksum(config.document)
+        print_json(_as_json(path, verdict) | ({"checksum": checksum} if checksum else {}))
+    else:
+        if with_queues:
+            _print_queues(verdict)
+        print_findings(path, verdict.findings)
+        _print_summary(config, verdict)
+    return int(verdict.accepted is False or bool(of_severity(verdict.findings, Severity.ERROR)))
+
+
+def _as_json(path: str, verdict: Verdict) -> dict[str, object]:
+    findings = [finding.as_json() for finding in verdict.findings]
+    return {"file": path, "accepted": verdict.accepted, "findings": findings, "queues": {}, **verdict.values}
+
+
+def _print_summary(config: Config, verdict: Verdict) -> None:
+    scheduler = f"{config.scheduler.title} {config.scheduler.version}"
+    errors = len(of_severity(verdict.findings, Severity.ERROR))
+    if verdict.accepted is None:
+        outcome, colour = f"not fully checked, so it is unknown whether {scheduler} would start on it", "yellow"
+    elif not verdict.accepted:
+        outcome, colour = f"{scheduler} would refuse it", "red"
+    elif errors:
+        outcome, colour = f"{scheduler} would start on it, but then fail", "red"
+    else:
+        outcome, colour = f"{scheduler} would start on it", "green"
+    counts = f"{counted(errors, 'error')}, {counted(len(verdict.findings) - errors, 'warning')}"
+    say(f"{config.path}: {outcome} ({counts}).", colour=colour)
+
+
+def _print_queues(verdict: Verdict) -> None:
+    rows = [("Queue", "Capacity", "Maximum", "Of cluster", "Guaranteed")]
+    for queue, shares in verdict.shares.items():
+        for label, share in shares.items():
+            name = f"{queue}{f' [{label}]' if label else ''}{' (stopped)' if queue in verdict.stopped else ''}"
+            fraction = "" if share.fraction is None else f"{units.number(share.fraction * 100)}%"
+            rows.append((name, share.capacity, share.maximum, fraction, units.resources(share.guaranteed)))
+    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+    for row in rows:
+        say("  ".join(map(str.ljust, row, widths)).rstrip(), bold=row is rows[0] or None)
+    say()

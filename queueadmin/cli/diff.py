@@ -1,0 +1,76 @@
+"""`queueadmin diff`"""
+
+import json
+
+import click
+
+from queueadmin.cli.inputs import Inputs, file_command, read, reading
+from queueadmin.cli.output import print_findings, print_json, say
+from queueadmin.core import diff
+from queueadmin.core.document import Value
+
+_MARKS = {"added": ("+", "green"), "removed": ("-", "red"), "changed": ("~", "yellow")}
+
+
+@click.command()
+@click.argument("old_path", metavar="OLD")
+@click.argument("new_path", metavar="NEW")
+@file_command
+def command(inputs: Inputs, old_path: str, new_path: str, as_json: bool) -> int:
+    """Show what differs between two configs, by queue and setting.
+
+    Order, layout, comments and shape do not count. Exits 0 when they mean the same, and 1 when they differ.
+    """
+    old = inputs.open(old_path)
+    with reading(new_path):
+        new = inputs.parse_like(old, new_path, read(new_path))
+    entries = diff.diff(old.document, new.document)
+    for config in (old, new):
+        print_findings(config.path, config.source.notes, err=True)
+    if as_json:
+        print_json({"summary": diff.summary(entries), "changes": diff.as_json(entries)})
+    else:
+        for entry in entries:
+            _print(entry)
+        say(f"{diff.summary(entries).capitalize()}.", bold=True)
+    return int(bool(entries))
+
+
+def _print(entry: diff.QueueDiff) -> None:
+    mark, colour = _MARKS[entry.status]
+    say(f"{mark} {str(entry.queue) or 'general settings'}", colour=colour, bold=True)
+    for setting in entry.settings:
+        key, old, new = setting.address.key, setting.old, setting.new
+        if isinstance(old, tuple) or isinstance(new, tuple):
+            say(f"    {key}:")
+            _print_items(_items(old), _items(new))
+        elif entry.status == "changed":
+            say(f"    {key}: {_shown(old)} → {_shown(new)}")
+        else:
+            say(f"    {key}: {_shown(new if old is None else old)}")
+
+
+def _print_items(old: tuple[str, ...], new: tuple[str, ...]) -> None:
+    """The new list in its order, then what it has lost."""
+    before, after = set(old), set(new)
+    places = {item: place for place, item in enumerate(item for item in old if item in after)}
+    moved = {item for place, item in enumerate(item for item in new if item in before) if places[item] != place}
+    for item in new:
+        if item not in before:
+            say(f"      + {item}", colour="green")
+        else:
+            say(f"      ~ {item} (moved)" if item in moved else f"        {item}")
+    for item in old:
+        if item not in after:
+            say(f"      - {item}", colour="red")
+
+
+def _items(value: Value | None) -> tuple[str, ...]:
+    return (value,) if isinstance(value, str) else value or ()
+
+
+def _shown(value: str | None) -> str:
+    """Quoted where space would be invisible, since it changes what an ACL means."""
+    if value is None:
+        return "(not set)"
+    return value if value.split() == [value] else json.dumps(value, ensure_ascii=False)

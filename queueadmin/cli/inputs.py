@@ -1,0 +1,151 @@
+"""What the commands on files read: configs, and the options that describe a cluster."""
+
+import functools
+import traceback
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any
+
+import click
+
+from queueadmin import schedulers
+from queueadmin.cli.nodes import read_nodes
+from queueadmin.cli.output import Failure, located
+from queueadmin.core.document import MAX_BYTES, BadEdit, Document
+from queueadmin.core.findings import Finding, Severity, Unreadable
+from queueadmin.core.scheduler import Scheduler, Source, Verdict
+from queueadmin.core.snapshot import Environment
+
+
+@dataclass(frozen=True)
+class Config:
+    """A file that has been read, with the scheduler and the cluster that it is judged for."""
+
+    path: str
+    scheduler: Scheduler[Any]
+    environment: Environment
+    source: Source
+    document: Document
+    notes: tuple[Finding, ...]
+
+    def in_file(self, findings: Iterable[Finding]) -> list[Finding]:
+        """The findings with the lines of the file, which may wrap the config."""
+        return [replace(each, line=self.source.line(each.line)) if each.line else each for each in findings]
+
+    def check(self) -> Verdict:
+        if not self.source.whole:
+            return Verdict(None, self.notes)
+        verdict = self.scheduler.check(self.document, self.environment)
+        order = list(Severity)
+        findings = [*self.notes, *self.in_file(verdict.findings)]
+        findings.sort(key=lambda finding: (order.index(finding.severity), finding.line or 0))
+        return replace(verdict, findings=tuple(findings))
+
+
+@dataclass(frozen=True)
+class Inputs:
+    kind: str
+    """Empty when it is to come from the content."""
+    version: str
+    nodes: str | None
+    site: str | None
+
+    def open(self, path: str) -> Config:
+        """Ends the command when the file is unreadable."""
+        with reading(path):
+            return self.parse(path, read(path))
+
+    def parse(self, path: str, data: bytes) -> Config:
+        """Raises Unreadable, with the line of the file."""
+        kind = self.kind or schedulers.detect(data)
+        scheduler = schedulers.scheduler_for(kind, self.version)
+        environment = self._environment(scheduler)
+        source = scheduler.unwrap(data)
+        try:
+            document = scheduler.read(source.config)
+        except Unreadable as error:
+            code, message, line = error.finding.code, error.finding.message, error.finding.line
+            raise Unreadable(code, message, line and source.line(line), refused=error.refused) from None
+        notes = (*schedulers.untested(kind, self.version), *source.notes)
+        return Config(path, scheduler, environment, source, document, notes)
+
+    def parse_like(self, other: Config, path: str, data: bytes) -> Config:
+        """Parse a file that is to be compared with another. Raises Unreadable."""
+        if not self.kind and data.strip() and (kind := schedulers.detect(data)) != other.scheduler.kind:
+            title = schedulers.scheduler_class(kind).title
+            raise Failure(f"{other.path} is for {other.scheduler.title}, but {path} is for {title}. Give two alike.")
+        return replace(self, kind=other.scheduler.kind).parse(path, data)
+
+    def _environment(self, scheduler: Scheduler[Any]) -> Environment:
+        nodes = site = None
+        if self.nodes:
+            with reading(self.nodes):
+                nodes = read_nodes(read(self.nodes))
+        if self.site:
+            with reading(self.site):
+                site = scheduler.read_site(read(self.site))
+        return Environment(nodes, site)
+
+
+def read(path: str) -> bytes:
+    """The bytes of a file, or of standard input for `-`. Raises Unreadable."""
+    try:
+        with click.open_file(path, "rb") as file:
+            data: bytes = file.read(MAX_BYTES + 1)
+    except OSError as error:
+        raise Unreadable("unreadable-file", f"The file cannot be read: {error.strerror}.", refused=None) from None
+    if len(data) > MAX_BYTES:
+        raise Unreadable("too-large", "The file is larger than 16 MiB, the most that queueadmin reads.", refused=None)
+    return data
+
+
+@contextmanager
+def reading(path: str) -> Iterator[None]:
+    """End the command with status 2 if the file turns out to be unreadable."""
+    try:
+        yield
+    except Unreadable as error:
+        raise Failure(f"{located(path, error.finding.line)}: {error.finding.message}") from None
+
+
+def _kind_and_version(_context: click.Context, _option: click.Parameter, value: str | None) -> tuple[str, str]:
+    if value is None:
+        return "", ""
+    kind, _, version = value.strip().lower().partition(":")
+    try:
+        schedulers.scheduler_for(kind, version)
+    except schedulers.UnknownScheduler as error:
+        raise click.BadParameter(str(error)) from None
+    return kind, version
+
+
+def file_command(function: Callable[..., int]) -> Callable[..., None]:
+    """Add the shared options. The function gets them as `inputs` and `as_json`, and returns the exit status."""
+
+    @click.option(
+        "--scheduler",
+        metavar="KIND[:VERSION]",
+        callback=_kind_and_version,
+        help="Such as yarn:3.4.2. By default the kind comes from the content, and its newest version applies.",
+    )
+    @click.option("--nodes", metavar="FILE", help="The cluster's nodes, as JSON.")
+    @click.option("--site", metavar="FILE", help="The cluster's yarn-site.xml.")
+    @click.option("--json", "as_json", is_flag=True, help="Print JSON.")
+    @functools.wraps(function)
+    def run(scheduler: tuple[str, str], nodes: str | None, site: str | None, **arguments: Any) -> None:
+        try:
+            status = function(Inputs(*scheduler, nodes, site), **arguments)
+        except (BadEdit, Unreadable) as error:
+            raise Failure(str(error)) from None
+        except (click.ClickException, BrokenPipeError):
+            raise
+        except Exception as error:
+            # Python's own status for a crash is 1, which a script would take for the answer "no".
+            frame = traceback.extract_tb(error.__traceback__)[-1]
+            where = f"{Path(frame.filename).name}:{frame.lineno}"
+            raise Failure(f"queueadmin has a fault and gives no answer: {error!r} at {where}.") from error
+        click.get_current_context().exit(status)
+
+    return run

@@ -1,0 +1,69 @@
+"""`queueadmin place`"""
+
+from dataclasses import asdict, replace
+
+import click
+
+from queueadmin.cli.inputs import Inputs, file_command
+from queueadmin.cli.output import print_json, say
+from queueadmin.core.scheduler import Placement, Submission
+
+
+def _tags(_context: click.Context, _option: click.Parameter, values: tuple[str, ...]) -> dict[str, str]:
+    if bad := [value for value in values if "=" not in value[1:]]:
+        raise click.BadParameter(f"“{bad[0]}” is not KEY=VALUE.")
+    return {key: value for key, _, value in (each.partition("=") for each in values)}
+
+
+@click.command()
+@click.argument("path", metavar="FILE")
+@click.option("--user", required=True, help="Who submits.")
+@click.option("--group", "groups", multiple=True, help="A group of the user. Repeat it, primary group first.")
+@click.option("--queue", help="The queue that the application asks for.")
+@click.option("--tag", "tags", metavar="KEY=VALUE", multiple=True, callback=_tags, help="A tag of the application.")
+@click.option("--app-name", default="app", help="The application's name.")
+@click.option("--partition", default="", help="The partition, where the scheduler has several.")
+@file_command
+def command(
+    inputs: Inputs,
+    path: str,
+    user: str,
+    groups: tuple[str, ...],
+    queue: str | None,
+    tags: dict[str, str],
+    app_name: str,
+    partition: str,
+    as_json: bool,
+) -> int:
+    """Predict where a user's application lands, and whether it is accepted.
+
+    Exits 0 only when it would be accepted.
+    """
+    if not user:
+        raise click.BadParameter("Give a user's name.", param_hint="--user")
+    config = inputs.open(path)
+    submission = Submission(user, groups, queue, app_name, tags, partition)
+    if config.source.whole:
+        [placement] = config.scheduler.place(config.document, config.environment, [submission])
+    else:
+        placement = Placement(None, None, "The file holds only part of a config.")
+    caveats = [*placement.caveats, *(note.message for note in config.notes)]
+    if not groups:
+        caveats.append(f"{user} is taken to be in no group. Name the groups with --group.")
+    placement = replace(placement, caveats=tuple(caveats))
+    if as_json:
+        print_json(asdict(placement))
+    else:
+        _print(placement)
+    return int(not placement.accepted)
+
+
+def _print(placement: Placement) -> None:
+    outcomes = {True: ("Accepted", "green"), False: ("Rejected", "red"), None: ("Not known", "yellow")}
+    outcome, colour = outcomes[placement.accepted]
+    say(f"{outcome}: {placement.queue}" if placement.queue else outcome, colour=colour, bold=True)
+    created = ", ".join(f"{key} {value}" for key, value in (placement.created or {}).items() if value)
+    details = [("Why", placement.reason), ("Rule", placement.rule), ("ACL", placement.acl), ("New", created)]
+    for label, text in [*details, *(("Note", caveat) for caveat in placement.caveats)]:
+        if text:
+            say(f"  {label + ':':<6}{text}")

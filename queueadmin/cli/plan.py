@@ -1,0 +1,101 @@
+"""`queueadmin plan`"""
+
+from dataclasses import replace
+from typing import Any
+
+import click
+
+from queueadmin.cli.inputs import Config, Inputs, file_command, read, reading
+from queueadmin.cli.output import print_findings, print_json, say
+from queueadmin.core.findings import Finding, Severity, Unreadable, of_severity
+from queueadmin.core.plan import Action, Plan, Step
+from queueadmin.core.scheduler import Scheduler
+
+_VERBS = {Action.REFRESH: "Refresh", Action.DRAIN: "Wait", Action.RESTART: "Restart"}
+
+
+@click.command()
+@click.argument("old_path", metavar="OLD")
+@click.argument("new_path", metavar="NEW")
+@click.option("--restart", is_flag=True, help="Load NEW by a restart, after any drain.")
+@file_command
+def command(inputs: Inputs, old_path: str, new_path: str, restart: bool, as_json: bool) -> int:
+    """Show the steps from one config to another, and the way back.
+
+    Exits 1 when NEW has an error or no plan exists.
+    """
+    old = inputs.open(old_path)
+    with reading(new_path):
+        try:
+            plan, undo = _plans(old, inputs.parse_like(old, new_path, read(new_path)), restart)
+        except Unreadable as error:
+            if not error.refused:
+                raise
+            plan, undo = Plan(False, (), (error.finding,)), None
+    if as_json:
+        print_json(_as_json(old.scheduler, plan) | {"undo": undo and _as_json(old.scheduler, undo)})
+    else:
+        _print(new_path, plan, undo)
+    return int(not _is_usable(plan))
+
+
+def _plans(old: Config, new: Config, restart: bool) -> tuple[Plan, Plan | None]:
+    """The plan with all findings on NEW, and the plan that undoes it."""
+    if not (old.source.whole and new.source.whole):
+        return Plan(None, (), (*old.notes, *new.notes)), None
+    verdict = new.check()
+    plan = new.scheduler.plan(old.document, new.document, new.environment, restart=restart)
+    findings = tuple(dict.fromkeys([*new.in_file(plan.findings), *verdict.findings]))
+    plan = replace(plan, findings=findings, steps=() if verdict.accepted is False else plan.steps)
+    if not _is_usable(plan):
+        return plan, None
+    undo = new.scheduler.plan(new.document, old.document, new.environment)
+    undo = replace(undo, findings=tuple(old.in_file(undo.findings)))
+    if undo.drains or undo.restarts or not _is_usable(undo):
+        cost = undo.job.lower() if _is_usable(undo) else "may be refused"
+        warning = Finding(Severity.WARNING, "hard-to-undo", f"Undoing this change {cost}.")
+        plan = replace(plan, findings=(*findings, warning))
+    return plan, undo
+
+
+def _is_usable(plan: Plan) -> bool:
+    return bool(plan.steps or plan.direct) and not of_severity(plan.findings, Severity.ERROR)
+
+
+def _as_json(scheduler: Scheduler[Any], plan: Plan) -> dict[str, object]:
+    return {
+        "direct": plan.direct,
+        "destructive": [finding.as_json() for finding in plan.destructive],
+        "findings": [finding.as_json() for finding in plan.findings],
+        "steps": [
+            {
+                "action": step.action,
+                "summary": step.summary,
+                "config": None if step.config is None else scheduler.decode(step.config),
+                "queues": [queue.path for queue in step.queues],
+            }
+            for step in plan.steps
+        ],
+    }
+
+
+def _print(path: str, plan: Plan, undo: Plan | None) -> None:
+    order = (Severity.DESTRUCTIVE, Severity.ERROR, Severity.WARNING)
+    print_findings(path, sorted(plan.findings, key=lambda finding: order.index(finding.severity)))
+    if undo is None:
+        say("There is no plan until the above is put right.", colour="red")
+        return
+    unsure = " Part of it was not checked." if plan.direct is None else ""
+    _print_steps(f"{plan.job}.{unsure}", plan.steps)
+    if _is_usable(undo):
+        _print_steps(f"The way back: {undo.job.lower()}.", undo.steps)
+    else:
+        say("There is no sure way back.", bold=True)
+        for finding in of_severity(undo.findings, Severity.ERROR):
+            say(f"  {finding.message}")
+
+
+def _print_steps(heading: str, steps: tuple[Step, ...]) -> None:
+    say(heading, bold=True)
+    for number, step in enumerate(steps, 1):
+        say(f"  {number}. {_VERBS[step.action]}: {step.summary}")

@@ -1,0 +1,120 @@
+"""`queueadmin set`"""
+
+from collections.abc import Iterator
+
+import click
+
+from queueadmin.cli.inputs import Inputs, file_command, read, reading
+from queueadmin.cli.output import Failure, print_findings, print_json, say, write
+from queueadmin.core import diff
+from queueadmin.core.document import Address, Document, Put, QueueId
+from queueadmin.core.findings import Severity, of_severity
+
+GENERAL = "general"
+
+
+@click.command()
+@click.argument("path", metavar="FILE")
+@click.argument("queue")
+@click.argument("words", metavar="[KEY=VALUE]... [QUEUE KEY=VALUE...]...", nargs=-1)
+@click.option("--unset", metavar="KEY", multiple=True, help="Remove this setting from the first QUEUE.")
+@click.option("--partition", help="The partition, where the scheduler has several.")
+@click.option("-o", "--output", metavar="FILE", default="-", help="Write the result to this file.")
+@click.option("-i", "--in-place", is_flag=True, help="Replace FILE.")
+@click.option("--force", is_flag=True, help="Write the file even if the result has errors.")
+@file_command
+def command(
+    inputs: Inputs,
+    path: str,
+    queue: str,
+    words: tuple[str, ...],
+    unset: tuple[str, ...],
+    partition: str | None,
+    output: str,
+    in_place: bool,
+    force: bool,
+    as_json: bool,
+) -> int:
+    """Change settings, keep every other byte, and check the result.
+
+    QUEUE is a full path, a unique short name, or `general` for settings of no queue. Exits 1 when the result has an
+    error; it is then printed, but not written to a file.
+    """
+    if in_place and (output != "-" or path == "-"):
+        raise click.UsageError("--in-place needs a file to replace, and goes without --output.")
+    with reading(path):
+        original = read(path)
+        old = inputs.parse(path, original)
+    edits = list(_edits(old.document, _partition(old.document, partition), [queue, *words], unset))
+    data = old.source.rewrap(old.document.edit(edits).data)
+    target = path if in_place else output
+    new = inputs.parse_like(old, target, data)
+    verdict = new.check()
+    failed = verdict.accepted is False or bool(of_severity(verdict.findings, Severity.ERROR))
+    written = target != "-" and (force or not failed)
+    if written and in_place:
+        _require_unchanged(path, original)
+    if written or (target == "-" and not as_json):
+        write(target, data)
+    if as_json:
+        changes = diff.as_json(diff.diff(old.document, new.document))
+        findings = [finding.as_json() for finding in verdict.findings]
+        result = {"accepted": verdict.accepted, "findings": findings, "changes": changes, "written": written}
+        print_json(result | {"content": new.scheduler.decode(data) if target == "-" else None})
+    else:
+        print_findings(path if target == "-" else target, verdict.findings, err=True)
+        if target != "-" and not written:
+            say(f"{target} was not written. Put the errors right in the same command, or add --force.", err=True)
+    return int(failed)
+
+
+def _edits(document: Document, partition: QueueId, words: list[str], unset: tuple[str, ...]) -> Iterator[Put]:
+    queue, pending = _queue(document, partition, words[0]), not unset
+    for key in unset:
+        if Address(*queue, key) not in document.settings:
+            say(f"{words[0]} has no setting {key} to remove.", err=True)
+        yield Put(Address(*queue, key), None)
+    for word in words[1:]:
+        key, equals, value = word.partition("=")
+        if equals:
+            yield Put(Address(*queue, key), value)
+        elif pending:
+            raise click.UsageError(f"“{word}” is not KEY=VALUE. Write it with no space around the =.")
+        else:
+            queue = _queue(document, partition, word)
+        pending = not equals
+    if pending:
+        raise click.UsageError("Give a KEY=VALUE after each queue, or --unset KEY.")
+
+
+def _partition(document: Document, name: str | None) -> QueueId:
+    partitions = [queue for queue in document.queues if not queue.path]
+    if name is None and len(partitions) == 1:
+        return partitions[0]
+    if (wanted := QueueId(name or "default", "")) in partitions:
+        return wanted
+    known = ", ".join(each.partition for each in partitions)
+    advice = f"Give --partition one of: {known}" if known else "Leave out --partition"
+    raise Failure(f"There is no partition “{wanted.partition}”. {advice}.")
+
+
+def _queue(document: Document, partition: QueueId, name: str) -> QueueId:
+    if name == GENERAL:
+        return partition
+    queues = document.subtree(partition)[1:]
+    found = [each for each in queues if each.path == name] or [q for q in queues if document.queues[q].name == name]
+    if len(found) == 1:
+        return found[0]
+    if found:
+        raise Failure(f"Several queues are named “{name}”. Give a full path, such as {found[0].path}.")
+    from rapidfuzz import process  # Slow to import, and needed only here.
+
+    near = process.extractOne(name, [each.path for each in queues], score_cutoff=75)
+    hint = f"Did you mean {near[0]}?" if near else f"Give a queue's full path, or `{GENERAL}`."
+    raise Failure(f"There is no queue “{name}”. {hint}")
+
+
+def _require_unchanged(path: str, expected: bytes) -> None:
+    with reading(path):
+        if read(path) != expected:
+            raise Failure(f"{path} changed while it was being checked, so it was not written. Run the command again.")

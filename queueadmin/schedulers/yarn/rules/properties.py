@@ -1,0 +1,85 @@
+"""Warnings about <property> elements that count for less than they seem to."""
+
+from collections.abc import Iterator
+
+from queueadmin.core.document import Put
+from queueadmin.core.findings import Finding, Fix, Severity
+from queueadmin.schedulers.yarn.document import YarnDocument
+from queueadmin.schedulers.yarn.rules.spelling import nearest
+from queueadmin.schedulers.yarn.text import keys
+from queueadmin.schedulers.yarn.text.reader import Entry, in_force
+
+_LONGEST_VALUE_SHOWN = 60
+
+
+def findings(document: YarnDocument) -> Iterator[Finding]:
+    for name, element, line in document.markup.strays:
+        place = "a <property> that holds another" if element == "property" else f"<{element}>, not in <property>"
+        message = f"YARN ignores {name or 'a name'}, which stands in {place}. Give it a <property> of its own."
+        yield _warning(document, name, line, "misspelt-element", message)
+    copies: dict[str, list[Entry]] = {}
+    for entry in document.markup.entries:
+        if entry.name:
+            copies.setdefault(entry.name, []).append(entry)
+        if entry.strangers or entry.value is None or not entry.name:
+            yield from _incomplete(document, entry)
+    for entries in copies.values():
+        if len(entries) > 1:
+            yield from _duplicate(document, entries)
+
+
+def _incomplete(document: YarnDocument, entry: Entry) -> Iterator[Finding]:
+    lacking = {"name": not entry.name, "value": entry.value is None, "final": not entry.final}
+    expected = [element for element, lacks in lacking.items() if lacks]
+    subject = entry.name or "this property"
+    for stranger in entry.strangers:
+        if stranger != "description" and (meant := nearest(stranger, expected)):
+            message = f"YARN ignores the element <{stranger}> in {subject}. Did you mean <{meant}>?"
+            yield _warning(document, entry.name, entry.line, "misspelt-element", message)
+            return
+    if not entry.name and entry.value is not None:
+        message = "YARN ignores this property, which has no name. Add a <name>, or remove it."
+        yield _warning(document, "", entry.line, "misspelt-element", message)
+    elif entry.name and entry.value is None:
+        yield from _empty(document, entry)
+
+
+def _empty(document: YarnDocument, entry: Entry) -> Iterator[Finding]:
+    """Stock files leave general settings empty on purpose, and an empty duplicate is reported as a duplicate."""
+    address = keys.address_of(entry.name, document.paths)
+    if not address.queue or entry.name in document.properties:
+        return
+    message = f"{address.key} on {address.queue} is empty, so YARN treats it as not set. "
+    if address.key.startswith("acl_"):
+        opens = "It leaves root open to everyone. " if address.queue == "root" else ""
+        message += f"{opens}To allow nobody, write one space."
+    else:
+        message += "Give it a value, or remove it."
+    fix = None if address.key == keys.CHILDREN else Fix("Remove it", (Put(address, None),))
+    yield _warning(document, entry.name, entry.line, "empty-value", message, fix)
+
+
+def _duplicate(document: YarnDocument, entries: list[Entry]) -> Iterator[Finding]:
+    name = entries[0].name
+    winner = in_force(entries).get(name)
+    if all(entry.value == entries[0].value for entry in entries):
+        outcome = "with the same value each time"
+    elif winner is None:
+        outcome = "and an empty copy marked final shuts out the later ones"
+    else:
+        why = "the last" if winner is entries[-1] else "the last that is not empty"
+        why = "which is marked final" if winner.final and winner is not entries[-1] else why
+        outcome = f"and YARN takes “{(winner.value or '')[:_LONGEST_VALUE_SHOWN]}”, {why}"
+    address = keys.address_of(name, document.paths)
+    fix = None
+    if address in document.settings:
+        fix = Fix("Keep only the copy in force", (Put(address, None), Put(address, document.properties[name].value)))
+    times = "twice" if len(entries) == 2 else f"{len(entries):,} times"
+    message = f"{name.removeprefix(keys.PREFIX)} is set {times}, {outcome}. Keep one."
+    ignored = next(entry for entry in entries if entry is not winner)
+    yield _warning(document, name, ignored.line, "duplicate-key", message, fix)
+
+
+def _warning(document: YarnDocument, name: str, line: int, code: str, message: str, fix: Fix | None = None) -> Finding:
+    _, queue, key = keys.address_of(name, document.paths)
+    return Finding(Severity.WARNING, code, message, queue or None, key if name else None, line, fix=fix)

@@ -1,0 +1,79 @@
+"""Which catalogued setting a key is, or was meant to be."""
+
+import re
+from collections.abc import Collection, Iterable
+from functools import cache, lru_cache
+
+from queueadmin.core.catalogue import Scope, Spec
+from queueadmin.schedulers.yarn.catalogue import NEWEST, specs
+from queueadmin.schedulers.yarn.text.keys import CHILDREN
+
+_TEMPLATE = re.compile(r"(?:\*\.)*auto-queue-creation-v2\.(?:leaf-|parent-)?template\.|leaf-queue-template\.")
+_CHILD_LIST = Spec(CHILDREN, "Children", "The queue's children.")
+_LONGEST_KEY = 300
+
+
+class Vocabulary:
+    """The keys of queues, or those of no queue, in every version."""
+
+    def __init__(self, known: Iterable[Spec]) -> None:
+        self._exact = {spec.key: spec for spec in known}
+        self._named = {key: spec for key, spec in self._exact.items() if ".*." in key}
+        self._plain = [key for key in self._exact if "*" not in key]
+        self._templates = [key for key in self._exact if key.endswith(".*")]
+
+    def find(self, key: str) -> Spec | None:
+        """For a template's key, the setting that it gives to created queues."""
+        if self._templates:
+            key = _TEMPLATE.sub("", key.lstrip("*."), count=1) if _TEMPLATE.match(key.lstrip("*.")) else key
+        for pattern, spec in self._named.items():
+            head, _, tail = pattern.partition("*")
+            if key.startswith(head) and key[len(head) :].endswith(tail):
+                return spec
+        return self._exact.get(key)
+
+    def meant(self, key: str) -> str | None:
+        """The known key that this one is a slip for."""
+        if len(key) > _LONGEST_KEY:
+            return None
+        if self._templates and (template := _TEMPLATE.match(key)):
+            inner = self.meant(_TEMPLATE.sub("", key))
+            return inner and template[0] + inner
+        return nearest(key, [*self._plain, *self._filled(key.split("."))])
+
+    def _filled(self, words: list[str]) -> list[str]:
+        """The keys with a `*`, filled in from the same place in a key."""
+        filled = []
+        for pattern in self._named:
+            if (place := pattern.split(".").index("*")) < len(words):
+                filled.append(pattern.replace("*", words[place]))
+        for pattern in self._templates:
+            if self.find(inner := ".".join(words[pattern.count(".") :])):
+                filled.append(pattern.replace("*", inner))
+        return filled
+
+
+@cache
+def vocabulary(*, of_queue: bool) -> Vocabulary:
+    known = [spec for spec in specs(NEWEST) if (spec.scope is not Scope.PARTITION) == of_queue]
+    return Vocabulary([*known, _CHILD_LIST] if of_queue else known)
+
+
+@lru_cache(maxsize=4096)
+def queue_setting(key: str) -> Spec | None:
+    return vocabulary(of_queue=True).find(key)
+
+
+def nearest(word: str, candidates: Collection[str]) -> str | None:
+    """The candidate within a few keystrokes, whatever the case, the separators and the usual abbreviations."""
+    from rapidfuzz import distance, process  # Slow to import, and a clean file never needs it.
+
+    slips = 1 if len(word) < 8 else 2 if len(word) < 20 else 3
+    found = process.extractOne(word, candidates, scorer=distance.OSA.distance, processor=_loose, score_cutoff=slips)
+    return found[0] if found else None
+
+
+@lru_cache(maxsize=4096)
+def _loose(word: str) -> str:
+    word = word.lower().replace("maximum", "max").replace("minimum", "min").replace("applications", "apps")
+    return re.sub(r"[\W_]", "", word)

@@ -1,0 +1,90 @@
+"""The shapes in which people hold a Capacity Scheduler config. Each is read as, and written from, its XML."""
+
+import re
+
+from queueadmin.core.document import BadEdit
+from queueadmin.core.findings import Unreadable
+from queueadmin.core.scheduler import Source
+from queueadmin.schedulers.yarn.document import YarnDocument
+from queueadmin.schedulers.yarn.shapes import exports, keyvalue, sections, tree
+from queueadmin.schedulers.yarn.shapes.section import Section
+from queueadmin.schedulers.yarn.text import charset
+from queueadmin.schedulers.yarn.text.reader import refuse_large
+
+SHAPES = {
+    "xml": "capacity-scheduler.xml",
+    "properties": "key=value lines",
+    "ambari": "Ambari API JSON",
+    "blueprint": "Ambari blueprint JSON",
+    "scheduler-conf": "the ResourceManager's scheduler-conf JSON",
+    "tdp": "TDP variables with yarn_capacity_scheduler",
+    "tdp-old": "TDP variables with capacity_scheduler",
+    "emr": "EMR classifications",
+}
+
+_BOM = "\ufeff"
+_XML = re.compile(r"\A[\s\ufeff]*(?:<|\Z)|\A[^\s{\[][^\n]{0,80}<\?xml|^<(?:\?xml|configuration)\b", re.MULTILINE)
+_JSON = re.compile(r"""\s*(?:\{|\[\s*[{\["\]])""")
+_HADOOP_XML = re.compile(r"<(?:configuration|allocations|property)\b|yarn\.scheduler\.capacity\.")
+_MENTION = re.compile(r"^[^#\n]*(?:yarn\.scheduler\.capacity\.|capacity_scheduler['\"]? *:)", re.MULTILINE)
+_PARTITIONS = re.compile(r"^[ \t]*partitions *:", re.MULTILINE)
+
+
+def recognises(data: bytes) -> bool:
+    text = charset.decode(data)
+    if _XML.search(text):
+        return bool(_HADOOP_XML.search(text)) and "<federationWeights" not in text
+    return bool(_MENTION.search(text)) and not _PARTITIONS.search(text)
+
+
+def unwrap(data: bytes) -> Source:
+    """Raises Unreadable."""
+    refuse_large(data)
+    if _XML.search(charset.decode(data)):
+        return Source(data, "xml", lambda config: config, lambda line: line)
+    encoding = charset.encoding_of(data)
+    try:
+        text = charset.strict(data, encoding)
+    except Unreadable as error:
+        message = "This is not UTF-8 text. Save the file as UTF-8."
+        raise Unreadable(error.finding.code, message, error.finding.line, refused=None) from None
+    mark = _BOM if text.startswith(_BOM) else ""
+    section = _section(text.removeprefix(mark))
+
+    def rewrap(config: bytes) -> bytes:
+        wanted = exports.values(YarnDocument(config))
+        edited = section.text_with(wanted)
+        try:
+            faithful = _section(edited).values == wanted
+        except Unreadable:
+            faithful = False
+        if not faithful:
+            raise BadEdit(f"This change cannot be written into {SHAPES[section.shape]}. Convert the file to xml first.")
+        return (mark + edited).encode(encoding)
+
+    return section.source(rewrap)
+
+
+def export(document: YarnDocument, shape: str) -> bytes:
+    """Raises BadEdit."""
+    if shape not in SHAPES:
+        raise BadEdit(f"There is no shape “{shape}”. Use one of: {', '.join(SHAPES)}.")
+    if shape == "xml":
+        return document.data
+    if document.markup.unchecked:
+        raise BadEdit("The file draws on others, which queueadmin never reads. Write their properties out in it first.")
+    return exports.WRITERS[shape](document).encode()
+
+
+def _section(text: str) -> Section:
+    section = None
+    if _JSON.match(text):
+        section = sections.find(text, tree.from_json(text), is_json=True)
+    elif keyvalue.recognises(text):
+        section = keyvalue.read(text)
+    elif _MENTION.search(text):
+        section = sections.find(text, tree.from_yaml(text), is_json=False)
+    if section is None:
+        message = f"This is not a YARN queue config in a known shape. Those are: {', '.join(SHAPES.values())}."
+        raise Unreadable("unknown-shape", message, refused=None)
+    return section

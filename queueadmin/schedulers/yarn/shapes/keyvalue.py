@@ -1,0 +1,74 @@
+"""key=value lines, as in Ambari's text box, Hadoop's manual and the environment files of Hadoop's Docker images."""
+
+import re
+
+from queueadmin.core.document import BadEdit
+from queueadmin.core.findings import Finding, Severity, Unreadable
+from queueadmin.schedulers.yarn.shapes.section import Pair, Section, Style, line_at
+from queueadmin.schedulers.yarn.text import keys, lists
+from queueadmin.schedulers.yarn.text.variables import VARIABLE
+
+_DOCKER = "CAPACITY-SCHEDULER.XML_"
+_RECOGNISED = re.compile(r"(?:^|\r)[ \t]*(?:CAPACITY-SCHEDULER\.XML_)?yarn\.scheduler\.capacity\.[^=:\r\n]*=", re.M)
+_LINE = re.compile(r"[^\s][^\r\n]*")
+_SCHEDULER_KEYS = ("yarn.scheduler.", "yarn.resourcemanager.monitor.")
+
+
+def recognises(text: str) -> bool:
+    return bool(_RECOGNISED.search(text))
+
+
+def read(text: str) -> Section:
+    lines = [line for line in _LINE.finditer(text) if line[0][0] not in "#!"]
+    tag = _DOCKER if any(line[0].startswith(_DOCKER) for line in lines) else ""
+    variables = {name for line in lines if keys.PREFIX in line[0] for name in VARIABLE.findall(line[0])}
+    pairs, skipped = [], []
+    for line in lines:
+        if not line[0].startswith(tag):
+            continue
+        key, equals, rest = line[0].removeprefix(tag).partition("=")
+        name = key.rstrip()
+        if equals and (tag or name.startswith(_SCHEDULER_KEYS) or name in variables):
+            lead, value = _value(key, rest)
+            start = line.end() - len(rest) + lead
+            pairs.append(Pair(name, value, line.start(), start, start + len(value), line.end()))
+        elif keys.PREFIX in key:
+            message = "This line names a setting but is not key=value. Start it with the key, then = and the value."
+            raise Unreadable("broken-file", message, line_at(text, line.start()), refused=None)
+        else:
+            skipped.append(line.start())
+    style = Style(lambda value: value, lambda name, value: tag + write(name, value))
+    return Section(text, "properties", pairs, style, notes=_skipped_note(text, skipped))
+
+
+def write(name: str, value: str) -> str:
+    if name in (lists.MAPPINGS, lists.JSON_RULES) or name.endswith(f".{keys.CHILDREN}"):
+        value = _one_line(name, value)
+    if "=" in name or re.search("[\r\n]", name + value) or _value(name, value)[1] != value:
+        raise BadEdit(f"A key=value line cannot hold the line breaks or spaces of {name}. Remove them, or use xml.")
+    return f"{name}={value}"
+
+
+def _value(key: str, rest: str) -> tuple[int, str]:
+    """How much of the text after = is padding, and the value. Only in an ACL does space mean something."""
+    if key.rstrip().rpartition(".")[2].startswith("acl_"):
+        if key == key.rstrip():
+            return 0, rest
+        if not rest.strip():
+            return min(1, len(rest)), rest[1:]
+    return len(rest) - len(rest.lstrip()), rest.strip()
+
+
+def _one_line(name: str, value: str) -> str:
+    lines = [line.strip() for line in value.strip().split("\n")]
+    if name == lists.MAPPINGS:
+        return ",".join(lists.read(name, value)) if len(lines) > 1 else lines[0]
+    return (" " if name == lists.JSON_RULES else "").join(lines)
+
+
+def _skipped_note(text: str, offsets: list[int]) -> tuple[Finding, ...]:
+    if not offsets:
+        return ()
+    more = f" and {len(offsets) - 1:,} more were" if len(offsets) > 1 else " was"
+    message = f"This line{more} left out, as no setting of the scheduler. A setting starts with {keys.PREFIX}"
+    return (Finding(Severity.WARNING, "line-left-out", message, line=line_at(text, offsets[0])),)

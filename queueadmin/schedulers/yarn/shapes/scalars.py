@@ -1,0 +1,65 @@
+"""Values as JSON, YAML and TDP's template read them."""
+
+import json
+import re
+from xml.etree import ElementTree
+
+from queueadmin.schedulers.yarn.shapes.tree import Node
+from queueadmin.schedulers.yarn.text import content
+
+JINJA = re.compile(r"\{(?=[{%#])")
+# YAML folds or forbids these, even between quotes.
+_NOT_IN_YAML = re.compile("[\x7f-\x9f\u2028\u2029\ufeff]")
+_NULLS = ("", "~", "null", "Null", "NULL")
+
+
+class BadScalar(Exception):
+    """The message completes "The value of NAME ..."."""
+
+    def __init__(self, message: str, *, refused: bool | None = None) -> None:
+        super().__init__(message)
+        self.refused = refused
+
+
+def quoted(text: str) -> str:
+    """A string that JSON and YAML both read as this text, and never as a number, a boolean or an alias."""
+    return _NOT_IN_YAML.sub(lambda found: f"\\u{ord(found[0]):04x}", json.dumps(text, ensure_ascii=False))
+
+
+def quoted_for_tdp(text: str) -> str:
+    """TDP evaluates Jinja and then writes XML unescaped, so a character reference hides a brace from Jinja."""
+    return quoted(JINJA.sub("&#123;", content.in_element(text)))
+
+
+def as_written(node: Node) -> str:
+    if node.kind != "scalar" or node.tag not in ("", "!unsafe", "tag:yaml.org,2002:str"):
+        raise BadScalar("is a list, a map or a function, not text. Write the value out, in quotes")
+    return "" if node.plain and not node.tag and node.text in _NULLS else node.text
+
+
+def as_tdp_renders(node: Node) -> str:
+    text = as_written(node)
+    if JINJA.search(text) and node.tag != "!unsafe":
+        raise BadScalar("is a Jinja expression, which only Ansible can evaluate. Write it out, or check the XML file")
+    if text and node.plain and not node.tag:
+        text = _typed(text)
+    if "&" not in text and "<" not in text and "]]>" not in text:
+        return text
+    try:
+        return "".join(ElementTree.fromstring(f"<value>{text}</value>").itertext())
+    except ElementTree.ParseError:
+        message = "would break the XML, since TDP does not escape it. Write & as &amp; and < as &lt;"
+        raise BadScalar(message, refused=True) from None
+
+
+def _typed(text: str) -> str:
+    """What Python prints once YAML 1.1 has made `010` an 8, `1:30` a 90 and `yes` a True."""
+    import yaml  # Slow to import, and most files are XML.
+
+    tag = yaml.resolver.Resolver().resolve(yaml.ScalarNode, text, (True, False))  # type: ignore[no-untyped-call]
+    if not tag.endswith((":int", ":float", ":bool")):
+        return text
+    try:
+        return str(yaml.constructor.SafeConstructor().construct_object(yaml.ScalarNode(tag, text)))
+    except (ValueError, OverflowError):
+        raise BadScalar("is a number that YAML cannot read. Put it in quotes") from None

@@ -1,0 +1,152 @@
+"""The queue section of a file that is not XML: its properties, and where each stands."""
+
+import re
+from bisect import bisect_right
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import accumulate
+from typing import NamedTuple
+
+from queueadmin.core.document import BadEdit
+from queueadmin.core.findings import Finding, Severity, Unreadable
+from queueadmin.core.scheduler import Source
+from queueadmin.schedulers.yarn.text import content, keys
+
+NEWLINE = re.compile(r"\r\n|\n|\r")
+_HEAD = '<?xml version="1.0" encoding="UTF-8"?>\n<configuration>\n'
+
+
+class Pair(NamedTuple):
+    name: str
+    value: str
+    start: int
+    value_start: int
+    value_end: int
+    end: int
+
+
+@dataclass(frozen=True)
+class Style:
+    """How a shape writes what an edit adds."""
+
+    value: Callable[[str], str]
+    pair: Callable[[str, str], str]
+    commas: bool = False
+    """Pairs stand between commas, rather than on lines of their own."""
+
+
+@dataclass(frozen=True)
+class Section:
+    text: str
+    shape: str
+    pairs: list[Pair]
+    style: Style | None
+    """None where an edit in place could reach other parts of the file."""
+    finals: frozenset[str] = frozenset()
+    notes: tuple[Finding, ...] = ()
+    laid_over: str = ""
+    """The product whose defaults fill in what the section leaves out."""
+
+    @cached_property
+    def values(self) -> dict[str, str]:
+        return {pair.name: pair.value for pair in self.pairs if pair.value}
+
+    def source(self, rewrap: Callable[[bytes], bytes]) -> Source:
+        elements = [self._element(pair) for pair in self.pairs]
+        firsts = list(accumulate((each.count("\n") for each in elements), initial=_HEAD.count("\n") + 1))
+
+        def line(config_line: int) -> int | None:
+            index = bisect_right(firsts, config_line) - 1
+            return self._line(self.pairs[index]) if 0 <= index < len(self.pairs) else None
+
+        config = f"{_HEAD}{''.join(elements)}</configuration>\n".encode()
+        whole = not self.laid_over or keys.child_list("root") in self.values
+        return Source(config, self.shape, rewrap, line, (*self.notes, *self._overlay_note(whole)), whole)
+
+    def text_with(self, wanted: Mapping[str, str]) -> str:
+        """The file with these properties in the section, and all other text as it was."""
+        if wanted == self.values:
+            return self.text
+        if self.style is None or not self.pairs:
+            raise BadEdit("The queue section is empty or shares text through a YAML anchor. Edit the file by hand.")
+        style, text, pairs = self.style, self.text, self.pairs
+        last = {pair.name: pair for pair in pairs}
+        splices = []
+        for pair in last.values():
+            if wanted.get(pair.name, pair.value) != pair.value:
+                space = " " if text[pair.value_start - 1] == ":" and not style.commas else ""
+                splices.append((pair.value_start, pair.value_end, space + style.value(wanted[pair.name])))
+        gone = self.values.keys() - wanted.keys()
+        added = [style.pair(name, value) for name, value in wanted.items() if name not in last]
+        splices += (self._between_commas if style.commas else self._on_lines)(gone, added)
+        parts, done = [], 0
+        for start, end, replacement in sorted(splices):
+            parts += [text[done:start], replacement]
+            done = end
+        return "".join(parts) + text[done:]
+
+    def _between_commas(self, gone: set[str], added: list[str]) -> list[tuple[int, int, str]]:
+        pairs = self.pairs
+        kept = next((index for index, pair in enumerate(pairs) if pair.name not in gone), None)
+        gap = "," + (self._newline + self._indent(pairs[-1]) if self._indent(pairs[-1]).isspace() else " ")
+        if kept is None:
+            return [(pairs[0].start, pairs[-1].end, gap.join(added))]
+        later = range(kept + 1, len(pairs))
+        return [
+            (pairs[0].start, pairs[kept].start, ""),
+            *((pairs[index - 1].end, pairs[index].end, "") for index in later if pairs[index].name in gone),
+            (pairs[-1].end, pairs[-1].end, "".join(gap + each for each in added)),
+        ]
+
+    def _on_lines(self, gone: set[str], added: list[str]) -> list[tuple[int, int, str]]:
+        end = self._line_end(self.pairs[-1])
+        lines = "".join(self._indent(self.pairs[-1]) + each + self._newline for each in added)
+        if lines and self.text[end - 1] not in "\r\n" and self.pairs[-1].name not in gone:
+            lines = self._newline + lines
+        removed = [pair for pair in self.pairs if pair.name in gone]
+        return [
+            *((self._starts[self._line(pair) - 1], self._line_end(pair), "") for pair in removed),
+            (end, end, lines),
+        ]
+
+    def _element(self, pair: Pair) -> str:
+        try:
+            content.require_writable(pair.name + pair.value, pair.name)
+        except BadEdit as error:
+            raise Unreadable("bad-value", str(error), self._line(pair), refused=None) from None
+        name, value = content.in_element(pair.name), content.in_element(pair.value)
+        final = "    <final>true</final>\n" if pair.name in self.finals else ""
+        return f"  <property>\n    <name>{name}</name>\n    <value>{value}</value>\n{final}  </property>\n"
+
+    def _overlay_note(self, whole: bool) -> tuple[Finding, ...]:
+        if not self.laid_over:
+            return ()
+        cause = f"{self.laid_over} lays these settings over defaults of its own, which are not in this file"
+        if whole:
+            return (Finding(Severity.WARNING, "defaults-unknown", f"{cause}. The prediction is for these alone."),)
+        message = f"Not checked: {cause}, and the queues come from those. Check the cluster's capacity-scheduler.xml."
+        return (Finding(Severity.WARNING, "not-checked", message),)
+
+    @cached_property
+    def _starts(self) -> list[int]:
+        return [0, *(found.end() for found in NEWLINE.finditer(self.text))]
+
+    @cached_property
+    def _newline(self) -> str:
+        found = NEWLINE.search(self.text)
+        return found[0] if found else "\n"
+
+    def _line(self, pair: Pair) -> int:
+        return bisect_right(self._starts, pair.start)
+
+    def _line_end(self, pair: Pair) -> int:
+        following = bisect_right(self._starts, pair.end - 1)
+        return self._starts[following] if following < len(self._starts) else len(self.text)
+
+    def _indent(self, pair: Pair) -> str:
+        return self.text[self._starts[self._line(pair) - 1] : pair.start]
+
+
+def line_at(text: str, offset: int) -> int:
+    return len(NEWLINE.findall(text, 0, offset)) + 1
