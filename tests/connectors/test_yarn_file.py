@@ -14,7 +14,7 @@ from tests.real.yarn import ResourceManager, scheduler_xml
 QUEUES = {
     "resource-calculator": "org.apache.hadoop.yarn.util.resource.DominantResourceCalculator",
     "maximum-am-resource-percent": 1,
-    "queue-mappings": "u:user1:home.%user",
+    "queue-mappings": "u:user1:home.user1",
     "root.queues": "batch,home,2024,broken",
     "root.batch.capacity": 50,
     "root.batch.queues": "etl",

@@ -64,7 +64,8 @@ def _reported(queue: shapes.Queue) -> dict[str, Any]:
         maximumAllocation=queue.maximum_allocation and _amounts(queue.maximum_allocation),
         queueAcls=acls,
         nodeLabels=sorted(many(queue.node_labels)),
-        defaultNodeLabelExpression=queue.default_node_label_expression or "",
+        # Only the versions that report a path report this, and they leave it out when it is unset.
+        defaultNodeLabelExpression=queue.queue_path and (queue.default_node_label_expression or ""),
         queuePriority=queue.queue_priority,
         orderingPolicyInfo=queue.ordering_policy_info,
         maxParallelApps=queue.max_parallel_apps,
@@ -95,6 +96,7 @@ def _capacity(capacity: shapes.Capacity) -> dict[str, Any]:
         maxAMLimitPercentage=capacity.am_percent,
         configuredMinResource=capacity.configured_min_resource and _amounts(capacity.configured_min_resource),
         configuredMaxResource=capacity.configured_max_resource and _amounts(capacity.configured_max_resource),
+        effectiveMaxMemory=capacity.effective_max_resource and capacity.effective_max_resource.memory,
         vector=vector and {entry.resource_name: entry.resource_value for entry in many(vector.capacity_vector_entries)},
     )
 

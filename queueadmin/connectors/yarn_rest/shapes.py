@@ -51,6 +51,7 @@ class Capacity(Shape):
     am_percent: float | None = msgspec.field(default=None, name="maxAMLimitPercentage")
     configured_min_resource: Resource | None = None
     configured_max_resource: Resource | None = None
+    effective_max_resource: Resource | None = None
     queue_capacity_vector_info: Vector | None = None
 
 

@@ -27,6 +27,7 @@ KEYS = frozenset(
         "yarn.resourcemanager.work-preserving-recovery.enabled",
         "yarn.scheduler.configuration.store.class",
         "yarn.scheduler.queue-placement-rules",
+        "yarn.scheduler.queue-placement-rules.app-name",
     }
 )
 FAMILIES = re.compile(

@@ -1,0 +1,1 @@
+"""Where an application lands, and who may submit it."""

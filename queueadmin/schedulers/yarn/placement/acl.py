@@ -1,0 +1,36 @@
+"""Access control lists as Hadoop reads them: users, the first space, then groups."""
+
+import re
+from functools import lru_cache
+
+from queueadmin.core.scheduler import Principals
+from queueadmin.schedulers.yarn import java
+from queueadmin.schedulers.yarn.model import Queue, Tree
+
+SUBMIT = "acl_submit_applications"
+ADMINISTER = "acl_administer_queue"
+MAX_PRIORITY = "acl_application_max_priority"
+KEYS = (SUBMIT, ADMINISTER)
+EVERYONE = "*"
+NOBODY = " "
+
+_SEPARATOR = re.compile(r"[,\n]")
+
+
+def items(text: str) -> list[str]:
+    """Hadoop's trimmed string collection: split at commas and line ends, without blanks or repeats."""
+    trimmed = (item.strip(" \t\v\f\r") for item in _SEPARATOR.split(java.trim(text)))
+    return list(dict.fromkeys(filter(None, trimmed)))
+
+
+@lru_cache(maxsize=4096)
+def parse(text: str) -> Principals:
+    users, _, groups = text.partition(" ")
+    if EVERYONE in (java.trim(users), java.trim(groups)):
+        return Principals(everyone=True)
+    return Principals(frozenset(items(users)), frozenset(items(groups)))
+
+
+def written(tree: Tree, queue: Queue, key: str) -> str:
+    """The queue's own list, or its default."""
+    return tree.get(f"{queue.path}.{key}") or (NOBODY if queue.parent else EVERYONE)

@@ -1,0 +1,184 @@
+"""What a ResourceManager reports about a queue once it has loaded a config, under the names in its REST API.
+
+Only what follows from the file is predicted. Figures that move with the nodes, with auto-created queues or with
+a yarn-site.xml that a refresh reads anew are either left out or measured against the scheduler's other figures.
+"""
+
+from collections.abc import Iterator, Mapping
+from functools import lru_cache
+from typing import Any, NamedTuple
+
+from queueadmin.core.snapshot import LiveQueue
+from queueadmin.schedulers.yarn import allocation, java
+from queueadmin.schedulers.yarn import queue_settings as keys
+from queueadmin.schedulers.yarn.amounts import Unit
+from queueadmin.schedulers.yarn.conf import LABELS, label_key
+from queueadmin.schedulers.yarn.model import ROOT, Kind, Portion, Queue, Tree
+from queueadmin.schedulers.yarn.placement import acl, templates
+from queueadmin.schedulers.yarn.resources import MEMORY, Vector
+from queueadmin.schedulers.yarn.values.limits import MAX_APPLICATIONS, QUEUE_MAX_APPLICATIONS
+
+PREEMPTION = "yarn.resourcemanager.scheduler.monitor.enable"
+INTRA_QUEUE_PREEMPTION = "yarn.resourcemanager.monitor.capacity.preemption.intra-queue-preemption.enabled"
+_V2_TEMPLATES = {
+    "autoQueueTemplateProperties": templates.V2_ANY,
+    "autoQueueLeafTemplateProperties": templates.V2_LEAF,
+    "autoQueueParentTemplateProperties": templates.V2_PARENT,
+}
+
+Live = Mapping[str, LiveQueue]
+
+
+class Fact(NamedTuple):
+    where: tuple[str, ...]
+    """The keys that lead to it in LiveQueue.reported."""
+    value: Any
+    setting: str
+    """What to call it in a message."""
+    sources: tuple[str, ...]
+    """The keys that it bears out, without their prefix."""
+    slack: float = 0
+
+
+def facts(tree: Tree, queue: Queue, live: Live) -> Iterator[Fact]:
+    """`live` is what the scheduler reports, by path. It is empty for a simulation."""
+    if queue.implicit:
+        return
+    for label in queue.configured_labels:
+        yield from _portion(tree, queue, label, live)
+    yield from _general(tree, queue)
+    yield from _allocation(tree, queue, live)
+    yield from _leaf(tree, queue) if queue.leaf else _creation(tree, queue)
+
+
+def _own(queue: Queue, key: str, value: Any, *where: str) -> Fact:
+    return Fact(where, value, key, (f"{queue.path}.{key}",))
+
+
+def _inherited(tree: Tree, queue: Queue, key: str, value: Any, *where: str) -> Fact:
+    return Fact(where, value, key, _first_set(tree, *(f"{each.path}.{key}" for each in queue.lineage())))
+
+
+def _or_general(tree: Tree, queue: Queue, key: str, value: Any, *where: str) -> Fact:
+    return Fact(where, value, key, _first_set(tree, f"{queue.path}.{key}", key))
+
+
+def _first_set(tree: Tree, *candidates: str) -> tuple[str, ...]:
+    return next(((key,) for key in candidates if key in tree.conf.values), ())
+
+
+def _portion(tree: Tree, queue: Queue, label: str, live: Live) -> Iterator[Fact]:
+    portion, at = queue.portions[label], ("partitions", label)
+    capacity, maximum = label_key(label, "capacity"), label_key(label, "maximum-capacity")
+    if tree.legacy and not queue.absolute:
+        yield _own(queue, capacity, portion.written.fraction * 100, *at, "capacity")
+        ceiling = portion.written_maximum.fraction
+        yield _own(queue, maximum, 100.0 if ceiling < 1e-8 or ceiling > 1 else ceiling * 100, *at, "maxCapacity")
+    if queue.leaf:
+        key = label_key(label, keys.AM_PERCENT)
+        yield _or_general(tree, queue, key, portion.am_percent * 100, *at, "maxAMLimitPercentage")
+    if not queue.parent:
+        return
+    if tree.modern:
+        yield Fact((*at, "weight"), portion.written.weight, f"the weight in {capacity}", ())
+    for key, amounts, field in (
+        (capacity, portion.written.resources, "configuredMinResource"),
+        (maximum, portion.configured_maximum, "configuredMaxResource"),
+    ):
+        yield Fact((*at, field), _named(tree, amounts), key, (f"{queue.path}.{key}",) if amounts else ())
+    if not tree.legacy and queue.kind is not Kind.RESERVABLE:
+        vector = {name: f"{entry.value}{entry.unit}" for name, entry in portion.written.vector.items()}
+        yield _own(queue, capacity, vector, *at, "vector")
+        yield from _relative_maximum(queue, label, portion, live.get(queue.parent.path))
+
+
+def _relative_maximum(queue: Queue, label: str, portion: Portion, parent: LiveQueue | None) -> Iterator[Fact]:
+    """With legacy mode off, a maximum in percent shows only in the memory that comes of it."""
+    above = parent and parent.reported.get("partitions", {}).get(label, {}).get("effectiveMaxMemory")
+    memory = portion.written_maximum.vector.get(MEMORY)
+    if not above or (memory and memory.unit is not Unit.PERCENT):
+        return
+    # Hadoop takes a maximum that rounds down to nothing for no maximum.
+    if (wanted := above * memory.value / 100 if memory else above) >= 2:
+        key = label_key(label, "maximum-capacity")
+        where = ("partitions", label, "effectiveMaxMemory")
+        yield Fact(where, int(min(wanted, above)), f"{key}, in MB,", (f"{queue.path}.{key}",), slack=1)
+
+
+def _named(tree: Tree, amounts: Vector | None) -> dict[str, int]:
+    return dict(zip(tree.site.types, amounts or tree.site.zero, strict=True))
+
+
+def _general(tree: Tree, queue: Queue) -> Iterator[Fact]:
+    for key, access in ((acl.SUBMIT, "SUBMIT_APP"), (acl.ADMINISTER, "ADMINISTER_QUEUE")):
+        yield _own(queue, key, acl.written(tree, queue, key), "queueAcls", access)
+    priorities = tree.get(f"{queue.path}.{acl.MAX_PRIORITY}") or acl.EVERYONE
+    yield _own(queue, acl.MAX_PRIORITY, priorities, "queueAcls", "APPLICATION_MAX_PRIORITY")
+    yield _own(queue, "priority", queue.priority, "queuePriority")
+    if queue.ordering_policy in (*keys.LEAF_POLICIES, *keys.PARENT_POLICIES):
+        yield _own(queue, "ordering-policy", queue.ordering_policy, "orderingPolicyInfo")
+    if queue.parent:
+        yield _own(queue, LABELS, sorted(queue.labels), "nodeLabels")
+    if tree.modern:
+        yield _own(queue, keys.DEFAULT_LABEL, queue.default_label or "", "defaultNodeLabelExpression")
+        yield _or_general(tree, queue, "max-parallel-apps", queue.max_parallel_apps, "maxParallelApps")
+
+
+def _allocation(tree: Tree, queue: Queue, live: Live) -> Iterator[Fact]:
+    cluster = live[ROOT].reported.get("maximumAllocation", {}) if ROOT in live else {}
+    for index, name in enumerate(tree.site.types):
+        written = queue.written_allocation[index]
+        amount = cluster.get(name, queue.max_allocation[index]) if written is None else written
+        own = (f"{queue.path}.{key}" for key in (allocation.LIST_KEY, *allocation.SINGLE_KEYS[index : index + 1]))
+        yield Fact(("maximumAllocation", name), amount, f"the maximum allocation of {name}", _first_set(tree, *own))
+
+
+def _leaf(tree: Tree, queue: Queue) -> Iterator[Fact]:
+    for key, value, field in (
+        (keys.USER_LIMIT, queue.user_limit, "userLimit"),
+        ("user-limit-factor", queue.user_limit_factor, "userLimitFactor"),
+    ):
+        yield _or_general(tree, queue, key, value, field) if tree.modern else _own(queue, key, value, field)
+    yield _own(queue, "default-application-priority", queue.default_priority, "defaultPriority")
+    yield _inherited(tree, queue, keys.MAX_LIFETIME, queue.max_lifetime, "maxApplicationLifetime")
+    yield _inherited(tree, queue, keys.DEFAULT_LIFETIME, queue.default_lifetime, "defaultApplicationLifetime")
+    if queue.written_max_applications >= 0:
+        yield _own(queue, MAX_APPLICATIONS, queue.written_max_applications, "maxApplications")
+    elif queue.max_applications is not None and _has_fixed_share(tree, queue):
+        sources = _first_set(tree, QUEUE_MAX_APPLICATIONS, MAX_APPLICATIONS)
+        yield Fact(("maxApplications",), queue.max_applications, MAX_APPLICATIONS, sources, slack=1)
+    if java.configured_flag(tree.conf.yarn(PREEMPTION)):
+        disabled = _nearest_flag(tree, queue, "disable_preemption")
+        yield _inherited(tree, queue, "disable_preemption", disabled, "preemptionDisabled")
+        if not disabled and java.configured_flag(tree.conf.yarn(INTRA_QUEUE_PREEMPTION)):
+            key = "intra-queue-preemption.disable_preemption"
+            yield _inherited(tree, queue, key, _nearest_flag(tree, queue, key), "intraQueuePreemptionDisabled")
+
+
+def _has_fixed_share(tree: Tree, queue: Queue) -> bool:
+    return tree.legacy and not any(each.absolute or each.kind in (Kind.V1, Kind.V2) for each in queue.lineage())
+
+
+def _nearest_flag(tree: Tree, queue: Queue, key: str) -> bool:
+    return tree.conf.flag(f"{queue.path}.{key}", bool(queue.parent and _nearest_flag(tree, queue.parent, key)))
+
+
+def _creation(tree: Tree, queue: Queue) -> Iterator[Fact]:
+    written = _templates(tree)
+    if queue.parent:
+        key = "auto-create-child-queue.enabled"
+        yield _own(queue, key, tree.conf.flag(f"{queue.path}.{key}"), "autoCreateChildQueueEnabled")
+        template = {f"{templates.V1}.{key}": value for key, value in written.of(queue.path, templates.V1).items()}
+        yield Fact(("leafQueueTemplate",), template, templates.V1, tuple(f"{queue.path}.{key}" for key in template))
+    if not tree.modern:
+        return
+    eligibility = {Kind.V1: "legacy", Kind.V2: "flexible"}.get(queue.kind, "off")
+    yield _own(queue, "auto-queue-creation-v2.enabled", eligibility, "autoCreationEligibility")
+    for field, kind in _V2_TEMPLATES.items():
+        sources = tuple(f"{path}.{kind}.{key}" for key, path in written.sources(queue.path, kind).items())
+        yield Fact((field,), written.of(queue.path, kind), kind, sources)
+
+
+@lru_cache(maxsize=1)
+def _templates(tree: Tree) -> templates.Templates:
+    return templates.Templates(tree.conf)
