@@ -98,7 +98,7 @@ def to_megabytes(amount: int, unit: str) -> int:
     if unit not in _UNITS:
         raise ValueError(unit)
     numerator, denominator = _UNITS[unit]
-    megabytes = abs(amount) * numerator // (denominator * 1024**2)
+    megabytes: int = abs(amount) * numerator // (denominator * 1024**2)
     if megabytes > java.LONG_MAX or (numerator < 1024**2 and amount * numerator > java.LONG_MAX):
         raise ValueError(amount)
     return megabytes if amount >= 0 else -megabytes

@@ -1,4 +1,4 @@
-"""Reads one queue's settings into the model, with inheritance. Only what Hadoop reads is read, and so can be refused."""
+"""Reads one queue's settings into the model. Only what Hadoop reads is read here, since only that is refused."""
 
 import re
 

@@ -4,12 +4,11 @@ from collections.abc import Iterator
 
 from queueadmin.core.document import Put
 from queueadmin.core.findings import Finding, Fix, Severity
+from queueadmin.schedulers.yarn.conf import quote
 from queueadmin.schedulers.yarn.document import YarnDocument
 from queueadmin.schedulers.yarn.rules.spelling import nearest
 from queueadmin.schedulers.yarn.text import keys
 from queueadmin.schedulers.yarn.text.reader import Entry, in_force
-
-_LONGEST_VALUE_SHOWN = 60
 
 
 def findings(document: YarnDocument) -> Iterator[Finding]:
@@ -69,7 +68,7 @@ def _duplicate(document: YarnDocument, entries: list[Entry]) -> Iterator[Finding
     else:
         why = "the last" if winner is entries[-1] else "the last that is not empty"
         why = "which is marked final" if winner.final and winner is not entries[-1] else why
-        outcome = f"and YARN takes “{(winner.value or '')[:_LONGEST_VALUE_SHOWN]}”, {why}"
+        outcome = f"and YARN takes {quote(winner.value or '')}, {why}"
     address = keys.address_of(name, document.paths)
     fix = None
     if address in document.settings:

@@ -24,8 +24,8 @@ class Vocabulary:
 
     def find(self, key: str) -> Spec | None:
         """For a template's key, the setting that it gives to created queues."""
-        if self._templates:
-            key = _TEMPLATE.sub("", key.lstrip("*."), count=1) if _TEMPLATE.match(key.lstrip("*.")) else key
+        if self._templates and (template := _TEMPLATE.match(key)):
+            key = key[template.end() :]
         for pattern, spec in self._named.items():
             head, _, tail = pattern.partition("*")
             if key.startswith(head) and key[len(head) :].endswith(tail):
@@ -37,7 +37,7 @@ class Vocabulary:
         if len(key) > _LONGEST_KEY:
             return None
         if self._templates and (template := _TEMPLATE.match(key)):
-            inner = self.meant(_TEMPLATE.sub("", key))
+            inner = self.meant(key[template.end() :])
             return inner and template[0] + inner
         return nearest(key, [*self._plain, *self._filled(key.split("."))])
 

@@ -1,0 +1,1 @@
+"""The steps from one config to another, and back from a refusal."""

@@ -1,0 +1,144 @@
+"""Stop and drain what goes, then refresh if that works and restart if not."""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import replace
+
+from queueadmin.core.document import BadEdit, Edit
+from queueadmin.core.findings import Finding, Severity, of_severity
+from queueadmin.core.plan import Action, Plan, Step
+from queueadmin.core.snapshot import Environment
+from queueadmin.schedulers.yarn import verdict
+from queueadmin.schedulers.yarn.model import RUNNING, STOPPED, Kind, Tree
+from queueadmin.schedulers.yarn.planning import restarts
+from queueadmin.schedulers.yarn.planning.course import Course, remembered_weights, set_state
+from queueadmin.schedulers.yarn.planning.departures import Departures
+from queueadmin.schedulers.yarn.rules.loading import listing
+from queueadmin.schedulers.yarn.rules.memory import Memory
+from queueadmin.schedulers.yarn.rules.refresh import refresh
+
+LOAD = "load the new file"
+
+
+def plan(old: Tree, new: Tree, environment: Environment, *, restart: bool = False) -> Plan:
+    begun = Course(environment, Memory.of(old).observed(environment.live))
+    faults = [*verdict.at_any_load(new, environment), *refresh(begun.memory, new).faults]
+    direct = None if old.document.unchecked else verdict.outcome(new, faults)
+    if old.document.data == new.document.data and not restart:
+        again = begun.refresh(new, "load the file again")
+        return Plan(direct, again.steps, (*again.obstacles, *again.notes))
+    try:
+        course, findings = _by_restart(begun, new, []) if restart else _by_least_means(begun, new)
+    except BadEdit as error:
+        message = f"The steps need a variant of the file, which cannot be written. {error}"
+        steps = (Step(Action.REFRESH, LOAD, new.document.data),)
+        departures = Departures(begun.memory, new, restarts=restart).findings()
+        return Plan(direct, steps, (Finding(Severity.ERROR, "no-plan", message), *departures))
+    findings += [*course.notes, *old.document.unchecked, *_state_changes(begun.memory, new)]
+    if any(step.action is Action.RESTART for step in course.steps):
+        findings += restarts.losses(new)
+    elif of_severity(findings, Severity.DESTRUCTIVE):
+        findings += restarts.standby(new)
+    return Plan(direct, course.steps, tuple(dict.fromkeys(findings)))
+
+
+def _by_least_means(begun: Course, new: Tree) -> tuple[Course, list[Finding]]:
+    findings = list(Departures(begun.memory, new, restarts=False).findings())
+    drained = _stop_and_drain(begun, new, findings)
+    course = drained.settle(new, _summary(findings))
+    if reasons := [*restarts.passed_over(drained.memory, new), *course.obstacles]:
+        restarted, findings = _by_restart(begun, new, reasons)
+        return replace(restarted, notes=course.notes), findings
+    return course, [*findings, *_left_behind(drained.memory, new)]
+
+
+def _by_restart(begun: Course, new: Tree, reasons: list[Finding]) -> tuple[Course, list[Finding]]:
+    findings = list(Departures(begun.memory, new, restarts=True).findings())
+    why = f". {reasons[0].message}" if reasons else ", as asked"
+    course = _stop_and_drain(begun, new, findings).restart(new, f"{LOAD}{why}")
+    return course, [*findings, *map(_as_reason, reasons)]
+
+
+def _as_reason(fault: Finding) -> Finding:
+    message = f"{fault.message} So this change needs a restart."
+    return replace(fault, severity=Severity.WARNING, code=restarts.NEEDS_RESTART, message=message, fix=None)
+
+
+def _summary(departures: list[Finding]) -> str:
+    removed = [finding.queue or "" for finding in departures if finding.code == "queue-removed"]
+    return f"{LOAD}, which removes {listing(removed)}" if removed else LOAD
+
+
+def _stop_and_drain(course: Course, new: Tree, departures: list[Finding]) -> Course:
+    paths = [finding.queue or "" for finding in departures]
+    if not paths:
+        return course
+    old = course.memory.loaded
+    if stops := list(_stops(course.memory, paths)):
+        summary = f"stop {listing(paths)}"
+        stopping = course.edited(old, stops)
+        stopped = course.refresh(stopping, summary, paths)
+        if stopped.obstacles:
+            why = f"The live file cannot be refreshed. {stopped.obstacles[0].message}"
+            stopped = course.restart(stopping, f"{summary}. {why}", paths)
+        course = replace(stopped, notes=(*stopped.notes, *_errors_of(old, course.environment)))
+    return course.drain(paths)
+
+
+def _stops(memory: Memory, paths: Iterable[str]) -> Iterator[Edit]:
+    """Stopping a running queue stops all below it, but a RUNNING written there would be refused."""
+    old = memory.loaded
+    for top in paths:
+        covered: set[str] = set()
+        for held in memory.subtree(top):
+            queue = old.queues.get(held.path)
+            is_open = held.state == RUNNING or (held.path == top and bool(queue and queue.state == RUNNING))
+            if (is_open and held.path not in covered) or (queue and queue.written_state == RUNNING):
+                yield set_state(old, held.path, STOPPED)
+            if held.state == RUNNING or held.path in covered:
+                covered.update(held.children)
+
+
+def _errors_of(old: Tree, environment: Environment) -> Iterator[Finding]:
+    if errors := of_severity(verdict.faults(old, environment), Severity.ERROR):
+        message = f"The stop step loads the old file again, and YARN is predicted to refuse that. {errors[0].message}"
+        yield Finding(Severity.WARNING, "old-file-has-errors", message)
+
+
+def _state_changes(memory: Memory, new: Tree) -> Iterator[Finding]:
+    """One for the topmost queue of each subtree that is stopped, or that is reopened with no sign of it in the diff."""
+    old, stopped, reopened = memory.loaded, set(), set()
+    for path, queue in new.queues.items():
+        if not (before := old.queues.get(path)):
+            continue
+        above = queue.parent.path if queue.parent else ""
+        if before.state == RUNNING and queue.state == STOPPED:
+            stopped.add(path)
+            if above not in stopped:
+                below = "" if queue.leaf else " and all below it"
+                message = f"{path} is stopped: it{below} will reject new applications, while those it has run on."
+                yield new.conf.warning("queue-stopped", path, "state", message)
+        elif before.state == queue.state == RUNNING and memory.queues[path].state != RUNNING:
+            reopened.add(path)
+            if above not in reopened and before.leaf == queue.leaf:
+                message = f"{path} is stopped in the scheduler, though no file says so. This change reopens it."
+                yield new.conf.warning("queue-reopened", path, "state", message)
+
+
+def _left_behind(memory: Memory, new: Tree) -> Iterator[Finding]:
+    """What only a restart would clear."""
+    for path, queue in new.queues.items():
+        held = memory.queues.get(path)
+        if not held or queue.leaf:
+            continue
+        if any(remembered_weights(memory, new, queue)):
+            message = (
+                f"The children of {path} go from weights to percentages. Until its next restart YARN remembers "
+                "their shares as a floor, so a later refresh cannot lower them."
+            )
+            yield new.conf.warning("weights-remembered", path, "queues", message)
+        if held.kind is Kind.V2 and queue.kind is Kind.PARENT:
+            message = f"Queues that YARN has created under {path} stay until they are idle, but are lost at a restart."
+            yield new.conf.warning("created-queues-stay", path, None, message)
+        elif held.kind in (Kind.V1, Kind.V2) and held.state != RUNNING and queue.state == RUNNING:
+            message = f"Reopening {path} does not reopen the queues that YARN has created under it. A restart does."
+            yield new.conf.warning("created-queues-stay", path, "state", message)

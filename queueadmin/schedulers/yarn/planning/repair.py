@@ -1,0 +1,97 @@
+"""The way back to the last good file from a refresh that was refused, perhaps half way."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+
+from queueadmin.core.document import BadEdit, Edit
+from queueadmin.core.plan import Step
+from queueadmin.core.snapshot import Environment, Snapshot
+from queueadmin.schedulers.yarn.model import RUNNING, STOPPED, Queue, Tree
+from queueadmin.schedulers.yarn.planning import restarts
+from queueadmin.schedulers.yarn.planning.course import Course, set_state
+from queueadmin.schedulers.yarn.rules.loading import listing
+from queueadmin.schedulers.yarn.rules.memory import Memory
+
+RESTORE = "load the last good file"
+
+
+def repair(good: Tree, refused: Tree, environment: Environment) -> tuple[Step, ...]:
+    live = environment.live or Snapshot()
+    memory = _half_applied(good, refused, live)
+    # A queue can be registered, and block the good file, without showing in the tree that the scheduler reports.
+    added = [path for path, queue in refused.queues.items() if not queue.implicit]
+    added += [path for path, held in memory.queues.items() if held.listed]
+    strays = [path for path in dict.fromkeys(added) if path not in good.queues and not _is_created(memory, path)]
+    converted = [path for path, held in memory.queues.items() if held.leaf and not good.queues.get(path, held).leaf]
+    busy = _busy(live, refused)
+    if not busy.isdisjoint([*strays, *converted]):
+        return ()
+    begun = Course(environment, memory)
+    try:
+        course = begun
+        if edits := list(_clearing(good, strays, converted)):
+            course = course.settle(
+                course.edited(good, edits), f"{RESTORE}, with {listing([*strays, *converted])} stopped"
+            )
+        course = course.settle(good, RESTORE)
+    except BadEdit:
+        return ()
+    # What the good file cannot do against itself is a wrong prediction, or beyond the help of any repair.
+    disproved = Course(environment, Memory.of(good)).refresh(good, RESTORE).obstacles
+    obstacles = [
+        fault for fault in course.obstacles if fault.fingerprint not in {each.fingerprint for each in disproved}
+    ]
+    if not obstacles:
+        return course.steps
+    if busy and not restarts.recovers(good):
+        return ()
+    return begun.restart(good, f"{RESTORE}. {obstacles[0].message}").steps
+
+
+def _is_created(memory: Memory, path: str) -> bool:
+    return path in memory.queues and memory.queues[path].dynamic
+
+
+def _half_applied(good: Tree, refused: Tree, live: Snapshot) -> Memory:
+    memory = Memory.of(good).observed(live, strays=True)
+    queues = dict(memory.queues)
+    for seen in live.queues:
+        held, other = queues.get(seen.path), refused.queues.get(seen.path)
+        if (
+            held
+            and held.queue
+            and other
+            and _has_allocation(good, held.queue, other, seen.reported.get("maximumAllocation") or {})
+        ):
+            queues[seen.path] = replace(held, queue=other)
+    return replace(memory, queues=queues)
+
+
+def _has_allocation(tree: Tree, good: Queue, refused: Queue, reported: dict[str, int]) -> bool:
+    """Does the scheduler report the refused file's largest container?"""
+    amounts = zip(tree.site.types, good.written_allocation, refused.written_allocation, strict=True)
+    return any(
+        before != after
+        and name in reported
+        and (reported[name] != before if after is None else reported[name] == after)
+        for name, before, after in amounts
+    )
+
+
+def _busy(live: Snapshot, refused: Tree) -> set[str]:
+    paths = {queue.path for queue in live.queues if queue.applications}
+    for application in live.applications:
+        if not application.finished:
+            queue = refused.find(application.queue)
+            paths.add(queue.path if queue else application.queue)
+    return paths
+
+
+def _clearing(good: Tree, strays: list[str], converted: list[str]) -> Iterator[Edit]:
+    """A STOPPED key for a queue that is not listed lets it go at once, which is safe only because it is empty."""
+    for path in strays:
+        yield set_state(good, path, STOPPED)
+    for path in converted:
+        for queue in good.queues[path].subtree():
+            if queue.path == path or queue.written_state == RUNNING:
+                yield set_state(good, queue.path, STOPPED)

@@ -1,0 +1,77 @@
+"""Sibling capacities as editors handle them."""
+
+from collections.abc import Iterator
+from decimal import Decimal
+
+from queueadmin.core.document import Address, Edit, Put, QueueId
+from queueadmin.core.scheduler import Pool
+from queueadmin.schedulers.yarn import java
+from queueadmin.schedulers.yarn.amounts import Amount
+from queueadmin.schedulers.yarn.conf import label_key
+from queueadmin.schedulers.yarn.model import Kind, Queue, Tree
+from queueadmin.schedulers.yarn.rules.siblings import ALLOW_ZERO_SUM, exact_percent
+
+
+def pools(tree: Tree) -> Iterator[Pool]:
+    """One for each parent and label whose children all have plain percentages, or all plain weights."""
+    for parent in tree.queues.values():
+        if not parent.children or parent.kind is Kind.RESERVABLE:
+            continue
+        for label in sorted({label for child in parent.children for label in child.configured_labels}):
+            if pool := _pool(tree, parent, label):
+                yield pool
+
+
+def _pool(tree: Tree, parent: Queue, label: str) -> Pool | None:
+    key = label_key(label, "capacity")
+    written = {child.id: child.portions[label].written for child in parent.children if label in child.portions}
+    if any(amount.fault or "[" in (amount.text or "") for amount in written.values()):
+        return None
+    if any(amount.weight >= 0 for amount in written.values()):
+        if any(amount.fraction > 0 for amount in written.values()):
+            return None
+        return Pool(parent.id, key, {queue: _weight(amount) for queue, amount in written.items()}, "w", "w")
+    amounts = {queue: exact_percent(amount) for queue, amount in written.items()}
+    return Pool(parent.id, key, amounts, total=_required_total(tree, parent, label, any(amounts.values())))
+
+
+def _weight(amount: Amount) -> Decimal:
+    return Decimal(str(java.shortest(amount.weight))) if amount.weight > 0 else Decimal(0)
+
+
+def _required_total(tree: Tree, parent: Queue, label: str, is_shared_out: bool) -> Decimal | None:
+    if not tree.legacy or label not in parent.configured_labels:
+        return None
+    own = parent.portions[label].written
+    if tree.modern and (own.weight >= 0 or tree.conf.flag(f"{parent.path}.{ALLOW_ZERO_SUM}")):
+        return Decimal(100) if is_shared_out else None
+    return Decimal(100) if own.fraction > 0 or is_shared_out else None
+
+
+def starter(tree: Tree, new: QueueId) -> Iterator[Edit]:
+    """A capacity of nothing in the siblings' form. An only child takes all that its parent has."""
+    queue = tree.queues[new.path]
+    if not (parent := queue.parent):
+        return
+    siblings = [child for child in parent.children if child is not queue]
+    if siblings:
+        yield Put(Address("", queue.path, "capacity"), _nothing(tree, siblings))
+        return
+    for label in parent.configured_labels:
+        own = parent.portions[label].written
+        if own.resources and parent.parent:
+            value = own.text
+        elif parent.kind is Kind.V2 and not label:
+            value = "1w"
+        else:
+            value = "100" if own.fraction > 0 or own.weight >= 0 or not tree.legacy else "0"
+        yield Put(Address("", queue.path, label_key(label, "capacity")), value)
+
+
+def _nothing(tree: Tree, siblings: list[Queue]) -> str:
+    if any(child.portions[""].written.weight >= 0 for child in siblings):
+        return "0w"
+    if any(child.absolute for child in siblings):
+        # Before 3.4 no memory means a percentage, which cannot stand under an absolute parent.
+        return "[memory=0,vcores=0]" if tree.modern else "[memory=1,vcores=0]"
+    return "0"

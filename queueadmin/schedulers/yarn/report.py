@@ -1,0 +1,118 @@
+"""Effective values, for people and for programs."""
+
+import math
+from collections.abc import Iterator, Mapping
+from functools import lru_cache
+from typing import Any
+
+from queueadmin.core import units
+from queueadmin.core.document import QueueId
+from queueadmin.core.scheduler import Share
+from queueadmin.schedulers.yarn import java, resources
+from queueadmin.schedulers.yarn.amounts import Amount
+from queueadmin.schedulers.yarn.model import Portion, Queue, Tree
+from queueadmin.schedulers.yarn.resources import Vector
+from queueadmin.schedulers.yarn.rules.capacity import percent
+
+
+class Shares(Mapping[QueueId, Mapping[str, Share]]):
+    """Worded only when asked for, since most callers want a verdict or a few queues."""
+
+    def __init__(self, tree: Tree) -> None:
+        self._tree = tree
+        self._worded: dict[QueueId, Mapping[str, Share]] = {}
+
+    def __getitem__(self, key: QueueId) -> Mapping[str, Share]:
+        if key.partition:
+            raise KeyError(key)
+        if key not in self._worded:
+            queue = self._tree.queues[key.path]
+            self._worded[key] = {label: _share(self._tree, queue, label) for label in sorted(queue.configured_labels)}
+        return self._worded[key]
+
+    def __iter__(self) -> Iterator[QueueId]:
+        return (queue.id for queue in self._tree.queues.values())
+
+    def __len__(self) -> int:
+        return len(self._tree.queues)
+
+
+def as_json(tree: Tree) -> dict[str, dict[str, Any]]:
+    """By queue path. A figure is null where it rests on a cluster size that is unknown."""
+    labels, found = sorted(tree.totals), {}
+    for path, queue in tree.queues.items():
+        entry: dict[str, Any] = {"leaf": queue.leaf, "state": queue.state}
+        if queue.leaf:
+            entry["max_applications"] = queue.max_applications
+            entry["max_applications_per_user"] = queue.max_applications_per_user
+        entry["partitions"] = {label: _figures(tree, queue, tree.portion(queue, label)) for label in labels}
+        found[path] = entry
+    return found
+
+
+def _figures(tree: Tree, queue: Queue, portion: Portion) -> dict[str, float | None]:
+    minimum, maximum = (vector or (None, None) for vector in _amounts(tree, portion))
+    figures: dict[str, float | None] = {
+        "absolute_capacity": _fraction(portion.absolute_capacity) if portion.known else None,
+        "absolute_max_capacity": _fraction(portion.absolute_maximum) if portion.known else None,
+        "min_memory_mb": minimum[0],
+        "min_vcores": minimum[1],
+        "max_memory_mb": maximum[0],
+        "max_vcores": maximum[1],
+    }
+    if queue.leaf:
+        figures["am_limit_memory_mb"] = portion.am_limit[0] if tree.sized else None
+    return figures
+
+
+def _amounts(tree: Tree, portion: Portion) -> tuple[Vector | None, Vector | None]:
+    if tree.sized:
+        return portion.minimum, portion.maximum
+    return portion.written.resources, portion.configured_maximum if portion.written.resources else None
+
+
+@lru_cache(maxsize=1024)
+def _fraction(value: float) -> float | None:
+    return java.shortest(value) if math.isfinite(value) else None
+
+
+def _share(tree: Tree, queue: Queue, label: str) -> Share:
+    portion, types = queue.portions[label], tree.site.types
+    minimum, maximum = _amounts(tree, portion)
+    has_all = queue.implicit or not queue.parent
+    return Share(
+        "100%" if has_all else _written(tree, portion.written) or "0%",
+        _written(tree, portion.written_maximum) or ("" if queue.absolute else "100%"),
+        _fraction(portion.absolute_capacity) or 0.0 if portion.known else None,
+        resources.to_resources(minimum, types) if minimum else {},
+        resources.to_resources(maximum, types) if maximum else {},
+        _limits(tree, queue, portion) if queue.leaf else {},
+    )
+
+
+def _written(tree: Tree, amount: Amount) -> str:
+    if amount.text is None:
+        return ""
+    if amount.resources and {entry.unit.value for entry in amount.vector.values()} <= {""}:
+        return resources.describe(amount.resources, tree.site.types)
+    text = java.trim(amount.text)
+    return text if amount.fault or text.endswith(("]", "w")) else percent(amount.fraction)
+
+
+def _limits(tree: Tree, queue: Queue, portion: Portion) -> dict[str, str]:
+    limits = {}
+    if portion is queue.portions[""]:
+        if queue.max_applications is not None:
+            limits["Applications"] = f"{queue.max_applications:,}"
+            limits["Applications per user"] = f"{max(0, queue.max_applications_per_user or 0):,}"
+        if queue.max_parallel_apps < java.INT_MAX:
+            limits["Running applications"] = f"{queue.max_parallel_apps:,}"
+        if tree.site.known or None not in queue.written_allocation:
+            largest = tuple(0 if amount == java.LONG_MAX else amount for amount in queue.max_allocation)
+            limits["Largest container"] = resources.describe(largest, tree.site.types)
+        if queue.max_lifetime > 0:
+            limits["Longest lifetime"] = f"{queue.max_lifetime:,} s"
+    limits["Application masters"] = (
+        units.size(portion.am_limit[0] * units.MB) if tree.sized else percent(portion.am_percent)
+    )
+    return limits

@@ -1,0 +1,117 @@
+"""Settings of the scheduler as a whole, and the classes that settings name."""
+
+from collections.abc import Iterator
+
+from queueadmin.core.document import Address, Put
+from queueadmin.core.findings import Finding, Fix
+from queueadmin.schedulers.yarn import java
+from queueadmin.schedulers.yarn.conf import Reader, quote
+from queueadmin.schedulers.yarn.model import Kind, Tree
+from queueadmin.schedulers.yarn.site import RESOURCE_TYPES, STOCK
+from queueadmin.schedulers.yarn.tree import CALCULATOR, DEFAULT_CALCULATOR, DOMINANT_CALCULATOR, calculator_name
+
+ASYNCHRONOUS = "schedule-asynchronously"
+NODE_SORTING = "multi-node-sorting.policy"
+WORKFLOWS = "workflow-priority-mappings"
+
+_PACKAGE = "org.apache.hadoop.yarn.server.resourcemanager.scheduler"
+_NODE_SORTER = f"{_PACKAGE}.placement.ResourceUsageMultiNodeLookupPolicy"
+_QUEUE_MANAGER = f"{_PACKAGE}.capacity.queuemanagement.GuaranteedOrZeroCapacityOverTimePolicy"
+
+
+def is_asynchronous(tree: Tree) -> bool:
+    return tree.conf.flag(f"{ASYNCHRONOUS}.enable", tree.version == "3.5.0")
+
+
+def read_at_every_load(tree: Tree) -> Iterator[Finding]:
+    reader = Reader(tree.conf)
+    reader.whole("", "per-node-heartbeat.maximum-container-assignments", 0)
+    reader.whole("", "per-node-heartbeat.maximum-offswitch-assignments", 0)
+    if any(queue.leaf for queue in tree.queues.values()):
+        reader.whole("", "node-locality-delay", 0)
+        reader.whole("", "rack-locality-additional-delay", 0)
+    for queue in tree.queues.values():
+        if tree.modern and not queue.leaf:
+            depth = "auto-queue-creation-v2.maximum-queue-depth"
+            reader.whole(queue.path, depth, reader.whole("", depth, 0))
+        if queue.kind is Kind.V1:
+            key = "auto-create-child-queue.management-policy"
+            name = tree.get(f"{queue.path}.{key}") or _QUEUE_MANAGER
+            reader.java_class(queue.path, key, name, (_QUEUE_MANAGER,), "Remove it to use the stock policy.")
+        owner = queue.path if tree.get(f"{queue.path}.{NODE_SORTING}") else ""
+        if policy := tree.get(f"{owner}.{NODE_SORTING}" if owner else NODE_SORTING):
+            _node_sorter(reader, java.trim(policy), owner, NODE_SORTING)
+    yield from reader.faults.values()
+
+
+def read_at_start(tree: Tree) -> Iterator[Finding]:
+    reader = Reader(tree.conf)
+    advice = (
+        f"Write {DEFAULT_CALCULATOR} or {DOMINANT_CALCULATOR}. A refresh passes over this, but the next start fails."
+    )
+    reader.java_class("", CALCULATOR, calculator_name(tree.conf), (DEFAULT_CALCULATOR, DOMINANT_CALCULATOR), advice)
+    if is_asynchronous(tree) or not tree.modern:
+        reader.whole("", f"{ASYNCHRONOUS}.scheduling-interval-ms", 0, java.LONG_MAX)
+        reader.whole("", f"{ASYNCHRONOUS}.maximum-threads", 0)
+    if is_asynchronous(tree):
+        reader.whole("", f"{ASYNCHRONOUS}.maximum-pending-backlogs", 0)
+    for policy in filter(None, map(java.trim, (tree.get(f"{NODE_SORTING}.names") or "").split(","))):
+        if policy != "default" or tree.get(f"{NODE_SORTING}.default.class"):
+            _node_sorter(reader, policy, "", f"{NODE_SORTING}.names")
+        key = f"{NODE_SORTING}.{policy}.sorting-interval.ms"
+        if reader.whole("", key, 0, java.LONG_MAX) < 0:
+            reader.refuse("bad-number", "", key, "is negative. Write a number of milliseconds.")
+    yield from reader.faults.values()
+
+
+def _node_sorter(reader: Reader, policy: str, owner: str, named_by: str) -> None:
+    key = f"{NODE_SORTING}.{policy}.class"
+    if name := reader.get(key):
+        reader.java_class("", key, java.trim(name), (_NODE_SORTER,), f"The stock one is {_NODE_SORTER}.")
+    else:
+        reader.refuse("bad-choice", owner, named_by, f"names a policy that has no class. Set {key}.")
+
+
+def calculator_counts_all_resources(tree: Tree) -> Iterator[Finding]:
+    if tree.site.types[2:] and calculator_name(tree.conf) == DEFAULT_CALCULATOR:
+        message = (
+            f"The cluster has {', '.join(tree.site.types[2:])} in {RESOURCE_TYPES}, and YARN does not start with those "
+            f"on the default calculator. Set {CALCULATOR} to {DOMINANT_CALCULATOR}."
+        )
+        fix = Fix("Use the dominant calculator", (Put(Address("", "", CALCULATOR), DOMINANT_CALCULATOR),))
+        yield tree.conf.error("needs-dominant-calculator", "", CALCULATOR, message, fix)
+
+
+def site_keys_in_the_file_are_sound(tree: Tree) -> Iterator[Finding]:
+    """The file is laid over yarn-site.xml, so these keys count here too."""
+    conf, amounts = tree.conf, {}
+    for name, stock in STOCK.items():
+        try:
+            amounts[name] = java.configured_whole(conf.yarn(name) or stock)
+        except ValueError:
+            amounts[name] = int(stock)
+            if name in tree.document.properties and "${" not in (conf.yarn(name) or ""):
+                yield conf.error("bad-number", "", name, f"{name} is not a whole number. Write digits alone.")
+    for unit in ("mb", "vcores"):
+        least, most = (f"yarn.scheduler.{bound}-allocation-{unit}" for bound in ("minimum", "maximum"))
+        written = next((name for name in (least, most) if name in tree.document.properties), None)
+        if written and not 0 < amounts[least] <= amounts[most]:
+            message = f"{least}, {amounts[least]:,}, must be from 1 to {most}, {amounts[most]:,}."
+            is_certain = tree.site.known or amounts[least] <= 0 or all(map(conf.yarn, (least, most)))
+            if is_certain:
+                yield conf.error("bad-allocation", "", written, message)
+            else:
+                yield conf.warning(
+                    "rests-on-site", "", written, f"{message} The one not in this file is taken as stock."
+                )
+
+
+def workflow_priorities_are_readable(tree: Tree) -> Iterator[Finding]:
+    for entry in filter(None, map(java.trim, (tree.get(WORKFLOWS) or "").replace("\n", ",").split(","))):
+        parts = [java.trim(part) for part in entry.split(":") if java.trim(part)]
+        try:
+            _, _, priority = parts
+            java.parse_whole(priority)
+        except ValueError:
+            message = f"{WORKFLOWS} has the malformed entry {quote(entry)}. Write each as WORKFLOW:QUEUE:PRIORITY."
+            yield tree.conf.error("bad-priority", "", WORKFLOWS, message)

@@ -1,0 +1,203 @@
+"""Capacities and limits that load, but do not do what they seem to say."""
+
+from collections import Counter
+from collections.abc import Iterator
+
+from queueadmin.core.document import Address, Put
+from queueadmin.core.findings import Finding, Fix
+from queueadmin.core.units import number
+from queueadmin.schedulers.yarn import java, resources
+from queueadmin.schedulers.yarn.amounts import Amount, Unit
+from queueadmin.schedulers.yarn.conf import LABELS, label_key, quote
+from queueadmin.schedulers.yarn.model import ANY_LABEL, RUNNING, Queue, Tree
+from queueadmin.schedulers.yarn.queue_settings import AM_PERCENT, DEFAULT_LABEL, USER_LIMIT
+from queueadmin.schedulers.yarn.resources import DominantCalculator
+from queueadmin.schedulers.yarn.rules import capacity, labels, limits
+from queueadmin.schedulers.yarn.rules.loading import listing, of_label
+from queueadmin.schedulers.yarn.site import RESOURCE_TYPES, allocation_keys
+from queueadmin.schedulers.yarn.tree import LEGACY_MODE
+from queueadmin.schedulers.yarn.values.legacy import configured_total
+
+REJECTS = "rejects-every-application"
+STARVES = "runs-no-application"
+IGNORED = "capacity-ignored"
+
+
+def findings(tree: Tree) -> Iterator[Finding]:
+    yield from _masters_leave_room(tree, "")
+    yield from _top_level_fits_cluster(tree)
+    for queue in tree.queues.values():
+        yield from _names_are_listed_once(tree, queue)
+        yield from _masters_leave_room(tree, queue.path)
+        if queue.parent and not queue.implicit:
+            for label in queue.configured_labels:
+                yield from _values_count(tree, queue, label)
+                yield from _share_fits_ceiling(tree, queue, label)
+                yield from _label_share_is_usable(tree, queue, label)
+        if queue.leaf and queue.state == RUNNING:
+            yield from _takes_applications(tree, queue)
+            yield from _fits_a_container(tree, queue)
+            yield from _runs_applications(tree, queue)
+
+
+def _takes_applications(tree: Tree, queue: Queue) -> Iterator[Finding]:
+    if queue.max_applications_per_user is None or queue.max_applications_per_user > 0:
+        return
+    if queue.written_max_applications == 0:
+        key, cause = "maximum-applications", "its maximum-applications is 0. Raise that, or stop the queue"
+    elif (queue.max_applications or 0) <= 0:
+        key = "capacity"
+        cause = "its share is too small for one application. Raise its capacity, or set its own maximum-applications"
+    elif queue.user_limit_factor == -1:
+        key, cause = "user-limit-factor", "a user-limit-factor of -1 means no limit only from 3.4 on. Write a large one"
+    else:
+        key = USER_LIMIT if queue.user_limit < 100 * queue.user_limit_factor else "user-limit-factor"
+        cause = (
+            f"a user's part of its {queue.max_applications:,} applications rounds down to none. "
+            f"Raise {USER_LIMIT}, user-limit-factor or maximum-applications"
+        )
+    yield tree.conf.warning(REJECTS, queue.path, key, f"{queue.path} will reject every application, because {cause}.")
+
+
+def _fits_a_container(tree: Tree, queue: Queue) -> Iterator[Finding]:
+    for index, (most, least) in enumerate(zip(queue.max_allocation[:2], tree.site.minimum_allocation, strict=False)):
+        if queue.written_allocation[index] is None or most >= least:
+            continue
+        name = tree.site.types[index]
+        site_key = allocation_keys("minimum", name)[-1]
+        assumed = "" if tree.site.known else " if that is stock"
+        message = (
+            f"{queue.path} will reject every application: its largest container has {most:,} {name}, and {site_key} "
+            f"is {least:,}{assumed}. Raise the maximum allocation; in the list form, name every resource."
+        )
+        yield tree.conf.warning(REJECTS, queue.path, limits.allocation_key(tree, queue, index), message)
+        return
+
+
+def _runs_applications(tree: Tree, queue: Queue) -> Iterator[Finding]:
+    subject = f"Applications in {queue.path} will wait for ever"
+    if holder := next((each for each in queue.lineage() if each.max_parallel_apps <= 0), None):
+        message = f"{subject}, since max-parallel-apps is {holder.max_parallel_apps} for {holder.path}. Raise it."
+        yield tree.conf.warning(STARVES, queue.path, "max-parallel-apps", message)
+    if queue.max_applications_per_user and not any(portion.maximum[0] for portion in queue.portions.values()):
+        message = f"{subject}, since it may use no memory on any node. Raise its maximum-capacity or its parent's."
+        yield tree.conf.warning(STARVES, queue.path, "maximum-capacity", message)
+    if tree.sized and (missing := [label for label in labels.default_labels(queue) if label not in tree.totals]):
+        message = (
+            f"{queue.path} sends applications to label {listing(missing)}, which no node has, so they are "
+            f"rejected or wait for ever. Label some nodes, or change {DEFAULT_LABEL}."
+        )
+        yield tree.conf.warning(STARVES, queue.path, DEFAULT_LABEL, message)
+
+
+def _masters_leave_room(tree: Tree, owner: str) -> Iterator[Finding]:
+    if (text := tree.get(f"{owner}.{AM_PERCENT}" if owner else AM_PERCENT)) is None:
+        return
+    try:
+        factor = java.parse_float(text)
+    except ValueError:
+        return
+    if 1 < factor <= java.INT_MAX:
+        message = (
+            f"{AM_PERCENT} is a fraction, so {number(factor)} lets application masters take {number(factor)} times "
+            f"{owner or 'each queue'} and leave no room for their work. Write 0.1 for 10%."
+        )
+        meant = number(factor / 100, 6)
+        fix = Fix(f"Write {meant}", (Put(Address("", owner, AM_PERCENT), meant),)) if factor <= 100 else None
+        yield tree.conf.warning("am-percent-too-high", owner, AM_PERCENT, message, fix)
+
+
+def _names_are_listed_once(tree: Tree, queue: Queue) -> Iterator[Finding]:
+    if len(queue.listed) > len(queue.children):
+        twice = [child.name for child, count in Counter(queue.listed).items() if count > 1]
+        message = f"{queue.path} lists {listing(twice)} more than once, and each counts. List every name once."
+        yield tree.conf.warning("listed-twice", queue.path, "queues", message)
+
+
+def _values_count(tree: Tree, queue: Queue, label: str) -> Iterator[Finding]:
+    portion = queue.portions[label]
+    for name, amount in (("capacity", portion.written), ("maximum-capacity", portion.written_maximum)):
+        if amount.text is None or amount.fault:
+            continue
+        cause = _why_ignored(tree, amount) if tree.legacy else _why_ignored_as_vector(tree, amount)
+        if not cause and tree.legacy and amount is portion.written_maximum:
+            cause = _why_maximum_is_ignored(queue, amount)
+        if cause:
+            key = label_key(label, name)
+            message = f"The {key} of {queue.path}, {quote(amount.text)}, {cause}"
+            yield tree.conf.warning(IGNORED, queue.path, key, message)
+
+
+def _why_ignored(tree: Tree, amount: Amount) -> str:
+    text = amount.text or ""
+    if "[" not in text:
+        return ""
+    if "%" in text or any(entry.unit is Unit.WEIGHT for entry in amount.vector.values()):
+        return f"counts as unset while legacy mode is on. Write plain amounts, or set {LEGACY_MODE} to false."
+    if not amount.resources and amount.dropped:
+        return f"counts as unset, since YARN skips {listing(list(amount.dropped))}. Write memory in MB, Gi or Ti."
+    if not amount.resources and any(digit in text for digit in "123456789"):
+        return "counts as unset, since it has no memory. Add some."
+    if amount.dropped:
+        return f"loses {listing(list(amount.dropped))}. {_known_resources(tree)}"
+    return ""
+
+
+def _why_ignored_as_vector(tree: Tree, amount: Amount) -> str:
+    if not amount.vector and (amount.text or "").strip() not in ("-1", "-1w") and "memory=0" not in (amount.text or ""):
+        return "counts as unset with legacy mode off. Write plain digits, and in brackets always name memory."
+    if unknown := sorted(amount.vector.keys() - set(tree.site.types)):
+        return f"loses {listing(unknown)}. {_known_resources(tree)}"
+    return ""
+
+
+def _known_resources(tree: Tree) -> str:
+    others = f" and {', '.join(tree.site.types[2:])}" if tree.site.types[2:] else f" and what {RESOURCE_TYPES} lists"
+    return f"YARN takes memory, vcores{others}."
+
+
+def _why_maximum_is_ignored(queue: Queue, amount: Amount) -> str:
+    if queue.absolute and not amount.bracketed and amount.fraction < 1:
+        return "has no effect, since the capacity is absolute. Write the maximum as resources too."
+    if not queue.absolute and amount.resources:
+        return "has no effect, since the capacity is not absolute. Write the maximum as a percentage."
+    return ""
+
+
+def _share_fits_ceiling(tree: Tree, queue: Queue, label: str) -> Iterator[Finding]:
+    """Reported once, where it begins."""
+    portion, whole = queue.portions[label], tree.portion(queue.parent or queue, label)
+    share, ceiling = portion.absolute_capacity, portion.absolute_maximum
+    is_inherited = whole.absolute_capacity > whole.absolute_maximum + 1e-6
+    if tree.modern and portion.known and share > ceiling + 1e-6 and not is_inherited:
+        yield tree.conf.warning(
+            "share-above-maximum", queue.path, *capacity.above_ceiling(queue, label, share, ceiling)
+        )
+
+
+def _label_share_is_usable(tree: Tree, queue: Queue, label: str) -> Iterator[Finding]:
+    written = queue.portions[label].written
+    if not label or not queue.parent or not (written.fraction > 0 or written.weight > 0 or written.resources):
+        return
+    if ANY_LABEL not in queue.labels and label not in queue.labels:
+        cause = f"it may not use those nodes. Add {label} to its {LABELS}"
+    elif label not in queue.parent.configured_labels:
+        cause = f"its parent {queue.parent.path} has none. Give the parent a capacity for {label}"
+    elif tree.sized and label not in tree.totals and not queue.parent.parent:
+        cause = "no node has that label. Check its spelling"
+    else:
+        return
+    message = f"{queue.path} gets nothing from its share of label {label}, because {cause}."
+    yield tree.conf.warning("unusable-label-share", queue.path, label_key(label, "capacity"), message)
+
+
+def _top_level_fits_cluster(tree: Tree) -> Iterator[Finding]:
+    counted = len(tree.site.types) if isinstance(tree.calculator, DominantCalculator) else 1
+    for label, size in tree.totals.items() if tree.sized else ():
+        wanted = configured_total(tree, tree.root.listed, label)
+        if any(size) and any(want > has for want, has in zip(wanted[:counted], size, strict=False)):
+            message = (
+                f"The queues under root are guaranteed {resources.describe(wanted, tree.site.types)}{of_label(label)}, "
+                "more than the nodes have, so YARN scales them down. Lower them, or add nodes."
+            )
+            yield tree.conf.warning("scaled-down", tree.root.path, "queues", message)

@@ -1,0 +1,62 @@
+"""Access to node labels, and the keys that name them."""
+
+from collections.abc import Iterator
+
+from queueadmin.core.findings import Finding
+from queueadmin.schedulers.yarn import java
+from queueadmin.schedulers.yarn.conf import LABELS
+from queueadmin.schedulers.yarn.model import ANY_LABEL, Queue, Tree
+from queueadmin.schedulers.yarn.queue_settings import DEFAULT_LABEL, TEMPLATE
+from queueadmin.schedulers.yarn.rules.loading import listing
+
+
+def keys_name_a_setting(tree: Tree) -> Iterator[Finding]:
+    """From 3.4 on every key is cut up in search of labels, even one that belongs to no queue."""
+    for key in tree.conf.values:
+        path, marker, rest = key.partition(f"{LABELS}.")
+        if not marker or (path and "." in rest):
+            continue
+        path = path.removesuffix(".")
+        queue = tree.queues.get(path.removesuffix(f".{TEMPLATE}"))
+        is_read = queue is not None and (path == queue.path or bool(queue.template))
+        if tree.modern or is_read:
+            message = f"YARN fails on the key {key}. Write it as QUEUE.{LABELS}.LABEL.capacity, or remove it."
+            owner = queue.path if queue else ""
+            yield tree.conf.error("bad-label-key", owner, key.removeprefix(f"{owner}."), message)
+
+
+def access_is_within_the_parents(tree: Tree, queue: Queue) -> Iterator[Finding]:
+    parent = queue.parent
+    if parent and ANY_LABEL not in parent.labels and (extra := sorted(queue.labels - parent.labels)):
+        wanted = "every label (*)" if extra == [ANY_LABEL] else listing(extra)
+        message = (
+            f"{queue.path} may use {wanted}, but its parent {parent.path} may use "
+            f"{listing(sorted(parent.labels)) or 'no label'}. Narrow its {LABELS} or widen the parent's."
+        )
+        yield tree.conf.error("label-not-accessible", queue.path, LABELS, message)
+
+
+def default_labels(queue: Queue) -> list[str]:
+    return list(filter(None, map(java.trim, (queue.default_label or "").split("&&"))))
+
+
+def default_is_accessible(tree: Tree, queue: Queue) -> Iterator[Finding]:
+    if not queue.leaf or not queue.default_label or ANY_LABEL in queue.labels:
+        return
+    if missing := [label for label in default_labels(queue) if label not in queue.labels]:
+        message = (
+            f"{queue.path} sends applications to {listing(missing)} by default, but may not use those nodes. "
+            f"Add to its {LABELS}, or change {DEFAULT_LABEL}."
+        )
+        yield tree.conf.error("label-not-accessible", queue.path, DEFAULT_LABEL, message)
+
+
+def template_labels_are_the_parents(tree: Tree, queue: Queue) -> Iterator[Finding]:
+    for label in filter(None, queue.template):
+        if label not in (queue.configured_labels if ANY_LABEL in queue.labels else queue.labels):
+            message = (
+                f"The template of {queue.path} has a share of label {label}, but {queue.path} itself has none. "
+                "Give it access to the label and a capacity for it, or remove the template's keys."
+            )
+            key = f"{TEMPLATE}.{tree.conf.labels[f'{queue.path}.{TEMPLATE}'][label]}"
+            yield tree.conf.error("label-not-accessible", queue.path, key, message)

@@ -1,0 +1,107 @@
+"""Container sizes, lifetimes, user weights and priorities."""
+
+import re
+from collections.abc import Iterator
+
+from queueadmin.core.findings import Finding
+from queueadmin.core.units import number
+from queueadmin.schedulers.yarn import allocation, java
+from queueadmin.schedulers.yarn.conf import quote
+from queueadmin.schedulers.yarn.model import Queue, Tree
+from queueadmin.schedulers.yarn.queue_settings import DEFAULT_LIFETIME, USER_LIMIT
+from queueadmin.schedulers.yarn.rules.capacity import unknown_resource
+from queueadmin.schedulers.yarn.site import allocation_keys
+
+PRIORITY_ACL = "acl_application_max_priority"
+
+
+def allocation_key(tree: Tree, queue: Queue, index: int) -> str | None:
+    """The queue's own setting that decides the largest container in one resource."""
+    keys = (allocation.LIST_KEY, *allocation.SINGLE_KEYS[index : index + 1])
+    return next((key for key in keys if tree.get(f"{queue.path}.{key}") is not None), None)
+
+
+def is_unknown(tree: Tree, index: int) -> bool:
+    """Is the cluster's largest container in this resource only assumed to be stock?"""
+    return not tree.site.known and not any(map(tree.conf.yarn, allocation_keys("maximum", tree.site.types[index])))
+
+
+def allocation_fits_cluster(tree: Tree, queue: Queue) -> Iterator[Finding]:
+    if queue.max_allocation == tree.max_allocation:
+        return
+    for index, (own, most) in enumerate(zip(queue.max_allocation, tree.max_allocation, strict=True)):
+        key = allocation_key(tree, queue, index)
+        if own <= most or not key:
+            continue
+        name = tree.site.types[index]
+        site_key = allocation_keys("maximum", name)[-1]
+        subject = f"{queue.path} allows containers of {own:,} {name}"
+        if is_unknown(tree, index):
+            message = f"{subject}. YARN refuses that unless {site_key} is as high; its stock value is {most:,}."
+            yield tree.conf.warning("rests-on-site", queue.path, key, message)
+        else:
+            message = f"{subject}, more than the cluster's {most:,}. Lower it, or raise {site_key} first."
+            yield tree.conf.error("allocation-above-cluster", queue.path, key, message)
+
+
+def allocation_names_resources(tree: Tree, queue: Queue) -> Iterator[Finding]:
+    if (text := tree.get(f"{queue.path}.{allocation.LIST_KEY}")) is None:
+        return
+    try:
+        names = allocation.parse_list(text)
+    except ValueError:
+        return
+    for name in names:
+        if name not in tree.site.types:
+            yield unknown_resource(tree, queue, allocation.LIST_KEY, name)
+
+
+def default_lifetime_fits(tree: Tree, queue: Queue) -> Iterator[Finding]:
+    if 0 < queue.max_lifetime < queue.default_lifetime and (queue.parent or not tree.modern):
+        message = (
+            f"The default lifetime in {queue.path}, {queue.default_lifetime:,} s, is above the maximum, "
+            f"{queue.max_lifetime:,} s. Lower the one or raise the other."
+        )
+        yield tree.conf.error("lifetime-above-maximum", queue.path, DEFAULT_LIFETIME, message)
+
+
+def user_weights_fit(tree: Tree, queue: Queue) -> Iterator[Finding]:
+    if not queue.leaf:
+        return
+    owners: dict[str, Queue] = {}
+    for holder in queue.lineage():
+        for user in holder.user_weights:
+            owners.setdefault(user, holder)
+    for user, holder in owners.items():
+        weight, most = holder.user_weights[user], java.f32(java.divide(100, min(queue.user_limit, 100)))
+        if weight < 0 or weight > most:
+            message = (
+                f"The weight of {user} in {queue.path} is {number(weight)}, but must be from 0 to {number(most)}, "
+                f"which is 100 over {USER_LIMIT}. Change the one or the other."
+            )
+            yield tree.conf.error("bad-user-weight", holder.path, f"user-settings.{user}.weight", message)
+
+
+def priority_acl_is_readable(tree: Tree, queue: Queue) -> Iterator[Finding]:
+    text = tree.get(f"{queue.path}.{PRIORITY_ACL}") if queue.leaf else None
+    for group in re.findall(r"\[([^\]]+)", text) if text else ():
+        if java.trim(group) and not _is_priority_group(java.trim(group)):
+            message = (
+                f"The {PRIORITY_ACL} of {queue.path} has the malformed entry {quote(group)}. "
+                "Write entries like [user=etl group=ops max_priority=5 default_priority=2]."
+            )
+            yield tree.conf.error("bad-priority", queue.path, PRIORITY_ACL, message)
+
+
+def _is_priority_group(text: str) -> bool:
+    pairs = [(java.trim(item[0]).lower(), item[1]) for word in text.split(" ") if (item := java.split(word, "="))[1:]]
+    try:
+        for key, value in pairs:
+            if key in ("max_priority", "default_priority"):
+                java.parse_whole(value)
+            elif key not in ("user", "group"):
+                return False
+    except ValueError:
+        return False
+    keys = {key for key, _ in pairs}
+    return "max_priority" in keys and not keys.isdisjoint(("user", "group"))

@@ -1,0 +1,45 @@
+"""What the scheduler knows while it parses a config: nothing at a start, the whole cluster at a refresh."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+
+from queueadmin.core.findings import Finding, Severity
+from queueadmin.schedulers.yarn import resources
+from queueadmin.schedulers.yarn.conf import NOT_CHECKED
+from queueadmin.schedulers.yarn.model import Tree
+from queueadmin.schedulers.yarn.resources import Calculator, DominantCalculator, Vector
+
+
+@dataclass(frozen=True)
+class Loading:
+    tree: Tree
+    calculator: Calculator
+    """At a refresh this is still the one that the scheduler started with."""
+    refresh: bool = False
+
+    def if_above(self, left: Vector, right: Vector, label: str | None, finding: Finding) -> Iterator[Finding]:
+        """The finding, if `left` is more than `right` as measured against one label's nodes, or all with None."""
+        tree = self.tree
+        if self.refresh and tree.sized:
+            cluster = tree.cluster if label is None else tree.total(label)
+        else:
+            cluster = tree.site.zero
+        order = self.calculator.compare(cluster, left, right)
+        is_tie = order == 0 and left != right and isinstance(self.calculator, DominantCalculator)
+        if order > 0:
+            yield finding
+        elif is_tie and self.refresh and not tree.sized:
+            message = f"Not checked, since a refresh measures this against the cluster's size: {finding.message}"
+            yield replace(finding, severity=Severity.WARNING, code=NOT_CHECKED, message=message)
+
+    def describe(self, vector: Vector) -> str:
+        return resources.describe(vector, self.tree.site.types)
+
+
+def of_label(label: str) -> str:
+    return f" of label {label}" if label else ""
+
+
+def listing(names: list[str], most: int = 6) -> str:
+    shown = names if len(names) <= most else [*names[: most - 1], f"{len(names) - most + 1:,} more"]
+    return " and ".join(filter(None, (", ".join(shown[:-1]), *shown[-1:])))

@@ -1,0 +1,178 @@
+"""What a refresh does with the queues in memory, and what it refuses although a start would not."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+
+from queueadmin.core.findings import Finding
+from queueadmin.schedulers.yarn import java
+from queueadmin.schedulers.yarn.amounts import Amount
+from queueadmin.schedulers.yarn.model import DRAINING, RUNNING, STOPPED, Kind, Queue, Tree
+from queueadmin.schedulers.yarn.rules import capacity, limits, siblings, start
+from queueadmin.schedulers.yarn.rules.loading import Loading
+from queueadmin.schedulers.yarn.rules.memory import Held, Memory
+from queueadmin.schedulers.yarn.rules.siblings import Family, Member
+from queueadmin.schedulers.yarn.site import allocation_keys
+from queueadmin.schedulers.yarn.tree import V1_ENABLED
+
+REFUSED = "refresh-refused"
+
+_AUTO_CREATED = Amount(weight=1.0)
+
+
+@dataclass(frozen=True)
+class Refreshed:
+    faults: tuple[Finding, ...]
+    """Besides those of `start.at_any_load`."""
+    memory: Memory
+    """As it would be if the faults did not stop the refresh."""
+
+
+def refresh(memory: Memory, tree: Tree) -> Refreshed:
+    update = _Update(memory, tree)
+    faults = [
+        *start.comparisons(update.loading),
+        *_variables_are_defined(tree),
+        *(fault for held in memory.queues.values() for fault in _may_change_shape(held, tree)),
+        *update.visit(tree.root, RUNNING, stopping=False),
+    ]
+    return Refreshed(tuple(dict.fromkeys(faults)), Memory(memory.started, tree, update.queues))
+
+
+def _variables_are_defined(tree: Tree) -> Iterator[Finding]:
+    for key, variable in tree.conf.from_defaults.items():
+        message = f"{key} uses {variable}, which only yarn-default.xml defines, and a refresh does not read that file."
+        yield tree.conf.error(REFUSED, "", key, message)
+
+
+def _may_change_shape(held: Held, tree: Tree) -> Iterator[Finding]:
+    path, queue, conf = held.path, tree.queues.get(held.path), tree.conf
+    if queue and queue.kind is held.kind:
+        return
+    stop_is_written = tree.get(f"{path}.state") == STOPPED
+    if not queue:
+        if held.listed and held.state != STOPPED and not stop_is_written:
+            yield conf.error(REFUSED, path, None, f"{path} cannot be removed while it is {held.state}.")
+    elif held.leaf:
+        if held.state != STOPPED and not (queue.state == STOPPED if tree.modern else stop_is_written):
+            yield conf.error(REFUSED, path, None, f"{path} cannot become a parent while it is {held.state}.")
+    elif Kind.V1 in (held.kind, queue.kind):
+        change = "off" if held.kind is Kind.V1 else "on"
+        yield conf.error(
+            REFUSED, path, V1_ENABLED, f"A refresh cannot turn {V1_ENABLED} {change} for the parent {path}."
+        )
+    elif held.kind is Kind.RESERVABLE and not queue.leaf:
+        yield conf.error(REFUSED, path, "reservable", f"A refresh cannot turn the reservable {path} into a parent.")
+
+
+class _Update:
+    def __init__(self, memory: Memory, tree: Tree) -> None:
+        self.memory = memory
+        self.tree = tree
+        self.loading = Loading(tree, memory.started.calculator, refresh=True)
+        self.queues: dict[str, Held] = {}
+
+    def visit(self, queue: Queue, parent_state: str, *, stopping: bool) -> Iterator[Finding]:
+        """`stopping` says that an ancestor has just been stopped, which stops all that it held."""
+        held = self.memory.queues.get(queue.path)
+        if queue.parent and (above := self.memory.queues.get(queue.parent.path)):
+            yield from capacity.absolute_label_comes_from_the_parent(self.tree, queue, frozenset(above.portions))
+        if not held or held.leaf != queue.leaf:
+            yield from self._create(queue)
+            return
+        state = _stopped(held) if stopping else held.state
+        if state == RUNNING and queue.written_state == STOPPED:
+            state, stopping = STOPPED, True
+        elif state != RUNNING and queue.written_state == RUNNING:
+            state = RUNNING
+            if parent_state != RUNNING:
+                message = f"{queue.path} cannot be reopened while its parent is stopped in the scheduler's memory."
+                yield self.tree.conf.error(REFUSED, queue.path, "state", message)
+        kept = [path for path in held.children if self.memory.queues[path].dynamic and path not in self.tree.queues]
+        self.queues[queue.path] = _reloaded(held, queue, state, kept)
+        for path in kept:
+            for each in self.memory.subtree(path):
+                self.queues[each.path] = replace(each, state=_stopped(each)) if stopping else each
+        for child in queue.children:
+            yield from self.visit(child, state, stopping=stopping)
+        if queue.leaf:
+            yield from self._allocation_is_not_lowered(held, queue)
+        elif held.kind is Kind.V1:
+            yield from self._manages_its_children(held, queue)
+        elif self.tree.modern and self.tree.legacy and held.kind is not Kind.RESERVABLE:
+            yield from self._children_still_add_up(held, queue, kept)
+
+    def _create(self, top: Queue) -> Iterator[Finding]:
+        for queue in top.subtree():
+            self.queues[queue.path] = Held.of(self.tree, queue)
+            if queue is not top:
+                yield from capacity.absolute_label_comes_from_the_parent(self.tree, queue)
+
+    def _allocation_is_not_lowered(self, held: Held, queue: Queue) -> Iterator[Finding]:
+        old, tree = held.queue, self.tree
+        if not old or queue.implicit or (old.max_allocation == queue.max_allocation):
+            return
+        for index, (before, after) in enumerate(zip(old.max_allocation, queue.max_allocation, strict=True)):
+            name, key = tree.site.types[index], limits.allocation_key(tree, queue, index)
+            was_own, is_own = old.written_allocation[index] is not None, queue.written_allocation[index] is not None
+            if was_own != is_own and limits.is_unknown(tree, index):
+                site_key = allocation_keys("maximum", name)[-1]
+                if is_own:
+                    message = (
+                        f"{queue.path} gets a largest container of its own, {after:,} {name}. If {site_key} is higher, "
+                        f"that takes a restart; the plan assumes {max(before, after):,}."
+                    )
+                    yield tree.conf.warning("rests-on-site", queue.path, key, message)
+                else:
+                    continue
+            if after < before:
+                message = (
+                    f"A refresh cannot lower the largest container of {queue.path} from {before:,} to {after:,} {name}."
+                )
+                yield tree.conf.error(REFUSED, queue.path, key, message)
+
+    def _manages_its_children(self, held: Held, queue: Queue) -> Iterator[Finding]:
+        yield from capacity.template_fits_ceiling(self.tree, queue, held.queue)
+        if any(self.memory.queues[path].listed for path in held.children):
+            message = f"{queue.path} both lists children and creates them automatically, so every refresh fails."
+            yield self.tree.conf.error(REFUSED, queue.path, V1_ENABLED, message)
+
+    def _children_still_add_up(self, held: Held, queue: Queue, dynamic: list[str]) -> Iterator[Finding]:
+        """The sums are checked a second time, on the queues in memory and in the order of a hash table."""
+        members = {child.path: self._member(child) for child in queue.children}
+        members |= dict.fromkeys(dynamic, Member("auto-created queues", {"": _AUTO_CREATED}))
+        added = java.hash_order(members) if members.keys() - set(held.children) else ()
+        children = [members[path] for path in java.hash_order([*held.children, *added]) if path in members]
+        first = [Member.of(child) for child in queue.listed]
+        allowed = self.tree.conf.flag(f"{queue.path}.{siblings.ALLOW_ZERO_SUM}")
+        faults = list(siblings.check(Family(self.loading, queue, self._member(queue), children, held.allow_zero_sum)))
+        if faults and not (
+            first and any(siblings.check(Family(self.loading, queue, Member.of(queue), first, allowed)))
+        ):
+            if allowed and not held.allow_zero_sum:
+                why = f"A refresh does not pick up {siblings.ALLOW_ZERO_SUM} on {queue.path}."
+            else:
+                why = (
+                    f"A refresh checks the children of {queue.path} again, in another order and with what it remembers."
+                )
+            yield from (replace(fault, message=f"{why} {fault.message}", fix=None) for fault in faults)
+
+    def _member(self, queue: Queue) -> Member:
+        """Of a label that a queue has lost, the absolute resources stay."""
+        written = dict(Member.of(queue).written)
+        for label, portion in self.queues[queue.path].portions.items():
+            written.setdefault(label, Amount(resources=portion.written.resources))
+        return Member(
+            queue.path, {label: written[label] for label in java.hash_order(written)} if len(written) > 1 else written
+        )
+
+
+def _stopped(held: Held) -> str:
+    return DRAINING if held.state == DRAINING else STOPPED
+
+
+def _reloaded(held: Held, queue: Queue, state: str, dynamic: list[str]) -> Held:
+    children = (*(child.path for child in queue.children), *dynamic)
+    # A parent stays the class that it was, and only V2 is a setting rather than a class.
+    kind = queue.kind if {held.kind, queue.kind} <= {Kind.PARENT, Kind.V2} else held.kind
+    portions = {**held.portions, **queue.portions}
+    return Held(queue.path, kind, state, queue, children, False, held.allow_zero_sum, portions)

@@ -1,0 +1,105 @@
+"""The Capacity Scheduler behind the interface that all schedulers share."""
+
+from collections.abc import Iterable, Mapping, Sequence
+
+from queueadmin.core.catalogue import Spec
+from queueadmin.core.document import Edit, QueueId
+from queueadmin.core.plan import Plan, Step
+from queueadmin.core.scheduler import (
+    Access,
+    Placement,
+    Pool,
+    Principals,
+    ReadBack,
+    Scheduler,
+    Source,
+    Submission,
+    Verdict,
+)
+from queueadmin.core.snapshot import Environment, LiveQueue, Snapshot
+from queueadmin.schedulers.yarn import catalogue, placement, pools, readback, shapes, verdict
+from queueadmin.schedulers.yarn.document import YarnDocument, decode, encode, read_site
+from queueadmin.schedulers.yarn.planning.plan import plan
+from queueadmin.schedulers.yarn.planning.repair import repair
+from queueadmin.schedulers.yarn.tree import STOPPED, Tree, build
+
+
+class Yarn(Scheduler[YarnDocument]):
+    kind = "yarn"
+    title = "YARN"
+    filename = "capacity-scheduler.xml"
+    versions = ("3.3.6", "3.4.2", "3.5.0")
+    shapes = shapes.SHAPES
+    stop_key = "state"
+
+    @classmethod
+    def recognises(cls, data: bytes) -> bool:
+        return shapes.recognises(data)
+
+    @classmethod
+    def unwrap(cls, data: bytes) -> Source:
+        return shapes.unwrap(data)
+
+    @classmethod
+    def encode(cls, text: str) -> bytes:
+        return encode(text)
+
+    @classmethod
+    def decode(cls, data: bytes) -> str:
+        return decode(data)
+
+    @classmethod
+    def read_site(cls, data: bytes) -> Mapping[str, str]:
+        return read_site(data)
+
+    def read(self, data: bytes) -> YarnDocument:
+        return YarnDocument(data)
+
+    def export(self, document: YarnDocument, shape: str) -> bytes:
+        return shapes.export(document, shape)
+
+    def catalogue(self) -> Sequence[Spec]:
+        return catalogue.specs(self.version)
+
+    def check(self, document: YarnDocument, environment: Environment) -> Verdict:
+        return verdict.check(self._tree(document, environment), environment)
+
+    def plan(self, old: YarnDocument, new: YarnDocument, environment: Environment, *, restart: bool = False) -> Plan:
+        return plan(self._tree(old, environment), self._tree(new, environment), environment, restart=restart)
+
+    def repair(self, good: YarnDocument, refused: YarnDocument, environment: Environment) -> tuple[Step, ...]:
+        return repair(self._tree(good, environment), self._tree(refused, environment), environment)
+
+    def read_back(self, document: YarnDocument, snapshot: Snapshot) -> ReadBack:
+        return readback.read_back(self._tree(document, Environment.of(snapshot)), snapshot)
+
+    def simulate(self, document: YarnDocument, environment: Environment) -> Snapshot:
+        tree = self._tree(document, environment)
+        queues = (
+            LiveQueue(path, "", queue.state, queue.leaf, queue.implicit, reported=readback.reported(tree, queue))
+            for path, queue in tree.queues.items()
+        )
+        return Snapshot(tuple(queues), environment.nodes or (), version=self.version, site=environment.site)
+
+    def is_drained(self, queue: LiveQueue | None) -> bool:
+        return queue is None or (queue.state == STOPPED and not queue.applications)
+
+    def place(
+        self, document: YarnDocument, environment: Environment, submissions: Iterable[Submission]
+    ) -> list[Placement]:
+        return placement.place(self._tree(document, environment), environment, submissions)
+
+    def access(self, document: YarnDocument, environment: Environment) -> Mapping[QueueId, Access]:
+        return placement.access(self._tree(document, environment), environment)
+
+    def principals(self, document: YarnDocument) -> Principals:
+        return placement.principals(document)
+
+    def pools(self, document: YarnDocument) -> Iterable[Pool]:
+        return list(pools.pools(self._tree(document, Environment())))
+
+    def starter(self, document: YarnDocument, queue: QueueId) -> Iterable[Edit]:
+        return list(pools.starter(self._tree(document, Environment()), queue))
+
+    def _tree(self, document: YarnDocument, environment: Environment) -> Tree:
+        return build(document, self.version, environment)

@@ -1,0 +1,55 @@
+"""Would the scheduler start on a config, and what is there to say about it?"""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import replace
+
+from queueadmin.core.findings import Finding, Severity, of_severity
+from queueadmin.core.scheduler import Verdict
+from queueadmin.core.snapshot import Environment
+from queueadmin.schedulers.yarn import report
+from queueadmin.schedulers.yarn.conf import NOT_CHECKED
+from queueadmin.schedulers.yarn.model import RUNNING, Tree
+from queueadmin.schedulers.yarn.rules import harm, hygiene, start
+from queueadmin.schedulers.yarn.rules.memory import Memory
+from queueadmin.schedulers.yarn.rules.refresh import refresh
+
+
+def check(tree: Tree, environment: Environment) -> Verdict:
+    findings = faults(tree, environment)
+    accepted = outcome(tree, findings)
+    if accepted is not False:
+        # These rest on effective values, which mean little while the file has errors.
+        findings += [*harm.findings(tree), *_can_be_refreshed(tree)]
+    findings += hygiene.findings(tree.document, tree.version)
+    return Verdict(
+        accepted,
+        tuple(sorted(dict.fromkeys(findings), key=lambda each: (each.severity is not Severity.ERROR, each.line or 0))),
+        report.Shares(tree),
+        frozenset(queue.id for queue in tree.queues.values() if queue.state != RUNNING),
+        {"queues": report.as_json(tree)},
+    )
+
+
+def faults(tree: Tree, environment: Environment) -> list[Finding]:
+    return [*at_any_load(tree, environment), *start.only_at_start(tree)]
+
+
+def at_any_load(tree: Tree, environment: Environment) -> Iterator[Finding]:
+    yield from tree.document.unchecked
+    yield from start.at_any_load(tree)
+
+
+def outcome(tree: Tree, findings: Iterable[Finding]) -> bool | None:
+    """What the file leaves to another, as by XInclude, might also cure its errors."""
+    found = list(findings)
+    if tree.document.unchecked:
+        return None
+    if of_severity(found, Severity.ERROR):
+        return False
+    return None if any(finding.code == NOT_CHECKED for finding in found) else True
+
+
+def _can_be_refreshed(tree: Tree) -> Iterator[Finding]:
+    for fault in of_severity(refresh(Memory.of(tree), tree).faults, Severity.ERROR):
+        message = f"YARN starts on this file, but then refuses to refresh it. {fault.message}"
+        yield replace(fault, severity=Severity.WARNING, code="never-refreshes", message=message)
