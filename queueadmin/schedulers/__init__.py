@@ -10,6 +10,7 @@ from queueadmin.core.scheduler import Scheduler
 
 KINDS = {
     "yarn": "queueadmin.schedulers.yarn.scheduler:Yarn",
+    "yunikorn": "queueadmin.schedulers.yunikorn.scheduler:YuniKorn",
 }
 
 

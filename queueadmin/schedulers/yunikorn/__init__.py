@@ -1,0 +1,1 @@
+"""Apache YuniKorn: its queues.yaml, and what the scheduler does with it."""

@@ -1,0 +1,140 @@
+"""Every setting of a queue and of a partition."""
+
+from dataclasses import replace
+
+from queueadmin.core.catalogue import Scope, Spec, Type
+from queueadmin.schedulers.yunikorn.properties import NOT_INHERITED, PROPERTIES
+
+_QUOTA = "Guaranteed and max"
+_RESOURCES = {
+    "memory": ("memory", "Such as 64Gi; a bare number is bytes."),
+    "vcore": ("cores", "Such as 16 or 500m."),
+    "*": ("amount of another resource", "By its Kubernetes name, such as nvidia.com/gpu."),
+}
+_BOUNDS = {
+    "guaranteed": ("Guaranteed", "What the queue is served first, and may preempt others to get."),
+    "max": ("Max", "The most that the queue and those under it may use. All zeros mean no limit."),
+}
+
+_AMOUNTS = [
+    Spec(f"resources.{bound}.{name}", f"{title} {noun}", f"{help} {example}", Type.QUANTITY, group=_QUOTA)
+    for bound, (title, help) in _BOUNDS.items()
+    for name, (noun, example) in _RESOURCES.items()
+]
+_COUNT = Spec(
+    "maxapplications",
+    "Max applications",
+    "How many applications may run at once; 0 is no limit. If a parent has a number, each child needs one no larger.",
+    Type.INTEGER,
+    group="Limits",
+)
+_PROPERTIES = [
+    *(
+        Spec(
+            f"properties.{name}",
+            known.label,
+            known.help,
+            Type.CHOICE if known.choices else Type.INTEGER if known.default == "0" else Type.TEXT,
+            group="Scheduling",
+            default=known.default,
+            choices=known.choices,
+            inherited=name not in NOT_INHERITED,
+        )
+        for name, known in PROPERTIES.items()
+    ),
+    Spec("properties.*", "Other property", "Kept and reported, but not acted on.", group="Scheduling", inherited=True),
+]
+_LIMITS = Spec(
+    "limits",
+    "User and group limits",
+    "Entries such as {users: [etl], maxapplications: 5, maxresources: {memory: 64Gi}}. Entries for * go last.",
+    Type.LIST,
+    group="Limits",
+)
+_ACL_FORM = "Users, one space, then groups, with commas inside each list; * is everyone. It adds to the parents' ACLs."
+
+
+def _in_template(spec: Spec) -> Spec:
+    help = spec.help.partition(" If a parent")[0]
+    return replace(
+        spec, key=f"childtemplate.{spec.key}", help=help, scope=Scope.PARENT, group="Child template", inherited=False
+    )
+
+
+def _of_partition(key: str, label: str, help: str, type: Type, group: str, *choices: str, default: str = "") -> Spec:
+    return Spec(key, label, help, type, Scope.PARTITION, group, default, choices)
+
+
+CATALOGUE = (
+    *_AMOUNTS,
+    Spec("submitacl", "May submit", _ACL_FORM, Type.ACL, group="Access"),
+    Spec("adminacl", "May administer", f"These may submit too. {_ACL_FORM}", Type.ACL, group="Access"),
+    _COUNT,
+    _LIMITS,
+    *_PROPERTIES,
+    Spec(
+        "parent",
+        "Parent queue",
+        "Makes a queue with no children a parent, so that placement rules can create queues under it.",
+        Type.BOOLEAN,
+        group="Kind",
+        default="false",
+    ),
+    *map(_in_template, (*_AMOUNTS, _COUNT, *_PROPERTIES)),
+    _of_partition(
+        "placementrules",
+        "Placement rules",
+        "Tried in order, such as {name: tag, value: namespace, create: true}. Rules: provided, user, tag, fixed.",
+        Type.LIST,
+        "Placement",
+    ),
+    replace(_LIMITS, help=f"These become the limits of root. {_LIMITS.help}", scope=Scope.PARTITION),
+    _of_partition(
+        "preemption.enabled",
+        "Preemption",
+        "Whether a queue below its guarantee may evict the pods of others.",
+        Type.BOOLEAN,
+        "Preemption",
+        default="true",
+    ),
+    _of_partition(
+        "preemption.quotapreemptionenabled",
+        "Quota preemption",
+        "Whether lowering a max evicts the pods above it, in queues that have a quota preemption delay.",
+        Type.BOOLEAN,
+        "Preemption",
+        default="false",
+    ),
+    _of_partition(
+        "nodesortpolicy.type",
+        "Node order",
+        "With fair, pods are spread over the nodes. With binpacking, the fullest node is filled first.",
+        Type.CHOICE,
+        "Nodes",
+        "fair",
+        "binpacking",
+        default="fair",
+    ),
+    *(
+        _of_partition(
+            f"nodesortpolicy.resourceweights.{name}",
+            f"Weight of {noun.removeprefix('amount of ')}",
+            "How much this resource counts in a node's fullness. With no weights, memory and cores count alike.",
+            Type.NUMBER,
+            "Nodes",
+        )
+        for name, (noun, _) in _RESOURCES.items()
+    ),
+    replace(
+        _of_partition(
+            "usergroupresolver.type",
+            "Group resolver",
+            "Where the groups of a user who comes with none are looked up. The first partition decides for all.",
+            Type.CHOICE,
+            "Access",
+            "os",
+            "ldap",
+        ),
+        needs_restart=True,
+    ),
+)

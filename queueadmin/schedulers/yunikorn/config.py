@@ -1,0 +1,188 @@
+"""A config as YuniKorn holds it after decoding."""
+
+from collections.abc import Container, Iterator, Mapping
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any
+
+from queueadmin.core.document import Address, Put, QueueId, Setting, Value
+from queueadmin.core.findings import Finding, Fix, Severity
+from queueadmin.core.snapshot import Resources
+from queueadmin.schedulers.yunikorn.quantities import amounts
+
+ROOT = "root"
+DEFAULT_PARTITION = "default"
+DEFAULT_CONFIG = """
+partitions:
+  - name: default
+    placementrules:
+      - name: tag
+        value: namespace
+        create: true
+    queues:
+      - name: root
+        submitacl: '*'
+"""
+"""What YuniKorn loads when it is given empty text, to the byte, since it has this checksum too."""
+
+Plain = dict[str, Any]
+"""A decoded map. Null values, and those of the wrong type, are left out."""
+
+
+def partition_name(written: str) -> str:
+    return DEFAULT_PARTITION if written.lower() in ("", DEFAULT_PARTITION) else written
+
+
+def nearest(path: str, existing: Container[str]) -> str:
+    """The path itself, or its closest ancestor that exists. Empty if none does."""
+    while path and path not in existing:
+        path = path.rpartition(".")[0]
+    return path
+
+
+@dataclass(eq=False)
+class Owner:
+    """A queue or a partition: whatever has settings."""
+
+    id: QueueId
+    name: str
+    line: int | None
+    data: Plain = field(default_factory=dict)
+    settings: dict[str, Setting] = field(default_factory=dict)
+    item_lines: dict[str, list[int]] = field(default_factory=dict)
+
+    def __str__(self) -> str:
+        if self.id.path:
+            return str(self.id)
+        return f"Partition {self.name}" if self.id.partition else "The top of the file"
+
+    def section(self, *keys: str) -> Plain:
+        found = self.data
+        for key in keys:
+            found = found.get(key, {})
+        return found
+
+    def items(self, key: str) -> "list[Item]":
+        """A list's items, less those that are not maps."""
+        listed = enumerate(zip(self.data.get(key, ()), self.item_lines.get(key, ()), strict=True))
+        return [Item(self, key, number, data, line) for number, (data, line) in listed if data is not None]
+
+    def error(self, code: str, message: str, key: str | None = None, **rest: Any) -> Finding:
+        return self.finding(Severity.ERROR, code, message, key, **rest)
+
+    def warning(self, code: str, message: str, key: str | None = None, **rest: Any) -> Finding:
+        return self.finding(Severity.WARNING, code, message, key, **rest)
+
+    def destructive(self, code: str, message: str, key: str | None = None, **rest: Any) -> Finding:
+        return self.finding(Severity.DESTRUCTIVE, code, message, key, **rest)
+
+    def finding(
+        self,
+        severity: Severity,
+        code: str,
+        message: str,
+        key: str | None,
+        line: int | None = None,
+        fix: Fix | None = None,
+    ) -> Finding:
+        setting = self.settings.get(key or "")
+        line = line or (setting.line if setting else self.line)
+        return Finding(severity, code, message, self.id.path or None, key, line, self.id.partition, fix)
+
+    def puts(self, values: Mapping[str, Value | None]) -> tuple[Put, ...]:
+        return tuple(Put(Address(*self.id, key), value) for key, value in values.items())
+
+    def fix(self, label: str, values: Mapping[str, Value | None]) -> Fix:
+        return Fix(label, self.puts(values))
+
+
+@dataclass(frozen=True)
+class Item:
+    """A placement rule or a limit."""
+
+    owner: Owner
+    key: str
+    number: int
+    data: Plain
+    line: int
+
+    def __str__(self) -> str:
+        noun = "limit" if self.key == "limits" else "placement rule"
+        return f"{self.owner}: {noun} {self.number + 1}"
+
+    @property
+    def text(self) -> str:
+        return self.owner.settings[self.key].value[self.number]
+
+    def error(self, code: str, message: str, fix: Fix | None = None) -> Finding:
+        return self.owner.error(code, f"{self} {message}", self.key, line=self.line, fix=fix)
+
+    def warning(self, code: str, message: str, fix: Fix | None = None) -> Finding:
+        return self.owner.warning(code, f"{self} {message}", self.key, line=self.line, fix=fix)
+
+    def fix(self, label: str, text: str) -> Fix:
+        items = self.owner.settings[self.key].value
+        return self.owner.fix(label, {self.key: (*items[: self.number], text, *items[self.number + 1 :])})
+
+
+@dataclass(eq=False)
+class QueueConfig(Owner):
+    parent: "QueueConfig | None" = None
+    children: "list[QueueConfig]" = field(default_factory=list)
+
+    @property
+    def marked_parent(self) -> bool:
+        return self.parent is None or bool(self.data.get("parent"))
+
+    @property
+    def leaf(self) -> bool:
+        return not (self.children or self.marked_parent)
+
+    @property
+    def max_applications(self) -> int:
+        return int(self.data.get("maxapplications", 0))
+
+    @property
+    def properties(self) -> dict[str, str]:
+        return self.section("properties")
+
+    @cached_property
+    def max(self) -> Resources:
+        return amounts(self.section("resources", "max"))
+
+    @cached_property
+    def guaranteed(self) -> Resources:
+        return amounts(self.section("resources", "guaranteed"))
+
+    def ancestors(self) -> "Iterator[QueueConfig]":
+        """The parent first."""
+        queue = self.parent
+        while queue:
+            yield queue
+            queue = queue.parent
+
+    def walk(self) -> "Iterator[QueueConfig]":
+        waiting = [self]
+        while waiting:
+            queue = waiting.pop()
+            yield queue
+            waiting += reversed(queue.children)
+
+
+@dataclass(eq=False)
+class PartitionConfig(Owner):
+    root: QueueConfig = field(init=False)
+    lists_queues: bool = False
+
+    @cached_property
+    def queues(self) -> list[QueueConfig]:
+        """Parents before their children, with any duplicates."""
+        return list(self.root.walk())
+
+    @cached_property
+    def by_path(self) -> dict[str, QueueConfig]:
+        return {queue.id.path: queue for queue in self.queues}
+
+    @property
+    def rules(self) -> list[Item]:
+        return self.items("placementrules")

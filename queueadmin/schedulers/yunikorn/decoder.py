@@ -1,0 +1,209 @@
+"""Nodes to partitions and queues, with every fault that Go's strict decoder would find."""
+
+from typing import Any
+
+from queueadmin.core.document import MAX_DEPTH, MAX_QUEUES, QueueId, Setting, Value
+from queueadmin.core.findings import Finding, Fix, Unreadable
+from queueadmin.schedulers.yunikorn import schema
+from queueadmin.schedulers.yunikorn.config import ROOT, Owner, PartitionConfig, Plain, QueueConfig, partition_name
+from queueadmin.schedulers.yunikorn.items import canonical
+from queueadmin.schedulers.yunikorn.schema import Items, Names, Scalar, Shape, Struct
+from queueadmin.schedulers.yunikorn.spelling import closest
+from queueadmin.schedulers.yunikorn.syntax.nodes import LIST, MAP, SCALAR, Entry, Node, expanded, fields
+from queueadmin.schedulers.yunikorn.syntax.scalars import UNJUDGED_TAGS, quoted
+from queueadmin.schedulers.yunikorn.syntax.writer import inline
+
+_REST_ONLY = ("extra", "deadlockdetectionenabled", "deadlocktimeoutseconds")
+_WRAPPERS = ("queues.yaml", "apiVersion", "kind", "metadata", "data", "yunikornDefaults")
+
+
+def name_of(item: Node) -> str:
+    entry = fields(item.target).get("name")
+    name = entry[1].target if entry else None
+    return "" if name is None or name.is_null else name.value
+
+
+def holds_only_root(items: list[Node]) -> bool:
+    """Unless it does, YuniKorn puts a root above a partition's list of queues."""
+    queues = [item for item in items if item.target.kind == MAP]
+    return len(queues) == 1 and name_of(queues[0]).lower() == ROOT
+
+
+def reads_plainly(text: str, shape: Scalar) -> bool:
+    try:
+        shape.read(Node(SCALAR, text))
+    except ValueError:
+        return False
+    return True
+
+
+class Decoder:
+    def __init__(self, top: Node | None) -> None:
+        self.findings: list[Finding] = []
+        self.partitions: list[PartitionConfig] = []
+        self._count = 0
+        self._owner = Owner(QueueId("", ""), "", 1)
+        if top and self._fits(top, schema.TOP, "the config", top.line):
+            found = fields(top, self._duplicate)
+            listed = found.pop("partitions", None)
+            self._struct(found, schema.TOP, "", record=False)
+            for item in self._maps(listed, "partitions"):
+                self._partition(item)
+
+    def _partition(self, item: Node) -> None:
+        self._tally(item, 0)
+        name = partition_name(name_of(item))
+        partition = PartitionConfig(QueueId(name, ""), name, item.line)
+        self.partitions.append(partition)
+        listed = self._fill(partition, item, schema.PARTITION)
+        partition.lists_queues = bool(listed and not listed[1].target.is_null)
+        items = self._maps(listed, "queues")
+        if holds_only_root(items):
+            partition.root = self._queue(items[0], partition.id, None, 1)
+        else:
+            root = partition.root = QueueConfig(QueueId(name, ROOT), ROOT, None)
+            root.children = [self._queue(item, root.id, root, 2) for item in items]
+
+    def _queue(self, item: Node, above: QueueId, parent: QueueConfig | None, depth: int) -> QueueConfig:
+        self._tally(item, depth)
+        name = name_of(item)
+        path = f"{above.path}.{name.lower()}" if parent else ROOT
+        queue = QueueConfig(QueueId(above.partition, path), name, item.line, parent=parent)
+        listed = self._fill(queue, item, schema.QUEUE)
+        queue.children = [self._queue(child, queue.id, queue, depth + 1) for child in self._maps(listed, "queues")]
+        return queue
+
+    def _tally(self, item: Node, depth: int) -> None:
+        self._count += 1
+        if self._count > MAX_QUEUES + 1:
+            raise Unreadable("too-large", f"The config has more than {MAX_QUEUES:,} queues.", item.line, refused=None)
+        if depth > MAX_DEPTH:
+            raise Unreadable("too-deep", f"Queues nest deeper than {MAX_DEPTH} levels.", item.line, refused=None)
+
+    def _fill(self, owner: Owner, item: Node, shape: Struct) -> Entry | None:
+        """Read an owner's settings, and return the entry that lists its queues."""
+        self._owner = owner
+        found = fields(item.target, self._duplicate)
+        listed = found.pop("queues", None)
+        owner.data = self._struct(found, shape, "", record=True)
+        owner.settings.pop("name", None)
+        return listed
+
+    def _maps(self, entry: Entry | None, key: str) -> list[Node]:
+        if entry is None or not self._fits(entry[1].target, Items({}), key, entry[0].line):
+            return []
+        return [item for item in entry[1].target.items if self._fits(item.target, {}, f"an item of {key}", item.line)]
+
+    def _struct(self, found: dict[str, Entry], shape: Struct, prefix: str, *, record: bool) -> Plain:
+        data = {}
+        for name, (key, node) in found.items():
+            if name not in shape:
+                self._unknown(key, node.target, shape, prefix, found, record=record)
+            elif (value := self._value(node.target, shape[name], prefix + name, key.line, record=record)) is not None:
+                data[name] = value
+        return data
+
+    def _value(self, node: Node, shape: Shape, key: str, line: int, *, record: bool) -> Any:
+        if isinstance(shape, Scalar) and node.kind == SCALAR:
+            return self._scalar(node, shape, key, line, record=record)
+        if not self._fits(node, shape, key, line):
+            if record and not node.is_null:
+                self._owner.settings[key] = Setting(_as_written(node), line)
+            return None
+        if isinstance(shape, Items):
+            return self._list(node, shape, key, line, record=record)
+        found = fields(node, self._duplicate)
+        if isinstance(shape, dict):
+            return self._struct(found, shape, f"{key}.", record=record)
+        assert isinstance(shape, Names)
+        data = {}
+        for name, (head, inner) in found.items():
+            value = self._value(inner.target, shape.of, f"{key}.{name}", head.line, record=record)
+            if value is not None or (shape.of.textual and inner.target.is_null):
+                data[name] = "" if value is None else value
+        return data
+
+    def _list(self, node: Node, shape: Items, key: str, line: int, *, record: bool) -> list[Any]:
+        items = [item for item in node.items if not item.target.is_null]
+        values = [self._value(item.target, shape.of, key, item.line, record=False) for item in items]
+        if not record:
+            return [value for value in values if value is not None]
+        self._owner.settings[key] = Setting(tuple(inline(canonical(item, shape.of)) for item in items), line)
+        self._owner.item_lines[key] = [item.line for item in items]
+        return values
+
+    def _scalar(self, node: Node, shape: Scalar, key: str, line: int, *, record: bool) -> Any:
+        text, value = "", None
+        if node.tag in UNJUDGED_TAGS:
+            message = f"{self._owner}: {key} has a YAML tag whose effect was not checked. Write the value without it."
+            self.findings.append(self._owner.warning("not-checked", message, key, line=line))
+        try:
+            if not node.is_null:
+                text = node.value
+                value = shape.read(node)
+        except ValueError:
+            only_quotes = not shape.textual and reads_plainly(text, shape)
+            fix = self._owner.fix("Remove the quotes", {key: text}) if only_quotes and record else None
+            way_out = " Write it without quotes." if only_quotes else ""
+            message = f"{self._owner}: {key} must be {shape.expected}, not {inline(expanded(node))[:80]}.{way_out}"
+            self.findings.append(self._owner.error("wrong-type", message, key, line=line, fix=fix))
+            text = quoted(text) if only_quotes else text
+        if record:
+            self._owner.settings[key] = Setting(text, line)
+        return value
+
+    def _fits(self, node: Node, shape: Shape, key: str, line: int) -> bool:
+        """Is this the collection that the shape needs? Null is no fault, and counts as not given."""
+        if not isinstance(shape, Scalar) and node.kind == (LIST if isinstance(shape, Items) else MAP):
+            return True
+        if not node.is_null:
+            found = f"“{node.value[:80]}”" if node.kind == SCALAR else f"a {node.kind}"
+            message = f"{self._owner}: {key} must be {schema.expected(shape)}, not {found}. Check dashes and colons."
+            self.findings.append(self._owner.error("wrong-type", message, None if " " in key else key, line=line))
+        return False
+
+    def _duplicate(self, first: Node, second: Node) -> None:
+        message = f"{self._owner} has the key {first.target.value[:80]} twice in one map. Keep one of them."
+        self.findings.append(self._owner.error("duplicate-key", message, line=second.line))
+
+    def _unknown(
+        self, head: Node, node: Node, shape: Struct, prefix: str, siblings: dict[str, Entry], *, record: bool
+    ) -> None:
+        name, fix = head.target.value, None
+        key, owner = prefix + name, self._owner
+        record = record and schema.locate(shape, name)[1] is None
+        if record:
+            owner.settings[key] = Setting(_as_written(node), head.line)
+        if shape is schema.TOP and name in _REST_ONLY:
+            way_out = "The REST API adds it to its answer. Delete it."
+        elif shape is schema.TOP and name in _WRAPPERS:
+            way_out = "It belongs to the file around the config, which itself starts at partitions."
+        elif meant := closest(name, shape):
+            way_out = f"Did you mean {meant}?"
+            if record and meant not in siblings and meant not in ("name", "queues"):
+                fix = _renaming(owner, key, prefix + meant, node, shape[meant])
+        else:
+            way_out = f"The keys here are {', '.join(shape)}."
+        message = f"{owner} has the unknown key {key[:100]}. {way_out}"
+        self.findings.append(owner.error("unknown-key", message, key, line=head.line, fix=fix))
+
+
+def _as_written(node: Node) -> str:
+    if node.is_null:
+        return ""
+    return node.value if node.kind == SCALAR else inline(expanded(node))
+
+
+def _renaming(owner: Owner, key: str, meant: str, node: Node, shape: Shape) -> Fix:
+    return owner.fix(f"Rename it to {meant}", {key: None, **_flattened(meant, node, shape)})
+
+
+def _flattened(key: str, node: Node, shape: Shape | None) -> dict[str, Value]:
+    if node.kind == LIST and isinstance(shape, Items):
+        return {key: tuple(inline(item) for item in canonical(node, shape).items)}
+    if node.kind != MAP or not isinstance(shape, dict | Names):
+        return {key: _as_written(node)}
+    found: dict[str, Value] = {}
+    for name, (_, inner) in fields(node).items():
+        found |= _flattened(f"{key}.{name}", inner.target, shape.of if isinstance(shape, Names) else shape.get(name))
+    return found

@@ -1,0 +1,216 @@
+"""Carries out edits of queues and settings on the YAML tree."""
+
+import json
+from contextlib import suppress
+from difflib import SequenceMatcher
+from itertools import zip_longest
+
+from queueadmin.core.document import AddQueue, Address, BadEdit, Put, QueueId, RemoveQueue, Value
+from queueadmin.schedulers.yunikorn import schema
+from queueadmin.schedulers.yunikorn.config import ROOT, partition_name
+from queueadmin.schedulers.yunikorn.decoder import holds_only_root, name_of, reads_plainly
+from queueadmin.schedulers.yunikorn.intent import Intent, shape_of
+from queueadmin.schedulers.yunikorn.items import canonical, node_of, parse_item
+from queueadmin.schedulers.yunikorn.syntax.nodes import FLOW, LIST, MAP, SCALAR, Node, fields, new_list, new_map
+from queueadmin.schedulers.yunikorn.syntax.parser import first_document
+from queueadmin.schedulers.yunikorn.syntax.scalars import text_node
+from queueadmin.schedulers.yunikorn.syntax.splicer import Splice, Splicer, Text
+from queueadmin.schedulers.yunikorn.syntax.tree import Tree
+from queueadmin.schedulers.yunikorn.syntax.writer import inline
+
+
+def rewritten(source: str, intent: Intent) -> str:
+    if intent.spelled_out:
+        source = _with_roots(source, intent)
+    editor = _Editor(source, intent)
+    for edit in intent.changes:
+        if isinstance(edit, Put):
+            editor.put(edit.address, edit.value)
+        elif isinstance(edit, RemoveQueue):
+            editor.remove(edit.queue)
+        else:
+            editor.add(edit)
+    return editor.result()
+
+
+def _with_roots(source: str, intent: Intent) -> str:
+    """Write out implied roots. The first pass frees their lists of anchors, and the second indents them."""
+    partitions = [QueueId(name, "") for name in sorted(intent.spelled_out)]
+    editor = _Editor(source, intent)
+    for partition in partitions:
+        queues = editor.listing(partition)
+        if not queues.entries:
+            editor.append(queues, node_of({"name": ROOT}))
+    editor = _Editor(editor.result(), intent)
+    text, lists = Text(editor.source), [editor.listing(partition) for partition in partitions]
+    nested = [queues for queues in lists if not holds_only_root(queues.items)]
+    return text.spliced([splice for queues in nested for splice in text.nest(queues, ROOT, "queues")])
+
+
+class _Editor:
+    def __init__(self, source: str, intent: Intent) -> None:
+        top = first_document(source)
+        if top is None or top.is_null:
+            text = Text(source)
+            start, end = (top.start, top.end) if top and top.value else (len(text.text),) * 2
+            source = text.spliced([Splice(start, end, ""), text.lines(text.line_end(end), ["partitions:"])])
+            top = first_document(source)
+        if top is None or top.kind != MAP:
+            raise BadEdit("The file is not a map with the key partitions. Edit the text.")
+        self.source, self.tree, self.parents = source, Tree(top), intent.parents
+        self._listed: dict[QueueId | None, dict[QueueId, Node]] = {}
+        """The items of each owner's list, found once. The partitions are under None."""
+        self._implied: set[QueueId] = set()
+
+    def result(self) -> str:
+        return Splicer(self.source, self.tree).result()
+
+    def put(self, address: Address, value: Value | None) -> None:
+        (*path, name), shape = shape_of(address)
+        owner = self._item(address.owner)
+        if value is None:
+            self._delete(owner, [*path, name])
+            return
+        mapping = owner
+        for key in path:
+            mapping = self._collection(mapping, key, MAP)
+        if isinstance(value, str):
+            self.tree.put(mapping, name, _scalar(value, shape, self.tree.get(mapping, name)), before="queues")
+        elif isinstance(shape, schema.Items):
+            if (old := self.tree.get(mapping, name)) and old.kind != LIST:
+                self.tree.put(mapping, name, new_list([]))
+            self._put_items(self._collection(mapping, name, LIST), value, shape.of)
+
+    def add(self, edit: AddQueue) -> None:
+        item = node_of({"name": edit.name})
+        if edit.parent is None:
+            item.entries.append((text_node("queues"), new_list([node_of({"name": ROOT})])))
+        self._children(edit.parent)[edit.queue] = item
+        self.append(self.listing(edit.parent), item)
+
+    def append(self, items: Node, item: Node) -> None:
+        self.tree.entries(items).append((_styled_like(item, items), item))
+
+    def remove(self, queue: QueueId) -> None:
+        parent = self.parents[queue]
+        item, items = self._children(parent).pop(queue), self.listing(parent)
+        self.tree.drop(items, (item, item))
+        if parent and parent not in self._implied and not items.entries:
+            self.tree.remove(self._item(parent), "queues")
+        waiting = [queue]
+        while waiting:
+            self._implied.discard(waiting[-1])
+            waiting += self._listed.pop(waiting.pop(), ())
+
+    def listing(self, owner: QueueId | None) -> Node:
+        """The list of an owner's queues, safe to change."""
+        if owner is None:
+            return self._collection(self.tree.top, "partitions", LIST)
+        if owner.path == ROOT:
+            self._children(QueueId(owner.partition, ""))
+        holder = QueueId(owner.partition, "") if owner in self._implied else owner
+        return self._collection(self._item(holder), "queues", LIST)
+
+    def _item(self, queue: QueueId) -> Node:
+        return self.tree.own(self._children(self.parents[queue])[queue])
+
+    def _children(self, owner: QueueId | None) -> dict[QueueId, Node]:
+        if owner in self._listed:
+            return self._listed[owner]
+        items = [item for item in self.listing(owner).items if item.target.kind == MAP]
+        if owner is None:
+            found = {QueueId(partition_name(name_of(item)), ""): item for item in reversed(items)}
+        elif owner.path:
+            found = {
+                QueueId(owner.partition, f"{owner.path}.{name_of(item).lower()}"): item for item in reversed(items)
+            }
+        else:
+            root = QueueId(owner.partition, ROOT)
+            found = {root: items[0] if holds_only_root(items) else new_map([])}
+            if not holds_only_root(items):
+                self._implied.add(root)
+        self._listed[owner] = found
+        return found
+
+    def _collection(self, mapping: Node, key: str, kind: str) -> Node:
+        """The map or list under a key, made if it is missing."""
+        node = self.tree.child(mapping, key)
+        if node is None:
+            node = Node(kind, style=self._sibling_style(mapping, kind))
+            self.tree.add(mapping, key, node, before="queues")
+        elif node.is_null or (kind == LIST == node.kind and not node.entries and node not in self.tree.listed):
+            self.tree.replace(node, Node(kind))
+        elif node.kind != kind:
+            raise BadEdit(f"{key} is not a {kind} (line {node.line}). Correct that in the text first.")
+        return node
+
+    def _sibling_style(self, mapping: Node, kind: str) -> str:
+        """`guaranteed` is written in the style of `max`, and the reverse."""
+        siblings = [self.tree.get(mapping, key) for key in schema.RESOURCES] if kind == MAP else []
+        return FLOW if any(sibling and sibling.style == FLOW for sibling in siblings) else ""
+
+    def _delete(self, mapping: Node, path: list[str]) -> None:
+        """Remove a key, and each map that this leaves empty."""
+        key, *rest = path
+        if rest:
+            found = self.tree.get(mapping, key)
+            inner = self.tree.child(mapping, key) if found and found.kind == MAP else None
+            if inner is None:
+                return
+            self._delete(inner, rest)
+            if not self.tree.is_empty(inner):
+                return
+        self.tree.remove(mapping, key)
+
+    def _put_items(self, items: Node, texts: tuple[str, ...], shape: schema.Shape) -> None:
+        old = [item for item in items.items if not item.target.is_null]
+        matcher = SequenceMatcher(None, [inline(canonical(item, shape)) for item in old], texts, autojunk=False)
+        result, going = [], []
+        for action, start, end, new_start, new_end in matcher.get_opcodes():
+            for item, text in zip_longest(old[start:end], texts[new_start:new_end]):
+                if text is None:
+                    going.append(item)
+                    continue
+                if item is None:
+                    item = _styled_like(parse_item(text, shape), items)
+                elif action != "equal":
+                    self._assign(item, parse_item(text, shape), shape)
+                result.append(item)
+        for item in going:
+            self.tree.release(item)
+        self.tree.entries(items)[:] = [(item, item) for item in result]
+
+    def _assign(self, node: Node, new: Node, shape: schema.Shape | None) -> None:
+        """Give a node a new content, key by key where both are maps."""
+        if node.target.kind != MAP or new.kind != MAP or not isinstance(shape, dict | schema.Names):
+            if node.target.kind == SCALAR and isinstance(shape, schema.Scalar) and shape.textual and not new.is_null:
+                new = text_node(new.value, node.target.style) if new.kind == SCALAR else new
+            self.tree.replace(node, new)
+            return
+        self.tree.own(node)
+        old, wanted = fields(canonical(node, shape)), fields(new)
+        for name, (_, value) in wanted.items():
+            if name not in old:
+                self.tree.put(node, name, value)
+            elif inline(old[name][1]) != inline(value) and (child := self.tree.child(node, name)):
+                self._assign(child, value, shape.of if isinstance(shape, schema.Names) else shape.get(name))
+        for name in [name for name in old if name not in wanted]:
+            self.tree.remove(node, name)
+
+
+def _styled_like(item: Node, items: Node) -> Node:
+    if item.kind == MAP and items.entries and items.entries[-1][1].style == FLOW:
+        item.style = FLOW
+    return item
+
+
+def _scalar(text: str, shape: schema.Shape | None, old: Node | None) -> Node:
+    if not isinstance(shape, schema.Scalar) or shape.textual:
+        return text_node(text, old.style if old else "")
+    if not text or reads_plainly(text, shape):
+        return Node(SCALAR, text)
+    # A number or flag that fails only for its quotes is shown with them.
+    with suppress(ValueError):
+        if text.startswith('"') and reads_plainly(inner := json.loads(text), shape):
+            return text_node(inner, '"')
+    return text_node(text)

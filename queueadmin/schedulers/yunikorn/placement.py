@@ -1,0 +1,213 @@
+"""Where an application lands."""
+
+import json
+from collections.abc import Iterable, Mapping
+from dataclasses import replace
+from itertools import product
+
+from queueadmin.core.scheduler import Placement, Principals, Submission
+from queueadmin.core.snapshot import Environment, Resources
+from queueadmin.schedulers.yunikorn import acl, chains
+from queueadmin.schedulers.yunikorn.chains import NAMES, QUEUE_NAME, TEST_RULE
+from queueadmin.schedulers.yunikorn.config import ROOT, PartitionConfig, Plain, nearest, partition_name
+from queueadmin.schedulers.yunikorn.document import YuniKornDocument
+from queueadmin.schedulers.yunikorn.quantities import in_force
+from queueadmin.schedulers.yunikorn.reports import expected_queues
+from queueadmin.schedulers.yunikorn.running import Loaded, Quota
+from queueadmin.schedulers.yunikorn.verdict import findings_of, refusals, starts
+
+DEFAULT_QUEUE = "root.default"
+RECOVERY = "@recovery@"
+RECOVERY_QUEUE = f"root.{RECOVERY}"
+
+
+class _Rejected(Exception):
+    """No later rule is tried."""
+
+
+class _Skipped(Exception):
+    """The next rule is tried."""
+
+
+def place(document: YuniKornDocument, environment: Environment, submissions: Iterable[Submission]) -> list[Placement]:
+    findings = findings_of(document)
+    if not starts(findings):
+        cause = next(iter(refusals(findings)), None)
+        reason = (
+            f"YuniKorn would not load this config. {cause.message}" if cause else "The config was not fully checked."
+        )
+        return [Placement(None, None, reason) for _ in submissions]
+    queues = {partition.name: expected_queues(document, partition, environment) for partition in document.partitions}
+    known = environment.live.groups if environment.live else {}
+    found = []
+    for submission in submissions:
+        name = partition_name(submission.partition)
+        if submission.groups is None:
+            submission = replace(submission, groups=known.get(submission.user))
+        if partition := document.partition(name):
+            found.append(_Attempt(partition, queues[name], submission).outcome())
+        else:
+            found.append(Placement(False, None, f"There is no partition {name}."))
+    return found
+
+
+def principals(document: YuniKornDocument) -> Principals:
+    parts = []
+    for partition in document.partitions:
+        parts += [acl.allowed_by(queue, key) for queue in partition.queues for key in acl.KEYS]
+        for link in (link for rule in partition.rules for link in chains.chain(rule.data)):
+            listed = link.get("filter", {})
+            users, groups = (frozenset(filter(valid.fullmatch, listed.get(key, ()))) for key, valid in NAMES.items())
+            parts.append(Principals(users, groups))
+    return acl.union(parts)
+
+
+class _Attempt:
+    def __init__(self, partition: PartitionConfig, queues: Mapping[str, Loaded], submission: Submission) -> None:
+        self.partition, self.queues, self.submission = partition, queues, submission
+        self.user = submission.user
+        self.groups = submission.groups or (submission.user,)
+        self.tags = {name.lower(): value for name, value in submission.tags.items()}
+        self.forced = self.tags.get("application.create.force") in ("1", "t", "T", "true", "True", "TRUE")
+        self.groups_matter = False
+        self.rule = self.acl = ""
+
+    def outcome(self) -> Placement:
+        try:
+            path, reason = self._choose()
+            created = None if path.lower() in self.queues else self._create(path).as_json()
+        except _Rejected as rejection:
+            return Placement(False, None, str(rejection), self.rule, self.acl, self._caveats())
+        return Placement(True, path.lower(), reason, self.rule, self.acl, self._caveats(), created)
+
+    def _caveats(self) -> tuple[str, ...]:
+        if self.submission.groups:
+            return ()
+        if resolver := self.partition.section("usergroupresolver").get("type"):
+            return (f"The {resolver} resolver looks up the groups of {self.user}, and rejects a user it cannot find.",)
+        if self.groups_matter and self.submission.groups is None:
+            return (f"The groups of {self.user} are unknown, and a filter or ACL names groups.",)
+        return ()
+
+    def _choose(self) -> tuple[str, str]:
+        rules = [(rule.data, f"Rule {rule.number + 1}", rule.text) for rule in self.partition.rules]
+        if not self.user or (self.submission.groups and not NAMES["users"].fullmatch(self.user)):
+            raise _Rejected(f"“{self.user}” is not a valid user name.")
+        if any(chains.build_failure(rule) for rule, _, _ in rules):
+            raise _Rejected("A placement rule cannot be built, so none is active and every application is rejected.")
+        skipped = []
+        for rule, title, text in rules or [({"name": "provided"}, "The implied rule", "{name: provided}")]:
+            self.rule = text
+            try:
+                return self._usable(self._path(rule)), f"{title} ({chains.kind(rule)}) places it there."
+            except _Skipped as skip:
+                skipped.append(f"{title} ({chains.kind(rule)}): {skip}.")
+        self.rule = ""
+        if self.forced:
+            return RECOVERY_QUEUE, "No rule matched, and the application is being recovered."
+        if DEFAULT_QUEUE in self.queues:
+            try:
+                return self._usable(DEFAULT_QUEUE), f"No rule matched, so it falls back to {DEFAULT_QUEUE}."
+            except _Skipped as skip:
+                skipped.append(f"The fallback: {skip}.")
+        raise _Rejected(" ".join(["No placement rule matched.", *skipped]))
+
+    def _path(self, rule: Plain) -> str:
+        if chains.kind(rule) == TEST_RULE:
+            asked = self.submission.queue or TEST_RULE
+            return _valid(asked).replace(".", "_dot_")
+        name, full = self._name(rule)
+        path = name if full else f"{self._parent(rule)}.{name}"
+        if path.lower() not in self.queues and not rule.get("create"):
+            raise _Skipped(f"{path} does not exist")
+        return path
+
+    def _name(self, rule: Plain) -> tuple[str, bool]:
+        """What the rule itself gives, and whether that is a full path."""
+        kind, value = chains.kind(rule), rule.get("value", "").lower()
+        given = {"fixed": value, "user": self.user, "provided": self.submission.queue, "tag": self.tags.get(value)}[
+            kind
+        ]
+        if not given:
+            raise _Skipped(f"there is no tag {value}" if kind == "tag" else "no queue was asked for")
+        self.groups_matter |= bool(rule.get("filter", {}).get("groups"))
+        if not chains.passes_filter(rule, self.user, self.groups):
+            raise _Skipped(f"its filter leaves out {self.user}")
+        if kind == "fixed":
+            return given, given.startswith(ROOT)
+        if kind != "user" and given.startswith(f"{ROOT}."):
+            return _valid(given), True
+        return _valid(given.replace(".", "_dot_")), False
+
+    def _parent(self, rule: Plain) -> str:
+        if "parent" not in rule:
+            return ROOT
+        path = self._path(rule["parent"])
+        path = path if path.startswith(f"{ROOT}.") else f"{ROOT}.{path}"
+        if (queue := self.queues.get(path.lower())) and queue.leaf:
+            raise _Rejected(f"The parent rule gives {path}, which is a leaf.")
+        return path
+
+    def _nearest(self, path: str) -> str:
+        if found := nearest(path.lower(), self.queues):
+            return found
+        raise _Rejected(f"The scheduler crashes, because it takes “{path}” for a full path.")
+
+    def _usable(self, path: str) -> str:
+        if path == RECOVERY_QUEUE and self.forced:
+            return path
+        queue = self.queues.get(path.lower())
+        if queue and not queue.leaf:
+            raise _Skipped(f"{path} is a parent")
+        if not self._may_submit(self._nearest(path)):
+            raise _Skipped(f"no ACL of {path} or above it admits {self.user}")
+        if queue and queue.draining:
+            raise _Skipped(f"{path} is draining")
+        return path
+
+    def _may_submit(self, path: str) -> bool:
+        self.acl = ""
+        if path == RECOVERY_QUEUE:
+            return False
+        closest = self.partition.by_path[nearest(path, self.partition.by_path)]
+        for queue, key in product((closest, *closest.ancestors()), acl.KEYS):
+            allowed = acl.allowed_by(queue, key)
+            if acl.admits(allowed, self.user, self.groups):
+                self.acl = f"{key} “{queue.data[key]}” of {queue}"
+                return True
+            self.groups_matter |= bool(allowed.groups)
+        return False
+
+    def _create(self, path: str) -> Loaded:
+        closest = self._nearest(path)
+        above = self.queues[closest]
+        if above.leaf or above.draining:
+            raise _Rejected(f"{path} cannot be created, since {closest} is {'a leaf' if above.leaf else 'draining'}.")
+        quota = above.template or Quota()
+        if path.lower() == RECOVERY_QUEUE:
+            return Loaded(True, quota)
+        if RECOVERY in path[len(closest) :].split("."):
+            raise _Rejected(f"{path} cannot be created, since {RECOVERY} is a reserved name.")
+        return Loaded(True, self._with_namespace_quota(quota))
+
+    def _with_namespace_quota(self, quota: Quota) -> Quota:
+        """A namespace's annotations reach the scheduler as tags, and overrule the template."""
+        count = self.tags.get("namespace.resourcemaxapps", "")
+        if count.isascii() and count.isdigit() and len(count) <= 20 and 0 < int(count) < 2**64:
+            quota = replace(quota, max_applications=int(count))
+        most, least = (_tagged(self.tags.get(f"namespace.resource{name}", "")) for name in ("quota", "guaranteed"))
+        return replace(quota, max=most, guaranteed=least) if most or least else quota
+
+
+def _valid(path: str) -> str:
+    if not all(map(QUEUE_NAME.fullmatch, path.split("."))):
+        raise _Rejected(f"“{path}” is not a valid queue name. A name is up to 64 letters, digits and _:#/@-.")
+    return path
+
+
+def _tagged(text: str) -> Resources:
+    try:
+        values = {name: quantity.get("value", 0) for name, quantity in json.loads(text)["resources"].items()}
+    except (ValueError, LookupError, TypeError, AttributeError, RecursionError):
+        return {}
+    return in_force(values) if all(type(value) is int and value >= 0 for value in values.values()) else {}

@@ -1,0 +1,98 @@
+"""The queue properties that YuniKorn acts on, and how they pass from parent to child."""
+
+import re
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+
+_DURATION = re.compile(r"\+?(?:(?:[0-9]+(?:\.[0-9]*)?|\.[0-9]+)(?:ns|us|µs|μs|ms|s|m|h))+")
+
+
+@dataclass(frozen=True)
+class Property:
+    label: str
+    help: str
+    default: str
+    expected: str
+    valid: Callable[[str], object]
+    choices: tuple[str, ...] = ()
+    leaf_only: bool = False
+
+    def effect(self, value: str | None) -> str:
+        """YuniKorn falls back to the default for a value that it cannot read."""
+        return value.lower() if value and self.valid(value) else self.default
+
+
+def _choice(label: str, help: str, *choices: str) -> Property:
+    return Property(label, help, choices[0], " or ".join(choices), lambda text: text.lower() in choices, choices)
+
+
+def _delay(label: str, help: str, default: str, *, leaf_only: bool = False) -> Property:
+    def valid(text: str) -> object:
+        return text == default or (_DURATION.fullmatch(text) and re.search("[1-9]", text))
+
+    return Property(label, help, default, "a duration above zero, such as 45s or 5m", valid, leaf_only=leaf_only)
+
+
+def _whole(low: int, high: int) -> Callable[[str], object]:
+    pattern = re.compile(r"[-+]?[0-9]{1,20}" if low else r"[0-9]{1,20}")
+    return lambda text: pattern.fullmatch(text) and low <= int(text) < high
+
+
+QUOTA_DELAY = "preemption.quota.delay"
+PROPERTIES = {
+    "application.sort.policy": Property(
+        "Application order",
+        "The order in which a leaf serves its applications. Gang scheduling needs fifo.",
+        "fifo",
+        "fifo or fair, in lower case",
+        lambda text: text in ("fifo", "fair"),
+        ("fifo", "fair"),
+        leaf_only=True,
+    ),
+    "application.sort.priority": _choice(
+        "Order by priority", "Whether priority is compared before the usual order.", "enabled", "disabled"
+    ),
+    "priority.policy": _choice(
+        "Priority fence", "With fence, priorities inside the queue do not count outside it.", "default", "fence"
+    ),
+    "priority.offset": Property(
+        "Priority offset",
+        "Added to the priority of everything in the queue.",
+        "0",
+        "a whole number that fits in 32 bits",
+        _whole(-(2**31), 2**31),
+    ),
+    "preemption.policy": _choice(
+        "Preemption",
+        "With fence, the queue preempts only inside itself. With disabled, its pods are never preempted.",
+        "default",
+        "fence",
+        "disabled",
+    ),
+    "preemption.delay": _delay(
+        "Preemption delay", "How long a pod waits before it may preempt others.", "30s", leaf_only=True
+    ),
+    QUOTA_DELAY: _delay(
+        "Quota preemption delay", "How long after max is lowered the pods above it are evicted; 0s is never.", "0s"
+    ),
+    "application.unschedasks.backoff": Property(
+        "Back off after",
+        "After this many pods that cannot be placed, an application is passed over for a while; 0 is never.",
+        "0",
+        "a whole number that is not negative",
+        _whole(0, 2**64),
+    ),
+    "application.unschedasks.backoff.delay": _delay(
+        "Back-off delay", "How long such an application is passed over.", "30s"
+    ),
+}
+NOT_INHERITED = ("priority.policy", "priority.offset")
+
+
+def handed_down(properties: Mapping[str, str]) -> dict[str, str]:
+    """What a configured child starts with."""
+    found = dict(properties)
+    for name in (*NOT_INHERITED, "preemption.policy"):
+        if name in found and (name in NOT_INHERITED or found[name].lower() != "disabled"):
+            found[name] = PROPERTIES[name].default
+    return found

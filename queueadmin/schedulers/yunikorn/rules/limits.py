@@ -1,0 +1,134 @@
+"""User and group limits."""
+
+from collections import ChainMap
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from queueadmin.core import units
+from queueadmin.core.findings import Finding
+from queueadmin.core.snapshot import Resources
+from queueadmin.schedulers.yunikorn.chains import NAMES
+from queueadmin.schedulers.yunikorn.config import ROOT, Item, PartitionConfig, Plain, QueueConfig
+from queueadmin.schedulers.yunikorn.items import item_text
+from queueadmin.schedulers.yunikorn.quantities import amount, amounts, exceeding, in_force, tightest
+from queueadmin.schedulers.yunikorn.rules.resources import intended_resource, is_bare_memory
+from queueadmin.schedulers.yunikorn.schema import LIMIT
+
+EVERYONE = "*"
+
+
+class _Allowance(NamedTuple):
+    resources: Resources
+    applications: int
+    queue: QueueConfig
+
+
+Allowances = ChainMap[tuple[str, str], _Allowance]
+
+
+def limits_of(partition: PartitionConfig, queue: QueueConfig) -> list[Item]:
+    """The partition's limits become root's."""
+    return queue.items("limits") or ([] if queue.parent else partition.items("limits"))
+
+
+def partition_limits_match_root(partition: PartitionConfig) -> Iterator[Finding]:
+    def as_go_holds(limit: Item) -> Plain:
+        return {"limit": "", "maxapplications": 0, **limit.data}
+
+    ours, roots = (list(map(as_go_holds, owner.items("limits"))) for owner in (partition, partition.root))
+    if ours and roots and ours != roots:
+        message = f"{partition} and its root both have limits, which must then be written alike. Keep only one list."
+        yield partition.error("limit", message, "limits")
+
+
+def limits_hold(partition: PartitionConfig) -> Iterator[Finding]:
+    by_path: dict[str, Allowances] = {}
+    paths: dict[QueueConfig | None, str] = {None: ""}
+    for queue in partition.queues:
+        # The core files every queue named root under that one path, and so forgets the real root's limits.
+        path = paths[queue] = ROOT if queue.name == ROOT else f"{paths[queue.parent]}.{queue.name}"
+        by_path[path] = ChainMap()
+        above = by_path[path] = by_path.get(paths[queue.parent], by_path[path])
+        if limits := limits_of(partition, queue):
+            own = by_path[path] = above.new_child()
+            yield from _names_are_in_order(limits)
+            for limit in limits:
+                yield from _has_an_amount(limit)
+                yield from _fits_queue(limit, queue)
+                yield from _fits_above(limit, queue, above, own)
+
+
+def _names_are_in_order(limits: list[Item]) -> Iterator[Finding]:
+    seen: dict[str, set[str]] = {key: set() for key in NAMES}
+    for limit in limits:
+        if not any(limit.data.get(key) for key in NAMES):
+            yield limit.error("limit", "names nobody. Give it users or groups.")
+        for key, valid in NAMES.items():
+            for name in limit.data.get(key, ()):
+                if name != EVERYONE and not valid.fullmatch(name):
+                    yield limit.error("limit", f"has “{name[:80]}” among its {key}, which is not a valid name.")
+                elif name in seen[key]:
+                    yield limit.error("limit", f"names {name} a second time in this queue. Keep one entry.")
+                elif EVERYONE in seen[key]:
+                    yield limit.error("limit", f"names {name} after *. Move the * entry for {key} to the end.")
+                elif name == EVERYONE and key == "groups" and not seen[key]:
+                    yield limit.error("limit", "is for the group *, which needs a limit for a named group before it.")
+                seen[key].add(name)
+
+
+def _has_an_amount(limit: Item) -> Iterator[Finding]:
+    written = limit.data.get("maxresources", {})
+    for resource, text in written.items():
+        try:
+            yield from _reads_as_meant(limit, resource, text, amount(resource, text))
+        except ValueError as error:
+            yield limit.error("quantity", f"sets {resource} to “{text[:80]}”, but {error}.")
+    values = amounts(written)
+    if written and len(values) == len(written) and not in_force(values):
+        yield limit.error("limit", "has maxresources of only zeros. Give one resource a value above zero.")
+    elif not written and not limit.data.get("maxapplications"):
+        yield limit.error("limit", "limits nothing. Give it maxapplications or maxresources.")
+
+
+def _reads_as_meant(limit: Item, resource: str, text: str, value: int) -> Iterator[Finding]:
+    def rewritten(name: str, quantity: str) -> str:
+        others = {key: each for key, each in limit.data["maxresources"].items() if key != resource}
+        return item_text({**limit.data, "maxresources": {name: quantity, **others}}, LIMIT)
+
+    if is_bare_memory(resource, text, value):
+        fix = limit.fix(f"Use {value}Mi", rewritten(resource, f"{value}Mi"))
+        yield limit.warning("bare-memory", f"gives memory no unit, so it means {value:,} bytes. Add one.", fix)
+    if meant := intended_resource(resource):
+        fix = limit.fix(f"Use {meant}", rewritten(meant, text))
+        yield limit.warning("misnamed-resource", f"caps {resource}, but pods ask for {meant}. Rename it.", fix)
+
+
+def _fits_queue(limit: Item, queue: QueueConfig) -> Iterator[Finding]:
+    count = limit.data.get("maxapplications", 0)
+    if 0 < queue.max_applications < count:
+        message = f"allows {count:,} applications, but the queue only {queue.max_applications:,}. Lower the limit."
+        yield limit.error("limit-over-queue", message)
+    values = amounts(limit.data.get("maxresources", {}))
+    for resource in exceeding(values, queue.max) if queue.name != ROOT else ():
+        wanted, most = (units.quantity(resource, each[resource]) for each in (values, queue.max))
+        yield limit.error("limit-over-queue", f"allows {wanted}, but the queue's max is {most}. Lower the limit.")
+
+
+def _fits_above(limit: Item, queue: QueueConfig, above: Allowances, own: Allowances) -> Iterator[Finding]:
+    values, count = amounts(limit.data.get("maxresources", {})), limit.data.get("maxapplications", 0)
+    named_here = [(key, name) for key in NAMES for name in limit.data.get(key, ())]
+    for key, name in named_here:
+        named = above.get((key, name))
+        own[key, name] = _Allowance(tightest(values, named.resources) if named else values, count, queue)
+        if (given := named or above.get((key, EVERYONE))) is None:
+            continue
+        whose = f"{given.queue} allows {'them' if named else 'everyone'} only"
+        for resource in exceeding(values, given.resources):
+            wanted, most = (units.quantity(resource, each[resource]) for each in (values, given.resources))
+            yield limit.error("limit-over-parent", f"allows {name} {wanted}, but {whose} {most}. Lower the limit.")
+        if given.applications and not 0 < count <= given.applications:
+            wanted, most = f"{count:,}" if count else "any number of", f"{given.applications:,}"
+            message = (
+                f"allows {name} {wanted} applications, but {whose} {most}. Set maxapplications to {most} or fewer."
+            )
+            yield limit.error("limit-over-parent", message)

@@ -1,0 +1,125 @@
+"""Guarantees, maxima and application counts."""
+
+from collections.abc import Generator, Iterator
+
+from queueadmin.core import units
+from queueadmin.core.findings import Finding
+from queueadmin.core.snapshot import Resources
+from queueadmin.core.units import MB, MEMORY, VCORE
+from queueadmin.schedulers.yunikorn.config import PartitionConfig, Plain, QueueConfig
+from queueadmin.schedulers.yunikorn.quantities import GO_SPACE, amount, exceeding, in_force, probably_meant, total
+
+_MISNAMED = {
+    **dict.fromkeys(("cpu", "cpus", "vcores", "vcore", "core", "cores"), VCORE),
+    **dict.fromkeys(("mem", "memory", "ram"), MEMORY),
+}
+
+
+def quantity_faults(queue: QueueConfig, prefix: str, written: Plain, code: str = "quantity") -> Iterator[Finding]:
+    """Of one map of quantities, such as resources.max."""
+    for resource, text in written.items():
+        key = f"{prefix}.{resource}"
+        try:
+            value = amount(resource, text)
+        except ValueError as error:
+            meant = probably_meant(resource, text)
+            late = " That passes validate-conf, then fails to load." if code != "quantity" else ""
+            message = f"{queue}: {key} is “{text[:80]}”, but {error}.{late}" + (f" Write {meant}." if meant else "")
+            yield queue.error(code, message, key, fix=queue.fix(f"Use {meant}", {key: meant}) if meant else None)
+            continue
+        if is_bare_memory(resource, text, value):
+            fix = queue.fix(f"Use {value}Mi", {key: f"{value}Mi"})
+            message = f"{queue}: {key} has no unit, so it means {value:,} bytes. Add one, such as {value}Mi."
+            yield queue.warning("bare-memory", message, key, fix=fix)
+        if meant := intended_resource(resource):
+            renamed = {key: None} if meant in written else {key: None, f"{prefix}.{meant}": text}
+            message = f"{queue}: {key} has no effect, since pods ask for {meant} and not {resource}. Rename it."
+            yield queue.warning("misnamed-resource", message, key, fix=queue.fix(f"Use {meant}", renamed))
+
+
+def is_bare_memory(resource: str, text: str, value: int) -> bool:
+    """A single byte is the way to close a queue, and a large count of bytes is probably meant."""
+    return resource == MEMORY and 1 < value < 64 * MB and text.strip(GO_SPACE).isdigit()
+
+
+def intended_resource(resource: str) -> str | None:
+    return None if resource in (MEMORY, VCORE) else _MISNAMED.get(resource.lower())
+
+
+def zero_max(queue: QueueConfig, prefix: str, values: Resources) -> Iterator[Finding]:
+    if values and not in_force(values):
+        message = (
+            f"{queue}: {prefix} holds only zeros, which YuniKorn reads as no limit at all. "
+            "To stop new pods, set memory to 1; for no limit, remove it."
+        )
+        fix = queue.fix("Stop new pods", {f"{prefix}.{MEMORY}": "1"})
+        yield queue.warning("zero-max", message, f"{prefix}.{next(iter(values))}", fix=fix)
+
+
+def quantities_are_sound(queue: QueueConfig) -> Iterator[Finding]:
+    for name, written in queue.section("resources").items():
+        yield from quantity_faults(queue, f"resources.{name}", written)
+    yield from zero_max(queue, "resources.max", queue.max)
+
+
+def guarantee_fits_max(queue: QueueConfig) -> Iterator[Finding]:
+    for resource in exceeding(queue.guaranteed, queue.max):
+        least, most = (units.quantity(resource, values[resource]) for values in (queue.guaranteed, queue.max))
+        message = f"{queue} is guaranteed {least} but capped at {most}. Raise max or lower guaranteed."
+        yield queue.error("guarantee-over-max", message, f"resources.guaranteed.{resource}")
+
+
+def children_fit(partition: PartitionConfig) -> Iterator[Finding]:
+    yield from _fit(partition.root, {})
+
+
+def _fit(queue: QueueConfig, caps: dict[str, QueueConfig]) -> Generator[Finding, None, Resources]:
+    """`caps` names, for each resource, the ancestor with the lowest max. Returns what the queue needs guaranteed."""
+    own = {}
+    for resource, value in queue.max.items():
+        capper = caps.get(resource)
+        if capper and value > capper.max[resource]:
+            most, above = units.quantity(resource, value), units.quantity(resource, capper.max[resource])
+            message = f"{queue} may use {most}, but {capper} above it only {above}. Lower this max or raise that one."
+            yield queue.error("max-over-parent", message, f"resources.max.{resource}")
+        else:
+            own[resource] = queue
+    if not queue.children:
+        return in_force(queue.guaranteed)
+    caps, parts = caps | own, []
+    for child in queue.children:
+        parts.append((yield from _fit(child, caps)))
+    needed = total(parts)
+    for resource, value in needed.items():
+        capper = caps.get(resource)
+        if value > queue.guaranteed.get(resource, value):
+            yield _overcommitted(queue, resource, value, queue, "guaranteed", queue.guaranteed)
+        elif capper and value > capper.max[resource]:
+            yield _overcommitted(queue, resource, value, capper, "max", capper.max)
+    return in_force(queue.guaranteed) or needed
+
+
+def _overcommitted(
+    queue: QueueConfig, resource: str, needed: int, holder: QueueConfig, name: str, limit: Resources
+) -> Finding:
+    whose = f"its {name}" if holder is queue else f"the {name} of {holder}"
+    message = (
+        f"The queues under {queue} are guaranteed {units.quantity(resource, needed)} in all, but {whose} is "
+        f"{units.quantity(resource, limit[resource])}. Raise that, or lower theirs."
+    )
+    return queue.error("children-over-parent", message, f"resources.{name}.{resource}")
+
+
+def applications_fit_parent(queue: QueueConfig) -> Iterator[Finding]:
+    key, count = "maxapplications", queue.max_applications
+    most = queue.parent.max_applications if queue.parent else 0
+    if most and not 0 < count <= most:
+        has = f"allows {count:,} applications" if count else "has no maxapplications"
+        message = f"{queue} {has}, but {queue.parent} allows {most:,}. Give it a number from 1 to {most}."
+        yield queue.error("max-applications", message, key, fix=queue.fix(f"Use {most}", {key: str(most)}))
+    elif queue.data.get(key) == 0 and queue.parent:
+        message = f"{queue} has maxapplications 0, which means no limit. To stop new pods, set max memory to 1."
+        yield queue.warning("zero-max", message, key)
+    elif count and (written := str(queue.settings[key].value)) != str(count):
+        message = f"{queue}: YuniKorn reads maxapplications {written} as {count:,}. Write the number in plain digits."
+        yield queue.warning("odd-number", message, key, fix=queue.fix(f"Use {count}", {key: str(count)}))

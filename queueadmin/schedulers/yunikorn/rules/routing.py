@@ -1,0 +1,126 @@
+"""Placement rules and their filters."""
+
+import re
+from collections.abc import Iterator
+
+from queueadmin.core.findings import Finding, Fix
+from queueadmin.schedulers.yunikorn import chains
+from queueadmin.schedulers.yunikorn.chains import NAMES, TEST_RULE, chain
+from queueadmin.schedulers.yunikorn.config import ROOT, Item, PartitionConfig, Plain, QueueConfig
+from queueadmin.schedulers.yunikorn.items import item_text
+from queueadmin.schedulers.yunikorn.schema import RULE
+
+_IDENTIFIER = re.compile(r"[_a-zA-Z][a-zA-Z0-9_]*")
+
+
+def rules_hold(partition: PartitionConfig) -> Iterator[Finding]:
+    for rule in partition.rules:
+        yield from rule_faults(rule, partition)
+
+
+def rule_faults(rule: Item, partition: PartitionConfig) -> Iterator[Finding]:
+    for link in chain(rule.data):
+        yield from _filter_faults(rule, link.get("filter", {}))
+    if not all(_IDENTIFIER.fullmatch(link.get("name", "")) for link in chain(rule.data)):
+        yield rule.error("rule-name", f"has a missing or invalid name. Use one of {', '.join(chains.RULE_NAMES)}.")
+        return
+    yield from _fixed_part_exists(rule, partition)
+    if failure := chains.build_failure(rule.data):
+        message = f"{failure}. A live update is refused, and after a restart every application is rejected."
+        yield rule.error("unusable-rule", message)
+    else:
+        yield from _does_not_crash(rule)
+
+
+def _filter_faults(rule: Item, given: Plain) -> Iterator[Finding]:
+    kind = given.get("type", "")
+    if kind.lower() not in ("", "allow", "deny"):
+        yield rule.error("rule-filter", f"has a filter of type “{kind[:80]}”. Use allow or deny.")
+    elif kind.lower() == "deny" != kind:
+        fix = rule.fix("Write deny", item_text(_denying(rule.data), RULE))
+        yield rule.warning("filter-type", f"has a filter of type {kind}, which acts as allow. Only deny denies.", fix)
+    for key, valid in NAMES.items():
+        entries = given.get(key, [])
+        invalid = [entry for entry in entries if not valid.fullmatch(entry)]
+        if invalid and len(entries) > 1:
+            message = f"ignores “{invalid[0][:80]}” among its {key}. A pattern works only as the list's one entry."
+            yield rule.warning("filter-name-dropped", message)
+        elif invalid:
+            yield from _pattern_compiles(rule, key, entries)
+
+
+def _denying(link: Plain) -> Plain:
+    changed = {"parent": _denying(link["parent"])} if "parent" in link else {}
+    if link.get("filter", {}).get("type", "").lower() == "deny":
+        changed["filter"] = {**link["filter"], "type": "deny"}
+    return link | changed
+
+
+def _pattern_compiles(rule: Item, key: str, entries: list[str]) -> Iterator[Finding]:
+    try:
+        if (pattern := chains.pattern_in(entries)) is None or chains.compiled(pattern) is None:
+            message = f"filters {key} by “{entries[0][:80]}”, which is neither a name nor a Go regular expression."
+            yield rule.error(
+                "rule-filter", message + (" For everyone, write .* or no filter." if pattern == "*" else "")
+            )
+    except chains.TooLarge:
+        yield rule.warning("not-checked", f"filters {key} by a pattern so large that it was not checked. Shorten it.")
+
+
+def _fixed_part_exists(rule: Item, partition: PartitionConfig) -> Iterator[Finding]:
+    """Validation follows the leading `fixed` rules of a chain, if they are spelled in lower case."""
+    path = ""
+    for link in reversed(list(chain(rule.data))):
+        if link["name"] != "fixed":
+            yield from _path_faults(rule, partition, path, as_parent=True)
+            return
+        value = link.get("value", "")
+        if path and value.startswith(ROOT):
+            yield rule.error("rule-queue", f"has a parent rule, though “{value}” is a full path. Remove one of them.")
+            return
+        path = value if value.startswith(ROOT) else f"{path or ROOT}.{value}"
+    yield from _path_faults(rule, partition, path, as_parent=False)
+
+
+def _path_faults(rule: Item, partition: PartitionConfig, path: str, *, as_parent: bool) -> Iterator[Finding]:
+    queue: QueueConfig | None = None
+    walked = ""
+    for name in path.lower().split(".") if path else ():
+        if queue and queue.leaf:
+            yield rule.error("rule-queue", f"leads to {path}, below the leaf {queue}.", _mark_parent(queue))
+            return
+        walked = f"{walked}.{name}" if queue else name
+        queue = partition.by_path.get(walked)
+        if queue is None or queue.name != name:
+            if not rule.data.get("create"):
+                yield _missing(rule, path, queue)
+            return
+    if queue and as_parent and not queue.marked_parent:
+        yield rule.error(
+            "rule-queue", f"puts queues under {queue}, which needs parent: true for that.", _mark_parent(queue)
+        )
+    elif queue and not as_parent and queue.marked_parent:
+        yield rule.error("rule-queue", f"sends applications to {queue}, which is a parent. Name a leaf.")
+    elif queue and not as_parent and not queue.leaf:
+        yield rule.warning("rule-never-applies", f"sends applications to {queue}, a parent, so it is always skipped.")
+
+
+def _mark_parent(queue: QueueConfig) -> Fix:
+    return queue.fix(f"Make {queue} a parent", {"parent": "true"})
+
+
+def _missing(rule: Item, path: str, capitalised: QueueConfig | None) -> Finding:
+    if capitalised is None:
+        return rule.error("rule-queue", f"leads to {path}, which does not exist. Add it, or set create: true.")
+    fix = capitalised.fix("Write the name in lower case", {"name": capitalised.name.lower()})
+    return rule.error("rule-queue", f"leads to {path}, but validation cannot find a name with capitals.", fix)
+
+
+def _does_not_crash(rule: Item) -> Iterator[Finding]:
+    name, value = chains.kind(rule.data), rule.data.get("value", "").lower()
+    if name == TEST_RULE:
+        yield rule.error("crashing-rule", "is a test rule, which crashes the scheduler when reached. Remove it.")
+    elif name == "fixed" and rule.data.get("create") and value.startswith(ROOT) and value.split(".")[0] != ROOT:
+        fix = rule.fix(f"Use root.{value}", item_text({**rule.data, "value": f"{ROOT}.{value}"}, RULE))
+        message = f"crashes the scheduler when reached, since “{value}” is taken for a full path. Write root.{value}."
+        yield rule.error("crashing-rule", message, fix)

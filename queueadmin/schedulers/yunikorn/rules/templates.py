@@ -1,0 +1,99 @@
+"""Child templates and properties."""
+
+from collections.abc import Iterator
+
+from queueadmin.core import units
+from queueadmin.core.document import Value
+from queueadmin.core.findings import Finding
+from queueadmin.schedulers.yunikorn import chains
+from queueadmin.schedulers.yunikorn.config import ROOT, PartitionConfig, Plain, QueueConfig, nearest
+from queueadmin.schedulers.yunikorn.properties import PROPERTIES, handed_down
+from queueadmin.schedulers.yunikorn.quantities import amounts, exceeding
+from queueadmin.schedulers.yunikorn.rules.resources import quantity_faults, zero_max
+from queueadmin.schedulers.yunikorn.running import Loaded, own_template, started
+from queueadmin.schedulers.yunikorn.spelling import closest
+
+TEMPLATE = "childtemplate"
+
+
+def template_settings(queue: QueueConfig | None) -> dict[str, Value]:
+    settings = queue.settings if queue else {}
+    return {key: setting.value for key, setting in settings.items() if key.startswith(f"{TEMPLATE}.")}
+
+
+def template_is_sound(queue: QueueConfig) -> Iterator[Finding]:
+    if queue.leaf and (keys := template_settings(queue)):
+        message = f"{queue} is a leaf, so its childtemplate is ignored. Set parent: true, or remove the template."
+        yield queue.warning(
+            "template-on-leaf", message, next(iter(keys)), fix=queue.fix("Make it a parent", {"parent": "true"})
+        )
+    elif template := own_template(queue):
+        for name, written in queue.section(TEMPLATE, "resources").items():
+            yield from quantity_faults(queue, f"{TEMPLATE}.resources.{name}", written, "template-quantity")
+        yield from zero_max(queue, f"{TEMPLATE}.resources.max", amounts(queue.section(TEMPLATE, "resources", "max")))
+        for resource in exceeding(template.guaranteed, template.max):
+            least, most = (units.quantity(resource, each[resource]) for each in (template.guaranteed, template.max))
+            message = f"The template of {queue} guarantees {least} but caps at {most}. Raise max or lower guaranteed."
+            yield queue.warning("template-over-max", message, f"{TEMPLATE}.resources.guaranteed.{resource}")
+
+
+def properties_are_known(queue: QueueConfig) -> Iterator[Finding]:
+    yield from _property_faults(queue, "properties", queue.properties)
+    yield from _property_faults(queue, f"{TEMPLATE}.properties", queue.section(TEMPLATE, "properties"))
+
+
+def _property_faults(queue: QueueConfig, prefix: str, written: Plain) -> Iterator[Finding]:
+    for name, text in written.items():
+        key, known = f"{prefix}.{name}", PROPERTIES.get(name)
+        if known and text and not known.valid(text):
+            fix = queue.fix(f"Use {text.lower()}", {key: text.lower()}) if known.valid(text.lower()) else None
+            message = f"{queue}: {name} is “{text[:80]}”, so YuniKorn uses {known.default}. Write {known.expected}."
+            yield queue.warning("property-value", message, key, fix=fix)
+        elif not known and (meant := closest(name, PROPERTIES)):
+            fix = (
+                None if meant in written else queue.fix(f"Rename it to {meant}", {key: None, f"{prefix}.{meant}": text})
+            )
+            message = f"{queue}: YuniKorn ignores the property {name}. Did you mean {meant}?"
+            yield queue.warning("unknown-property", message, key, fix=fix)
+
+
+def dynamic_parents(partition: PartitionConfig) -> set[str]:
+    """The configured parents under which a placement rule is there to create queues."""
+    found = set()
+    marked = {queue.id.path for queue in partition.queues if queue.marked_parent}
+    for rule in (rule.data for rule in partition.rules if rule.data.get("create")):
+        links = list(chains.chain(rule))
+        path = ROOT
+        for link in reversed(links):
+            value = link.get("value", "").lower()
+            if chains.kind(link) != "fixed":
+                break
+            path = value if value.startswith(f"{ROOT}.") else f"{path}.{value}"
+        if chains.kind(rule) == "provided" or any(chains.kind(link) != "fixed" for link in links[1:]):
+            found |= {each for each in marked if each.startswith(f"{path}.")}
+        found.add(nearest(path, partition.by_path))
+    return {path for path in found if path in partition.by_path and not partition.by_path[path].leaf}
+
+
+def properties_reach_dynamic_queues(partition: PartitionConfig) -> Iterator[Finding]:
+    if parents := dynamic_parents(partition):
+        loaded = started(partition)
+        for queue in partition.queues:
+            if queue.id.path in parents:
+                yield from _template_has_properties(queue, loaded[queue.id.path])
+
+
+def _template_has_properties(queue: QueueConfig, loaded: Loaded) -> Iterator[Finding]:
+    given = loaded.template.properties if loaded.template else {}
+    missing = {
+        name: text
+        for name, text in handed_down(loaded.quota.properties).items()
+        if name in PROPERTIES and name not in given and PROPERTIES[name].effect(text) != PROPERTIES[name].default
+    }
+    if missing:
+        # A template is never merged with the one above, so an inherited one is copied along.
+        values = template_settings(loaded.template_from) | {f"{TEMPLATE}.properties.{k}": v for k, v in missing.items()}
+        listed = ", ".join(f"{name}: {text}" for name, text in missing.items())
+        message = f"Queues created under {queue} do not inherit its properties ({listed}). Copy them into its template."
+        fix = queue.fix("Copy them into the template", values)
+        yield queue.warning("properties-not-inherited", message, f"properties.{next(iter(missing))}", fix=fix)

@@ -1,0 +1,98 @@
+"""YuniKorn behind the interface that all schedulers share."""
+
+from collections.abc import Iterable, Mapping, Sequence
+
+from queueadmin.core.catalogue import Spec
+from queueadmin.core.document import Edit, QueueId
+from queueadmin.core.plan import Plan, Step
+from queueadmin.core.scheduler import (
+    Access,
+    Placement,
+    Principals,
+    ReadBack,
+    Scheduler,
+    Source,
+    Submission,
+    Table,
+    Verdict,
+)
+from queueadmin.core.snapshot import Environment, LiveQueue, Snapshot
+from queueadmin.schedulers.yunikorn import acl, placement, planning, reports, shapes, tables, verdict
+from queueadmin.schedulers.yunikorn.catalogue import CATALOGUE
+from queueadmin.schedulers.yunikorn.config import QueueConfig
+from queueadmin.schedulers.yunikorn.document import YuniKornDocument
+from queueadmin.schedulers.yunikorn.shapes import SHAPES
+
+
+class YuniKorn(Scheduler[YuniKornDocument]):
+    kind = "yunikorn"
+    title = "YuniKorn"
+    filename = "queues.yaml"
+    versions = ("1.8.0",)
+    shapes = SHAPES
+
+    @classmethod
+    def recognises(cls, data: bytes) -> bool:
+        return shapes.recognises(data)
+
+    @classmethod
+    def unwrap(cls, data: bytes) -> Source:
+        return shapes.unwrap(data)
+
+    def read(self, data: bytes) -> YuniKornDocument:
+        return YuniKornDocument(data)
+
+    def export(self, document: YuniKornDocument, shape: str) -> bytes:
+        return shapes.export(document.data, shape)
+
+    def catalogue(self) -> Sequence[Spec]:
+        return CATALOGUE
+
+    def check(self, document: YuniKornDocument, environment: Environment) -> Verdict:
+        return verdict.check(document, environment)
+
+    def plan(
+        self, old: YuniKornDocument, new: YuniKornDocument, environment: Environment, *, restart: bool = False
+    ) -> Plan:
+        return planning.plan(old, new, environment, restart=restart)
+
+    def repair(self, good: YuniKornDocument, refused: YuniKornDocument, environment: Environment) -> tuple[Step, ...]:
+        return planning.repair(good, refused, environment)
+
+    def read_back(self, document: YuniKornDocument, snapshot: Snapshot) -> ReadBack:
+        return reports.read_back(document, snapshot)
+
+    def simulate(self, document: YuniKornDocument, environment: Environment) -> Snapshot:
+        return reports.simulate(document, environment, self.version)
+
+    def is_drained(self, queue: LiveQueue | None) -> bool:
+        # A rule may create the queue anew as soon as it is gone. That one is harmless only while it is empty.
+        return queue is None or (queue.dynamic and not queue.applications)
+
+    def place(
+        self, document: YuniKornDocument, environment: Environment, submissions: Iterable[Submission]
+    ) -> list[Placement]:
+        return placement.place(document, environment, submissions)
+
+    def access(self, document: YuniKornDocument, environment: Environment) -> Mapping[QueueId, Access]:
+        return {queue: found for partition in document.partitions for queue, found in acl.access(partition).items()}
+
+    def principals(self, document: YuniKornDocument) -> Principals:
+        return placement.principals(document)
+
+    def starter(self, document: YuniKornDocument, queue: QueueId) -> Iterable[Edit]:
+        added = document.owners[queue]
+        if (
+            isinstance(added, QueueConfig)
+            and added.parent
+            and added.parent.max_applications
+            and not added.max_applications
+        ):
+            return added.puts({"maxapplications": str(added.parent.max_applications)})
+        return ()
+
+    def tables(self, document: YuniKornDocument, environment: Environment) -> Sequence[Table]:
+        return tables.tables(document, environment)
+
+    def own_checksum(self, document: YuniKornDocument) -> str:
+        return document.own_checksum

@@ -1,0 +1,197 @@
+"""The files that a config comes in: bare, in a ConfigMap, or in Helm values."""
+
+import base64
+import gzip
+import io
+import re
+import zlib
+from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import dataclass, replace
+
+from queueadmin.core.document import MAX_BYTES, BadEdit
+from queueadmin.core.findings import Finding, Severity, Unreadable
+from queueadmin.core.scheduler import Source
+from queueadmin.schedulers.yunikorn.syntax.nodes import MAP, SCALAR, Node, fields
+from queueadmin.schedulers.yunikorn.syntax.parser import LINE_BREAK, documents, text_of
+from queueadmin.schedulers.yunikorn.syntax.scalars import quoted
+from queueadmin.schedulers.yunikorn.syntax.splicer import Text
+
+SHAPES = {"bare": "queues.yaml itself", "configmap": "a Kubernetes ConfigMap", "helm": "Helm values"}
+CONFIGMAP_BYTES = 1024 * 1024
+
+_EMPTY = {
+    "configmap": "apiVersion: v1\nkind: ConfigMap\nmetadata:\n  name: yunikorn-configs\ndata:\n  queues.yaml: ''\n",
+    "helm": "yunikornDefaults:\n  queues.yaml: ''\n",
+}
+_OURS = re.compile(
+    rb"(?:^|[{,\xbf])[ \t\"'-]*(?:partitions|placementrules|submitacl|queues\.yaml(?:\.gz)?|yunikornDefaults)[ \"']*:"
+    rb"|name\"?: *[\"']?yunikorn-(?:configs|defaults)",
+    re.IGNORECASE | re.MULTILINE,
+)
+_WRAPPED = re.compile(r"(?:\.yaml|\.gz|configuration|apiVersion|yunikornDefaults)[\"']? *:")
+_BARE = re.compile(r"^\ufeff?partitions *:", re.MULTILINE)
+_RANKS = {"yunikorn-configs": 2, "yunikorn-defaults": 0}
+"""The shim lays the first over the second, key by key."""
+
+
+def recognises(data: bytes) -> bool:
+    # Without its zero bytes UTF-16 is recognised too, so that the message can name the encoding.
+    data = data.replace(b"\0", b"").replace(b"\r", b"\n").lstrip(b"\xff\xfe\xef\xbb\xbf \t\n")
+    return not data.startswith(b"<") and bool(_OURS.search(data))
+
+
+@dataclass(frozen=True)
+class _Entry:
+    """A text value in a wrapping file."""
+
+    key: Node
+    value: Node
+    shape: str
+    rank: int
+    in_force: bool = True
+    """False when nothing in the file says that the scheduler reads this key."""
+
+    @property
+    def zipped(self) -> bool:
+        return self.key.value.endswith(".gz")
+
+    @property
+    def config(self) -> bytes:
+        if not self.zipped:
+            return b"" if self.value.target.is_null else self.value.target.value.encode()
+        try:
+            return gzip.GzipFile(fileobj=io.BytesIO(base64.b64decode(self.value.target.value))).read(MAX_BYTES + 1)
+        except (ValueError, OSError, EOFError, zlib.error):
+            message = f"{self.key.value} is not gzip data in base64, so YuniKorn would skip it. Compress it again."
+            raise Unreadable("no-config", message, self.key.line, refused=None) from None
+
+
+def unwrap(data: bytes) -> Source:
+    text = text_of(data)
+    entry = _find(text)
+    if entry is None:
+        return Source(data, "bare", lambda config: config, lambda line: line)
+    config, value = entry.config, entry.value.target
+    return Source(
+        config,
+        entry.shape,
+        lambda new: data if new == config else _rewrapped(text, entry, new),
+        lambda line: value.line + line if value.style == "|" and not entry.zipped else value.line,
+        () if entry.in_force else (_not_in_force(entry.key),),
+    )
+
+
+def _not_in_force(key: Node) -> Finding:
+    message = (
+        f"The config is under {key.value}, but YuniKorn reads queues.yaml unless service.policyGroup is set elsewhere. "
+        "Check that, or move it to queues.yaml; in Helm values that goes under yunikornDefaults."
+    )
+    return Finding(Severity.WARNING, "config-key", message, line=key.line)
+
+
+def export(config: bytes, shape: str) -> bytes:
+    if shape not in SHAPES:
+        raise BadEdit(f"There is no shape “{shape}”. Use one of: {', '.join(SHAPES)}.")
+    if shape == "bare":
+        return config
+    if len(config) > CONFIGMAP_BYTES:
+        raise BadEdit(
+            "The config is larger than the 1 MiB that a ConfigMap holds. Store it gzipped, as queues.yaml.gz."
+        )
+    return unwrap(_EMPTY[shape].encode()).rewrap(config)
+
+
+def _find(text: str) -> _Entry | None:
+    """The entry that the scheduler would read, or None if the text is a config itself."""
+    if _BARE.search(text) or not _WRAPPED.search(text):
+        return None
+    try:
+        tops = [top for top in documents(text) if top.kind == MAP]
+    except Unreadable as error:
+        raise Unreadable(error.finding.code, error.finding.message, error.finding.line, refused=None) from None
+    keys = list(fields(tops[0])) if tops else ["partitions"]
+    # With nothing beside it, the key is more likely a slip of copying than the data of a ConfigMap.
+    if "partitions" in keys or (keys == ["queues.yaml"] and not tops[1:]):
+        return None
+    entries = sorted((entry for top in tops for entry in _entries(top, "helm", 1)), key=lambda entry: -entry.rank)
+    group = next((entry.value.target.value for entry in entries if entry.key.value == "service.policyGroup"), None)
+    key = f"{group or 'queues'}.yaml"
+    found = [entry for entry in entries if entry.key.value in (key, f"{key}.gz")]
+    # Old charts had a key of their own, and the policy group may be set in another file.
+    found = found or [
+        replace(entry, in_force=False)
+        for entry in entries
+        if (entry.key.value == "configuration" or (entry.key.value.endswith(".yaml") and not group))
+        and "partitions" in entry.value.target.value
+    ]
+    if not found:
+        message = f"The file has no {key}, so it holds no queue config. Add that key, or give the file that has it."
+        raise Unreadable("no-config", message, refused=None)
+    best = [entry for entry in found if entry.rank == found[0].rank]
+    first, *others = [entry for entry in best if entry.zipped] or best
+    if others:
+        message = f"The file holds a second queue config here, besides the one on line {first.key.line}. Split it."
+        raise Unreadable("several-configs", message, others[0].key.line, refused=None)
+    return first
+
+
+def _entries(node: Node, shape: str, rank: int) -> Iterator[_Entry]:
+    if node.kind == MAP and _text_at(node, "kind") == "ConfigMap":
+        shape, rank = "configmap", _RANKS.get(_text_at(node, "metadata", "name"), 1)
+    for key, value in node.entries:
+        if key is not value and value.target.kind == SCALAR:
+            yield _Entry(key, value, shape, rank)
+        else:
+            yield from _entries(value, shape, rank)
+
+
+def _text_at(node: Node, *keys: str) -> str:
+    for key in keys:
+        entry = fields(node).get(key) if node.kind == MAP else None
+        if entry is None:
+            return ""
+        node = entry[1].target
+    return node.value
+
+
+def _rewrapped(original: str, entry: _Entry, config: bytes) -> bytes:
+    """The first spelling that reads back as the config, byte for byte."""
+    if entry.value.anchor:
+        raise BadEdit(f"{entry.key.value} is shared through a YAML anchor, so changing it would change other keys too.")
+    for text in _spellings(Text(original), entry, config):
+        with suppress(Unreadable):
+            if (found := _find(text)) and found.config == config:
+                return text.encode()
+    raise BadEdit(f"The new config cannot be written into {entry.key.value}. Export it bare, and paste it in.")
+
+
+def _spellings(text: Text, entry: _Entry, config: bytes) -> Iterator[str]:
+    value = entry.value
+    before, after = text.text[: value.start] + " " * (value.start == value.end), text.text[value.end :]
+    if entry.zipped:
+        content = base64.b64encode(gzip.compress(config, mtime=0)).decode()
+    else:
+        content = config.decode(errors="replace")
+    # JSON, and a value that its author quoted, stay quoted.
+    if not entry.zipped and not (value.style == '"' and value.value):
+        yield from _blocks(text, entry, before, content)
+    yield before + quoted(content) + after
+
+
+def _blocks(text: Text, entry: _Entry, before: str, content: str) -> Iterator[str]:
+    value, column = entry.value, text.column(entry.key.start)
+    header, *body = LINE_BREAK.split(text.text[value.start : value.end])
+    step, comment = 2, text.text[value.end : text.line_end(value.end)].rstrip()
+    headers = []
+    if value.style == "|":
+        first = next((pair for pair in zip(body, value.value.split("\n"), strict=False) if pair[1].strip()), None)
+        step = len(first[0].rstrip()) - len(first[1].rstrip()) - column if first else 2
+        headers, comment = [header], header[len(header.split()[0]) :]
+    chomping = "-" if not content.endswith("\n") else "+" if content.endswith("\n\n") else ""
+    headers += [f"|{chomping}{comment}", f"|{step}{chomping}{comment}"]
+    lines = [line and " " * (column + step) + line for line in content.removesuffix("\n").split("\n")]
+    after = text.text[text.line_end(value.end) :]
+    for each in headers:
+        block = before + text.newline.join([each, *lines, ""])
+        yield from (block + after, block + after.lstrip("\r\n"))

@@ -1,0 +1,170 @@
+"""Text to nodes, from libyaml's events. PyYAML's own trees lose aliases and refuse an anchor that is redefined."""
+
+import re
+from collections.abc import Iterator
+from typing import Any
+
+import yaml
+
+from queueadmin.core.document import MAX_BYTES, MAX_DEPTH
+from queueadmin.core.findings import Unreadable
+from queueadmin.schedulers.yunikorn.syntax.nodes import ALIAS, FLOW, LIST, MAP, SCALAR, Anchor, Node
+
+BOM = "\ufeff"
+LINE_BREAK = re.compile("\r\n|[\n\r\x85\u2028\u2029]")
+MAX_NODES = 1_500_000
+MAX_NESTING = 2 * MAX_DEPTH + 16
+"""A level of queues is a list and a map, and settings nest a little further."""
+
+_TEMPLATE = re.compile(r"(?:^|\s)\{\{")
+_HINTS = {
+    "\t": "YAML does not indent with tabs; use spaces.",
+    "*": 'A lone * starts an alias; write "*" in quotes.',
+    "\xa0": "The line holds a no-break space; type an ordinary one.",
+}
+
+
+def text_of(data: bytes) -> str:
+    if len(data) > MAX_BYTES:
+        raise Unreadable("too-large", f"The file is larger than {MAX_BYTES >> 20} MiB.", refused=None)
+    try:
+        return data.decode()
+    except UnicodeDecodeError as error:
+        message = "The file is not UTF-8, which is all that a ConfigMap holds. Save it as UTF-8."
+        # The core itself would read UTF-16, if that could reach it.
+        refused = None if data.startswith((b"\xff\xfe", b"\xfe\xff")) else True
+        raise Unreadable("not-utf8", message, data.count(b"\n", 0, error.start) + 1, refused=refused) from None
+
+
+def documents(text: str) -> Iterator[Node]:
+    """Each document's top node. A later document is not read until it is asked for."""
+    try:
+        yield from _Parser(text).documents()
+    except yaml.MarkedYAMLError as error:
+        raise _syntax_error(text, error) from None
+    except yaml.reader.ReaderError as error:
+        line = text.removeprefix(BOM).encode().count(b"\n", 0, error.position) + 1
+        message = f"The control character U+{error.character:04X} is not allowed in YAML. Delete it."
+        raise Unreadable("yaml-syntax", message, line) from None
+
+
+def first_document(text: str) -> Node | None:
+    return next(documents(text), None)
+
+
+def _unrendered(line: int) -> Unreadable:
+    message = "This is a Helm template that has not been rendered. Give the output of `helm template` instead."
+    return Unreadable("unrendered-template", message, line)
+
+
+def _syntax_error(text: str, error: yaml.MarkedYAMLError) -> Unreadable:
+    lines = LINE_BREAK.split(text)
+    for number, each in enumerate(lines, 1):
+        if _TEMPLATE.search(each.partition("#")[0]):
+            return _unrendered(number)
+    mark = error.problem_mark
+    # An unclosed quote or bracket is noticed only at the end of the text, far from its cause.
+    if error.context_mark and (not mark or mark.index >= len(text.rstrip()) - 1 or "simple key" in f"{error.context}"):
+        mark = error.context_mark
+    number = min(mark.line + 1 if mark else 1, len(lines))
+    line = lines[number - 1]
+    hint = next((hint for sign, hint in _HINTS.items() if sign in line), "Check the indentation, quotes and brackets.")
+    cause = ", ".join(filter(None, (error.context, error.problem)))
+    # Go's parser is more lenient than libyaml in these three places.
+    lenient = (
+        error.problem == "found unexpected ':'"
+        or (error.problem == "found unknown escape character" and "\\'" in line)
+        or ("\t" in line and not line.partition("#")[0].strip())
+    )
+    return Unreadable(
+        "yaml-syntax", f"This is not valid YAML: {cause}. {hint}", number, refused=None if lenient else True
+    )
+
+
+class _Parser:
+    def __init__(self, text: str) -> None:
+        self.text = text
+        self.offset = int(text.startswith(BOM))
+        self.next_event: Any = yaml.CSafeLoader(text[self.offset :]).get_event
+        self.anchors: dict[str, Anchor] = {}
+        self.written = 0
+        self.aliased = 0
+        self.deepest = 0
+
+    def documents(self) -> Iterator[Node]:
+        self.next_event()
+        while isinstance(start := self.next_event(), yaml.DocumentStartEvent):
+            if start.version not in (None, (1, 1)):
+                raise Unreadable("yaml-syntax", "YuniKorn reads only YAML 1.1. Delete the %YAML line.", 1)
+            top = self.node(self.next_event(), 1, in_flow=False)
+            self.next_event()
+            yield top
+
+    def node(self, event: Any, depth: int, in_flow: bool) -> Node:
+        mark, kind = event.start_mark, type(event)
+        node = Node(SCALAR, "", "", mark.index + self.offset, event.end_mark.index + self.offset, mark.line + 1)
+        self.written += 1
+        if kind is yaml.AliasEvent:
+            self.alias(node, event.anchor, depth)
+        elif event.anchor is None:
+            self.fill(node, event, depth, in_flow)
+        else:
+            anchor = node.anchor = self.anchors[event.anchor] = Anchor(event.anchor, node)
+            before, deepest, self.deepest = self.written + self.aliased, self.deepest, depth
+            self.fill(node, event, depth, in_flow)
+            anchor.size, anchor.height = self.written + self.aliased - before + 1, self.deepest - depth
+            self.deepest = max(deepest, self.deepest)
+        return node
+
+    def fill(self, node: Node, event: Any, depth: int, in_flow: bool) -> None:
+        node.tag = event.tag
+        if not hasattr(event, "value"):
+            self.collection(node, event, depth)
+            return
+        node.value, node.style = event.value, event.style
+        if in_flow and not node.style and "?" in node.value:
+            message = f"Between brackets, YuniKorn refuses a ? that is not in quotes. Quote “{node.value[:80]}”."
+            raise Unreadable("yaml-syntax", message, node.line)
+        if node.style in ("|", ">"):
+            node.end = node.start + len(self.text[node.start : node.end].rstrip(" \t\r\n"))
+
+    def collection(self, node: Node, event: Any, depth: int) -> None:
+        self.reach(depth, node.line)
+        is_map, flow = type(event) is yaml.MappingStartEvent, bool(event.flow_style)
+        node.kind, node.style = MAP if is_map else LIST, FLOW if flow else ""
+        if flow and self.text.startswith("{{", node.start):
+            raise _unrendered(node.line)
+        closing: type = yaml.MappingEndEvent if is_map else yaml.SequenceEndEvent
+        while (event := self.next_event()).__class__ is not closing:
+            first = self.node(event, depth + 1, flow)
+            node.entries.append((first, self.node(self.next_event(), depth + 1, flow) if is_map else first))
+            if self.written > MAX_NODES:
+                raise Unreadable("too-large", f"The file holds over {MAX_NODES:,} values.", first.line, refused=None)
+        bracketed = flow and event.end_mark.index > event.start_mark.index
+        node.end = event.end_mark.index + self.offset if bracketed else node.entries[-1][1].end
+
+    def reach(self, depth: int, line: int) -> None:
+        if depth > self.deepest:
+            self.deepest = depth
+        if depth > MAX_NESTING:
+            raise Unreadable(
+                "too-deep", f"The file nests deeper than {MAX_DEPTH} levels of queues.", line, refused=None
+            )
+
+    def alias(self, node: Node, name: str, depth: int) -> None:
+        anchor = self.anchors.get(name)
+        if anchor is None:
+            message = f"*{name} uses an anchor that is not defined above it. If it is text, put it in quotes."
+            raise Unreadable("yaml-syntax", message, node.line)
+        if not anchor.size:
+            raise Unreadable("alias-bomb", f"The anchor &{name} contains itself, so it never ends.", node.line)
+        node.kind, node.anchor = ALIAS, anchor
+        anchor.users[node.start] = node
+        self.reach(depth + anchor.height, node.line)
+        self.aliased += anchor.size
+        total = self.written + self.aliased
+        # Go allows aliases 99% of a small document, and ever less of one above 400,000 nodes.
+        excess = self.aliased / total - (0.99 - 0.89 * max(0, total - 400_000) / 3_600_000)
+        if total > MAX_NODES or (total > 1000 and excess > 0):
+            message = f"With *{name}, aliases expand to {self.aliased:,} values, too many to load. Use fewer."
+            raise Unreadable("alias-bomb", message, node.line, refused=True if excess > 0 else None)

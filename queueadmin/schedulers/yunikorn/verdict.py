@@ -1,0 +1,119 @@
+"""Would YuniKorn start on a config, and what would its queues get?"""
+
+from collections.abc import Iterable, Iterator
+
+from queueadmin.core import units
+from queueadmin.core.document import QueueId
+from queueadmin.core.findings import Finding, Severity
+from queueadmin.core.scheduler import Share, Verdict
+from queueadmin.core.snapshot import Environment, Resources
+from queueadmin.schedulers.yunikorn.config import DEFAULT_PARTITION, ROOT, PartitionConfig
+from queueadmin.schedulers.yunikorn.document import YuniKornDocument
+from queueadmin.schedulers.yunikorn.quantities import exceeding, tightest, total
+from queueadmin.schedulers.yunikorn.rules import access, limits, resources, routing, templates, tree
+from queueadmin.schedulers.yunikorn.running import Loaded, nodes_of, started
+
+_DOCUMENT_RULES = (tree.partitions_are_distinct, tree.default_partition_exists, tree.checksum_hides_nothing)
+_PARTITION_RULES = (
+    tree.partition_is_complete,
+    tree.node_sorting_is_known,
+    tree.root_is_plain,
+    tree.values_are_rendered,
+    resources.children_fit,
+    limits.partition_limits_match_root,
+    limits.limits_hold,
+    routing.rules_hold,
+    templates.properties_reach_dynamic_queues,
+)
+_QUEUE_RULES = (
+    tree.names_are_valid,
+    tree.values_are_rendered,
+    access.acls_read_as_meant,
+    resources.quantities_are_sound,
+    resources.guarantee_fits_max,
+    resources.applications_fit_parent,
+    templates.template_is_sound,
+    templates.properties_are_known,
+)
+
+FAILS_TO_LOAD = frozenset({"acl-spaces", "root-spelling", "template-quantity"})
+"""Errors that validate-conf passes. They surface one partition at a time."""
+STARTS_ANYWAY = frozenset({"crashing-rule", "no-partition", "unusable-rule"})
+"""Errors of a scheduler that starts, and then does not work."""
+
+
+def findings_of(document: YuniKornDocument) -> list[Finding]:
+    """All that the text alone decides."""
+    found = list(document.faults)
+    for document_rule in _DOCUMENT_RULES:
+        found += document_rule(document)
+    for partition in document.partitions:
+        for partition_rule in _PARTITION_RULES:
+            found += partition_rule(partition)
+        for queue in partition.queues:
+            for queue_rule in _QUEUE_RULES:
+                found += queue_rule(queue)
+    return found
+
+
+def refusals(findings: Iterable[Finding]) -> list[Finding]:
+    return [each for each in findings if each.severity is Severity.ERROR and each.code not in STARTS_ANYWAY]
+
+
+def starts(findings: list[Finding]) -> bool | None:
+    if any(each.code == "not-checked" for each in findings):
+        return None
+    return not refusals(findings)
+
+
+def check(document: YuniKornDocument, environment: Environment) -> Verdict:
+    findings = findings_of(document)
+    shares: dict[QueueId, dict[str, Share]] = {}
+    values = {}
+    for partition in document.partitions:
+        loaded = started(partition, environment.nodes)
+        nodes = nodes_of(partition.id, environment.nodes)
+        # A resource that only nodes out of service have is still known, and has none usable.
+        usable = total([*(dict.fromkeys(node.capacity, 0) for node in nodes), *(node.usable for node in nodes)])
+        findings += _guarantees_fit_cluster(partition, loaded, usable)
+        shares = _shares(partition, loaded, usable) | shares
+        values[partition.name] = {path: queue.as_json() for path, queue in loaded.items()}
+    findings.sort(key=lambda each: (each.severity is not Severity.ERROR, each.line or 0))
+    own = {"queues": values.pop(DEFAULT_PARTITION, {}), "partitions": values}
+    return Verdict(starts(findings), tuple(dict.fromkeys(findings)), shares, values=own)
+
+
+def _guarantees_fit_cluster(
+    partition: PartitionConfig, loaded: dict[str, Loaded], usable: Resources
+) -> Iterator[Finding]:
+    needs: dict[str, Resources] = {}
+    for queue in reversed(partition.queues):
+        below = total([needs[child.id.path] for child in queue.children])
+        needs[queue.id.path] = {**below, **loaded[queue.id.path].quota.guaranteed}
+    for resource in exceeding(needs[ROOT], usable):
+        wanted, there = (units.quantity(resource, each[resource]) for each in (needs[ROOT], usable))
+        message = (
+            f"The queues under {partition.root} are guaranteed {wanted} in all, but the nodes have {there} usable. "
+            "Not every guarantee can be met. Lower some, or add nodes."
+        )
+        yield partition.root.warning("guarantees-over-cluster", message)
+
+
+def _shares(
+    partition: PartitionConfig, loaded: dict[str, Loaded], usable: Resources
+) -> dict[QueueId, dict[str, Share]]:
+    found: dict[QueueId, dict[str, Share]] = {}
+    for queue in partition.queues:
+        quota = loaded[queue.id.path].quota
+        if queue.parent:
+            guaranteed, most = quota.guaranteed, quota.max
+            ceiling = tightest(found[queue.parent.id][""].ceiling, most)
+        else:
+            guaranteed = most = ceiling = usable
+        # The dominant share: the resource of which the queue is promised the most.
+        parts = [min(1, value / usable[name]) for name, value in guaranteed.items() if usable.get(name)]
+        fraction = max(parts, default=0.0) if usable else None
+        counts = {"Applications": f"{quota.max_applications:,}"} if quota.max_applications else {}
+        share = Share(units.resources(guaranteed), units.resources(most), fraction, guaranteed, ceiling, counts)
+        found[queue.id] = {"": share}
+    return found
