@@ -33,6 +33,7 @@ ROOT = QueueId("", "root")
 
 # Every version reads these as floats. minimum-user-limit-percent is absent, since 3.3 refuses `50.0` there.
 _FLOAT_KEYS = frozenset({"capacity", "maximum-capacity", "user-limit-factor", "maximum-am-resource-percent"})
+_ALWAYS_READ = frozenset({"capacity", "state", keys.CHILDREN})
 _DECIMAL = re.compile(r"(-?[0-9]+)(?:\.([0-9]*))?(w?)")
 
 
@@ -51,13 +52,15 @@ class YarnDocument(Document):
                 "Convert it with `yarn fs2cs`, then use the capacity-scheduler.xml that it writes."
             )
             raise Unreadable("fair-scheduler", message, self.markup.body.count(b"\n", 0, self.markup.root_start) + 1)
-        self._expanded = variables.expand_all(self.properties)
+        self._expanded, loops = variables.expand_all(self.properties)
         self.unchecked = tuple(self.markup.unchecked.values())
         """Constructs that make a verdict unknown."""
         self._queues = {PARTITION: Queue("", None, (ROOT,), None)}
         self._grow(ROOT, ROOT.path, PARTITION, None, 1)
         self.queues = self._queues
         self.paths = frozenset(queue.path for queue in self.queues if queue.path)
+        if loops:
+            self._refuse_loop(loops)
 
     def get(self, key: str) -> str | None:
         """The value that YARN gets for a key without the prefix, such as `root.a.capacity`."""
@@ -135,6 +138,21 @@ class YarnDocument(Document):
             return
         raise Unreadable("too-large", f"The file has {excess}, the most that queueadmin reads.", line, refused=None)
 
+    def _refuse_loop(self, loops: list[str]) -> None:
+        """Hadoop fails only when it reads such a value, so its own refusal is certain for a few keys alone."""
+        addresses = {name: keys.address_of(name, self.paths) for name in loops}
+        read = [
+            name
+            for name, (_, path, key) in addresses.items()
+            if path and key in _ALWAYS_READ and (path, key) != (ROOT.path, "capacity")
+        ]
+        name = (read or loops)[0]
+        message = (
+            f"The variables in {name} go round in a loop or need {variables.MAX_STEPS} substitutions, "
+            "at which Hadoop gives up. Write the value out."
+        )
+        raise Unreadable("variable-loop", message, self.properties[name].line, refused=bool(read) or None)
+
     def _subject(self, start: int, starts: Sequence[int]) -> Address | QueueId | None:
         """What a comment is about: the property that it is in or ends the line of, or else the next one."""
         entries, body = self.markup.entries, self.markup.body
@@ -152,7 +170,7 @@ class YarnDocument(Document):
 def read_site(data: bytes) -> dict[str, str]:
     """The values of any Hadoop configuration file, such as yarn-site.xml. Raises Unreadable."""
     properties = _properties(Markup(data))
-    return {name: str(setting.value) for name, setting in properties.items()} | variables.expand_all(properties)
+    return {name: str(setting.value) for name, setting in properties.items()} | variables.expand_all(properties)[0]
 
 
 def _properties(markup: Markup) -> dict[str, Setting]:

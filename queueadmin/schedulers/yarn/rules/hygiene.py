@@ -2,18 +2,21 @@
 
 from collections.abc import Iterator
 
+from queueadmin.core.catalogue import Spec, Type
 from queueadmin.core.document import Address, Edit, Put, QueueId
 from queueadmin.core.findings import Finding, Fix, Severity
 from queueadmin.schedulers.yarn.catalogue import specs
+from queueadmin.schedulers.yarn.conf import quote
 from queueadmin.schedulers.yarn.document import YarnDocument
 from queueadmin.schedulers.yarn.rules import properties
-from queueadmin.schedulers.yarn.rules.spelling import nearest, queue_setting, vocabulary
+from queueadmin.schedulers.yarn.rules.spelling import bare, nearest, queue_setting, vocabulary
 from queueadmin.schedulers.yarn.text import keys
 from queueadmin.schedulers.yarn.text.variables import VARIABLE
 
 # Ambari's stock files carry these, and they do nothing.
 _HARMLESS = frozenset({"acl_administer_jobs", "default.minimum-user-limit-percent", "root.unfunded.capacity"})
 _CREATES_QUEUES = ("auto-queue-creation-v2.enabled", "auto-create-child-queue.enabled", "reservable")
+_FAIL_FAST = "application.fail-fast"
 _V2 = "auto-queue-creation-v2."
 _MOST_SIBLINGS_COMPARED = 200
 
@@ -26,10 +29,7 @@ def findings(document: YarnDocument, version: str) -> Iterator[Finding]:
     for address in document.settings:
         spec = queue_setting(address.key) if address.queue else vocabulary(of_queue=False).find(address.key)
         if spec:
-            since = "3.4" if _V2 in address.key else spec.since
-            if since not in releases:
-                message = f"YARN {version} ignores {_named(address)}, which came with {since}. Remove it, or upgrade."
-                yield _warning(document, address, "ignored-key", message, _removal(address))
+            yield from _known(document, address, spec, version, releases)
         elif address.key in _HARMLESS or keys.name_of(address) in variables:
             continue
         elif address.queue:
@@ -46,6 +46,21 @@ def findings(document: YarnDocument, version: str) -> Iterator[Finding]:
         yield from _leftovers(document, parent, name, addresses)
 
 
+def _known(document: YarnDocument, address: Address, spec: Spec, version: str, releases: set[str]) -> Iterator[Finding]:
+    since = "3.4" if _V2 in address.key else spec.since
+    if since not in releases:
+        message = f"YARN {version} ignores {_named(address)}, which came with {since}. Remove it, or upgrade."
+        yield _warning(document, address, "ignored-key", message, _removal(address))
+    elif spec.type is Type.BOOLEAN:
+        value = document.get(keys.name_of(address).removeprefix(keys.PREFIX)) or ""
+        if value.strip().lower() not in ("true", "false") and "${" not in value:
+            message = f"YARN ignores {_named(address)}, since {quote(value)} is no boolean. Write true or false."
+            yield _warning(document, address, "ignored-value", message, None)
+        elif address.key == _FAIL_FAST and value.strip().lower() == "true":
+            message = f"{_FAIL_FAST} has no effect in this file. Set it in yarn-site.xml."
+            yield _warning(document, address, "ignored-key", message, _removal(address))
+
+
 def _variables(value: str) -> list[str]:
     return VARIABLE.findall(value) if "${" in value else []
 
@@ -59,9 +74,11 @@ def _listed_above(document: YarnDocument, key: str) -> str:
 
 def _is_slip(key: str) -> bool:
     """Is this a queue's own dotted key gone wrong, rather than the key of a child that is not listed?"""
+    if vocabulary(of_queue=False).find(key):
+        return True
     meant = vocabulary(of_queue=True).meant(key)
     has_own_reading = queue_setting(key.partition(".")[2]) is not None
-    return vocabulary(of_queue=False).find(key) is not None or bool(meant and ("." in meant or not has_own_reading))
+    return bool(meant and ("." in meant or not has_own_reading or bare(meant) == bare(key)))
 
 
 def _unknown(document: YarnDocument, address: Address, queue: str, key: str) -> Finding:

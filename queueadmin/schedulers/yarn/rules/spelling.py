@@ -68,12 +68,23 @@ def nearest(word: str, candidates: Collection[str]) -> str | None:
     """The candidate within a few keystrokes, whatever the case, the separators and the usual abbreviations."""
     from rapidfuzz import distance, process  # Slow to import, and a clean file never needs it.
 
+    if len(word) > _LONGEST_KEY:
+        return None
     slips = 1 if len(word) < 8 else 2 if len(word) < 20 else 3
-    found = process.extractOne(word, candidates, scorer=distance.OSA.distance, processor=_loose, score_cutoff=slips)
-    return found[0] if found else None
+    for simplified in (bare, _abbreviated):
+        found = process.extractOne(
+            word, candidates, scorer=distance.OSA.distance, processor=simplified, score_cutoff=slips
+        )
+        if found:
+            return found[0]
+    return None
 
 
 @lru_cache(maxsize=4096)
-def _loose(word: str) -> str:
-    word = word.lower().replace("maximum", "max").replace("minimum", "min").replace("applications", "apps")
-    return re.sub(r"[\W_]", "", word)
+def bare(word: str) -> str:
+    return re.sub(r"[\W_]", "", word.lower())
+
+
+@lru_cache(maxsize=4096)
+def _abbreviated(word: str) -> str:
+    return bare(word).replace("maximum", "max").replace("minimum", "min").replace("applications", "apps")

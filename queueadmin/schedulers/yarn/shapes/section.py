@@ -24,6 +24,8 @@ class Pair(NamedTuple):
     value_start: int
     value_end: int
     end: int
+    name_start: int = 0
+    """Where the name stands, if not at the start."""
 
 
 @dataclass(frozen=True)
@@ -138,14 +140,14 @@ class Section:
         return found[0] if found else "\n"
 
     def _line(self, pair: Pair) -> int:
-        return bisect_right(self._starts, pair.start)
+        return bisect_right(self._starts, pair.name_start or pair.start)
 
     def _line_end(self, pair: Pair) -> int:
         following = bisect_right(self._starts, pair.end - 1)
         return self._starts[following] if following < len(self._starts) else len(self.text)
 
     def _indent(self, pair: Pair) -> str:
-        return self.text[self._starts[self._line(pair) - 1] : pair.start]
+        return self.text[self._starts[bisect_right(self._starts, pair.start) - 1] : pair.start]
 
 
 def line_at(text: str, offset: int) -> int:

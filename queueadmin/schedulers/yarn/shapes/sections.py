@@ -124,4 +124,4 @@ def _listed_pair(text: str, item: Node) -> Pair:
     name, value = item.get("name"), item.get("value")
     if name is None or value is None:
         raise Unreadable("bad-value", "A property needs a name and a value.", line_at(text, item.start), refused=None)
-    return _pair(text, name, value, scalars.as_written)._replace(start=item.start, end=item.end)
+    return _pair(text, name, value, scalars.as_written)._replace(start=item.start, end=item.end, name_start=name.start)

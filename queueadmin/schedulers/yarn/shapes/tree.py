@@ -7,8 +7,8 @@ from dataclasses import dataclass, field
 from typing import Any, Literal
 
 from queueadmin.core.findings import Unreadable
+from queueadmin.schedulers.yarn.text.reader import MAX_NESTING, too_deep
 
-_MAX_NESTING = 100
 _JSON_TOKEN = re.compile(r'"[^"\\]*(?:\\.[^"\\]*)*"|[\[\]{}]|[^\s,:\[\]{}]+')
 _JSON_KINDS: dict[str, Literal["map", "list"]] = {"{": "map", "[": "list"}
 
@@ -51,7 +51,7 @@ def from_json(text: str) -> Node:
     except json.JSONDecodeError as error:
         raise _broken("JSON", error.msg, error.lineno) from None
     except RecursionError:
-        raise _too_deep() from None
+        raise too_deep() from None
     stack = [Node("list", 0)]
     for token in _JSON_TOKEN.finditer(text):
         word = token[0]
@@ -74,7 +74,9 @@ def from_yaml(text: str) -> Node:
         for event in yaml.parse(text, yaml.CBaseLoader):
             _take(event, stack, anchors)
     except yaml.MarkedYAMLError as error:
-        raise _broken("YAML", error.problem or "", error.problem_mark and error.problem_mark.line + 1) from None
+        raise _broken(
+            "YAML", error.problem or "", error.problem_mark.line + 1 if error.problem_mark else None
+        ) from None
     except yaml.YAMLError:
         raise _broken("YAML", "it holds a control character", None) from None
     return stack[0]
@@ -103,15 +105,11 @@ def _take(event: Any, stack: list[Node], anchors: dict[str, Node]) -> None:
 
 
 def _open(stack: list[Node], node: Node) -> None:
-    if len(stack) > _MAX_NESTING:
-        raise _too_deep()
+    if len(stack) > MAX_NESTING:
+        raise too_deep()
     stack[-1].children.append(node)
     stack.append(node)
 
 
 def _broken(language: str, cause: str, line: int | None) -> Unreadable:
     return Unreadable("broken-file", f"The {language} is broken: {cause}. Correct that line.", line, refused=None)
-
-
-def _too_deep() -> Unreadable:
-    return Unreadable("too-large", f"The file nests more than {_MAX_NESTING} levels deep.", refused=None)

@@ -5,19 +5,28 @@ import re
 
 from queueadmin.core.findings import Unreadable
 
-_MARKS = {codecs.BOM_UTF16_LE: "utf-16-le", codecs.BOM_UTF16_BE: "utf-16-be", b"<\0": "utf-16-le", b"\0<": "utf-16-be"}
+_WIDE = {
+    "utf-16-le": (codecs.BOM_UTF16_LE, b"<\0?\0"),
+    "utf-16-be": (codecs.BOM_UTF16_BE, b"\0<\0?"),
+}
+# Names that Java and Python both know, and mean the same by.
+_KNOWN = re.compile(
+    r"utf-?8|utf-16(?:le|be)?|(?:us-)?ascii|latin1|iso-8859-(?:[1-9]|15)|(?:windows-|cp)125[0-8]"
+    r"|gbk|gb2312|gb18030|big5|shift_jis|euc-jp|euc-kr|koi8-r",
+    re.IGNORECASE,
+)
 _DECLARATION = re.compile(r"""[^<]{0,3}<\?xml\s[^>]*?encoding\s*=\s*["']([A-Za-z][\w.:-]*)["']""", re.ASCII)
 _HEAD = 400
 
 
 def encoding_of(data: bytes) -> str:
     """The codec that XML prescribes for these bytes. Raises Unreadable."""
-    wide = _MARKS.get(data[:2])
+    wide = _wide(data)
     declared = _declared(data[:_HEAD].decode(wide or "latin-1", "replace"))
-    if declared and bool(wide) != declared.startswith("utf-16"):
+    if declared and (declared not in ("utf-16", wide) if wide else declared.startswith("utf-16")):
         message = (
             f"The file declares the encoding {declared.upper()} but is {'saved as' if wide else 'not saved as'} "
-            "UTF-16, which YARN refuses. Save it as UTF-8 and declare that."
+            f"{(wide or declared).upper()}, which YARN refuses. Save it as UTF-8 and declare that."
         )
         raise Unreadable("wrong-encoding", message, 1)
     return wide or declared or "utf-8"
@@ -56,17 +65,19 @@ def decode(data: bytes) -> str:
     try:
         encoding = encoding_of(data)
     except Unreadable:
-        encoding = _MARKS.get(data[:2], "utf-8")
+        encoding = _wide(data) or "utf-8"
     return data.decode(encoding, "replace")
+
+
+def _wide(data: bytes) -> str | None:
+    return next((encoding for encoding, starts in _WIDE.items() if data.startswith(starts)), None)
 
 
 def _declared(head: str) -> str | None:
     found = _DECLARATION.match(head)
     if not found:
         return None
-    try:
-        b"<".decode(found[1], "replace")
-    except (LookupError, UnicodeError):
-        message = f"The file declares the unknown encoding “{found[1]}”. Save it as UTF-8 and declare that."
-        raise Unreadable("wrong-encoding", message, 1, refused=None) from None
+    if not _KNOWN.fullmatch(found[1]):
+        message = f"queueadmin does not read the encoding “{found[1]}”. Save the file as UTF-8 and declare that."
+        raise Unreadable("wrong-encoding", message, 1, refused=None)
     return codecs.lookup(found[1]).name

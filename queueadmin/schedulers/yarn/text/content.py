@@ -43,7 +43,7 @@ def rewritten(source: str, old: str, new: str, newline: str) -> str:
         )
         for written in (in_element(middle, newline), middle.replace("\n", newline)):
             candidate = "".join([*texts[:at], written, *texts[at:]])
-            if candidate.count("<") == source.count("<") and _reading(candidate) == new:
+            if _reading(candidate) == new:
                 return candidate
     return in_element(new, newline) + "".join(text for text, _ in pieces if text.startswith("<!--"))
 

@@ -17,6 +17,8 @@ from queueadmin.schedulers.yarn.text import charset, faults
 
 JAVA_SPACE = "".join(map(chr, range(33)))
 """What Java's `trim` removes."""
+MAX_NESTING = 100
+_ONLY_IN_XML_11 = re.compile(rb"&#|\xc2\x85|\xe2\x80\xa8")
 _REFERENCE = re.compile(r"&([^\s&;#]+);")
 _PREDEFINED = dict.fromkeys(("amp", "lt", "gt", "quot", "apos"), 1)
 
@@ -62,7 +64,9 @@ class Markup:
         text = charset.strict(data[len(self._mark) :], self.encoding)
         if not text.lstrip("\ufeff").strip():
             raise Unreadable("empty-file", "The file is empty, so YARN would not start on it.")
-        self.body = text.encode(errors="surrogatepass")
+        if text.startswith("\ufeff\ufeff" if self.encoding.startswith("utf-16") else "\ufeff"):
+            raise Unreadable("wrong-encoding", "The file starts with two byte-order marks. Remove one.", 1)
+        self.body = text.encode()
         self.entries: list[Entry] = []
         self.remarks: list[Remark] = []
         self.strays: list[Stray] = []
@@ -93,6 +97,7 @@ class Markup:
         parser.StartDoctypeDeclHandler = self._doctype
         parser.EntityDeclHandler = self._entity
         parser.AttlistDeclHandler = lambda *_: self._skip("declares default attributes in its DOCTYPE")
+        parser.ElementDeclHandler = lambda *_: self._skip("declares elements in its DOCTYPE")
         parser.ExternalEntityRefHandler = self._external_entity
         try:
             parser.Parse(self.body, True)
@@ -110,6 +115,8 @@ class Markup:
         if " " in tag:
             tag = tag.rpartition(" ")[2]
         self._open.append(tag)
+        if len(self._open) > MAX_NESTING:
+            raise too_deep(self._parser.CurrentLineNumber)
         if tag == "name":
             self._token.clear()
             if self._entry:
@@ -142,32 +149,30 @@ class Markup:
         if entry is None:
             self._end_outside_property(tag)
         elif tag == "name":
-            if text := self._take():
+            if text := "".join(self._token):
                 entry.name = text.strip(JAVA_SPACE)
         elif tag == "value":
-            if (text := self._take()) or entry.value is None:
+            if (text := "".join(self._token)) or entry.value is None:
                 entry.value = text or None
                 entry.value_start, entry.value_close = self._value_start, self._parser.CurrentByteIndex
         elif tag == "property":
             entry.close, self._entry = self._parser.CurrentByteIndex, None
             self.entries.append(entry)
         elif tag == "final":
-            entry.final = self._take() == "true"
+            entry.final = "".join(self._token) == "true"
 
     def _end_outside_property(self, tag: str) -> None:
         if tag == "name" and self._open:
-            self.strays.append(Stray(self._take().strip(), self._open[-1], self._parser.CurrentLineNumber))
-        if tag in ("name", "value", "final") and "property" in self._open[-8:]:
+            self.strays.append(Stray("".join(self._token).strip(), self._open[-1], self._parser.CurrentLineNumber))
+        if tag in ("name", "value", "final") and "property" in self._open:
             self._skip("has a name or value after a <property> that is nested in another")
-
-    def _take(self) -> str:
-        text = "".join(self._token)
-        self._token.clear()
-        return text
 
     def _declaration(self, version: str, _encoding: str | None, _standalone: int) -> None:
         if version not in ("1.0", "1.1"):
             raise Unreadable("broken-xml", f'There is no XML version “{version}”. Write version="1.0".', 1)
+        if version == "1.1" and _ONLY_IN_XML_11.search(self.body):
+            message = 'The file has characters that XML 1.1 may read in its own way. Write version="1.0".'
+            raise Unreadable("not-checked", message, 1, refused=None)
 
     def _doctype(self, _name: str, system: str | None, _public: str | None, _subset: bool) -> None:
         if system:
@@ -183,7 +188,7 @@ class Markup:
             self._skip("declares a parameter entity")
             return
         if self._references is None:
-            self._references = Counter(_REFERENCE.findall(self.body.decode(errors="replace")))
+            self._references = Counter(_REFERENCE.findall(self.body.decode()))
         inner = _REFERENCE.findall(value or "")
         size = len(value or "") + sum(self._entity_sizes.get(each, MAX_BYTES) for each in inner)
         self._entity_sizes[name] = size
@@ -193,7 +198,7 @@ class Markup:
             raise Unreadable("too-large", message, self._parser.CurrentLineNumber, refused=None)
 
     def _skip(self, what: str) -> None:
-        message = f"Not checked: the file {what}, which queueadmin never follows. Write those properties out in it."
+        message = f"Not checked: the file {what}, which queueadmin does not follow. Write plain properties instead."
         finding = Finding(Severity.WARNING, "not-checked", message, line=self._parser.CurrentLineNumber)
         self.unchecked.setdefault(what, finding)
 
@@ -201,6 +206,10 @@ class Markup:
 def refuse_large(data: bytes) -> None:
     if len(data) > MAX_BYTES:
         raise Unreadable("too-large", "The file is larger than 16 MiB, the most that queueadmin reads.", refused=None)
+
+
+def too_deep(line: int | None = None) -> Unreadable:
+    return Unreadable("too-large", f"The file nests more than {MAX_NESTING} levels deep.", line, refused=None)
 
 
 def in_force(entries: Iterable[Entry]) -> dict[str, Entry]:
