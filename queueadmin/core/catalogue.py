@@ -38,3 +38,5 @@ class Spec:
     inherited: bool = False
     since: str = ""
     needs_restart: bool = False
+    per_label: bool = False
+    """Whether the `*` in the key is a node label, so that forms offer it for each known label."""

@@ -7,7 +7,7 @@ from decimal import Decimal
 from typing import Any, ClassVar, Generic, NamedTuple, TypeVar
 
 from queueadmin.core.catalogue import Spec
-from queueadmin.core.document import Address, Document, Edit, QueueId
+from queueadmin.core.document import Address, BadEdit, Document, Edit, QueueId
 from queueadmin.core.findings import Finding, Unreadable
 from queueadmin.core.plan import Plan, Step
 from queueadmin.core.snapshot import Environment, LiveQueue, Resources, Snapshot
@@ -98,13 +98,19 @@ class Pool:
     key: str
     amounts: Mapping[QueueId, Decimal]
     unit: str = "%"
+    """`%`, `w` for weights, `GB` or `cores`."""
     suffix: str = ""
     """Written after an amount in the file."""
     total: Decimal | None = None
     """What they must add up to, if anything."""
 
+    label: str = ""
+    """The node label that it shares out."""
+    spell: Callable[[Decimal], str] | None = None
+    """How the file writes an amount, where a number and the suffix will not do."""
+
     def write(self, amount: Decimal) -> str:
-        return f"{amount.normalize():f}{self.suffix}"
+        return self.spell(amount) if self.spell else f"{amount.normalize():f}{self.suffix}"
 
 
 @dataclass(frozen=True)
@@ -144,6 +150,10 @@ class Scheduler(ABC, Generic[D]):
     """Each shape's name and a few words on it. The scheduler's own file comes first."""
     stop_key: ClassVar[str | None] = None
     """The setting that takes STOPPED or RUNNING, if queues can be stopped."""
+    submit_key: ClassVar[str | None] = None
+    """The ACL that says who may submit: users, one space, groups."""
+    rules_key: ClassVar[str | None] = None
+    """The partition's ordered list of placement rules."""
 
     def __init__(self, version: str) -> None:
         """`version` is one of `versions`."""
@@ -228,6 +238,21 @@ class Scheduler(ABC, Generic[D]):
 
     def starter(self, document: D, queue: QueueId) -> Iterable[Edit]:
         """The settings with which a queue that was just added loads beside its siblings."""
+        return ()
+
+    def share_units(self) -> Mapping[str, str]:
+        """The units between which siblings can be converted, each with its suffix in the file."""
+        return {}
+
+    def route(self, document: D, who: Principals, queue: QueueId) -> Iterable[Edit]:
+        """Placement rules that send these users and groups to the queue, ahead of broader rules. Raises BadEdit."""
+        raise BadEdit(f"{self.title} has no placement rules.")
+
+    def retarget(self, document: D, old: QueueId, new: QueueId | None) -> Iterable[Edit]:
+        """Point the rules that name `old`, or a queue below it, at `new`. With None, drop them. Raises BadEdit.
+
+        A queue below `old` maps to the one of the same name below `new` if the document has it, and else to `new`.
+        """
         return ()
 
     def tables(self, document: D, environment: Environment) -> Sequence[Table]:

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator
 from decimal import Decimal
 from typing import Any
 
-from queueadmin.core.document import Address, Document, QueueId
+from queueadmin.core.document import Address, Document, QueueId, Value
 from queueadmin.core.merge.conflicts import Choice, Conflict
 from queueadmin.core.merge.sides import Sides
 from queueadmin.core.scheduler import Pool, Scheduler
@@ -43,10 +43,17 @@ def capacity_conflicts(
             if clash
             else f"No line clashes, but taking both sides' lines adds up to {number(total, 6)}{pool.unit}, "
             f"which {scheduler.title} refuses.",
-            tuple(sides.row(member, pool.write(both[member.owner]) if both else None) for member in members),
+            tuple(sides.row(member, _spelt(pool, merged, member, both)) for member in members),
             {Choice.BOTH: "Make both moves", **choices} if both else choices,
             pool=pool,
         )
+
+
+def _spelt(pool: Pool, merged: Document, member: Address, both: dict[QueueId, Decimal] | None) -> Value | None:
+    """An amount that does not change keeps its spelling."""
+    if both is None:
+        return None
+    return merged.value(member) if both[member.owner] == pool.amounts[member.owner] else pool.write(both[member.owner])
 
 
 def _both_moves(

@@ -3,6 +3,7 @@
 import hashlib
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from decimal import Decimal
 from enum import StrEnum
 from functools import cached_property
 from typing import Literal
@@ -61,7 +62,7 @@ class Conflict:
             return {row.address: value for row, value in zip(self.rows, decision.values, strict=True)}
         side = {Choice.MINE: "ours", Choice.LIVE: "theirs", Choice.BOTH: "both"}[decision.choice]
         values = {row.address: getattr(row, side) for row in self.rows}
-        if self.pool:
+        if self.pool and self.pool.total:
             # A queue that the chosen side does not have stays, with no share.
-            return {address: value or f"0{self.pool.suffix}" for address, value in values.items()}
+            return {address: value or self.pool.write(Decimal(0)) for address, value in values.items()}
         return values

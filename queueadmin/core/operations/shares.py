@@ -1,0 +1,117 @@
+"""Operations on the shares of siblings."""
+
+from collections.abc import Collection, Mapping
+from decimal import Decimal
+
+from queueadmin.core import units
+from queueadmin.core.assessment import Judged
+from queueadmin.core.document import Address, BadEdit, Document, Put, QueueId
+from queueadmin.core.operations.basic import Operation
+from queueadmin.core.rebalance import ZERO, apportion, read_amount, rebalance
+from queueadmin.core.scheduler import Pool
+
+PROPORTIONALLY, EVENLY, NOBODY = "in proportion", "evenly", "nobody"
+HUNDRED = Decimal(100)
+
+
+class Share(Operation, frozen=True, kw_only=True, tag="share"):
+    """Give children of `queue` these amounts, by name, and balance with the others."""
+
+    amounts: dict[str, str]
+    key: str = ""
+    locked: tuple[str, ...] = ()
+    balance: str = PROPORTIONALLY
+    """A sibling's name or full path, "in proportion", "evenly" or "nobody"."""
+
+    @property
+    def note(self) -> str:
+        return f"Set the {self.key or 'share'} of {', '.join(self.amounts)} under {self.queue}"
+
+    def __call__(self, judged: Judged) -> Document:
+        document, parent = judged.document, self.find(judged.document)
+        pool = find_pool(judged, parent, self.key)
+        wanted = {member(judged, pool, name): amount_in(judged, pool, typed) for name, typed in self.amounts.items()}
+        locked = [member(judged, pool, name) for name in self.locked]
+        return document.edit(puts(pool, shared_out(judged, pool, wanted, self.balance, locked)))
+
+
+class Convert(Operation, frozen=True, kw_only=True, tag="convert"):
+    """Write the children of `queue` in another unit, with the same shares."""
+
+    unit: str
+    key: str = ""
+
+    @property
+    def note(self) -> str:
+        return f"Converted the children of {self.queue} to {'weights' if self.unit == 'w' else 'percentages'}"
+
+    def __call__(self, judged: Judged) -> Document:
+        suffixes = judged.scheduler.share_units()
+        pool = find_pool(judged, self.find(judged.document), self.key)
+        if self.unit not in suffixes or pool.unit not in suffixes:
+            raise BadEdit(f"{judged.scheduler.title} {judged.scheduler.version} cannot write these shares that way.")
+        amounts = apportion(HUNDRED, pool.amounts, 4) if self.unit == "%" else pool.amounts
+        converted = Pool(pool.parent, pool.key, {}, self.unit, suffixes[self.unit])
+        return judged.document.edit(puts(converted, amounts))
+
+
+def pools_under(judged: Judged, parent: QueueId) -> list[Pool]:
+    return [pool for pool in judged.scheduler.pools(judged.document) if pool.parent == parent]
+
+
+def find_pool(judged: Judged, parent: QueueId, key: str = "") -> Pool:
+    pool = next((pool for pool in pools_under(judged, parent) if key in ("", pool.key)), None)
+    if pool is None:
+        raise BadEdit(f"The children of {parent} have no {key or 'shares'} in one common unit. Set each one by itself.")
+    return pool
+
+
+def member(judged: Judged, pool: Pool, name: str) -> QueueId:
+    for queue in (judged.document.child_id(pool.parent, name), QueueId(pool.parent.partition, name)):
+        if queue in pool.amounts:
+            return queue
+    raise BadEdit(f"{pool.parent} has no child {name}.")
+
+
+def whole_memory(judged: Judged, pool: Pool) -> int:
+    """What the pool's parent has to share out; 0 when unknown."""
+    share = judged.verdict.shares.get(pool.parent, {}).get(pool.label)
+    return (share.guaranteed.get(units.MEMORY) or share.ceiling.get(units.MEMORY, 0)) if share else 0
+
+
+def amount_in(judged: Judged, pool: Pool, typed: str) -> Decimal:
+    """What was typed, in the pool's unit."""
+    number, unit = read_amount(typed)
+    if unit in ("", pool.unit):
+        return number
+    if (unit, pool.unit) == ("bytes", "GB"):
+        return number / units.GB
+    whole, total = whole_memory(judged, pool), pool.total or sum(pool.amounts.values(), ZERO)
+    if (unit, pool.unit) == ("%", "w"):
+        return round(number * total / HUNDRED, 2)
+    if not whole or unit == "w" or pool.unit == "cores":
+        raise BadEdit(f"“{typed}” cannot be turned into {pool.unit} under {pool.parent}. Type a plain number.")
+    if pool.unit == "GB":
+        return round(number * whole / HUNDRED / units.GB, 2)
+    return round(number * total / whole, 2)
+
+
+def shared_out(
+    judged: Judged, pool: Pool, wanted: Mapping[QueueId, Decimal], balance: str, locked: Collection[QueueId] = ()
+) -> dict[QueueId, Decimal]:
+    amounts = {**pool.amounts, **wanted}
+    if balance == NOBODY:
+        return amounts
+    if balance in (PROPORTIONALLY, EVENLY):
+        donors = [queue for queue in amounts if queue not in wanted and queue not in locked]
+    else:
+        donors = [member(judged, pool, balance)]
+        if donors[0] in wanted or donors[0] in locked:
+            raise BadEdit(f"{balance} is locked, or is the queue being set. Choose another to balance with.")
+    total = pool.total if pool.total is not None else sum(pool.amounts.values(), ZERO)
+    return rebalance(amounts, total, donors, evenly=balance == EVENLY)
+
+
+def puts(pool: Pool, amounts: Mapping[QueueId, Decimal]) -> list[Put]:
+    changed = (queue for queue, amount in amounts.items() if pool.amounts.get(queue) != amount)
+    return [Put(Address(*queue, pool.key), pool.write(amounts[queue])) for queue in changed]

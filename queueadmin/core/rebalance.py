@@ -1,0 +1,82 @@
+"""Sharing a whole among siblings, with exact totals."""
+
+import re
+from collections.abc import Collection, Mapping
+from decimal import ROUND_DOWN, Decimal
+from fractions import Fraction
+from typing import TypeVar
+
+from queueadmin.core import units
+from queueadmin.core.document import BadEdit
+
+K = TypeVar("K")
+
+ZERO = Decimal(0)
+PLACES = 2
+SIZES = {"m": units.MB, "g": units.GB, "t": units.TB, "p": units.TB * 1024}
+_AMOUNT = re.compile(r"\+?(?P<number>\d{0,18}(?:[.,]\d{0,12})?)\s*(?:(?P<mark>[%w])|(?P<size>[mgtp])(?:i?b?))?", re.I)
+
+
+def read_amount(typed: str) -> tuple[Decimal, str]:
+    """A number and what it counts: "", "%", "w" or "bytes". Takes `12,5`, `50 %` and `2 TB`."""
+    found = _AMOUNT.fullmatch(typed.strip())
+    if not found or not any(map(str.isdigit, found["number"])):
+        raise BadEdit(f"“{typed}” is not an amount. Type a number such as 12.5, or a size such as 2 TB.")
+    if re.fullmatch(r"[1-9]\d{0,2},\d{3}", found["number"]):
+        plain = found["number"]
+        raise BadEdit(f"“{typed}” could mean {plain.replace(',', '')} or {plain.replace(',', '.')}. Type one of those.")
+    number = Decimal(found["number"].replace(",", "."))
+    if found["size"]:
+        return number * SIZES[found["size"].lower()], "bytes"
+    return number, (found["mark"] or "").lower()
+
+
+def apportion(total: Decimal, weights: Mapping[K, Decimal], places: int = PLACES) -> dict[K, Decimal]:
+    """Split `total` in proportion, giving the odd hundredths to the largest remainders. All-zero weights share alike."""
+    step = Decimal(1).scaleb(min(-places, int(total.normalize().as_tuple().exponent)))
+    exact = {key: Fraction(weight) for key, weight in weights.items()}
+    if not any(exact.values()):
+        exact = dict.fromkeys(exact, Fraction(1))
+    steps, whole = int(total / step), sum(exact.values())
+    due = {key: steps * weight / whole for key, weight in exact.items()}
+    given = {key: int(amount) for key, amount in due.items()}
+    for key in sorted(due, key=lambda key: given[key] - due[key])[: steps - sum(given.values())]:
+        given[key] += 1
+    return {key: count * step for key, count in given.items()}
+
+
+def rebalance(
+    amounts: Mapping[K, Decimal],
+    total: Decimal,
+    donors: Collection[K],
+    *,
+    evenly: bool = False,
+    places: int = PLACES,
+) -> dict[K, Decimal]:
+    """Make `amounts` add up to `total` by changing only the donors: in proportion, or each by the same amount."""
+    movable = {key: amounts[key] for key in donors}
+    have = sum(movable.values(), ZERO)
+    left = total - (sum(amounts.values(), ZERO) - have)
+    if left == have:
+        return dict(amounts)
+    if not movable:
+        raise BadEdit("No queue is left to balance with. Unlock one.")
+    if left < 0:
+        raise BadEdit(f"The queues to take from have {units.number(have, 6)}, but {units.number(have - left, 6)} is needed.")
+    return {**amounts, **(_evenly(movable, left, places) if evenly else apportion(left, movable, places))}
+
+
+def _evenly(amounts: dict[K, Decimal], total: Decimal, places: int) -> dict[K, Decimal]:
+    """One that runs out stops at zero, and the others make up for it."""
+    gap = total - sum(amounts.values(), ZERO)
+    if gap >= 0:
+        more = apportion(gap, dict.fromkeys(amounts, ZERO), places)
+        return {key: amount + more[key] for key, amount in amounts.items()}
+    result, owed, step = {}, -gap, Decimal(1).scaleb(-places)
+    for left, key in zip(range(len(amounts), 0, -1), sorted(amounts, key=amounts.__getitem__), strict=True):
+        taken = min(amounts[key], owed if left == 1 else (owed / left).quantize(step, ROUND_DOWN))
+        result[key], owed = amounts[key] - taken, owed - taken
+    for key in sorted(result, key=result.__getitem__, reverse=True):
+        taken = min(result[key], owed)
+        result[key], owed = result[key] - taken, owed - taken
+    return result
