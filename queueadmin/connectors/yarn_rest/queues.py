@@ -92,6 +92,7 @@ def _capacity(capacity: shapes.Capacity) -> dict[str, Any]:
     return _known(
         capacity=capacity.capacity,
         maxCapacity=capacity.max_capacity,
+        absoluteCapacity=capacity.absolute_capacity,
         weight=capacity.weight,
         maxAMLimitPercentage=capacity.am_percent,
         configuredMinResource=capacity.configured_min_resource and _amounts(capacity.configured_min_resource),

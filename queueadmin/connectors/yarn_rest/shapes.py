@@ -47,6 +47,7 @@ class Capacity(Shape):
     partition_name: str = ""
     capacity: float | None = None
     max_capacity: float | None = None
+    absolute_capacity: float | None = None
     weight: float | None = None
     am_percent: float | None = msgspec.field(default=None, name="maxAMLimitPercentage")
     configured_min_resource: Resource | None = None

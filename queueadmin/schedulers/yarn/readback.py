@@ -101,7 +101,7 @@ def _at(values: Any, where: tuple[str, ...]) -> Any:
 
 
 def _is_reportable(value: Any) -> bool:
-    return not isinstance(value, float) or math.isfinite(value)
+    return math.isfinite(value) if isinstance(value, float) else value is not None
 
 
 def _agrees(fact: Fact, value: Any) -> bool:

@@ -16,7 +16,7 @@ from queueadmin.schedulers.yarn.conf import LABELS, label_key
 from queueadmin.schedulers.yarn.model import ROOT, Kind, Portion, Queue, Tree
 from queueadmin.schedulers.yarn.placement import acl, templates
 from queueadmin.schedulers.yarn.resources import MEMORY, Vector
-from queueadmin.schedulers.yarn.values.limits import MAX_APPLICATIONS, QUEUE_MAX_APPLICATIONS
+from queueadmin.schedulers.yarn.values.limits import DEFAULT_MAX_APPLICATIONS, MAX_APPLICATIONS, QUEUE_MAX_APPLICATIONS
 
 PREEMPTION = "yarn.resourcemanager.scheduler.monitor.enable"
 INTRA_QUEUE_PREEMPTION = "yarn.resourcemanager.monitor.capacity.preemption.intra-queue-preemption.enabled"
@@ -48,7 +48,11 @@ def facts(tree: Tree, queue: Queue, live: Live) -> Iterator[Fact]:
         yield from _portion(tree, queue, label, live)
     yield from _general(tree, queue)
     yield from _allocation(tree, queue, live)
-    yield from _leaf(tree, queue) if queue.leaf else _creation(tree, queue)
+    if queue.leaf:
+        yield from _leaf(tree, queue)
+        yield from _applications(tree, queue, live.get(queue.path))
+    else:
+        yield from _creation(tree, queue)
 
 
 def _own(queue: Queue, key: str, value: Any, *where: str) -> Fact:
@@ -96,7 +100,7 @@ def _relative_maximum(queue: Queue, label: str, portion: Portion, parent: LiveQu
     """With legacy mode off, a maximum in percent shows only in the memory that comes of it."""
     above = parent and parent.reported.get("partitions", {}).get(label, {}).get("effectiveMaxMemory")
     memory = portion.written_maximum.vector.get(MEMORY)
-    if not above or (memory and memory.unit is not Unit.PERCENT):
+    if not above or not portion.written.vector or (memory and memory.unit is not Unit.PERCENT):
         return
     # Hadoop takes a maximum that rounds down to nothing for no maximum.
     if (wanted := above * memory.value / 100 if memory else above) >= 2:
@@ -142,11 +146,6 @@ def _leaf(tree: Tree, queue: Queue) -> Iterator[Fact]:
     yield _own(queue, "default-application-priority", queue.default_priority, "defaultPriority")
     yield _inherited(tree, queue, keys.MAX_LIFETIME, queue.max_lifetime, "maxApplicationLifetime")
     yield _inherited(tree, queue, keys.DEFAULT_LIFETIME, queue.default_lifetime, "defaultApplicationLifetime")
-    if queue.written_max_applications >= 0:
-        yield _own(queue, MAX_APPLICATIONS, queue.written_max_applications, "maxApplications")
-    elif queue.max_applications is not None and _has_fixed_share(tree, queue):
-        sources = _first_set(tree, QUEUE_MAX_APPLICATIONS, MAX_APPLICATIONS)
-        yield Fact(("maxApplications",), queue.max_applications, MAX_APPLICATIONS, sources, slack=1)
     if java.configured_flag(tree.conf.yarn(PREEMPTION)):
         disabled = _nearest_flag(tree, queue, "disable_preemption")
         yield _inherited(tree, queue, "disable_preemption", disabled, "preemptionDisabled")
@@ -155,8 +154,23 @@ def _leaf(tree: Tree, queue: Queue) -> Iterator[Fact]:
             yield _inherited(tree, queue, key, _nearest_flag(tree, queue, key), "intraQueuePreemptionDisabled")
 
 
-def _has_fixed_share(tree: Tree, queue: Queue) -> bool:
-    return tree.legacy and not any(each.absolute or each.kind in (Kind.V1, Kind.V2) for each in queue.lineage())
+def _applications(tree: Tree, queue: Queue, live: LiveQueue | None) -> Iterator[Fact]:
+    where = ("maxApplications",)
+    if queue.written_max_applications >= 0:
+        yield _own(queue, MAX_APPLICATIONS, queue.written_max_applications, *where)
+        return
+    if not tree.legacy or any(each.absolute or each.kind is Kind.V1 for each in queue.lineage()):
+        return
+    if not live or templates.whole(tree.get(QUEUE_MAX_APPLICATIONS), -1) > 0:
+        yield Fact(where, queue.max_applications, MAX_APPLICATIONS, (QUEUE_MAX_APPLICATIONS,))
+        return
+    # A refresh can leave a queue with the share that an earlier file gave it, so the reported share is the measure.
+    in_all = templates.whole(tree.get(MAX_APPLICATIONS), DEFAULT_MAX_APPLICATIONS)
+    partitions = live.reported.get("partitions", {})
+    labels = queue.configured_labels if tree.modern else ("",)
+    shares = [partitions.get(label, {}).get("absoluteCapacity") for label in labels]
+    if in_all >= 0 and None not in shares and (max(shares) < 100 or queue.max_applications == in_all):
+        yield Fact(where, int(in_all * max(shares) / 100), MAX_APPLICATIONS, (MAX_APPLICATIONS,), 1 + in_all / 1e6)
 
 
 def _nearest_flag(tree: Tree, queue: Queue, key: str) -> bool:

@@ -1,1 +1,38 @@
 """Where an application lands, and who may submit it."""
+
+from queueadmin.core.findings import Finding
+from queueadmin.core.scheduler import Principals
+from queueadmin.core.snapshot import Environment
+from queueadmin.schedulers.yarn.conf import Conf
+from queueadmin.schedulers.yarn.document import YarnDocument
+from queueadmin.schedulers.yarn.model import Tree
+from queueadmin.schedulers.yarn.placement import acl, acl_findings, json_rules, mapping_findings, rules
+from queueadmin.schedulers.yarn.placement.permissions import access
+from queueadmin.schedulers.yarn.placement.redirection import redirects
+from queueadmin.schedulers.yarn.placement.rules import Mappings, Subject
+from queueadmin.schedulers.yarn.placement.submit import place
+from queueadmin.schedulers.yarn.site import Site
+
+__all__ = ["access", "findings", "place", "principals", "redirects"]
+
+
+def findings(tree: Tree, environment: Environment) -> list[Finding]:
+    """The errors refuse a start and a refresh alike."""
+    return [*mapping_findings.findings(tree), *acl_findings.findings(tree)]
+
+
+def principals(document: YarnDocument) -> Principals:
+    """Those named in either format of rules, whichever is in force."""
+    conf, mappings = Conf(document, "", Site(None)), Mappings()
+    rules.read_legacy(conf, rules.MAPPINGS, mappings)
+    json_rules.read(conf, mappings)
+    named: dict[Subject, set[str]] = {subject: set() for subject in Subject}
+    for rule in mappings.rules:
+        if rule.source and "%" not in rule.source:
+            named[rule.subject].add(rule.source)
+    for key, text in conf.values.items():
+        if key.endswith(acl.KEYS):
+            listed = acl.parse(text)
+            named[Subject.USER] |= listed.users
+            named[Subject.GROUP] |= listed.groups
+    return Principals(frozenset(named[Subject.USER] - {"*"}), frozenset(named[Subject.GROUP] - {"*"}))

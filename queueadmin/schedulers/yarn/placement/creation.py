@@ -1,0 +1,156 @@
+"""Queues that the scheduler creates for an application. They are built and judged by the rules for any other queue."""
+
+import copy
+from collections.abc import Iterator
+from dataclasses import replace
+from functools import cached_property
+
+from queueadmin.core.findings import Finding, Severity, of_severity
+from queueadmin.schedulers.yarn import java
+from queueadmin.schedulers.yarn.amounts import Entry, Unit
+from queueadmin.schedulers.yarn.conf import Conf, Reader
+from queueadmin.schedulers.yarn.model import ROOT, Kind, Queue, Tree
+from queueadmin.schedulers.yarn.placement import templates
+from queueadmin.schedulers.yarn.placement.routing import Rejected
+from queueadmin.schedulers.yarn.queue_settings import AM_PERCENT, QueueReader
+from queueadmin.schedulers.yarn.rules import capacity, labels, limits, structure
+from queueadmin.schedulers.yarn.rules.loading import Loading
+from queueadmin.schedulers.yarn.values import legacy, vectors
+from queueadmin.schedulers.yarn.values.limits import count_applications
+
+_RULES = (
+    structure.runs_only_under_a_running_parent,
+    labels.access_is_within_the_parents,
+    labels.default_is_accessible,
+    capacity.guarantee_fits_ceiling,
+    limits.allocation_fits_cluster,
+    limits.allocation_names_resources,
+    limits.default_lifetime_fits,
+    limits.user_weights_fit,
+    limits.priority_acl_is_readable,
+)
+_MOST_CHILDREN = {Kind.V1: "auto-create-child-queue.max-queues", Kind.V2: "auto-queue-creation-v2.max-queues"}
+_LEAF_DEFAULTS = {"user-limit-factor": "-1", AM_PERCENT: "1"}
+
+
+class Creator:
+    def __init__(self, tree: Tree) -> None:
+        self.tree = tree
+        self.templates = templates.Templates(tree.conf)
+        self._made: dict[tuple[str, ...], Queue] = {}
+
+    def create(self, parent: Queue, names: list[str]) -> Queue:
+        """The leaf at the end of `names`, below a queue of the file. Raises Rejected."""
+        if (parent.path, *names) not in self._made:
+            queue = parent
+            for depth, name in enumerate(names, 1):
+                queue = self._child(queue, name, Kind.LEAF if depth == len(names) else Kind.V2)
+            self._made[parent.path, *names] = queue
+        return self._made[parent.path, *names]
+
+    def template(self, parent: str, *, leaf: bool) -> dict[str, str]:
+        """What a v2 parent gives a child."""
+        specific = templates.V2_LEAF if leaf else templates.V2_PARENT
+        return self.templates.of(parent, templates.V2_ANY) | self.templates.of(parent, specific)
+
+    @cached_property
+    def _general(self) -> dict[str, str]:
+        return {key: value for key, value in self.tree.conf.values.items() if not key.startswith(f"{ROOT}.")}
+
+    @cached_property
+    def _unlisted(self) -> dict[str, dict[str, str]]:
+        """The keys written for queues that do not exist yet, by the path of the first such queue in each."""
+        found: dict[str, dict[str, str]] = {}
+        for key, value in self.tree.conf.values.items():
+            end = key.find(".")
+            while end > 0 and key[:end] in self.tree.queues:
+                end = key.find(".", end + 1)
+            if end > 0:
+                found.setdefault(key[:end], {})[key] = value
+        return found
+
+    def _child(self, parent: Queue, name: str, kind: Kind) -> Queue:
+        path = f"{parent.path}.{name}"
+        queue = Queue(path, name, parent, kind)
+        tree = replace(self.tree, conf=self._conf(queue, parent), queues={path: queue})
+        self._require_room(parent, path)
+        reader = Reader(tree.conf)
+        QueueReader(tree, reader).read(queue)
+        if not (faults := of_severity(_faults(tree, reader, queue), Severity.ERROR)):
+            self._share_out(tree, parent, queue)
+            count_applications(tree, reader)
+            return queue
+        raise Rejected(f"{path} cannot be created from its template. {faults[0].message}")
+
+    def _conf(self, queue: Queue, parent: Queue) -> Conf:
+        """The settings that bear on a new queue, without the many that do not."""
+        conf = self.tree.conf
+        first_new = next(each for each in queue.lineage() if each.parent and each.parent.path in self.tree.queues)
+        own = self._unlisted.get(first_new.path, {}) if conf.modern else {}
+        if parent.kind is Kind.V1:
+            # The template overwrites a queue's own keys, and 3.4 then overwrites the template.
+            keys = self.templates.of(parent.path, templates.V1)
+            given = {key: conf.values[f"{parent.path}.{templates.V1}.{key}"] for key in keys}
+            values = own | _under(queue, given | (_LEAF_DEFAULTS if conf.modern else {}))
+        else:
+            given = self.template(parent.path, leaf=queue.leaf)
+            defaults = _under(queue, _LEAF_DEFAULTS if queue.leaf else {})
+            values = own | defaults | {key: text for key, text in _under(queue, given).items() if key not in own}
+        small = copy.copy(conf)
+        small.values = self._general | values
+        small.get = small.values.get
+        small.labels = {queue.path: self._labels(parent, queue)}
+        return small
+
+    def _labels(self, parent: Queue, queue: Queue) -> dict[str, str]:
+        conf = self.tree.conf
+        kind = templates.V2_ANY if conf.modern else templates.V1
+        return conf.labels.get(f"{parent.path}.{kind}") or conf.labels.get(queue.path, {})
+
+    def _require_room(self, parent: Queue, path: str) -> None:
+        key = _MOST_CHILDREN[parent.kind]
+        try:
+            most = java.configured_whole(self.tree.get(f"{parent.path}.{key}") or "1000")
+        except ValueError:
+            raise Rejected(f"{path} cannot be created: the {key} of {parent.path} is not a whole number.") from None
+        if len(parent.listed) >= most:
+            raise Rejected(f"{path} cannot be created: the {key} of {parent.path} allows {most:,} queues.")
+        if parent.kind is Kind.V2 and self.tree.legacy and parent.children and not _uses_weights(parent):
+            raise Rejected(f"{path} cannot be created: the other children of {parent.path} must use weights.")
+
+    def _share_out(self, tree: Tree, parent: Queue, queue: Queue) -> None:
+        portion = queue.portions[""]
+        if parent.kind is Kind.V1:
+            # Hadoop 3.3 reads no absolute template, and the queue starts with nothing.
+            queue.absolute = False
+            portion.absolute_capacity, portion.absolute_maximum = legacy.fractions(portion, parent.portions[""])
+            return
+        for each in queue.portions.values():
+            if not each.written.vector:
+                each.written = replace(each.written, vector=dict.fromkeys(tree.site.types, Entry(1, Unit.WEIGHT)))
+            if tree.legacy and each.written.weight == -1:
+                each.written = replace(each.written, weight=1)
+        if tree.legacy and (queue.absolute or portion.written.fraction > 0):
+            raise Rejected(f"{queue.path} cannot be created: its template must give the capacity as a weight.")
+        siblings = [
+            replace(child, portions={label: copy.copy(each) for label, each in child.portions.items()})
+            for child in parent.listed
+        ]
+        family = replace(parent, children=[*siblings, queue], listed=[*siblings, queue])
+        (legacy.share_out if tree.legacy else vectors.share_out)(tree, family)
+
+
+def _under(queue: Queue, settings: dict[str, str]) -> dict[str, str]:
+    return {f"{queue.path}.{key}": value for key, value in settings.items()}
+
+
+def _uses_weights(parent: Queue) -> bool:
+    return any(portion.written.weight >= 0 for child in parent.children for portion in child.portions.values())
+
+
+def _faults(tree: Tree, reader: Reader, queue: Queue) -> Iterator[Finding]:
+    yield from reader.faults.values()
+    for rule in _RULES:
+        yield from rule(tree, queue)
+    if tree.modern:
+        yield from capacity.resources_fit_maximums(Loading(tree, tree.calculator, refresh=True), queue)

@@ -1,0 +1,62 @@
+"""Which mapping rules a config puts in force."""
+
+from queueadmin.core.document import Address, Put
+from queueadmin.core.findings import Fix
+from queueadmin.schedulers.yarn.conf import NOT_CHECKED, Conf, Reader, quote
+from queueadmin.schedulers.yarn.placement import json_rules
+from queueadmin.schedulers.yarn.placement.rules import (
+    APP_MAPPINGS,
+    BAD_MAPPING,
+    FORMAT,
+    JSON_FILE,
+    JSON_RULES,
+    MAPPINGS,
+    PLACERS,
+    Mappings,
+    read_legacy,
+)
+
+_LEGACY_KEYS = {"user-group": MAPPINGS, "app-name": APP_MAPPINGS}
+
+
+def load(conf: Conf) -> Mappings:
+    mappings = Mappings()
+    placers = _placers(conf, mappings)
+    if not conf.modern:
+        for placer in placers:
+            read_legacy(conf, _LEGACY_KEYS[placer], mappings)
+    elif placers:
+        _read_by_format(conf, mappings)
+    return mappings
+
+
+def _placers(conf: Conf, mappings: Mappings) -> list[str]:
+    """Those of Hadoop's own two that are switched on, in order."""
+    listed = [name for name in (conf.yarn(PLACERS) or "").split(",") if name] or ["user-group"]
+    if len(set(listed)) < len(listed):
+        mappings.faults.append(conf.error(BAD_MAPPING, "", PLACERS, f"{PLACERS} repeats an entry. List each once."))
+    reader = Reader(conf)
+    for name in listed:
+        if name not in _LEGACY_KEYS:
+            reader.java_class("", PLACERS, name, (), "")
+    for fault in reader.faults.values():
+        message = f"{PLACERS} has an entry that YARN does not know. Write user-group,app-name, with no blanks."
+        mappings.faults.append(fault if fault.code == NOT_CHECKED else conf.error(BAD_MAPPING, "", PLACERS, message))
+    return [name for name in dict.fromkeys(listed) if name in _LEGACY_KEYS]
+
+
+def _read_by_format(conf: Conf, mappings: Mappings) -> None:
+    written = conf.get(FORMAT) or "legacy"
+    if written == "legacy":
+        for key in _LEGACY_KEYS.values():
+            read_legacy(conf, key, mappings)
+    elif written != "json":
+        meant = written.strip().lower()
+        fix = Fix(f"Write {meant}", (Put(Address("", "", FORMAT), meant),)) if meant in ("json", "legacy") else None
+        message = f"{FORMAT} is {quote(written)}. Write legacy or json, in lower case and with no blanks."
+        mappings.faults.append(conf.error(BAD_MAPPING, "", FORMAT, message, fix))
+    elif conf.get(JSON_RULES) or not conf.get(JSON_FILE):
+        json_rules.read(conf, mappings)
+    else:
+        message = f"Not checked: the mapping rules are in a file on the ResourceManager. Move them into {JSON_RULES}."
+        mappings.faults.append(conf.warning(NOT_CHECKED, "", JSON_FILE, message))

@@ -1,0 +1,143 @@
+"""Mapping rules that the scheduler refuses, and those that load but do not do what they say."""
+
+from collections.abc import Iterator
+
+from queueadmin.core.document import Address, Put
+from queueadmin.core.findings import Finding, Fix
+from queueadmin.schedulers.yarn.conf import quote
+from queueadmin.schedulers.yarn.model import ROOT, Tree
+from queueadmin.schedulers.yarn.placement import acl, loader, routing_3_3, rules, targets
+from queueadmin.schedulers.yarn.placement.routing import DEFAULT_QUEUE
+from queueadmin.schedulers.yarn.placement.rules import Action, Fallback, Rule, Subject
+from queueadmin.schedulers.yarn.placement.targets import NoQueue
+
+MOST_FIXES = 20
+"""Each fix holds the whole list of rules."""
+
+
+def findings(tree: Tree) -> Iterator[Finding]:
+    mappings = loader.load(tree.conf)
+    yield from mappings.faults
+    refused = 0
+    for rule in mappings.rules:
+        try:
+            targets.check(tree, rule)
+        except NoQueue as missing:
+            refused += 1
+            message = f"YARN refuses {rule}: {missing}. Point the rule at a leaf by its full path, or remove it."
+            fix = _removal(tree, rule) if refused <= MOST_FIXES else None
+            yield tree.conf.error("bad-mapping-target", "", rule.key, message, fix)
+        else:
+            yield from _taken_literally(tree, rule)
+            yield from _loses_its_path(tree, rule)
+    yield from _unreachable(tree, mappings.rules)
+    if not mappings.faults:
+        yield from _ignored(tree, {rule.key for rule in mappings.rules})
+    yield from _ambiguous_names(tree)
+
+
+def _removal(tree: Tree, rule: Rule) -> Fix | None:
+    address = Address("", "", rule.key)
+    listed = tree.document.value(address)
+    if not isinstance(listed, tuple) or any("${" in item for item in listed):
+        return None
+    if rule.key == rules.JSON_RULES:
+        rest = listed[: rule.number - 1] + listed[rule.number :]
+    else:
+        rest = tuple(item for item in listed if item != rule.text)
+    return Fix("Remove the rule", (Put(address, rest),))
+
+
+def _taken_literally(tree: Tree, rule: Rule) -> Iterator[Finding]:
+    if rule.source == "*":
+        message = f"In {rule}, “*” is a name like any other. Write {_wildcard(rule)} to match all."
+        yield tree.conf.warning("literal-mapping", "", rule.key, message)
+    if rule.action is not Action.PLACE or "%" not in rule.target:
+        return
+    if tree.modern:
+        literal = [part for part in rule.target.split(".") if part not in rules.VARIABLES]
+        advice = f"A variable is a whole part of the path, and one of {', '.join(sorted(rules.VARIABLES))}."
+    elif not routing_3_3.has_group_parent(rule):
+        parent, leaf = targets.split(rule.target)
+        literal = [parent or "", "" if leaf in routing_3_3.variables_of(rule) else leaf]
+        advice = "Hadoop 3.3 does not fill that in for this kind of rule. Write the queue's name."
+    else:
+        return
+    if part := next((part for part in literal if "%" in part), None):
+        message = f"In {rule}, {quote(part)} is taken as a queue's name, letter for letter. {advice}"
+        yield tree.conf.warning("literal-mapping", "", rule.key, message)
+
+
+def _wildcard(rule: Rule) -> str:
+    if rule.key == rules.JSON_RULES:
+        return "a rule of the type user"
+    return rules.APPLICATION if rule.subject is Subject.APPLICATION else f"u:{rules.USER}"
+
+
+def _loses_its_path(tree: Tree, rule: Rule) -> Iterator[Finding]:
+    """3.3 passes on only the last part of a target. Later versions do so when that part is what was asked for."""
+    parent, leaf = targets.split(rule.target)
+    is_shortened = not tree.modern or leaf == DEFAULT_QUEUE
+    if parent and is_shortened and rule.action is Action.PLACE and targets.is_ambiguous(tree, leaf):
+        message = (
+            f"Applications that {rule}, places are rejected: YARN looks its queue up by the short name, "
+            f"and {targets.why_not_found(tree, leaf)}. Rename one of them."
+        )
+        yield tree.conf.warning("ambiguous-name", "", rule.key, message)
+
+
+def _is_final(tree: Tree, rule: Rule) -> bool:
+    """Does no later rule see what this one matches?"""
+    if rule.action is not Action.PLACE:
+        return rule.action is Action.REJECT
+    fixed = tree.find(rule.target)
+    return rule.fallback is not Fallback.SKIP or bool(fixed and fixed.leaf)
+
+
+def _unreachable(tree: Tree, listed: list[Rule]) -> Iterator[Finding]:
+    final: dict[tuple[str, Subject | None, str | None], Rule] = {}
+    found = 0
+    for rule in listed:
+        # 3.3 runs the rules on applications as a list of their own.
+        chain = "" if tree.modern else rule.key
+        own = (chain, None if rule.source is None else rule.subject, rule.source)
+        if earlier := final.get((chain, None, None)) or final.get(own):
+            found += 1
+            message = f"Nothing reaches {rule}: {earlier}, decides first. Move it above that one, or remove it."
+            fix = _removal(tree, rule) if found <= MOST_FIXES else None
+            yield tree.conf.warning("unreachable-mapping", "", rule.key, message, fix)
+        elif _is_final(tree, rule) and rules.DEFAULT not in (rule.source or ""):
+            final[own] = rule
+
+
+def _ignored(tree: Tree, in_force: set[str]) -> Iterator[Finding]:
+    conf = tree.conf
+    is_json = conf.modern and conf.get(rules.FORMAT) == "json"
+    if conf.modern and not is_json and (conf.get(rules.JSON_RULES) or "").strip():
+        fix = Fix("Use the JSON rules", (Put(Address("", "", rules.FORMAT), "json"),))
+        message = f"The rules in {rules.JSON_RULES} are ignored. Set {rules.FORMAT} to json, or remove them."
+        yield conf.warning("ignored-mappings", "", rules.JSON_RULES, message, None if in_force else fix)
+    for key, text, placer in (
+        (rules.MAPPINGS, conf.get(rules.MAPPINGS), "user-group"),
+        (rules.APP_MAPPINGS, conf.yarn(rules.APP_MAPPINGS), "app-name"),
+    ):
+        if key not in in_force and acl.items(text or ""):
+            way_out = f"Move them into {rules.JSON_RULES}" if is_json else f"Add {placer} to {rules.PLACERS}"
+            cause = f"{rules.FORMAT} is json" if is_json else "their kind is not switched on"
+            yield conf.warning("ignored-mappings", "", key, f"The rules in {key} are ignored, as {cause}. {way_out}.")
+
+
+def _ambiguous_names(tree: Tree) -> Iterator[Finding]:
+    shared = [name for name, queues in tree.by_name.items() if queues[1:] and any(queue.leaf for queue in queues)]
+    if DEFAULT_QUEUE in shared:
+        shared.remove(DEFAULT_QUEUE)
+        cause = targets.why_not_found(tree, DEFAULT_QUEUE)
+        message = f"Applications that name no queue are rejected, as {cause}. Rename all but {ROOT}.{DEFAULT_QUEUE}."
+        yield tree.conf.warning("ambiguous-name", tree.by_name[DEFAULT_QUEUE][-1].path, None, message)
+    if shared:
+        others = f" The same goes for {len(shared) - 1:,} other short names." if shared[1:] else ""
+        message = (
+            f"{targets.why_not_found(tree, shared[0])}, so applications sent to that name are rejected. "
+            f"Users must give the full path.{others}"
+        )
+        yield tree.conf.warning("ambiguous-name", tree.by_name[shared[0]][-1].path, None, message)

@@ -1,0 +1,122 @@
+"""Finding the queue that a name or a rule's target stands for."""
+
+from queueadmin.schedulers.yarn import java
+from queueadmin.schedulers.yarn.conf import quote
+from queueadmin.schedulers.yarn.model import Kind, Queue, Tree
+from queueadmin.schedulers.yarn.placement import rules
+from queueadmin.schedulers.yarn.placement.rules import Action, Rule
+from queueadmin.schedulers.yarn.rules.loading import listing
+
+_GROUPS = (rules.PRIMARY_GROUP, rules.SECONDARY_GROUP)
+
+
+class NoQueue(Exception):
+    """The message is a clause that says why, such as "there is no queue “x”"."""
+
+
+def split(path: str) -> tuple[str | None, str]:
+    parent, dot, leaf = path.rpartition(".")
+    return (java.trim(parent), java.trim(leaf)) if dot else (None, path)
+
+
+def joined(path: str) -> str:
+    parent, leaf = split(path)
+    return leaf if parent is None else f"{parent}.{leaf}"
+
+
+def has_empty_part(path: str) -> bool:
+    return "" in joined(path).split(".")
+
+
+def is_ambiguous(tree: Tree, name: str) -> bool:
+    return len(tree.by_name.get(name, ())) > 1
+
+
+def why_not_found(tree: Tree, name: str) -> str:
+    if is_ambiguous(tree, name):
+        sharing = tree.by_name[name]
+        more = f" and {len(sharing) - 3:,} more" if len(sharing) > 3 else ""
+        return f"{quote(name)} is the short name of {listing([queue.path for queue in sharing[:3]])}{more}"
+    return f"there is no queue {quote(name)}"
+
+
+def creates_levels(tree: Tree, queue: Queue | None) -> bool:
+    """May it create parents too? That goes by the v2 flag, even where v1 wins otherwise."""
+    return bool(tree.modern and queue and tree.conf.flag(f"{queue.path}.auto-queue-creation-v2.enabled"))
+
+
+def creates_leaves(queue: Queue | None) -> bool:
+    return queue is not None and queue.kind in (Kind.V1, Kind.V2)
+
+
+def from_root(tree: Tree, path: str) -> str:
+    """A path may start at any queue whose short name is unique."""
+    first, *rest = java.split(path, ".") or [""]
+    if not (start := tree.find(first)):
+        raise NoQueue(why_not_found(tree, first))
+    return ".".join((start.path, *rest))
+
+
+def leaf_path(tree: Tree, path: str, *, create: bool) -> str:
+    """From 3.4 on: the full path of the leaf that this stands for, or that could be created for it."""
+    full = from_root(tree, path)
+    if queue := tree.find(full):
+        if not queue.leaf:
+            raise NoQueue(f"{queue.path} is a parent queue")
+        return full
+    parent_path = full.rpartition(".")[0]
+    parent = tree.find(parent_path)
+    if not (creates_leaves(parent) if parent else creates_levels(tree, tree.find(parent_path.rpartition(".")[0]))):
+        raise NoQueue(f"there is no queue {quote(full)}, and no parent that would create it")
+    if not create:
+        raise NoQueue(f"there is no queue {quote(full)}, and the rule may not create it")
+    return full
+
+
+def check(tree: Tree, rule: Rule) -> None:
+    """Raises NoQueue if the scheduler would refuse a file with this rule."""
+    if rule.action is not Action.PLACE:
+        return
+    if not tree.modern:
+        _check_before_3_4(tree, rule)
+        return
+    fixed = fixed_parts(rule.target)
+    if "" in fixed:
+        raise NoQueue("its path has an empty part")
+    if len(fixed) == len(java.split(rule.target, ".")):
+        leaf_path(tree, joined(rule.target), create=True)
+    elif fixed := fixed_parts(joined(rule.target)):
+        _check_fixed_start(tree, fixed)
+
+
+def fixed_parts(target: str) -> list[str]:
+    """The parts of a path before its first variable."""
+    parts = java.split(target, ".")
+    return parts[: next((index for index, part in enumerate(parts) if part in rules.VARIABLES), len(parts))]
+
+
+def _check_fixed_start(tree: Tree, fixed: list[str]) -> None:
+    full = from_root(tree, ".".join(fixed))
+    queue = tree.find(full)
+    if queue and queue.leaf:
+        raise NoQueue(f"{queue.path} is a leaf, which can have no queues below it")
+    if not queue and not (fixed[1:] and creates_leaves(tree.find(from_root(tree, ".".join(fixed[:-1]))))):
+        raise NoQueue(f"there is no queue {quote(full)}, and no parent that would create it")
+
+
+def _check_before_3_4(tree: Tree, rule: Rule) -> None:
+    parent, leaf = split(rule.target)
+    if not any(variable in leaf for variable in (rules.USER, *_GROUPS)):
+        queue = tree.find(full := joined(rule.target))
+        if queue and queue.leaf:
+            return
+        if queue:
+            raise NoQueue(f"{queue.path} is a parent queue")
+        if parent is None or is_ambiguous(tree, full):
+            raise NoQueue(why_not_found(tree, full))
+    if parent is None or (parent in _GROUPS and rule.key == rules.MAPPINGS):
+        return
+    if not (above := tree.find(parent)):
+        raise NoQueue(why_not_found(tree, parent))
+    if above.kind is not Kind.V1:
+        raise NoQueue(f"Hadoop 3.3 wants a leaf's full path or short name here, as {above.path} creates no queues")
