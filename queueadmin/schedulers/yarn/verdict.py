@@ -6,7 +6,7 @@ from dataclasses import replace
 from queueadmin.core.findings import Finding, Severity, of_severity
 from queueadmin.core.scheduler import Verdict
 from queueadmin.core.snapshot import Environment
-from queueadmin.schedulers.yarn import report
+from queueadmin.schedulers.yarn import placement, report
 from queueadmin.schedulers.yarn.conf import NOT_CHECKED
 from queueadmin.schedulers.yarn.model import RUNNING, Tree
 from queueadmin.schedulers.yarn.rules import harm, hygiene, start
@@ -37,6 +37,7 @@ def faults(tree: Tree, environment: Environment) -> list[Finding]:
 def at_any_load(tree: Tree, environment: Environment) -> Iterator[Finding]:
     yield from tree.document.unchecked
     yield from start.at_any_load(tree)
+    yield from placement.findings(tree, environment)
 
 
 def outcome(tree: Tree, findings: Iterable[Finding]) -> bool | None:
