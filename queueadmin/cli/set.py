@@ -107,9 +107,9 @@ def _queue(document: Document, partition: QueueId, name: str) -> QueueId:
         return found[0]
     if found:
         raise Failure(f"Several queues are named “{name}”. Give a full path, such as {found[0].path}.")
-    from rapidfuzz import process  # Slow to import, and needed only here.
+    from rapidfuzz import fuzz, process  # Slow to import, and needed only here.
 
-    near = process.extractOne(name, [each.path for each in queues], score_cutoff=75)
+    near = process.extractOne(name, [each.path for each in queues], scorer=fuzz.ratio, score_cutoff=75)
     hint = f"Did you mean {near[0]}?" if near else f"Give a queue's full path, or `{GENERAL}`."
     raise Failure(f"There is no queue “{name}”. {hint}")
 

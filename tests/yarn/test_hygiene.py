@@ -55,6 +55,7 @@ def test_a_fix_never_overwrites_the_rightly_spelt_key():
         ("root.etl.auto-queue-creation-v2.template.capacity", "1w", "3.3.6", "ignored-key", "came with 3.4"),
         ("application.fail-fast", "true", "3.4.2", "ignored-key", "yarn-site.xml"),
         ("root.etl.disable_preemption", "yes", "3.4.2", "ignored-value", "true or false"),
+        ("root.etl.acl_submit_applications", "etl\u00a0ops", "3.4.2", "invisible-character", "U+00A0"),
         ("root.acl_submit_applications", "", "3.4.2", "empty-value", "open to everyone"),
     ],
 )

@@ -34,6 +34,7 @@ ROOT = QueueId("", "root")
 # Every version reads these as floats. minimum-user-limit-percent is absent, since 3.3 refuses `50.0` there.
 _FLOAT_KEYS = frozenset({"capacity", "maximum-capacity", "user-limit-factor", "maximum-am-resource-percent"})
 _ALWAYS_READ = frozenset({"capacity", "state", keys.CHILDREN})
+_TAG_THEN_COMMENT = re.compile(rb"(?:<[^>]*>)?[ \t]*(<!--(?:(?!-->).)*-->)[ \t]*[\r\n]")
 _DECIMAL = re.compile(r"(-?[0-9]+)(?:\.([0-9]*))?(w?)")
 
 
@@ -159,8 +160,8 @@ class YarnDocument(Document):
         index = bisect_right(starts, start)
         if index:
             close = entries[index - 1].close
-            ends_line = start - close < 80 and b"\n" not in body[close:start] and b"\n" in body[close - 200 : close]
-            index -= start < close or ends_line
+            if start < close or _follows_on_its_line(body, close, start):
+                index -= 1
         if start < self.markup.root_start or index == len(entries):
             return None
         address = keys.address_of(entries[index].name, self.paths)
@@ -171,6 +172,12 @@ def read_site(data: bytes) -> dict[str, str]:
     """The values of any Hadoop configuration file, such as yarn-site.xml. Raises Unreadable."""
     properties = _properties(Markup(data))
     return {name: str(setting.value) for name, setting in properties.items()} | variables.expand_all(properties)[0]
+
+
+def _follows_on_its_line(body: bytes, tag: int, comment: int) -> bool:
+    """Does only the tag at one offset stand before the comment at the other, and nothing after that on the line?"""
+    found = _TAG_THEN_COMMENT.match(body, tag) if comment - tag < 200 else None
+    return bool(found and found.start(1) == comment)
 
 
 def _properties(markup: Markup) -> dict[str, Setting]:

@@ -1,5 +1,6 @@
 """Warnings about <property> elements that count for less than they seem to."""
 
+import re
 from collections.abc import Iterator
 
 from queueadmin.core.document import Put
@@ -9,6 +10,8 @@ from queueadmin.schedulers.yarn.document import YarnDocument
 from queueadmin.schedulers.yarn.rules.spelling import nearest
 from queueadmin.schedulers.yarn.text import keys
 from queueadmin.schedulers.yarn.text.reader import Entry, in_force
+
+_INVISIBLE = re.compile("[\u00a0\u00ad\u2000-\u200b\u202f\u2060\u3000\ufeff]")
 
 
 def findings(document: YarnDocument) -> Iterator[Finding]:
@@ -22,6 +25,9 @@ def findings(document: YarnDocument) -> Iterator[Finding]:
             copies.setdefault(entry.name, []).append(entry)
         if entry.strangers or entry.value is None or not entry.name:
             yield from _incomplete(document, entry)
+    for name, setting in document.properties.items():
+        if not str(setting.value).isascii():
+            yield from _invisible(document, name, str(setting.value), setting.line)
     for entries in copies.values():
         if len(entries) > 1:
             yield from _duplicate(document, entries)
@@ -56,6 +62,15 @@ def _empty(document: YarnDocument, entry: Entry) -> Iterator[Finding]:
         message += "Give it a value, or remove it."
     fix = None if address.key == keys.CHILDREN else Fix("Remove it", (Put(address, None),))
     yield _warning(document, entry.name, entry.line, "empty-value", message, fix)
+
+
+def _invisible(document: YarnDocument, name: str, value: str, line: int) -> Iterator[Finding]:
+    if found := _INVISIBLE.search(value):
+        message = (
+            f"{name.removeprefix(keys.PREFIX)} holds the invisible character U+{ord(found[0]):04X}, as text copied "
+            "from a web page can. YARN takes it for a letter, not a space. Type the value again."
+        )
+        yield _warning(document, name, line, "invisible-character", message)
 
 
 def _duplicate(document: YarnDocument, entries: list[Entry]) -> Iterator[Finding]:

@@ -7,7 +7,7 @@ from queueadmin.core.findings import Unreadable
 from queueadmin.core.scheduler import Source
 from queueadmin.schedulers.yarn.document import YarnDocument
 from queueadmin.schedulers.yarn.shapes import exports, keyvalue, sections, tree
-from queueadmin.schedulers.yarn.shapes.section import Section
+from queueadmin.schedulers.yarn.shapes.section import Section, line_at
 from queueadmin.schedulers.yarn.text import charset
 from queueadmin.schedulers.yarn.text.reader import refuse_large
 
@@ -78,6 +78,9 @@ def export(document: YarnDocument, shape: str) -> bytes:
 
 def _section(text: str) -> Section:
     section = None
+    if text.lstrip().startswith(("```", "//", "/*")):
+        message = "The file starts with a code fence or a // comment, which no known shape has. Remove it."
+        raise Unreadable("broken-file", message, line_at(text, len(text) - len(text.lstrip())), refused=None)
     if _JSON.match(text):
         section = sections.find(text, tree.from_json(text), is_json=True)
     elif keyvalue.recognises(text):

@@ -11,6 +11,7 @@ from queueadmin.schedulers.yarn.text.variables import VARIABLE
 _DOCKER = "CAPACITY-SCHEDULER.XML_"
 _RECOGNISED = re.compile(r"(?:^|\r)[ \t]*(?:CAPACITY-SCHEDULER\.XML_)?yarn\.scheduler\.capacity\.[^=:\r\n]*=", re.M)
 _LINE = re.compile(r"[^\s][^\r\n]*")
+_QUOTED = re.compile(r"""(["']).*\1""")
 _SCHEDULER_KEYS = ("yarn.scheduler.", "yarn.resourcemanager.monitor.")
 
 
@@ -30,6 +31,9 @@ def read(text: str) -> Section:
         name = key.rstrip()
         if equals and (tag or name.startswith(_SCHEDULER_KEYS) or name in variables):
             lead, value = _value(key, rest)
+            if _QUOTED.fullmatch(value.strip()):
+                message = f"The value of {name} stands in quotes, which YARN would take as part of it. Remove them."
+                raise Unreadable("bad-value", message, line_at(text, line.start()), refused=None)
             start = line.end() - len(rest) + lead
             pairs.append(Pair(name, value, line.start(), start, start + len(value), line.end()))
         elif keys.PREFIX in key:
@@ -44,8 +48,10 @@ def read(text: str) -> Section:
 def write(name: str, value: str) -> str:
     if name in (lists.MAPPINGS, lists.JSON_RULES) or name.endswith(f".{keys.CHILDREN}"):
         value = _one_line(name, value)
-    if "=" in name or re.search("[\r\n]", name + value) or _value(name, value)[1] != value:
-        raise BadEdit(f"A key=value line cannot hold the line breaks or spaces of {name}. Remove them, or use xml.")
+    if "=" in name or re.search("[\r\n]", name + value) or _value(name, value)[1] != value or _QUOTED.fullmatch(value):
+        raise BadEdit(
+            f"A key=value line cannot hold the line breaks, spaces or quotes of {name}. Remove them, or use xml."
+        )
     return f"{name}={value}"
 
 

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
+from queueadmin.core.document import MAX_BYTES
 from queueadmin.core.findings import Unreadable
 from queueadmin.schedulers.yarn.shapes import scalars
 from queueadmin.schedulers.yarn.shapes.scalars import quoted
@@ -28,7 +29,7 @@ class Found(NamedTuple):
 
 def find(text: str, root: Node, *, is_json: bool) -> Section | None:
     maps = list(root.maps())
-    found = list(_tdp(maps)) or [each for node in maps for each in _typed(node)] or list(_untyped(root, maps))
+    found = list(_tdp(maps)) or [*_typed(maps), *_blueprints(maps)] or list(_untyped(root, maps))
     found = list({each.properties: each for each in found}.values())
     if len(found) > 1:
         lines = " and ".join(str(line_at(text, each.properties.start)) for each in found[:2])
@@ -46,14 +47,19 @@ def _tdp(maps: list[Node]) -> Iterator[Found]:
             return
 
 
-def _typed(node: Node) -> Iterator[Found]:
+def _typed(maps: list[Node]) -> Iterator[Found]:
     """Sections that are marked as the capacity-scheduler's."""
-    properties = node.get("properties", "configurationproperties")
-    for key, shape in (("type", "ambari"), ("classification", "emr")):
-        if properties and (kind := node.get(key)) and kind.text == TYPE:
-            yield Found(shape, properties, node.get("properties_attributes"))
-    if (inner := node.get(TYPE)) and (inner.get("properties") or _has_settings(inner)):
-        yield Found("blueprint", inner.get("properties") or inner, inner.get("properties_attributes"))
+    for node in maps:
+        properties = node.get("properties", "configurationproperties")
+        for key, shape in (("type", "ambari"), ("classification", "emr")):
+            if properties and (kind := node.get(key)) and kind.text == TYPE:
+                yield Found(shape, properties, node.get("properties_attributes"))
+
+
+def _blueprints(maps: list[Node]) -> Iterator[Found]:
+    for node in dict.fromkeys(each.get(TYPE) for each in maps):
+        if node and (node.get("properties") or _has_settings(node)):
+            yield Found("blueprint", node.get("properties") or node, node.get("properties_attributes"))
 
 
 def _untyped(root: Node, maps: list[Node]) -> Iterator[Found]:
@@ -73,6 +79,7 @@ def _section(text: str, found: Found, is_json: bool) -> Section:
     shape, node = found.shape, found.properties
     read, write = (scalars.as_tdp_renders, scalars.quoted_for_tdp) if "tdp" in shape else (scalars.as_written, quoted)
     commas = is_json or not node.plain
+    _refuse_repetition(node)
     if shape == "scheduler-conf":
         pairs = [_listed_pair(text, item) for item in node.children]
         style = Style(quoted, lambda name, value: f'{{"name": {quoted(name)}, "value": {quoted(value)}}}', commas)
@@ -86,6 +93,17 @@ def _section(text: str, found: Found, is_json: bool) -> Section:
     emptied = {name for name, value in {pair.name: pair.value for pair in pairs}.items() if not value}
     pairs = [pair._replace(value="") if pair.name in emptied else pair for pair in pairs]
     return Section(text, shape, pairs, None if shared else style, finals, laid_over=_LAID_OVER.get(shape, ""))
+
+
+def _refuse_repetition(section: Node) -> None:
+    """Aliases could repeat a long value or a large map until the section outgrows any file."""
+    waiting, size = [section], 0
+    while waiting:
+        node = waiting.pop()
+        size += len(node.text) + 16 * len(node.children)
+        if size > 2 * MAX_BYTES:
+            raise Unreadable("too-large", "The queue section expands to more than 16 MiB.", refused=None)
+        waiting += node.children
 
 
 def _items(text: str, node: Node) -> list[tuple[Node, Node]]:

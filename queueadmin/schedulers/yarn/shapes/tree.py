@@ -9,6 +9,7 @@ from typing import Any, Literal
 from queueadmin.core.findings import Unreadable
 from queueadmin.schedulers.yarn.text.reader import MAX_NESTING, too_deep
 
+_LONGEST_NAME = 64
 _JSON_TOKEN = re.compile(r'"[^"\\]*(?:\\.[^"\\]*)*"|[\[\]{}]|[^\s,:\[\]{}]+')
 _JSON_KINDS: dict[str, Literal["map", "list"]] = {"{": "map", "[": "list"}
 
@@ -25,13 +26,16 @@ class Node:
     anchored: bool = False
     children: list["Node"] = field(default_factory=list)
     """For a map, keys and values by turns."""
+    _index: "dict[str, Node] | None" = None
 
     def items(self) -> list[tuple["Node", "Node"]]:
         return list(zip(self.children[::2], self.children[1::2], strict=True)) if self.kind == "map" else []
 
     def get(self, *names: str) -> "Node | None":
-        """The value of the last key that has one of these lower-case names, in any letter case."""
-        return next((value for key, value in reversed(self.items()) if key.text.lower() in names), None)
+        """The value under the first of these lower-case names that is a key, in any letter case."""
+        if self._index is None:
+            self._index = {key.text[:_LONGEST_NAME].lower(): value for key, value in self.items()}
+        return next(filter(None, map(self._index.get, names)), None)
 
     def maps(self) -> Iterator["Node"]:
         """Every map from here down, once each however many aliases lead to it."""
