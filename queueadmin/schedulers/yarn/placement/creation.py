@@ -26,7 +26,6 @@ _RULES = (
     limits.allocation_fits_cluster,
     limits.allocation_names_resources,
     limits.default_lifetime_fits,
-    limits.user_weights_fit,
     limits.priority_acl_is_readable,
 )
 _MOST_CHILDREN = {Kind.V1: "auto-create-child-queue.max-queues", Kind.V2: "auto-queue-creation-v2.max-queues"}
@@ -37,16 +36,20 @@ class Creator:
     def __init__(self, tree: Tree) -> None:
         self.tree = tree
         self.templates = templates.Templates(tree.conf)
-        self._made: dict[tuple[str, ...], Queue] = {}
+        self._made: dict[tuple[str, tuple[str, ...] | int], list[Queue]] = {}
 
     def create(self, parent: Queue, names: list[str]) -> Queue:
         """The leaf at the end of `names`, below a queue of the file. Raises Rejected."""
-        if (parent.path, *names) not in self._made:
-            queue = parent
+        # Unless the file has keys for these names, the queues come out the same whatever they are called.
+        key = (parent.path, tuple(names) if f"{parent.path}.{names[0]}" in self._unlisted else len(names))
+        if key not in self._made:
+            chain = [parent]
             for depth, name in enumerate(names, 1):
-                queue = self._child(queue, name, Kind.LEAF if depth == len(names) else Kind.V2)
-            self._made[parent.path, *names] = queue
-        return self._made[parent.path, *names]
+                chain.append(self._child(chain[-1], name, Kind.LEAF if depth == len(names) else Kind.V2))
+            self._made[key] = chain[1:]
+        for name, made in zip(names, self._made[key], strict=True):
+            parent = replace(made, path=f"{parent.path}.{name}", name=name, parent=parent)
+        return parent
 
     def template(self, parent: str, *, leaf: bool) -> dict[str, str]:
         """What a v2 parent gives a child."""
@@ -72,7 +75,7 @@ class Creator:
     def _child(self, parent: Queue, name: str, kind: Kind) -> Queue:
         path = f"{parent.path}.{name}"
         queue = Queue(path, name, parent, kind)
-        tree = replace(self.tree, conf=self._conf(queue, parent), queues={path: queue})
+        tree = replace(self.tree, conf=self._conf(queue, parent), queues={each.path: each for each in queue.lineage()})
         self._require_room(parent, path)
         reader = Reader(tree.conf)
         QueueReader(tree, reader).read(queue)
@@ -88,10 +91,10 @@ class Creator:
         first_new = next(each for each in queue.lineage() if each.parent and each.parent.path in self.tree.queues)
         own = self._unlisted.get(first_new.path, {}) if conf.modern else {}
         if parent.kind is Kind.V1:
-            # The template overwrites a queue's own keys, and 3.4 then overwrites the template.
+            # This template overwrites a queue's own keys, while that of v2 gives way to them.
             keys = self.templates.of(parent.path, templates.V1)
             given = {key: conf.values[f"{parent.path}.{templates.V1}.{key}"] for key in keys}
-            values = own | _under(queue, given | (_LEAF_DEFAULTS if conf.modern else {}))
+            values = own | _under(queue, given)
         else:
             given = self.template(parent.path, leaf=queue.leaf)
             defaults = _under(queue, _LEAF_DEFAULTS if queue.leaf else {})
@@ -121,6 +124,10 @@ class Creator:
     def _share_out(self, tree: Tree, parent: Queue, queue: Queue) -> None:
         portion = queue.portions[""]
         if parent.kind is Kind.V1:
+            if any(
+                not 0 <= each.maximum_capacity <= 1 for key, each in parent.template.items() if key in parent.portions
+            ):
+                raise Rejected(f"{queue.path} cannot be created: its template's maximum-capacity is not 0 to 100.")
             # Hadoop 3.3 reads no absolute template, and the queue starts with nothing.
             queue.absolute = False
             portion.absolute_capacity, portion.absolute_maximum = legacy.fractions(portion, parent.portions[""])
@@ -150,6 +157,7 @@ def _uses_weights(parent: Queue) -> bool:
 
 def _faults(tree: Tree, reader: Reader, queue: Queue) -> Iterator[Finding]:
     yield from reader.faults.values()
+    yield from limits.user_weights_fit(tree)
     for rule in _RULES:
         yield from rule(tree, queue)
     if tree.modern:

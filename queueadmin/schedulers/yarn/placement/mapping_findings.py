@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from queueadmin.core.document import Address, Put
 from queueadmin.core.findings import Finding, Fix
 from queueadmin.schedulers.yarn.conf import quote
-from queueadmin.schedulers.yarn.model import ROOT, Tree
+from queueadmin.schedulers.yarn.model import Tree
 from queueadmin.schedulers.yarn.placement import acl, loader, routing_3_3, rules, targets
 from queueadmin.schedulers.yarn.placement.routing import DEFAULT_QUEUE
 from queueadmin.schedulers.yarn.placement.rules import Action, Fallback, Rule, Subject
@@ -75,12 +75,11 @@ def _wildcard(rule: Rule) -> str:
 
 
 def _loses_its_path(tree: Tree, rule: Rule) -> Iterator[Finding]:
-    """3.3 passes on only the last part of a target. Later versions do so when that part is what was asked for."""
+    """3.3 passes on only the last part of a target."""
     parent, leaf = targets.split(rule.target)
-    is_shortened = not tree.modern or leaf == DEFAULT_QUEUE
-    if parent and is_shortened and rule.action is Action.PLACE and targets.is_ambiguous(tree, leaf):
+    if parent and not tree.modern and targets.is_ambiguous(tree, leaf):
         message = (
-            f"Applications that {rule}, places are rejected: YARN looks its queue up by the short name, "
+            f"Applications that {rule}, places are rejected: Hadoop 3.3 looks its queue up by the short name, "
             f"and {targets.why_not_found(tree, leaf)}. Rename one of them."
         )
         yield tree.conf.warning("ambiguous-name", "", rule.key, message)
@@ -132,7 +131,7 @@ def _ambiguous_names(tree: Tree) -> Iterator[Finding]:
     if DEFAULT_QUEUE in shared:
         shared.remove(DEFAULT_QUEUE)
         cause = targets.why_not_found(tree, DEFAULT_QUEUE)
-        message = f"Applications that name no queue are rejected, as {cause}. Rename all but {ROOT}.{DEFAULT_QUEUE}."
+        message = f"Applications that name no queue, and that no rule places, are rejected: {cause}. Rename one."
         yield tree.conf.warning("ambiguous-name", tree.by_name[DEFAULT_QUEUE][-1].path, None, message)
     if shared:
         others = f" The same goes for {len(shared) - 1:,} other short names." if shared[1:] else ""

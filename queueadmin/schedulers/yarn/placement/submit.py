@@ -31,7 +31,7 @@ _BY_TAG = "yarn.resourcemanager.application-tag-based-placement.enable"
 
 class _Aim(NamedTuple):
     name: str
-    """What the scheduler looks the queue up by."""
+    """What the submission names after the rules. Its container size, label and priority are checked there."""
     mapped: str | None = None
     """The path that a rule chose, which is created when there is no queue of that name."""
     leaf: str = ""
@@ -71,7 +71,9 @@ class _Door:
     def _admit(self, trial: Trial) -> str:
         tree, aim = self.tree, self._aim(trial)
         named = tree.find(aim.name)
-        name = f"{aim.name}-default" if named and named.kind is Kind.RESERVABLE else aim.name
+        name = aim.mapped if tree.modern and aim.mapped else aim.name
+        if (plan := tree.find(name)) and plan.kind is Kind.RESERVABLE:
+            name = f"{name}-default"
         existing = tree.find(name)
         queue = existing or self._create(trial, aim, name)
         trial.queue = queue.path
