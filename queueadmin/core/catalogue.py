@@ -40,3 +40,5 @@ class Spec:
     needs_restart: bool = False
     per_label: bool = False
     """Whether the `*` in the key is a node label, so that forms offer it for each known label."""
+    onboarding: bool = False
+    """Whether the form that adds a queue asks for it."""

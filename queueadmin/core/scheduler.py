@@ -244,6 +244,10 @@ class Scheduler(ABC, Generic[D]):
         """The units between which siblings can be converted, each with its suffix in the file."""
         return {}
 
+    def spell_size(self, amount: int) -> str:
+        """So many bytes, as a setting of the type QUANTITY writes them."""
+        return str(amount)
+
     def route(self, document: D, who: Principals, queue: QueueId) -> Iterable[Edit]:
         """Placement rules that send these users and groups to the queue, ahead of broader rules. Raises BadEdit."""
         raise BadEdit(f"{self.title} has no placement rules.")
