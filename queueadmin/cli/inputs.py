@@ -1,6 +1,7 @@
 """What the commands on files read: configs, and the options that describe a cluster."""
 
 import functools
+import gc
 import traceback
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
@@ -121,6 +122,17 @@ def _kind_and_version(_context: click.Context, _option: click.Parameter, value: 
     return kind, version
 
 
+@contextmanager
+def _few_collections() -> Iterator[None]:
+    """A parse keeps nearly all that it allocates, so the usual rate of collection only costs time."""
+    usual = gc.get_threshold()
+    gc.set_threshold(200_000)
+    try:
+        yield
+    finally:
+        gc.set_threshold(*usual)
+
+
 def file_command(function: Callable[..., int]) -> Callable[..., None]:
     """Add the shared options. The function gets them as `inputs` and `as_json`, and returns the exit status."""
 
@@ -136,7 +148,8 @@ def file_command(function: Callable[..., int]) -> Callable[..., None]:
     @functools.wraps(function)
     def run(scheduler: tuple[str, str], nodes: str | None, site: str | None, **arguments: Any) -> None:
         try:
-            status = function(Inputs(*scheduler, nodes, site), **arguments)
+            with _few_collections():
+                status = function(Inputs(*scheduler, nodes, site), **arguments)
         except (BadEdit, Unreadable) as error:
             raise Failure(str(error)) from None
         except (click.ClickException, BrokenPipeError):

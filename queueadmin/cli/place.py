@@ -1,5 +1,6 @@
 """`queueadmin place`"""
 
+import json
 from dataclasses import asdict, replace
 
 import click
@@ -62,7 +63,7 @@ def _print(placement: Placement) -> None:
     outcomes = {True: ("Accepted", "green"), False: ("Rejected", "red"), None: ("Not known", "yellow")}
     outcome, colour = outcomes[placement.accepted]
     say(f"{outcome}: {placement.queue}" if placement.queue else outcome, colour=colour, bold=True)
-    created = ", ".join(f"{key} {value}" for key, value in (placement.created or {}).items() if value)
+    created = json.dumps(placement.created) if placement.created else ""
     details = [("Why", placement.reason), ("Rule", placement.rule), ("ACL", placement.acl), ("New", created)]
     for label, text in [*details, *(("Note", caveat) for caveat in placement.caveats)]:
         if text:

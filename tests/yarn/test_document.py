@@ -217,3 +217,8 @@ def test_any_bytes_can_be_shown():
 
 def test_a_site_file_reads_as_expanded_values():
     assert read_site(xml({"/yarn.a": "${yarn.b}", "/yarn.b": "1"})) == {"yarn.a": "1", "yarn.b": "1"}
+
+
+def test_a_site_file_with_an_include_is_not_taken_for_the_whole_site():
+    with pytest.raises(Unreadable, match="XInclude"):
+        read_site(wrapped('<include href="more.xml"/>'))

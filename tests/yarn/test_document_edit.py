@@ -106,6 +106,8 @@ def test_a_child_list_with_a_variable_is_written_out_only_when_it_must_be():
     config = document({"root.queues": "${teams},x", "/teams": "etl,ml"})
     assert values(config.edit([add("y")]))["root.queues"] == "${teams},x,y"
     assert values(config.edit([RemoveQueue(ETL)]))["root.queues"] == "ml,x"
+    grown = config.edit([Put(Address("", "", "/teams"), "etl,ml,y"), add("y")])
+    assert values(grown)["root.queues"] == "${teams},x"
 
 
 def test_adding_a_queue_does_not_revive_leftover_keys():

@@ -95,7 +95,7 @@ class YarnDocument(Document):
         return value
 
     def edit(self, edits: Iterable[Edit]) -> Self:
-        editor = Editor(self.markup, self.queues, self.get)
+        editor = Editor(self.markup, self.queues)
         data = editor.apply(edits)
         if self.markup.file_with(self.markup.body) != self.data:
             raise BadEdit(f"Writing this file as {self.encoding} would change other bytes. Save it as UTF-8 first.")
@@ -170,7 +170,10 @@ class YarnDocument(Document):
 
 def read_site(data: bytes) -> dict[str, str]:
     """The values of any Hadoop configuration file, such as yarn-site.xml. Raises Unreadable."""
-    properties = _properties(Markup(data))
+    markup = Markup(data)
+    for finding in markup.unchecked.values():
+        raise Unreadable(finding.code, finding.message, finding.line, refused=None)
+    properties = _properties(markup)
     return {name: str(setting.value) for name, setting in properties.items()} | variables.expand_all(properties)[0]
 
 

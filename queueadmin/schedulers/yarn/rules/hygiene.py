@@ -154,7 +154,7 @@ def _leftovers(document: YarnDocument, parent: str, name: str, addresses: list[A
 
 
 def _creates_queues(document: YarnDocument, path: str) -> bool:
-    """Queues that are created on demand read their own keys, though no list names them."""
+    """Queues that are created on demand can read their own keys, though no list names them."""
     return any((document.get(f"{path}.{key}") or "").strip().lower() == "true" for key in _CREATES_QUEUES)
 
 

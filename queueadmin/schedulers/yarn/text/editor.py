@@ -2,10 +2,10 @@
 
 import re
 from bisect import bisect_left, insort
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Iterable, Mapping
 
 from queueadmin.core.document import AddComment, AddQueue, Address, BadEdit, Comment, Edit, Put, Queue, QueueId
-from queueadmin.schedulers.yarn.text import content, keys, lists
+from queueadmin.schedulers.yarn.text import content, keys, lists, variables
 from queueadmin.schedulers.yarn.text.reader import JAVA_SPACE, Entry, Markup, in_force
 from queueadmin.schedulers.yarn.text.splice import Splicer
 
@@ -13,8 +13,8 @@ _COMMENT = re.compile(r"<!--(?:[^-]|-[^-])*-->")
 
 
 class Editor:
-    def __init__(self, markup: Markup, queues: Mapping[QueueId, Queue], get: Callable[[str], str | None]) -> None:
-        self._markup, self._get = markup, get
+    def __init__(self, markup: Markup, queues: Mapping[QueueId, Queue]) -> None:
+        self._markup = markup
         self._winners = in_force(markup.entries)
         self._copies: dict[str, list[Entry]] = {}
         for entry in markup.entries:
@@ -111,7 +111,7 @@ class Editor:
     def _relist(self, path: str, dropped: set[str]) -> None:
         name = keys.child_list(path)
         raw = self.values.get(name, "")
-        listed = lists.names(self._get(name.removeprefix(keys.PREFIX)) or "") if raw else []
+        listed = lists.names(variables.expand(raw, self.values.get)[0] or raw)
         if not dropped.intersection(listed).issubset(lists.names(raw)):
             raw = ",".join(listed)  # A variable supplies a name that goes.
         known = set(listed)
