@@ -50,6 +50,8 @@ class Owner:
     data: Plain = field(default_factory=dict)
     settings: dict[str, Setting] = field(default_factory=dict)
     item_lines: dict[str, list[int]] = field(default_factory=dict)
+    shadowed: bool = False
+    """An earlier one has the same id, or an ancestor's, so no edit can reach this one."""
 
     def __str__(self) -> str:
         if self.id.path:
@@ -87,6 +89,7 @@ class Owner:
     ) -> Finding:
         setting = self.settings.get(key or "")
         line = line or (setting.line if setting else self.line)
+        fix = None if self.shadowed else fix
         return Finding(severity, code, message, self.id.path or None, key, line, self.id.partition, fix)
 
     def puts(self, values: Mapping[str, Value | None]) -> tuple[Put, ...]:
@@ -181,7 +184,10 @@ class PartitionConfig(Owner):
 
     @cached_property
     def by_path(self) -> dict[str, QueueConfig]:
-        return {queue.id.path: queue for queue in self.queues}
+        found: dict[str, QueueConfig] = {}
+        for queue in self.queues:
+            found.setdefault(queue.id.path, queue)
+        return found
 
     @property
     def rules(self) -> list[Item]:

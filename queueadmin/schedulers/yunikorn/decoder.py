@@ -42,6 +42,7 @@ class Decoder:
         self.findings: list[Finding] = []
         self.partitions: list[PartitionConfig] = []
         self._count = 0
+        self._listed: set[QueueId] = set()
         self._owner = Owner(QueueId("", ""), "", 1)
         if top and self._fits(top, schema.TOP, "the config", top.line):
             found = fields(top, self._duplicate)
@@ -55,23 +56,32 @@ class Decoder:
         name = partition_name(name_of(item))
         partition = PartitionConfig(QueueId(name, ""), name, item.line)
         self.partitions.append(partition)
+        self._list_under(None, partition)
         listed = self._fill(partition, item, schema.PARTITION)
         partition.lists_queues = bool(listed and not listed[1].target.is_null)
         items = self._maps(listed, "queues")
         if holds_only_root(items):
-            partition.root = self._queue(items[0], partition.id, None, 1)
+            partition.root = self._queue(items[0], partition, 1)
         else:
             root = partition.root = QueueConfig(QueueId(name, ROOT), ROOT, None)
-            root.children = [self._queue(item, root.id, root, 2) for item in items]
+            self._list_under(partition, root)
+            root.children = [self._queue(item, root, 2) for item in items]
 
-    def _queue(self, item: Node, above: QueueId, parent: QueueConfig | None, depth: int) -> QueueConfig:
+    def _queue(self, item: Node, above: Owner, depth: int) -> QueueConfig:
         self._tally(item, depth)
         name = name_of(item)
-        path = f"{above.path}.{name.lower()}" if parent else ROOT
-        queue = QueueConfig(QueueId(above.partition, path), name, item.line, parent=parent)
+        parent = above if isinstance(above, QueueConfig) else None
+        path = f"{above.id.path}.{name.lower()}" if parent else ROOT
+        queue = QueueConfig(QueueId(above.id.partition, path), name, item.line, parent=parent)
+        self._list_under(above, queue)
         listed = self._fill(queue, item, schema.QUEUE)
-        queue.children = [self._queue(child, queue.id, queue, depth + 1) for child in self._maps(listed, "queues")]
+        queue.children = [self._queue(child, queue, depth + 1) for child in self._maps(listed, "queues")]
         return queue
+
+    def _list_under(self, above: Owner | None, owner: Owner) -> None:
+        owner.shadowed = owner.id in self._listed or bool(above and above.shadowed)
+        if not owner.shadowed:
+            self._listed.add(owner.id)
 
     def _tally(self, item: Node, depth: int) -> None:
         self._count += 1
@@ -194,15 +204,21 @@ def _as_written(node: Node) -> str:
     return node.value if node.kind == SCALAR else inline(expanded(node))
 
 
-def _renaming(owner: Owner, key: str, meant: str, node: Node, shape: Shape) -> Fix:
-    return owner.fix(f"Rename it to {meant}", {key: None, **_flattened(meant, node, shape)})
+def _renaming(owner: Owner, key: str, meant: str, node: Node, shape: Shape) -> Fix | None:
+    try:
+        return owner.fix(f"Rename it to {meant}", {key: None, **_flattened(meant, node, shape)})
+    except ValueError:
+        return None
 
 
 def _flattened(key: str, node: Node, shape: Shape | None) -> dict[str, Value]:
+    """Raises ValueError if the node would not fit the key either."""
     if node.kind == LIST and isinstance(shape, Items):
         return {key: tuple(inline(item) for item in canonical(node, shape).items)}
-    if node.kind != MAP or not isinstance(shape, dict | Names):
+    if shape is None or isinstance(shape, Scalar):
         return {key: _as_written(node)}
+    if node.kind != MAP or isinstance(shape, Items):
+        raise ValueError(key)
     found: dict[str, Value] = {}
     for name, (_, inner) in fields(node).items():
         found |= _flattened(f"{key}.{name}", inner.target, shape.of if isinstance(shape, Names) else shape.get(name))

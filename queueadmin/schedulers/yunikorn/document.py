@@ -49,22 +49,18 @@ class YuniKornDocument(Document):
         self.queues, self.settings = {}, {}
         self.owners: dict[QueueId, Owner] = {}
         for partition in self.partitions:
-            if partition.id not in self.queues:
-                self._list(partition, None, [partition.root])
+            self._list(partition, None, [partition.root])
 
     def _list(self, owner: Owner, parent: QueueId | None, children: list[QueueConfig]) -> None:
-        """Of two queues with one path only the first is listed; the verdict names the other."""
+        if owner.shadowed:
+            return
         self.owners[owner.id] = owner
-        self.queues[owner.id] = Queue(owner.name, parent, (), owner.line)
+        listed = tuple(child.id for child in children if not child.shadowed)
+        self.queues[owner.id] = Queue(owner.name, parent, listed, owner.line)
         for key, setting in owner.settings.items():
             self.settings[Address(*owner.id, key)] = setting
-        listed = []
         for child in children:
-            if child.id not in self.queues:
-                listed.append(child.id)
-                self._list(child, owner.id, child.children)
-        if listed:
-            self.queues[owner.id] = Queue(owner.name, parent, tuple(listed), owner.line)
+            self._list(child, owner.id, child.children)
 
     def partition(self, name: str) -> PartitionConfig | None:
         owner = self.owners.get(QueueId(name, ""))

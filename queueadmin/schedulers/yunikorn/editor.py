@@ -11,7 +11,7 @@ from queueadmin.schedulers.yunikorn.config import ROOT, partition_name
 from queueadmin.schedulers.yunikorn.decoder import holds_only_root, name_of, reads_plainly
 from queueadmin.schedulers.yunikorn.intent import Intent, shape_of
 from queueadmin.schedulers.yunikorn.items import canonical, node_of, parse_item
-from queueadmin.schedulers.yunikorn.syntax.nodes import FLOW, LIST, MAP, SCALAR, Node, fields, new_list, new_map
+from queueadmin.schedulers.yunikorn.syntax.nodes import FLOW, LIST, MAP, SCALAR, Node, fields, new_list
 from queueadmin.schedulers.yunikorn.syntax.parser import first_document
 from queueadmin.schedulers.yunikorn.syntax.scalars import text_node
 from queueadmin.schedulers.yunikorn.syntax.splicer import Splice, Splicer, Text
@@ -58,7 +58,7 @@ class _Editor:
         if top is None or top.kind != MAP:
             raise BadEdit("The file is not a map with the key partitions. Edit the text.")
         self.source, self.tree, self.parents = source, Tree(top), intent.parents
-        self._listed: dict[QueueId | None, dict[QueueId, Node]] = {}
+        self._listed: dict[QueueId | None, dict[QueueId, list[Node]]] = {}
         """The items of each owner's list, found once. The partitions are under None."""
         self._implied: set[QueueId] = set()
 
@@ -85,7 +85,7 @@ class _Editor:
         item = node_of({"name": edit.name})
         if edit.parent is None:
             item.entries.append((text_node("queues"), new_list([node_of({"name": ROOT})])))
-        self._children(edit.parent)[edit.queue] = item
+        self._children(edit.parent)[edit.queue] = [item]
         self.append(self.listing(edit.parent), item)
 
     def append(self, items: Node, item: Node) -> None:
@@ -93,8 +93,9 @@ class _Editor:
 
     def remove(self, queue: QueueId) -> None:
         parent = self.parents[queue]
-        item, items = self._children(parent).pop(queue), self.listing(parent)
-        self.tree.drop(items, (item, item))
+        copies, items = self._children(parent).pop(queue), self.listing(parent)
+        for item in copies:
+            self.tree.drop(items, (item, item))
         if parent and parent not in self._implied and not items.entries:
             self.tree.remove(self._item(parent), "queues")
         waiting = [queue]
@@ -112,24 +113,23 @@ class _Editor:
         return self._collection(self._item(holder), "queues", LIST)
 
     def _item(self, queue: QueueId) -> Node:
-        return self.tree.own(self._children(self.parents[queue])[queue])
+        return self.tree.own(self._children(self.parents[queue])[queue][0])
 
-    def _children(self, owner: QueueId | None) -> dict[QueueId, Node]:
+    def _children(self, owner: QueueId | None) -> dict[QueueId, list[Node]]:
         if owner in self._listed:
             return self._listed[owner]
         items = [item for item in self.listing(owner).items if item.target.kind == MAP]
-        if owner is None:
-            found = {QueueId(partition_name(name_of(item)), ""): item for item in reversed(items)}
-        elif owner.path:
-            found = {
-                QueueId(owner.partition, f"{owner.path}.{name_of(item).lower()}"): item for item in reversed(items)
-            }
-        else:
+        found = self._listed[owner] = {}
+        if owner and not owner.path:
             root = QueueId(owner.partition, ROOT)
-            found = {root: items[0] if holds_only_root(items) else new_map([])}
+            found[root] = items
             if not holds_only_root(items):
                 self._implied.add(root)
-        self._listed[owner] = found
+            return found
+        for item in items:
+            name = name_of(item)
+            queue = owner._replace(path=f"{owner.path}.{name.lower()}") if owner else QueueId(partition_name(name), "")
+            found.setdefault(queue, []).append(item)
         return found
 
     def _collection(self, mapping: Node, key: str, kind: str) -> Node:

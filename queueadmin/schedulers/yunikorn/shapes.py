@@ -111,8 +111,8 @@ def _find(text: str) -> _Entry | None:
     except Unreadable as error:
         raise Unreadable(error.finding.code, error.finding.message, error.finding.line, refused=None) from None
     keys = list(fields(tops[0])) if tops else ["partitions"]
-    # With nothing beside it, the key is more likely a slip of copying than the data of a ConfigMap.
-    if "partitions" in keys or (keys == ["queues.yaml"] and not tops[1:]):
+    # A lone key is a piece of a ConfigMap if the file names one, and otherwise a slip of copying.
+    if "partitions" in keys or (keys == ["queues.yaml"] and not tops[1:] and not any(name in text for name in _RANKS)):
         return None
     entries = sorted((entry for top in tops for entry in _entries(top, "helm", 1)), key=lambda entry: -entry.rank)
     group = next((entry.value.target.value for entry in entries if entry.key.value == "service.policyGroup"), None)
@@ -159,10 +159,12 @@ def _rewrapped(original: str, entry: _Entry, config: bytes) -> bytes:
     """The first spelling that reads back as the config, byte for byte."""
     if entry.value.anchor:
         raise BadEdit(f"{entry.key.value} is shared through a YAML anchor, so changing it would change other keys too.")
-    for text in _spellings(Text(original), entry, config):
-        with suppress(Unreadable):
-            if (found := _find(text)) and found.config == config:
-                return text.encode()
+    text = Text(original)
+    for spelling in _spellings(text, entry, config):
+        for result in (spelling.removesuffix(text.newline), spelling) if text.unterminated else (spelling,):
+            with suppress(Unreadable):
+                if (found := _find(result)) and found.config == config:
+                    return result.encode()
     raise BadEdit(f"The new config cannot be written into {entry.key.value}. Export it bare, and paste it in.")
 
 

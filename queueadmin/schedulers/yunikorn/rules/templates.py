@@ -58,9 +58,10 @@ def _property_faults(queue: QueueConfig, prefix: str, written: Plain) -> Iterato
 
 
 def dynamic_parents(partition: PartitionConfig) -> set[str]:
-    """The configured parents under which a placement rule is there to create queues."""
-    found = set()
-    marked = {queue.id.path for queue in partition.queues if queue.marked_parent}
+    """The parents under which a placement rule can create queues, and those that are plainly meant for that."""
+    parents = {path: queue for path, queue in partition.by_path.items() if not queue.leaf}
+    found = {path for path, queue in parents.items() if not queue.children or own_template(queue)}
+    open_below = set()
     for rule in (rule.data for rule in partition.rules if rule.data.get("create")):
         links = list(chains.chain(rule))
         path = ROOT
@@ -70,9 +71,9 @@ def dynamic_parents(partition: PartitionConfig) -> set[str]:
                 break
             path = value if value.startswith(f"{ROOT}.") else f"{path}.{value}"
         if chains.kind(rule) == "provided" or any(chains.kind(link) != "fixed" for link in links[1:]):
-            found |= {each for each in marked if each.startswith(f"{path}.")}
+            open_below.add(path)
         found.add(nearest(path, partition.by_path))
-    return {path for path in found if path in partition.by_path and not partition.by_path[path].leaf}
+    return {path for path in parents if path in found or nearest(path, open_below)}
 
 
 def properties_reach_dynamic_queues(partition: PartitionConfig) -> Iterator[Finding]:

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 
-from queueadmin.core.findings import Finding, Severity
+from queueadmin.core.findings import Finding, Severity, of_severity
 from queueadmin.schedulers.yunikorn.chains import QUEUE_NAME
 from queueadmin.schedulers.yunikorn.config import DEFAULT_PARTITION, ROOT, Owner, PartitionConfig, QueueConfig
 from queueadmin.schedulers.yunikorn.document import CHECKSUM_KEY, YuniKornDocument
@@ -24,7 +24,7 @@ def default_partition_exists(document: YuniKornDocument) -> Iterator[Finding]:
     if not document.data:
         message = "The config is empty, so YuniKorn loads its default: open to all, with one queue for each namespace."
         yield Finding(Severity.WARNING, "default-config", message)
-    elif not document.partitions and not document.faults:
+    elif not document.partitions and not of_severity(document.faults, Severity.ERROR):
         message = (
             "The config has no partition. YuniKorn would start but schedule nothing, and a running one would hang. "
             "Add a partition named default."

@@ -134,13 +134,17 @@ class _Parser:
         node.kind, node.style = MAP if is_map else LIST, FLOW if flow else ""
         if flow and self.text.startswith("{{", node.start):
             raise _unrendered(node.line)
-        closing: type = yaml.MappingEndEvent if is_map else yaml.SequenceEndEvent
-        while (event := self.next_event()).__class__ is not closing:
+        closing = yaml.MappingEndEvent if is_map else yaml.SequenceEndEvent
+        while not isinstance(event := self.next_event(), closing):
             first = self.node(event, depth + 1, flow)
             node.entries.append((first, self.node(self.next_event(), depth + 1, flow) if is_map else first))
             if self.written > MAX_NODES:
                 raise Unreadable("too-large", f"The file holds over {MAX_NODES:,} values.", first.line, refused=None)
-        bracketed = flow and event.end_mark.index > event.start_mark.index
+        self.close(node, event)
+
+    def close(self, node: Node, event: Any) -> None:
+        """libyaml ends a collection without a bracket where the next thing begins, which is past any comments."""
+        bracketed = node.style == FLOW and event.end_mark.index > event.start_mark.index
         node.end = event.end_mark.index + self.offset if bracketed else node.entries[-1][1].end
 
     def reach(self, depth: int, line: int) -> None:

@@ -148,7 +148,9 @@ class Splicer(Text):
             text = f" {text}"
         elif not text:
             start = self.before_spaces(start)
-        self.splices += [Splice(start, end, text), self.lines(self.line_end(node.end), lines)]
+        self.splices.append(Splice(start, end, text))
+        if lines:
+            self.splices.append(self.lines(self.line_end(node.end), lines))
 
     def _cut_block(self, was: Node, before: list[Entry], after_lead: int) -> None:
         heads = self.heads(was, before)
