@@ -48,6 +48,11 @@ def cast(value: float, largest: int = LONG_MAX) -> int:
     return largest if value > 0 else -largest - 1
 
 
+def round_half_up(value: float) -> int:
+    """Math.round. Adding a half first would carry 0.49999999999999994 up to 1."""
+    return cast(math.floor(value) + (value % 1 >= 0.5) if math.isfinite(value) else value)
+
+
 def scaled(count: int, *factors: float) -> int:
     """`(int) (count * factor * ...)` in float arithmetic."""
     product = f32(count)

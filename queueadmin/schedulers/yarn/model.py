@@ -112,6 +112,14 @@ class Queue:
     def leaf(self) -> bool:
         return self.kind is Kind.LEAF
 
+    def sharers(self) -> dict[str, list[Queue]]:
+        """By label, the listed children that have settings for it."""
+        found: dict[str, list[Queue]] = {}
+        for child in self.listed:
+            for label in child.configured_labels:
+                found.setdefault(label, []).append(child)
+        return found
+
     def lineage(self) -> Iterator[Queue]:
         """The queue, then its ancestors up to root."""
         queue: Queue | None = self

@@ -17,14 +17,14 @@ def pools(tree: Tree) -> Iterator[Pool]:
     for parent in tree.queues.values():
         if not parent.children or parent.kind is Kind.RESERVABLE:
             continue
-        for label in sorted({label for child in parent.children for label in child.configured_labels}):
-            if pool := _pool(tree, parent, label):
+        for label, children in sorted(parent.sharers().items()):
+            if pool := _pool(tree, parent, label, children):
                 yield pool
 
 
-def _pool(tree: Tree, parent: Queue, label: str) -> Pool | None:
+def _pool(tree: Tree, parent: Queue, label: str, children: list[Queue]) -> Pool | None:
     key = label_key(label, "capacity")
-    written = {child.id: child.portions[label].written for child in parent.children if label in child.portions}
+    written = {child.id: child.portions[label].written for child in children}
     if any(amount.fault or "[" in (amount.text or "") for amount in written.values()):
         return None
     if any(amount.weight >= 0 for amount in written.values()):

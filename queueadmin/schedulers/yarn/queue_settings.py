@@ -26,6 +26,9 @@ _LEAF_POLICY_CLASSES = (
 PARENT_POLICIES = ("utilization", "priority-utilization")
 
 
+_ALL = amounts.Amount("100", 1.0)
+
+
 class QueueReader:
     def __init__(self, tree: Tree, reader: Reader) -> None:
         self.tree = tree
@@ -83,7 +86,11 @@ class QueueReader:
             queue.labels = parent.labels
         if (expression := self.get(f"{queue.path}.{DEFAULT_LABEL}")) is not None:
             queue.default_label = java.trim(expression)
-        elif parent and parent.default_label is not None and queue.labels >= parent.labels:
+        elif (
+            parent
+            and parent.default_label is not None
+            and (queue.labels is parent.labels or queue.labels >= parent.labels)
+        ):
             queue.default_label = parent.default_label
         if self.conf.modern and not parent:
             queue.configured_labels = tuple(
@@ -95,7 +102,7 @@ class QueueReader:
     def _capacities(self, queue: Queue) -> None:
         zero = self.tree.site.zero
         if queue.implicit:
-            queue.portions[""] = Portion(zero, zero, zero, capacity=1.0, maximum_capacity=1.0)
+            queue.portions[""] = Portion(zero, zero, zero, _ALL, _ALL, capacity=1.0, maximum_capacity=1.0)
             queue.configured_labels = ("",)
             return
         for label in queue.configured_labels:

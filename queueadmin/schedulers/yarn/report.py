@@ -45,7 +45,8 @@ def as_json(tree: Tree) -> dict[str, dict[str, Any]]:
         if queue.leaf:
             entry["max_applications"] = queue.max_applications
             entry["max_applications_per_user"] = queue.max_applications_per_user
-        entry["partitions"] = {label: _figures(tree, queue, tree.portion(queue, label)) for label in labels}
+        shown = labels if tree.sized else queue.configured_labels
+        entry["partitions"] = {label: _figures(tree, queue, tree.portion(queue, label)) for label in shown}
         found[path] = entry
     return found
 
@@ -79,9 +80,8 @@ def _fraction(value: float) -> float | None:
 def _share(tree: Tree, queue: Queue, label: str) -> Share:
     portion, types = queue.portions[label], tree.site.types
     minimum, maximum = _amounts(tree, portion)
-    has_all = queue.implicit or not queue.parent
     return Share(
-        "100%" if has_all else _written(tree, portion.written) or "0%",
+        _written(tree, portion.written) or "0%" if queue.parent else "100%",
         _written(tree, portion.written_maximum) or ("" if queue.absolute else "100%"),
         _fraction(portion.absolute_capacity) or 0.0 if portion.known else None,
         resources.to_resources(minimum, types) if minimum else {},

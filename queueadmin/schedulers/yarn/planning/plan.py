@@ -3,14 +3,14 @@
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
 
-from queueadmin.core.document import BadEdit, Edit
+from queueadmin.core.document import BadEdit, Edit, QueueId
 from queueadmin.core.findings import Finding, Severity, of_severity
 from queueadmin.core.plan import Action, Plan, Step
 from queueadmin.core.snapshot import Environment
-from queueadmin.schedulers.yarn import verdict
+from queueadmin.schedulers.yarn import placement, verdict
 from queueadmin.schedulers.yarn.model import RUNNING, STOPPED, Kind, Tree
-from queueadmin.schedulers.yarn.planning import restarts
-from queueadmin.schedulers.yarn.planning.course import Course, remembered_weights, set_state
+from queueadmin.schedulers.yarn.planning import restarts, weights
+from queueadmin.schedulers.yarn.planning.course import Course, set_state
 from queueadmin.schedulers.yarn.planning.departures import Departures
 from queueadmin.schedulers.yarn.rules.loading import listing
 from queueadmin.schedulers.yarn.rules.memory import Memory
@@ -74,8 +74,9 @@ def _stop_and_drain(course: Course, new: Tree, departures: list[Finding]) -> Cou
         return course
     old = course.memory.loaded
     if stops := list(_stops(course.memory, paths)):
-        summary = f"stop {listing(paths)}"
-        stopping = course.edited(old, stops)
+        redirects = placement.redirects(old, new, [QueueId("", path) for path in paths])
+        summary = f"stop {listing(paths)}{', and put the new mapping rules in force' if redirects else ''}"
+        stopping = course.edited(old, [*stops, *redirects])
         stopped = course.refresh(stopping, summary, paths)
         if stopped.obstacles:
             why = f"The live file cannot be refreshed. {stopped.obstacles[0].message}"
@@ -126,16 +127,11 @@ def _state_changes(memory: Memory, new: Tree) -> Iterator[Finding]:
 
 def _left_behind(memory: Memory, new: Tree) -> Iterator[Finding]:
     """What only a restart would clear."""
+    yield from weights.left_behind(memory, new)
     for path, queue in new.queues.items():
         held = memory.queues.get(path)
         if not held or queue.leaf:
             continue
-        if any(remembered_weights(memory, new, queue)):
-            message = (
-                f"The children of {path} go from weights to percentages. Until its next restart YARN remembers "
-                "their shares as a floor, so a later refresh cannot lower them."
-            )
-            yield new.conf.warning("weights-remembered", path, "queues", message)
         if held.kind is Kind.V2 and queue.kind is Kind.PARENT:
             message = f"Queues that YARN has created under {path} stay until they are idle, but are lost at a restart."
             yield new.conf.warning("created-queues-stay", path, None, message)

@@ -11,6 +11,7 @@ from queueadmin.schedulers.yarn.planning import restarts
 from queueadmin.schedulers.yarn.planning.course import Course, set_state
 from queueadmin.schedulers.yarn.rules.loading import listing
 from queueadmin.schedulers.yarn.rules.memory import Memory
+from queueadmin.schedulers.yarn.rules.refresh import refresh
 
 RESTORE = "load the last good file"
 
@@ -37,15 +38,24 @@ def repair(good: Tree, refused: Tree, environment: Environment) -> tuple[Step, .
     except BadEdit:
         return ()
     # What the good file cannot do against itself is a wrong prediction, or beyond the help of any repair.
-    disproved = Course(environment, Memory.of(good)).refresh(good, RESTORE).obstacles
-    obstacles = [
-        fault for fault in course.obstacles if fault.fingerprint not in {each.fingerprint for each in disproved}
-    ]
-    if not obstacles:
+    anyway = {fault.fingerprint for fault in Course(environment, Memory.of(good)).refresh(good, RESTORE).obstacles}
+    reasons = [*(fault.message for fault in course.obstacles if fault.fingerprint not in anyway), *_torn(good, refused)]
+    if not reasons:
         return course.steps
     if busy and not restarts.recovers(good):
         return ()
-    return begun.restart(good, f"{RESTORE}. {obstacles[0].message}").steps
+    return begun.restart(good, f"{RESTORE}. {reasons[0]}").steps
+
+
+def _torn(good: Tree, refused: Tree) -> Iterator[str]:
+    """YARN keeps a register of queues beside the tree. It reports only the tree, and no refresh mends a gap."""
+    gone = [
+        path
+        for path, queue in good.queues.items()
+        if path not in refused.queues or refused.queues[path].leaf != queue.leaf
+    ]
+    if gone and refresh(Memory.of(good), refused).midway:
+        yield f"The refresh broke off while taking away {listing(gone)}, which only a restart mends."
 
 
 def _is_created(memory: Memory, path: str) -> bool:

@@ -1,6 +1,6 @@
 """One queue's capacity against its own maximum and its parent's."""
 
-from collections.abc import Iterator
+from collections.abc import Container, Iterator
 
 from queueadmin.core.document import Address, Put
 from queueadmin.core.findings import Finding, Fix
@@ -8,27 +8,15 @@ from queueadmin.core.units import number
 from queueadmin.schedulers.yarn.amounts import Unit
 from queueadmin.schedulers.yarn.conf import label_key
 from queueadmin.schedulers.yarn.java import f32
-from queueadmin.schedulers.yarn.model import Kind, Portion, Queue, Tree
+from queueadmin.schedulers.yarn.model import Kind, Queue, Tree
 from queueadmin.schedulers.yarn.queue_settings import TEMPLATE
 from queueadmin.schedulers.yarn.rules.loading import Loading, of_label
+from queueadmin.schedulers.yarn.values.legacy import fractions_within, written_fractions
 from queueadmin.schedulers.yarn.values.vectors import entries
 
 
 def percent(fraction: float) -> str:
     return f"{number(fraction * 100, 3)}%"
-
-
-def written_fractions(queue: Queue, label: str) -> tuple[float, float]:
-    """Capacity and maximum of the cluster, going by percentages alone, as they stand while a config is parsed."""
-    portion = queue.portions.get(label)
-    if not portion:
-        return 0.0, 0.0
-    return fractions_within(portion, *(written_fractions(queue.parent, label) if queue.parent else (1.0, 1.0)))
-
-
-def fractions_within(portion: Portion, capacity: float, maximum: float) -> tuple[float, float]:
-    own, own_maximum = portion.written.fraction, portion.written_maximum.fraction
-    return f32(own * capacity) if own > 0 else 0.0, f32(own_maximum * maximum) if own_maximum > 0 else 0.0
 
 
 def above_ceiling(queue: Queue, label: str, capacity: float, maximum: float) -> tuple[str, str, Fix | None]:
@@ -98,14 +86,12 @@ def labels_use_one_mode(tree: Tree, queue: Queue) -> Iterator[Finding]:
             yield tree.conf.error("mixed-modes", queue.path, key, message)
 
 
-def absolute_label_comes_from_the_parent(
-    tree: Tree, queue: Queue, held: frozenset[str] = frozenset()
-) -> Iterator[Finding]:
+def absolute_label_comes_from_the_parent(tree: Tree, queue: Queue, held: Container[str] = ()) -> Iterator[Finding]:
     """`held` are the labels that the parent has had since the start."""
     if not (tree.modern and tree.legacy and queue.absolute and queue.parent):
         return
     for label in queue.configured_labels:
-        if label not in queue.parent.configured_labels and label not in held:
+        if label not in queue.parent.portions and label not in held:
             message = (
                 f"{queue.path} has resources of label {label}, but its parent {queue.parent.path} has none, "
                 "and YARN crashes on that. Give the parent a capacity for the label."
@@ -142,7 +128,7 @@ def vectors_can_be_shared_out(tree: Tree, queue: Queue) -> Iterator[Finding]:
     for label in queue.configured_labels:
         capacity, maximum = entries(tree, queue, label)
         weighted = any(maximum[name].unit is Unit.WEIGHT for name in tree.site.types if name in maximum)
-        if weighted and capacity and label in queue.parent.configured_labels:
+        if weighted and capacity and label in queue.parent.portions:
             message = f"The maximum{of_label(label)} of {queue.path} holds a weight. Write a percentage or an amount."
             yield tree.conf.error("bad-capacity", queue.path, label_key(label, "maximum-capacity"), message)
         if queue.children and queue.kind is not Kind.V1:

@@ -9,13 +9,13 @@ from queueadmin.core.units import number
 from queueadmin.schedulers.yarn import java, resources
 from queueadmin.schedulers.yarn.amounts import Amount, Unit
 from queueadmin.schedulers.yarn.conf import LABELS, label_key, quote
-from queueadmin.schedulers.yarn.model import ANY_LABEL, RUNNING, Queue, Tree
+from queueadmin.schedulers.yarn.model import ANY_LABEL, RUNNING, Kind, Queue, Tree
 from queueadmin.schedulers.yarn.queue_settings import AM_PERCENT, DEFAULT_LABEL, USER_LIMIT
 from queueadmin.schedulers.yarn.resources import DominantCalculator
 from queueadmin.schedulers.yarn.rules import capacity, labels, limits
 from queueadmin.schedulers.yarn.rules.loading import listing, of_label
 from queueadmin.schedulers.yarn.site import RESOURCE_TYPES, allocation_keys
-from queueadmin.schedulers.yarn.tree import LEGACY_MODE
+from queueadmin.schedulers.yarn.tree import LEGACY_MODE, V2_ENABLED
 from queueadmin.schedulers.yarn.values.legacy import configured_total
 
 REJECTS = "rejects-every-application"
@@ -29,6 +29,8 @@ def findings(tree: Tree) -> Iterator[Finding]:
     for queue in tree.queues.values():
         yield from _names_are_listed_once(tree, queue)
         yield from _masters_leave_room(tree, queue.path)
+        yield from _can_create_queues(tree, queue)
+        yield from _percentages_fit(tree, queue)
         if queue.parent and not queue.implicit:
             for label in queue.configured_labels:
                 yield from _values_count(tree, queue, label)
@@ -107,6 +109,17 @@ def _masters_leave_room(tree: Tree, owner: str) -> Iterator[Finding]:
         yield tree.conf.warning("am-percent-too-high", owner, AM_PERCENT, message, fix)
 
 
+def _can_create_queues(tree: Tree, queue: Queue) -> Iterator[Finding]:
+    if queue.kind is not Kind.V2 or not tree.legacy or not queue.children:
+        return
+    if not any(portion.written.weight >= 0 for child in queue.children for portion in child.portions.values()):
+        message = (
+            f"{queue.path} will reject every application that needs a new queue, because its listed children do not "
+            f"use weights. Give them weights, or set {LEGACY_MODE} to false."
+        )
+        yield tree.conf.warning(REJECTS, queue.path, V2_ENABLED, message)
+
+
 def _names_are_listed_once(tree: Tree, queue: Queue) -> Iterator[Finding]:
     if len(queue.listed) > len(queue.children):
         twice = [child.name for child, count in Counter(queue.listed).items() if count > 1]
@@ -181,7 +194,7 @@ def _label_share_is_usable(tree: Tree, queue: Queue, label: str) -> Iterator[Fin
         return
     if ANY_LABEL not in queue.labels and label not in queue.labels:
         cause = f"it may not use those nodes. Add {label} to its {LABELS}"
-    elif label not in queue.parent.configured_labels:
+    elif label not in queue.parent.portions:
         cause = f"its parent {queue.parent.path} has none. Give the parent a capacity for {label}"
     elif tree.sized and label not in tree.totals and not queue.parent.parent:
         cause = "no node has that label. Check its spelling"
@@ -189,6 +202,17 @@ def _label_share_is_usable(tree: Tree, queue: Queue, label: str) -> Iterator[Fin
         return
     message = f"{queue.path} gets nothing from its share of label {label}, because {cause}."
     yield tree.conf.warning("unusable-label-share", queue.path, label_key(label, "capacity"), message)
+
+
+def _percentages_fit(tree: Tree, queue: Queue) -> Iterator[Finding]:
+    for label, children in () if tree.legacy else queue.sharers().items():
+        entries = (child.portions[label].written.vector.get(resources.MEMORY) for child in children)
+        if (total := sum(entry.value for entry in entries if entry and entry.unit is Unit.PERCENT)) > 100.05:
+            message = (
+                f"The children of {queue.path} ask for {number(total)}%{of_label(label)}. Those served last get what "
+                "is left, and a refresh serves them in another order than a start. Bring the sum down to 100."
+            )
+            yield tree.conf.warning("scaled-down", queue.path, "queues", message)
 
 
 def _top_level_fits_cluster(tree: Tree) -> Iterator[Finding]:

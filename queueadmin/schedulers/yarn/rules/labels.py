@@ -27,7 +27,9 @@ def keys_name_a_setting(tree: Tree) -> Iterator[Finding]:
 
 def access_is_within_the_parents(tree: Tree, queue: Queue) -> Iterator[Finding]:
     parent = queue.parent
-    if parent and ANY_LABEL not in parent.labels and (extra := sorted(queue.labels - parent.labels)):
+    if not parent or queue.labels is parent.labels or ANY_LABEL in parent.labels:
+        return
+    if extra := sorted(queue.labels - parent.labels):
         wanted = "every label (*)" if extra == [ANY_LABEL] else listing(extra)
         message = (
             f"{queue.path} may use {wanted}, but its parent {parent.path} may use "

@@ -1,5 +1,6 @@
 """Container sizes, lifetimes, user weights and priorities."""
 
+import math
 import re
 from collections.abc import Iterator
 
@@ -65,21 +66,33 @@ def default_lifetime_fits(tree: Tree, queue: Queue) -> Iterator[Finding]:
         yield tree.conf.error("lifetime-above-maximum", queue.path, DEFAULT_LIFETIME, message)
 
 
-def user_weights_fit(tree: Tree, queue: Queue) -> Iterator[Finding]:
-    if not queue.leaf:
-        return
-    owners: dict[str, Queue] = {}
-    for holder in queue.lineage():
-        for user in holder.user_weights:
-            owners.setdefault(user, holder)
-    for user, holder in owners.items():
-        weight, most = holder.user_weights[user], java.f32(java.divide(100, min(queue.user_limit, 100)))
-        if weight < 0 or weight > most:
-            message = (
-                f"The weight of {user} in {queue.path} is {number(weight)}, but must be from 0 to {number(most)}, "
-                f"which is 100 over {USER_LIMIT}. Change the one or the other."
-            )
-            yield tree.conf.error("bad-user-weight", holder.path, f"user-settings.{user}.weight", message)
+def user_weights_fit(tree: Tree) -> Iterator[Finding]:
+    """Each weight is reported once, for the first leaf that it does not fit."""
+    pending = {
+        holder: sorted((math.inf if weight < 0 else weight, user) for user, weight in weights if not math.isnan(weight))
+        for holder in tree.queues.values()
+        if (weights := holder.user_weights.items())
+    }
+    for leaf in (queue for queue in tree.queues.values() if queue.leaf and pending):
+        most, below = java.f32(java.divide(100, min(leaf.user_limit, 100))), list[Queue]()
+        for holder in filter(pending.__contains__, leaf.lineage()):
+            suspects, overridden = pending[holder], []
+            while suspects and (suspects[-1][0] > most or holder.user_weights[suspects[-1][1]] < 0):
+                rank, user = suspects.pop()
+                if any(user in queue.user_weights for queue in below):
+                    overridden.append((rank, user))
+                else:
+                    yield _bad_weight(tree, leaf, holder, user, most)
+            suspects += reversed(overridden)
+            below.append(holder)
+
+
+def _bad_weight(tree: Tree, leaf: Queue, holder: Queue, user: str, most: float) -> Finding:
+    message = (
+        f"The weight of {user} in {leaf.path} is {number(holder.user_weights[user])}, but must be from 0 to "
+        f"{number(most)}, which is 100 over {USER_LIMIT}. Change the one or the other."
+    )
+    return tree.conf.error("bad-user-weight", holder.path, f"user-settings.{user}.weight", message)
 
 
 def priority_acl_is_readable(tree: Tree, queue: Queue) -> Iterator[Finding]:

@@ -68,7 +68,7 @@ class Memory:
             seen, held = reported[path], queues.get(path)
             kind = Kind.LEAF if seen.leaf else Kind.PARENT
             if held:
-                is_converted = strays and held.leaf != seen.leaf and not (seen.leaf and not held.children)
+                is_converted = strays and held.leaf != seen.leaf
                 queues[path] = Held(path, kind, seen.state) if is_converted else replace(held, state=seen.state)
             elif parent := _parent(path, queues):
                 is_dynamic = seen.dynamic or parent.dynamic or parent.kind in (Kind.V1, Kind.RESERVABLE)

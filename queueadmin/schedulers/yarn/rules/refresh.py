@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
-from queueadmin.core.findings import Finding
+from queueadmin.core.findings import Finding, Severity, of_severity
 from queueadmin.schedulers.yarn import java
 from queueadmin.schedulers.yarn.amounts import Amount
 from queueadmin.schedulers.yarn.model import DRAINING, RUNNING, STOPPED, Kind, Queue, Tree
@@ -25,17 +25,20 @@ class Refreshed:
     """Besides those of `start.at_any_load`."""
     memory: Memory
     """As it would be if the faults did not stop the refresh."""
+    midway: bool
+    """Does it fail only once it has begun to update the queues?"""
 
 
 def refresh(memory: Memory, tree: Tree) -> Refreshed:
     update = _Update(memory, tree)
-    faults = [
+    early = [
         *start.comparisons(update.loading),
         *_variables_are_defined(tree),
         *(fault for held in memory.queues.values() for fault in _may_change_shape(held, tree)),
-        *update.visit(tree.root, RUNNING, stopping=False),
     ]
-    return Refreshed(tuple(dict.fromkeys(faults)), Memory(memory.started, tree, update.queues))
+    late = list(update.visit(tree.root, RUNNING, stopping=False))
+    midway = bool(of_severity(late, Severity.ERROR)) and not of_severity(early, Severity.ERROR)
+    return Refreshed(tuple(dict.fromkeys([*early, *late])), Memory(memory.started, tree, update.queues), midway)
 
 
 def _variables_are_defined(tree: Tree) -> Iterator[Finding]:
@@ -75,7 +78,7 @@ class _Update:
         """`stopping` says that an ancestor has just been stopped, which stops all that it held."""
         held = self.memory.queues.get(queue.path)
         if queue.parent and (above := self.memory.queues.get(queue.parent.path)):
-            yield from capacity.absolute_label_comes_from_the_parent(self.tree, queue, frozenset(above.portions))
+            yield from capacity.absolute_label_comes_from_the_parent(self.tree, queue, above.portions)
         if not held or held.leaf != queue.leaf:
             yield from self._create(queue)
             return
@@ -112,23 +115,23 @@ class _Update:
         if not old or queue.implicit or (old.max_allocation == queue.max_allocation):
             return
         for index, (before, after) in enumerate(zip(old.max_allocation, queue.max_allocation, strict=True)):
-            name, key = tree.site.types[index], limits.allocation_key(tree, queue, index)
+            name = tree.site.types[index]
+            # Reported where it is set, so once for all the leaves that inherit it.
+            keys = ((holder.path, limits.allocation_key(tree, holder, index)) for holder in queue.lineage())
+            owner, key = next((pair for pair in keys if pair[1]), (queue.path, None))
             was_own, is_own = old.written_allocation[index] is not None, queue.written_allocation[index] is not None
             if was_own != is_own and limits.is_unknown(tree, index):
-                site_key = allocation_keys("maximum", name)[-1]
-                if is_own:
-                    message = (
-                        f"{queue.path} gets a largest container of its own, {after:,} {name}. If {site_key} is higher, "
-                        f"that takes a restart; the plan assumes {max(before, after):,}."
-                    )
-                    yield tree.conf.warning("rests-on-site", queue.path, key, message)
-                else:
+                if was_own:
                     continue
-            if after < before:
                 message = (
-                    f"A refresh cannot lower the largest container of {queue.path} from {before:,} to {after:,} {name}."
+                    f"{owner} gets a largest container of its own, {after:,} {name}. That takes a restart if "
+                    f"{allocation_keys('maximum', name)[-1]} is higher; the plan assumes it is {max(before, after):,}."
                 )
-                yield tree.conf.error(REFUSED, queue.path, key, message)
+                yield tree.conf.warning("rests-on-site", owner, key, message)
+            if after < before:
+                was = "no limit" if before == java.LONG_MAX else f"{before:,}"
+                message = f"A refresh cannot lower the largest container of {owner} from {was} to {after:,} {name}."
+                yield tree.conf.error(REFUSED, owner, key, message)
 
     def _manages_its_children(self, held: Held, queue: Queue) -> Iterator[Finding]:
         yield from capacity.template_fits_ceiling(self.tree, queue, held.queue)

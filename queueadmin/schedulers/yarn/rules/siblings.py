@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from decimal import Decimal, InvalidOperation
+from functools import cached_property
 
 from queueadmin.core.document import Address, Put
 from queueadmin.core.findings import Finding, Fix
@@ -29,8 +30,6 @@ class Member:
 
     @classmethod
     def of(cls, queue: Queue) -> "Member":
-        if queue.implicit:
-            return cls(queue.path, {"": Amount("100", 1.0)})
         return cls(queue.path, {label: queue.portions[label].written for label in queue.configured_labels})
 
     def __getitem__(self, label: str) -> Amount:
@@ -51,9 +50,19 @@ class Family:
         key = label_key(label, "capacity") if label else "queues"
         return self.loading.tree.conf.error(code, self.parent.path, key, message, fix)
 
+    @cached_property
+    def sharers(self) -> dict[str, list[Member]]:
+        """For each of the parent's labels, the children that have settings for it."""
+        found: dict[str, list[Member]] = {label: [] for label in self.parent.written}
+        for child in self.children:
+            for label in child.written:
+                if label in found:
+                    found[label].append(child)
+        return found
+
     def sum(self, label: str) -> float:
         total = 0.0
-        for child in self.children:
+        for child in self.sharers[label]:
             total = f32(total + child[label].fraction)
         return total
 
@@ -108,8 +117,9 @@ def _forms(family: Family, members: Sequence[Member]) -> dict[Unit, str]:
     """Each form in use, with a queue that uses it. An absolute value makes Hadoop forget the percentages before it."""
     by_pattern = family.loading.tree.version != "3.4.2"
     found: dict[Unit, str] = {}
+    rank = {label: index for index, label in enumerate(family.parent.written)}
     for member in members:
-        for label in family.parent.written:
+        for label in sorted(filter(rank.__contains__, member.written), key=rank.__getitem__):
             amount = member[label]
             if amount.fraction > 0:
                 found[Unit.PERCENT] = member.path
@@ -126,13 +136,14 @@ def _form(forms: Mapping[Unit, str]) -> Unit:
 
 
 def _check_before_3_4(family: Family) -> Iterator[Finding]:
-    is_absolute = [bool(child[""].resources) for child in family.children]
+    is_absolute = {bool(child[""].resources) for child in family.children}
+    any_absolute = True in is_absolute
     if family.queue.parent and any(each != family.queue.absolute for each in is_absolute):
         yield _mixed_with_parent(family, family.queue.absolute)
         return
     for label in family.parent.written:
         total, own = family.sum(label), family.parent[label].fraction
-        if not any(is_absolute) and own > 0 and abs(f32(1 - total)) > PRECISION:
+        if not any_absolute and own > 0 and abs(f32(1 - total)) > PRECISION:
             yield _wrong_sum(family, label)
         elif own == 0 and total > 0:
             yield _children_of_nothing(family, label)
@@ -142,7 +153,9 @@ def _check_before_3_4(family: Family) -> Iterator[Finding]:
 def _resources_fit_parent(family: Family, label: str) -> Iterator[Finding]:
     loading = family.loading
     if own := family.parent[label].resources:
-        wanted = resources.total(filter(None, (child[label].resources for child in family.children)), (0,) * len(own))
+        wanted = resources.total(
+            filter(None, (child[label].resources for child in family.sharers[label])), (0,) * len(own)
+        )
         message = (
             f"The children of {family.parent.path} are guaranteed {loading.describe(wanted)}{of_label(label)} in all, "
             f"more than its own {loading.describe(own)}. Lower theirs or raise its capacity."
@@ -176,12 +189,11 @@ def _children_of_nothing(family: Family, label: str) -> Finding:
 
 
 def _wrong_sum(family: Family, label: str) -> Finding:
-    shares = [(child.path, exact_percent(child[label])) for child in family.children]
+    shares = [(child.path, exact_percent(child[label])) for child in family.sharers[label]]
     total = sum((share for _, share in shares), Decimal(0))
     parts = listing([f"{path[len(family.parent.path) + 1 :]} {number(share, 4)}" for path, share in shares])
-    message = (
-        f"The children of {family.parent.path} add up to {number(total, 4)}%{of_label(label)}, not 100% ({parts})."
-    )
+    message = f"The children of {family.parent.path} add up to {number(total, 4)}%{of_label(label)}, not 100%"
+    message += f" ({parts})." if parts else "."
     if len(dict(shares)) < len(shares):
         return family.error("capacity-sum", label, f"{message} A name that is listed twice counts twice.")
     if label and not total:

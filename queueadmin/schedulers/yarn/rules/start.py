@@ -11,6 +11,7 @@ _OF_TREE = (
     structure.root_has_queues,
     structure.names_are_distinct,
     labels.keys_name_a_setting,
+    limits.user_weights_fit,
     general.read_at_every_load,
     general.site_keys_in_the_file_are_sound,
     general.workflow_priorities_are_readable,
@@ -29,7 +30,6 @@ _OF_QUEUE = (
     limits.allocation_fits_cluster,
     limits.allocation_names_resources,
     limits.default_lifetime_fits,
-    limits.user_weights_fit,
     limits.priority_acl_is_readable,
 )
 

@@ -10,26 +10,30 @@ from queueadmin.schedulers.yarn.resources import Vector
 
 def share_out(tree: Tree, parent: Queue) -> None:
     """Give the children their portions of the parent's, which are already known."""
-    for label in parent.configured_labels:
-        _normalize_weights(parent, label)
+    sharers, ratios = parent.sharers(), {}
     any_absolute = any(child.absolute for child in parent.children)
-    ratios = {label: _shrinkage(tree, parent, label) for label in parent.configured_labels if any_absolute}
+    for label in parent.configured_labels:
+        children = sharers.get(label, [])
+        _normalize_weights([child.portions[label] for child in children])
+        if any_absolute:
+            ratios[label] = _shrinkage(tree, parent, label, configured_total(tree, children, label))
     for child in parent.children:
         if child.absolute and not tree.modern:
-            for label in parent.configured_labels:
+            # It gets each of the parent's labels. Only those of nodes show; the last sets its application limit.
+            for label in (*(ratios.keys() & tree.totals.keys() if tree.sized else ()), parent.configured_labels[-1]):
                 child.portions[label] = tree.portion(child, label)
         for label, portion in child.portions.items():
             whole = tree.portion(parent, label)
             if child.absolute and label in ratios:
                 _from_resources(tree, parent, label, portion, ratios[label])
             else:
-                portion.absolute_capacity, portion.absolute_maximum = fractions(portion, whole)
+                portion.absolute_capacity, portion.absolute_maximum = _fractions(portion, whole)
                 portion.minimum = resources.times(tree.total(label), portion.absolute_capacity)
                 portion.maximum = resources.times(tree.total(label), portion.absolute_maximum)
                 portion.known = whole.known
 
 
-def fractions(portion: Portion, whole: Portion) -> tuple[float, float]:
+def _fractions(portion: Portion, whole: Portion) -> tuple[float, float]:
     """The capacity and maximum as fractions of the cluster. NaN counts as nothing."""
     capacity = max(portion.capacity, portion.normalized_weight)
     return (
@@ -38,8 +42,20 @@ def fractions(portion: Portion, whole: Portion) -> tuple[float, float]:
     )
 
 
-def _normalize_weights(parent: Queue, label: str) -> None:
-    portions = [child.portions[label] for child in parent.listed if label in child.portions]
+def written_fractions(queue: Queue, label: str) -> tuple[float, float]:
+    """Capacity and maximum of the cluster, going by percentages alone, as they stand while a config is parsed."""
+    portion = queue.portions.get(label)
+    if not portion:
+        return 0.0, 0.0
+    return fractions_within(portion, *(written_fractions(queue.parent, label) if queue.parent else (1.0, 1.0)))
+
+
+def fractions_within(portion: Portion, capacity: float, maximum: float) -> tuple[float, float]:
+    own, own_maximum = portion.written.fraction, portion.written_maximum.fraction
+    return f32(own * capacity) if own > 0 else 0.0, f32(own_maximum * maximum) if own_maximum > 0 else 0.0
+
+
+def _normalize_weights(portions: list[Portion]) -> None:
     weights = 0.0
     for portion in portions:
         if not portion.written.weight <= 0:
@@ -54,9 +70,9 @@ def configured_total(tree: Tree, children: list[Queue], label: str) -> Vector:
     return resources.total(filter(None, written), tree.site.zero)
 
 
-def _shrinkage(tree: Tree, parent: Queue, label: str) -> tuple[float | None, ...]:
+def _shrinkage(tree: Tree, parent: Queue, label: str, wanted: Vector) -> tuple[float | None, ...]:
     """By resource: the factor that makes the children fit into what the parent really has."""
-    wanted, available = configured_total(tree, parent.listed, label), tree.portion(parent, label).minimum
+    available = tree.portion(parent, label).minimum
     is_empty_cluster = not parent.parent and not any(available)
     if is_empty_cluster or tree.calculator.compare(tree.cluster, available, wanted) >= 0:
         return (None,) * len(wanted)

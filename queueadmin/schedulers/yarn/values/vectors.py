@@ -4,46 +4,52 @@ import math
 from collections.abc import Mapping
 
 from queueadmin.schedulers.yarn.amounts import Entry, Unit
-from queueadmin.schedulers.yarn.java import cast, divide, f32
+from queueadmin.schedulers.yarn.java import cast, divide, f32, round_half_up
 from queueadmin.schedulers.yarn.model import Kind, Portion, Queue, Tree
-from queueadmin.schedulers.yarn.values.legacy import finite
+from queueadmin.schedulers.yarn.values.legacy import finite, written_fractions
 
 _UNLIMITED = Entry(0, Unit.ABSOLUTE)
 
 
 def share_out(tree: Tree, parent: Queue) -> None:
     """Give the children their portions of the parent's, which are already known."""
-    for label in parent.configured_labels:
-        _Branch(tree, parent, label).share_out()
+    for label, children in parent.sharers().items():
+        if label in parent.portions:
+            _Branch(tree, parent, label, children).share_out()
     for child in parent.children:
         for label, portion in child.portions.items():
-            _derive_fractions(tree, portion, tree.portion(parent, label), label)
+            if _is_reserved(child) and not any(tree.total(label)):
+                portion.absolute_capacity, portion.absolute_maximum = written_fractions(child, label)
+            else:
+                _derive_fractions(tree, portion, tree.portion(parent, label), label)
 
 
 def entries(tree: Tree, queue: Queue, label: str) -> tuple[Mapping[str, Entry], Mapping[str, Entry]]:
     """The capacity and the maximum by resource. Of a reservable queue only plain percentages count."""
     portion = queue.portions[label]
-    if queue.kind is not Kind.RESERVABLE and not queue.implicit:
+    if not _is_reserved(queue):
         return portion.written.vector, portion.written_maximum.vector
-    capacity, maximum = (1, 1) if queue.implicit else (portion.written.fraction, portion.written_maximum.fraction)
+    capacity, maximum = portion.written.fraction, portion.written_maximum.fraction
     return (
         dict.fromkeys(tree.site.types, Entry(f32(capacity * 100), Unit.PERCENT)),
         dict.fromkeys(tree.site.types, Entry(f32(maximum * 100), Unit.PERCENT)),
     )
 
 
+def _is_reserved(queue: Queue) -> bool:
+    return queue.kind is Kind.RESERVABLE or queue.implicit
+
+
 class _Branch:
     """One parent's resources of one label. The arithmetic is Hadoop's, step for step, since it is rounded down."""
 
-    def __init__(self, tree: Tree, parent: Queue, label: str) -> None:
+    def __init__(self, tree: Tree, parent: Queue, label: str, children: list[Queue]) -> None:
         self.types = tree.site.types
         self.total = tree.total(label)
         self.whole = parent.portions[label]
         self.managed = parent.kind is Kind.V1
         self.shrinks = not self.managed and bool(entries(tree, parent, label)[0])
-        self.children = [
-            (child.portions[label], *entries(tree, child, label)) for child in parent.listed if label in child.portions
-        ]
+        self.children = [(child.portions[label], *entries(tree, child, label)) for child in children]
         self.sized = tree.sized
 
     def share_out(self) -> None:
@@ -86,7 +92,7 @@ class _Branch:
         if unit is Unit.WEIGHT:
             weights = math.fsum(values)
             parts = (divide(value, weights) for value in values)
-            return [cast(_floor((left if part == 1 else cluster * (of_cluster * part)) + 0.5)) for part in parts]
+            return [round_half_up(left if part == 1 else cluster * (of_cluster * part)) for part in parts]
         wanted = sum(map(cast, values))
         ratio = f32(f32(min(has, wanted)) / f32(wanted)) if self.shrinks and wanted else 1
         return [_floor(ratio * part_left * value) for value in values]
