@@ -130,7 +130,7 @@ class Creator:
                 raise Rejected(f"{queue.path} cannot be created: its template's maximum-capacity is not 0 to 100.")
             # Hadoop 3.3 reads no absolute template, and the queue starts with nothing.
             queue.absolute = False
-            portion.absolute_capacity, portion.absolute_maximum = legacy.fractions(portion, parent.portions[""])
+            portion.absolute_capacity = java.f32(portion.capacity * parent.portions[""].absolute_capacity)
             return
         for each in queue.portions.values():
             if not each.written.vector:

@@ -81,7 +81,7 @@ def _admits(listed: Principals, user: str, groups: Iterable[str]) -> str:
 
 class _PriorityEntry(NamedTuple):
     highest: int
-    default: int
+    default: int | None
     listed: Principals
 
 
@@ -94,13 +94,17 @@ def require_priority(tree: Tree, trial: Trial, queue: Queue) -> None:
         return
     user, groups = trial.submission.user, trial.submission.groups
     own = [entry for entry in entries if _admits(entry.listed, user, groups or ())]
-    if own and min(own[-1].default, ceiling) <= own[-1].highest:
+    if own and own[-1].default is not None and min(own[-1].default, ceiling) <= own[-1].highest:
         return
     trial.acl = f"{acl.MAX_PRIORITY} of {queue.path}, {quote(text)}"
     if not tree.site.known:
         trial.caveats.append(_UNKNOWN_SITE)
     if groups is None and any(entry.listed.groups for entry in entries):
         raise Undecided(f"{user} gets a priority in {queue.path} only through a group, and the groups are unknown.")
+    if own and own[-1].default is None:
+        raise Rejected(
+            f"YARN fails on an application with no priority, as the entry for {user} has no default_priority."
+        )
     raise Rejected(f"{user} may not use {'the default' if own else 'any'} priority in {queue.path}.")
 
 
@@ -111,7 +115,10 @@ def _priority_entries(text: str, ceiling: int) -> Iterator[_PriorityEntry]:
         # Hadoop takes the first list for users and the second for groups, whatever they are called.
         lists = [value for key, value in pairs if key in ("user", "group")]
         highest, default = (templates.whole(dict(pairs).get(key), 0) for key in ("max_priority", "default_priority"))
-        yield _PriorityEntry(min(highest, ceiling), max(default, 0), acl.parse(" ".join(lists[:2])))
+        has_default = "default_priority" in dict(pairs)
+        yield _PriorityEntry(
+            min(highest, ceiling), max(default, 0) if has_default else None, acl.parse(" ".join(lists[:2]))
+        )
 
 
 def access(tree: Tree, environment: Environment) -> Mapping[QueueId, Access]:

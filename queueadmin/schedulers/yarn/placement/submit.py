@@ -9,7 +9,7 @@ from queueadmin.core.scheduler import Placement, Submission
 from queueadmin.core.snapshot import Environment
 from queueadmin.schedulers.yarn import resources
 from queueadmin.schedulers.yarn.conf import quote
-from queueadmin.schedulers.yarn.model import RUNNING, Kind, Queue, Tree
+from queueadmin.schedulers.yarn.model import ROOT, RUNNING, Kind, Queue, Tree
 from queueadmin.schedulers.yarn.placement import (
     acl,
     loader,
@@ -104,9 +104,9 @@ class _Door:
             return _Aim(path if path and targets.split(path)[1].lower() != asked.lower() else asked, path)
         if not (choice := routing_3_3.route(tree, self.indexes, trial)):
             return _Aim(asked)
-        leaf = choice.leaf or DEFAULT_QUEUE
-        name = asked if choice.leaf and leaf.lower() == asked.lower() else leaf
-        return _Aim(name, choice.parent, choice.leaf or "null")
+        if choice.leaf is None:
+            raise Rejected(f"No group of {trial.submission.user} after the first has a queue of its name.")
+        return _Aim(asked if choice.leaf.lower() == asked.lower() else choice.leaf, choice.parent, choice.leaf)
 
     def _create(self, trial: Trial, aim: _Aim, name: str) -> Queue:
         tree = self.tree
@@ -121,6 +121,12 @@ class _Door:
                 raise Rejected(f"{parent.path} takes applications only through a mapping rule.")
         elif not parent or not targets.creates_levels(tree, parent) or parent.kind is Kind.V1:
             raise unknown
+        elif not aim.mapped and not name.startswith(f"{ROOT}."):
+            advice = f"Give the full path, {'.'.join((parent.path, *names))}."
+            if permissions.enforced(tree):
+                raise Rejected(f"No ACL admits anyone to a path that does not start at root. {advice}")
+            # It tries twice, and may leave two queues of one name or stop on an error.
+            raise Undecided(f"Not checked: YARN is erratic in creating a queue from part of a path. {advice}")
         elif len(names) > (most := self.creator.templates.max_depth(parent.path)):
             raise Rejected(f"{quote(name)} is more than {most} levels below {parent.path}, its {templates.MAX_DEPTH}.")
         return self.creator.create(parent, names)
