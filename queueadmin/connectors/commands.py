@@ -1,9 +1,10 @@
 """Running an operator's commands: an argument list, no shell, a deadline and bounded output."""
 
 import marshal
+import os
 import subprocess
 import sys
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -31,7 +32,7 @@ class Completed:
         return f"{ending}.{_last_words(self.stdout, self.stderr)}"
 
 
-def run(command: Sequence[str], what: str, deadline: Deadline) -> Completed:
+def run(command: Sequence[str], what: str, deadline: Deadline, variables: Mapping[str, str] | None = None) -> Completed:
     """Run a command to its end. `what` names it in messages, which never show arguments: those may hold secrets.
 
     Raises Unreachable if it could not start. Raises Unknown if it was still running at the deadline, when its whole
@@ -43,6 +44,7 @@ def run(command: Sequence[str], what: str, deadline: Deadline) -> Completed:
     try:
         supervisor = subprocess.run(
             arguments,
+            env={**os.environ, **(variables or {})},
             stdin=subprocess.DEVNULL,
             capture_output=True,
             start_new_session=True,

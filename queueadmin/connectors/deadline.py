@@ -1,6 +1,12 @@
 """One time limit, shared by all the calls that make up an operation."""
 
+import threading
 import time
+from collections.abc import Callable, Iterator
+from concurrent.futures import Future
+from typing import TypeVar
+
+T = TypeVar("T")
 
 
 class Deadline:
@@ -15,6 +21,25 @@ class Deadline:
     def within(self, seconds: float) -> "Deadline":
         """A limit for one part of the operation."""
         return Deadline(seconds) if seconds < self.left else self
+
+    def ticks(self, pause: float) -> Iterator[None]:
+        """For polling: yields at once, then after each pause until the time is up."""
+        while self.left:
+            yield
+            time.sleep(min(pause, self.left))
+
+    def wait_for(self, call: Callable[[], T]) -> T:
+        """Raises TimeoutError, and leaves the call behind. HTTP clients limit each socket call, but not their sum."""
+        answer: Future[T] = Future()
+
+        def work() -> None:
+            try:
+                answer.set_result(call())
+            except Exception as error:
+                answer.set_exception(error)
+
+        threading.Thread(target=work, daemon=True).start()
+        return answer.result(self.left)
 
     def __str__(self) -> str:
         return f"{self.seconds:g} s"

@@ -2,9 +2,7 @@
 
 import ipaddress
 import re
-import threading
 from collections.abc import Mapping
-from concurrent.futures import Future
 from typing import Self, TypeVar
 
 import httpx
@@ -46,7 +44,7 @@ class Http:
             base_url=address,
             params=parameters,
             headers={"Accept": "application/json"},
-            trust_env=not _is_loopback(address.host),
+            trust_env=not is_loopback(address.host),
         )
 
     def __enter__(self) -> Self:
@@ -57,11 +55,23 @@ class Http:
 
     def get(self, path: str, shape: type[T], deadline: Deadline, **parameters: str) -> T:
         """Raises Unreachable, since a read changes nothing."""
-        # httpx limits each socket call but not their sum, nor a name look-up.
-        answer: Future[tuple[int, bytearray]] = Future()
-        threading.Thread(target=self._fetch, args=(answer, path, parameters, deadline), daemon=True).start()
+        return self._ask("GET", path, None, parameters, shape, deadline)
+
+    def post(self, path: str, content: bytes, shape: type[T], deadline: Deadline) -> T:
+        """Only for a question that changes nothing. Raises Unreachable."""
+        return self._ask("POST", path, content, {}, shape, deadline)
+
+    def _ask(
+        self,
+        method: str,
+        path: str,
+        content: bytes | None,
+        parameters: Mapping[str, str],
+        shape: type[T],
+        deadline: Deadline,
+    ) -> T:
         try:
-            status, body = answer.result(deadline.left)
+            status, body = deadline.wait_for(lambda: self._fetch(method, path, content, parameters, deadline))
         except (TimeoutError, httpx.TimeoutException) as error:
             raise Unreachable(f"{self.name} did not answer within {deadline}.") from error
         except httpx.HTTPError as error:
@@ -74,20 +84,18 @@ class Http:
             raise Unreachable(f"{self.name} gave an unexpected answer for /{path} ({error}). Check url.") from error
 
     def _fetch(
-        self, answer: Future[tuple[int, bytearray]], path: str, parameters: Mapping[str, str], deadline: Deadline
-    ) -> None:
-        try:
-            with self._client.stream("GET", path, params=parameters, timeout=deadline.left or 0.001) as response:
-                body = bytearray()
-                for chunk in response.iter_bytes():
-                    body += chunk
-                    if not deadline.left:
-                        raise TimeoutError
-                    if len(body) > MAX_ANSWER:
-                        raise Unreachable(f"{self.name} sent more than {MAX_ANSWER >> 20} MiB for /{path}.")
-                answer.set_result((response.status_code, body))
-        except Exception as error:
-            answer.set_exception(error)
+        self, method: str, path: str, content: bytes | None, parameters: Mapping[str, str], deadline: Deadline
+    ) -> tuple[int, bytearray]:
+        timeout = deadline.left or 0.001
+        with self._client.stream(method, path, content=content, params=parameters, timeout=timeout) as response:
+            body = bytearray()
+            for chunk in response.iter_bytes():
+                body += chunk
+                if not deadline.left:
+                    raise TimeoutError
+                if len(body) > MAX_ANSWER:
+                    raise Unreachable(f"{self.name} sent more than {MAX_ANSWER >> 20} MiB for /{path}.")
+            return response.status_code, body
 
 
 def _advice(status: int) -> str:
@@ -98,7 +106,7 @@ def _advice(status: int) -> str:
     return "See its log." if httpx.codes.is_server_error(status) else "Check url."
 
 
-def _is_loopback(host: str) -> bool:
+def is_loopback(host: str) -> bool:
     try:
         return ipaddress.ip_address(host).is_loopback
     except ValueError:
