@@ -3,4 +3,5 @@
 TYPES = {
     "simulated": "queueadmin.connectors.simulated:Simulated",
     "yarn-file": "queueadmin.connectors.yarn_file.connector:YarnFile",
+    "yunikorn-kubernetes": "queueadmin.connectors.yunikorn_kubernetes.connector:YuniKornKubernetes",
 }

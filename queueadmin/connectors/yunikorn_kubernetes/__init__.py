@@ -1,0 +1,1 @@
+"""YuniKorn on Kubernetes: its ConfigMaps, its Deployment and its REST API."""

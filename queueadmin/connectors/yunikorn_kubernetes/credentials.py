@@ -1,0 +1,85 @@
+"""Which API server to call, and as whom. Read anew for each operation, since tokens rotate."""
+
+import base64
+import json
+
+import msgspec
+import yaml
+from lightkube.config.kubeconfig import SERVICE_ACCOUNT, KubeConfig, SingleConfig
+from lightkube.config.models import Cluster, User, UserExec
+from lightkube.core.exceptions import ConfigError
+
+from queueadmin.connectors import commands
+from queueadmin.connectors.base import Unknown, Unreachable
+from queueadmin.connectors.deadline import Deadline
+from queueadmin.connectors.yunikorn_kubernetes.options import YuniKornOptions
+
+PLUGIN = "kubeconfig's credential command"
+
+
+class _Issued(msgspec.Struct, rename="camel"):
+    token: str | None = None
+    client_certificate_data: str = ""
+    client_key_data: str = ""
+
+
+class _ExecCredential(msgspec.Struct):
+    status: _Issued
+
+
+def load(options: YuniKornOptions, deadline: Deadline) -> SingleConfig:
+    config = _in_cluster() if options.in_cluster else _from_file(options.kubeconfig, options.context)
+    user = config.user or User()
+    if user.token_file:
+        user = msgspec.structs.replace(user, token_file=str(config.abs_file(user.token_file)))
+    elif user.exec and not user.token:
+        user = _ask_plugin(user.exec, config, deadline)
+    return config._replace(user=user)
+
+
+def _in_cluster() -> SingleConfig:
+    try:
+        config = KubeConfig.from_service_account(SERVICE_ACCOUNT).get()
+    except (ConfigError, KeyError, OSError) as error:
+        raise Unreachable(f"in_cluster is set, but this is no pod with a service account ({error}).") from error
+    assert config
+    return config
+
+
+def _from_file(path: str, context: str) -> SingleConfig:
+    try:
+        config = KubeConfig.from_file(path).get(context or None)
+    except (ConfigError, OSError) as error:
+        raise Unreachable(f"The kubeconfig {path} cannot be used: {error}. Check kubeconfig and context.") from error
+    except (yaml.YAMLError, ValueError, LookupError, TypeError, AttributeError):
+        # A parser's message quotes the file, and so perhaps a token.
+        message = f"{path} is not a whole kubeconfig. Check it with: kubectl config view --minify --kubeconfig {path}"
+        raise Unreachable(message) from None
+    assert config
+    # lightkube fills in a local address where the file has none.
+    if config.cluster.server in ("", Cluster().server):
+        raise Unreachable(f"The context {config.context_name} of {path} names no API server.")
+    return config
+
+
+def _ask_plugin(plugin: UserExec, config: SingleConfig, deadline: Deadline) -> User:
+    """lightkube would run it with no time-out, and only in its beta versions."""
+    request = {"apiVersion": plugin.apiVersion, "kind": "ExecCredential", "spec": {"interactive": False}}
+    variables = {each.name: each.value for each in plugin.env or ()} | {"KUBERNETES_EXEC_INFO": json.dumps(request)}
+    program = str(config.abs_file(plugin.command)) if "/" in plugin.command else plugin.command
+    # Its standard output is the secret, and stays out of messages.
+    try:
+        done = commands.run([program, *(plugin.args or ())], PLUGIN, deadline, variables)
+    except Unknown:
+        raise Unreachable(f"The {PLUGIN} did not finish within {deadline}.") from None
+    if done.status:
+        raise Unreachable(f"The {PLUGIN} {commands.Completed(done.status, '', done.stderr, done.cut).summary}")
+    try:
+        issued = msgspec.json.decode(done.stdout, type=_ExecCredential).status
+    except msgspec.DecodeError:
+        raise Unreachable(f"The {PLUGIN} printed no ExecCredential.") from None
+    certificate, key = (
+        base64.b64encode(pem.encode()).decode() or None
+        for pem in (issued.client_certificate_data, issued.client_key_data)
+    )
+    return User(token=issued.token, client_cert_data=certificate, client_key_data=key)

@@ -1,0 +1,168 @@
+"""The scheduler's REST API."""
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from typing import Any, TypeVar
+from urllib.parse import quote
+
+import msgspec
+
+from queueadmin.connectors.base import Unreachable
+from queueadmin.connectors.deadline import Deadline
+from queueadmin.connectors.http import Http
+from queueadmin.connectors.yunikorn_kubernetes.configmaps import HOT_REFRESH, OFF
+from queueadmin.core.snapshot import Application, LiveQueue, Node, Snapshot
+
+T = TypeVar("T")
+STATES = {"Active": "RUNNING", "Draining": "DRAINING", "Stopped": "STOPPED"}
+RECENT_APPLICATIONS = 500
+LISTABLE_APPLICATIONS = 5000
+"""Completed applications come all in one answer, so a longer list is not asked for."""
+
+
+class Loaded(msgspec.Struct, rename="pascal"):
+    checksum: str = ""
+    """Empty until the shim has registered."""
+    extra: dict[str, str] = {}
+    """The ConfigMaps' other keys, as last passed on to the scheduler."""
+
+    @property
+    def hot_refresh(self) -> bool:
+        return self.extra.get(HOT_REFRESH) not in OFF
+
+
+class _Process(msgspec.Struct, rename="camel"):
+    start_time: int = 0
+    rm_build_information: list[dict[str, str]] = []
+
+
+class _Validation(msgspec.Struct):
+    allowed: bool
+    reason: str = ""
+
+
+class _Partition(msgspec.Struct):
+    name: str
+    applications: dict[str, int] = {}
+
+
+class _Queue(msgspec.Struct, rename="camel"):
+    queuename: str
+    is_leaf: bool
+    is_managed: bool
+    status: str = ""
+    allocated_resource: dict[str, int] = {}
+    children: list[dict[str, Any]] = []
+
+
+class _Node(msgspec.Struct):
+    name: str = msgspec.field(name="nodeID")
+    capacity: dict[str, int] = {}
+    allocated: dict[str, int] = {}
+    occupied: dict[str, int] = {}
+    schedulable: bool = True
+
+
+class _Application(msgspec.Struct, rename="camel"):
+    id: str = msgspec.field(name="applicationID")
+    queue_name: str = ""
+    application_state: str = ""
+    user: str = ""
+    groups: tuple[str, ...] = ()
+    submission_time: int = 0
+
+
+class Rest(Http):
+    def __init__(self, url: str) -> None:
+        super().__init__(url, "The scheduler", {})
+
+    def _get(self, path: str, shape: type[T], deadline: Deadline) -> T:
+        return self.get(f"ws/v1/{path}", shape, deadline)
+
+    def loaded(self, deadline: Deadline) -> Loaded:
+        loaded = self._get("config", Loaded, deadline)
+        if not loaded.checksum:
+            raise Unreachable(f"{self.name} has loaded no config yet.")
+        return loaded
+
+    def started(self, deadline: Deadline) -> str:
+        return self._process(deadline)[0]
+
+    def _process(self, deadline: Deadline) -> tuple[str, str]:
+        """Its start time and version. Both are listed by partition, so they are empty while there is none."""
+        for process in self._get("clusters", list[_Process], deadline):
+            builds = (build.get("buildVersion", "") for build in process.rm_build_information)
+            return str(process.start_time), next(builds, "")
+        return "", ""
+
+    def partitions(self, deadline: Deadline) -> set[str]:
+        return {partition.name for partition in self._get("partitions", list[_Partition], deadline)}
+
+    def objection(self, content: bytes, deadline: Deadline) -> str:
+        """Why validate-conf refuses this config, if it does."""
+        answer = self.post("ws/v1/validate-conf", content, _Validation, deadline)
+        return "" if answer.allowed else " ".join(answer.reason.split())[:2000] or "validate-conf gave no reason"
+
+    def snapshot(self, checksum: str, deadline: Deadline) -> Snapshot:
+        """`checksum` is read beforehand, so that the queues are never older than it."""
+        started, version = self._process(deadline)
+        queues: list[LiveQueue] = []
+        nodes: list[Node] = []
+        applications: list[Application] = []
+        groups = {}
+        for partition in sorted(self._get("partitions", list[_Partition], deadline), key=lambda each: each.name):
+            name, path = partition.name, f"partition/{quote(partition.name, safe='')}"
+            root = self._get(f"{path}/queues", dict[str, Any], deadline)
+            active = self._get(f"{path}/applications/active", list[_Application], deadline)
+            completed = []
+            if 0 < partition.applications.get("Completed", 0) <= LISTABLE_APPLICATIONS:
+                completed = self._get(f"{path}/applications/completed", list[_Application], deadline)
+            try:
+                queues += _queues(root, name, _counts(active))
+            except msgspec.ValidationError as error:
+                raise Unreachable(f"{self.name} gave an unexpected answer for its queues ({error}).") from error
+            nodes += _nodes(self._get(f"{path}/nodes", list[_Node], deadline), name)
+            for listed, finished in ((_oldest_first(completed)[-RECENT_APPLICATIONS:], True), (active, False)):
+                for app in _oldest_first(listed):
+                    state = app.application_state.upper()
+                    applications.append(Application(app.id, app.user, app.queue_name, state, name, finished=finished))
+                    if app.groups:
+                        groups[app.user] = app.groups
+        return Snapshot(tuple(queues), tuple(nodes), tuple(applications), version, started, checksum, groups=groups)
+
+
+def _oldest_first(applications: Sequence[_Application]) -> list[_Application]:
+    return sorted(applications, key=lambda app: (app.submission_time, app.id))
+
+
+def _counts(applications: Sequence[_Application]) -> Counter[str]:
+    counts: Counter[str] = Counter()
+    for app in applications:
+        path = app.queue_name
+        while path:
+            counts[path] += 1
+            path = path.rpartition(".")[0]
+    return counts
+
+
+def _queues(root: dict[str, Any], partition: str, counts: Counter[str]) -> Iterator[LiveQueue]:
+    waiting = [root]
+    while waiting:
+        fields = waiting.pop()
+        queue = msgspec.convert(fields, _Queue)
+        yield LiveQueue(
+            queue.queuename,
+            partition,
+            state=STATES.get(queue.status, queue.status.upper()),
+            leaf=queue.is_leaf,
+            dynamic=not queue.is_managed,
+            applications=counts[queue.queuename],
+            used={"": queue.allocated_resource},
+            reported={name: value for name, value in fields.items() if name not in ("children", "childNames")},
+        )
+        waiting += sorted(queue.children, key=lambda child: str(child.get("queuename")), reverse=True)
+
+
+def _nodes(listed: Sequence[_Node], partition: str) -> Iterator[Node]:
+    for node in sorted(listed, key=lambda each: each.name):
+        yield Node(node.name, node.capacity, "", partition, node.allocated, node.occupied, None, node.schedulable)

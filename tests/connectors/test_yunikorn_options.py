@@ -1,0 +1,106 @@
+import json
+import socket
+import sys
+
+import msgspec
+import pytest
+
+from queueadmin.connectors.base import Unknown, Unreachable
+from queueadmin.connectors.deadline import Deadline
+from queueadmin.connectors.yunikorn_kubernetes import credentials
+from queueadmin.connectors.yunikorn_kubernetes.kube import CONFIG_MAP, Kube
+from queueadmin.connectors.yunikorn_kubernetes.options import YuniKornOptions
+
+TABLE = {"url": "http://scheduler.invalid:9080", "namespace": "yunikorn"}
+
+
+def options(**changes):
+    return msgspec.convert(TABLE | changes, YuniKornOptions)
+
+
+def kubeconfig(folder, user, server="https://api.invalid"):
+    file = folder / "kubeconfig"
+    entries = {
+        "current-context": "a",
+        "clusters": [{"name": "a", "cluster": {"server": server} if server else {}}],
+        "users": [{"name": "a", "user": user}, {"name": "b", "user": {"tokenFile": "token"}}],
+        "contexts": [{"name": name, "context": {"cluster": "a", "user": name}} for name in "ab"],
+    }
+    file.write_text(json.dumps(entries))
+    return str(file)
+
+
+def plugin(code):
+    command = {"command": sys.executable, "args": ["-c", code], "env": [{"name": "WORD", "value": "hunter2"}]}
+    return {"exec": {"apiVersion": "client.authentication.k8s.io/v1", **command}}
+
+
+@pytest.mark.parametrize(
+    ("changes", "cause"),
+    [
+        ({}, "either kubeconfig"),
+        ({"kubeconfig": "/a", "in_cluster": True}, "either kubeconfig"),
+        ({"kubeconfig": "a"}, "absolute"),
+        ({"in_cluster": True, "context": "a"}, "context goes with"),
+        ({"in_cluster": True, "namespace": "a/../b"}, "namespace"),
+        ({"in_cluster": True, "url": "scheduler:9080"}, "url must"),
+    ],
+)
+def test_a_wrong_table_is_explained(changes, cause):
+    with pytest.raises(msgspec.ValidationError, match=cause):
+        options(**changes)
+
+
+def test_the_named_context_is_used_and_its_files_lie_beside_the_kubeconfig(tmp_path):
+    config = credentials.load(options(kubeconfig=kubeconfig(tmp_path, {}), context="b"), Deadline(5))
+    assert config.user.token_file == str(tmp_path / "token")
+
+
+def test_a_missing_context_or_server_is_never_replaced_by_a_default(tmp_path):
+    with pytest.raises(Unreachable, match="Context 'c' not found"):
+        credentials.load(options(kubeconfig=kubeconfig(tmp_path, {}), context="c"), Deadline(5))
+    with pytest.raises(Unreachable, match="names no API server"):
+        credentials.load(options(kubeconfig=kubeconfig(tmp_path, {}, server=None)), Deadline(5))
+
+
+@pytest.mark.parametrize("text", ["", "[]", "users: [{token: hunter2", "clusters: 1", "\udcff"])
+def test_a_broken_kubeconfig_is_named_but_not_quoted(tmp_path, text):
+    (tmp_path / "config").write_text(text, errors="surrogateescape")
+    with pytest.raises(Unreachable, match="is not a whole kubeconfig") as raised:
+        credentials.load(options(kubeconfig=str(tmp_path / "config")), Deadline(5))
+    assert "hunter2" not in str(raised.value)
+
+
+def test_in_cluster_outside_a_pod_is_explained(tmp_path, monkeypatch):
+    monkeypatch.setattr(credentials, "SERVICE_ACCOUNT", tmp_path)
+    with pytest.raises(Unreachable, match="no pod with a service account"):
+        credentials.load(options(in_cluster=True), Deadline(5))
+
+
+def test_a_credential_command_gives_the_token(tmp_path):
+    user = plugin("import json, os; print(json.dumps({'status': {'token': os.environ['WORD']}}))")
+    assert credentials.load(options(kubeconfig=kubeconfig(tmp_path, user)), Deadline(30)).user.token == "hunter2"
+
+
+@pytest.mark.parametrize(
+    ("ending", "seconds", "cause"),
+    [
+        ("exit('sign in again')", 30, "sign in again"),
+        ("", 30, "no ExecCredential"),
+        ("time.sleep(60)", 1, "within 1 s"),
+    ],
+)
+def test_a_failing_credential_command_is_explained_without_its_output(tmp_path, ending, seconds, cause):
+    user = plugin(f"import time; print('hunter2', flush=True); {ending}")
+    with pytest.raises(Unreachable, match=cause) as raised:
+        credentials.load(options(kubeconfig=kubeconfig(tmp_path, user)), Deadline(seconds))
+    assert "hunter2" not in str(raised.value)
+
+
+def test_a_write_that_gets_no_answer_is_unknown_but_one_that_cannot_connect_changed_nothing(tmp_path):
+    with socket.create_server(("127.0.0.1", 0)) as silent:
+        table = options(kubeconfig=kubeconfig(tmp_path, {}, f"http://127.0.0.1:{silent.getsockname()[1]}"))
+        with Kube(table, Deadline(2)) as kube, pytest.raises(Unknown, match="did not answer within 2 s"):
+            kube.patch(CONFIG_MAP, "a", {})
+    with Kube(table, Deadline(20)) as kube, pytest.raises(Unreachable, match="cannot be reached"):
+        kube.patch(CONFIG_MAP, "a", {})
