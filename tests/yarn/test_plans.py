@@ -119,6 +119,12 @@ def test_auto_created_weights_keep_a_parent_from_going_to_percentages_by_refresh
     assert "created-queues-stay" in codes(plan(old, new), Severity.WARNING)
 
 
+def test_a_broken_template_is_not_checked_once_it_has_made_queues():
+    old, new = TWO | V2, TWO | V2 | {"root.b.auto-queue-creation-v2.template.user-limit-factor": "lots"}
+    assert plan(old, new).direct is True
+    assert plan(old, new, environment=live(old, LiveQueue("root.b.user1", dynamic=True))).direct is None
+
+
 def test_mappings_move_with_the_stop():
     stop, *_ = plan(TWO | {"queue-mappings": "u:etl:b"}, ONE | {"queue-mappings": "u:etl:a"}).steps
     assert (values(stop)["queue-mappings"], values(stop)["root.a.capacity"]) == ("u:etl:a", "60")

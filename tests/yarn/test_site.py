@@ -7,6 +7,7 @@ from tests.yarn.engine import DOMINANT, NODES, TWO, actions, check, codes, only,
 LARGEST = "yarn.scheduler.maximum-allocation-mb"
 LARGE = TWO | {"root.a.maximum-allocation-mb": 16384}
 NO_SITE = Environment(NODES)
+RECOVERS = Environment(NODES, {"yarn.resourcemanager.recovery.enabled": "true"})
 GPUS = Environment(
     (Node("node1", {"memory": 64 * GB, "vcore": 8000, "yarn.io/gpu": 10}),), {"yarn.resource-types": "yarn.io/gpu"}
 )
@@ -68,7 +69,13 @@ def test_a_restart_warns_unless_recovery_is_on():
         return codes(plan(TWO, TWO, environment=environment, restart=True), Severity.WARNING)
 
     assert warnings(site({})) == warnings(NO_SITE) == ["restart-loses-applications"]
-    assert warnings(site({"yarn.resourcemanager.recovery.enabled": "true"})) == []
+    assert warnings(RECOVERS) == []
+
+
+def test_a_restart_warns_about_pending_applications_in_stopped_queues():
+    stopped = TWO | {"root.b.state": "STOPPED"}
+    result = plan(stopped, stopped, environment=RECOVERS, restart=True)
+    assert only(result, "restart-loses-applications").queue == "root.b"
 
 
 def test_a_removal_warns_about_the_standby():

@@ -141,7 +141,7 @@ VALUES += [
 
 @given(
     st.sampled_from(Yarn.versions),
-    st.sampled_from([{}, VECTORS]),
+    st.sampled_from([{}, VECTORS, {"root.b.auto-queue-creation-v2.enabled": "true"}]),
     st.dictionaries(
         st.tuples(st.sampled_from(["root", "root.a", "root.b", "root.b.x"]), st.sampled_from(KEYS)),
         st.sampled_from(VALUES),

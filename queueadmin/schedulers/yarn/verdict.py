@@ -9,7 +9,7 @@ from queueadmin.core.snapshot import Environment
 from queueadmin.schedulers.yarn import placement, report
 from queueadmin.schedulers.yarn.conf import NOT_CHECKED
 from queueadmin.schedulers.yarn.model import RUNNING, Tree
-from queueadmin.schedulers.yarn.rules import harm, hygiene, start
+from queueadmin.schedulers.yarn.rules import auto_creation, harm, hygiene, start
 from queueadmin.schedulers.yarn.rules.memory import Memory
 from queueadmin.schedulers.yarn.rules.refresh import refresh
 
@@ -19,7 +19,7 @@ def check(tree: Tree, environment: Environment) -> Verdict:
     accepted = outcome(tree, findings)
     if accepted is not False:
         # These rest on effective values, which mean little while the file has errors.
-        findings += [*harm.findings(tree), *_can_be_refreshed(tree)]
+        findings += [*harm.findings(tree), *auto_creation.parents_can_create(tree), *_can_be_refreshed(tree)]
     findings += hygiene.findings(tree.document, tree.version)
     return Verdict(
         accepted,

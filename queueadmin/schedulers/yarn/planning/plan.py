@@ -12,6 +12,7 @@ from queueadmin.schedulers.yarn.model import RUNNING, STOPPED, Kind, Tree
 from queueadmin.schedulers.yarn.planning import restarts, weights
 from queueadmin.schedulers.yarn.planning.course import Course, set_state
 from queueadmin.schedulers.yarn.planning.departures import Departures
+from queueadmin.schedulers.yarn.rules import auto_creation
 from queueadmin.schedulers.yarn.rules.loading import listing
 from queueadmin.schedulers.yarn.rules.memory import Memory
 from queueadmin.schedulers.yarn.rules.refresh import refresh
@@ -21,11 +22,12 @@ LOAD = "load the new file"
 
 def plan(old: Tree, new: Tree, environment: Environment, *, restart: bool = False) -> Plan:
     begun = Course(environment, Memory.of(old).observed(environment.live))
-    faults = [*verdict.at_any_load(new, environment), *refresh(begun.memory, new).faults]
+    doubts = list(auto_creation.created_queues_reload(begun.memory, new))
+    faults = [*verdict.at_any_load(new, environment), *refresh(begun.memory, new).faults, *doubts]
     direct = None if old.document.unchecked else verdict.outcome(new, faults)
     if old.document.data == new.document.data and not restart:
         again = begun.refresh(new, "load the file again")
-        return Plan(direct, again.steps, (*again.obstacles, *again.notes))
+        return Plan(direct, again.steps, (*again.obstacles, *again.notes, *doubts))
     try:
         course, findings = _by_restart(begun, new, []) if restart else _by_least_means(begun, new)
     except BadEdit as error:
@@ -33,7 +35,7 @@ def plan(old: Tree, new: Tree, environment: Environment, *, restart: bool = Fals
         steps = (Step(Action.REFRESH, LOAD, new.document.data),)
         departures = Departures(begun.memory, new, restarts=restart).findings()
         return Plan(direct, steps, (Finding(Severity.ERROR, "no-plan", message), *departures))
-    findings += [*course.notes, *old.document.unchecked, *_state_changes(begun.memory, new)]
+    findings += [*course.notes, *doubts, *old.document.unchecked, *_state_changes(begun.memory, new)]
     if any(step.action is Action.RESTART for step in course.steps):
         findings += restarts.losses(new)
     elif of_severity(findings, Severity.DESTRUCTIVE):

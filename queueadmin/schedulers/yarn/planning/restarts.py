@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from queueadmin.core.findings import Finding
 from queueadmin.schedulers.yarn import java
-from queueadmin.schedulers.yarn.model import Kind, Tree
+from queueadmin.schedulers.yarn.model import STOPPED, Kind, Tree
 from queueadmin.schedulers.yarn.rules.general import ASYNCHRONOUS, NODE_SORTING, is_asynchronous
 from queueadmin.schedulers.yarn.rules.memory import Memory
 from queueadmin.schedulers.yarn.site import RECOVERY
@@ -55,6 +55,9 @@ def losses(tree: Tree) -> Iterator[Finding]:
             f"A restart loses every running and pending application{', since' if tree.site.known else ','} {state}."
         )
         yield tree.conf.warning("restart-loses-applications", "", None, message)
+    elif stopped := next((queue for queue in tree.queues.values() if queue.state == STOPPED), None):
+        message = f"A restart fails the applications that are still pending in stopped queues, such as {stopped.path}."
+        yield tree.conf.warning("restart-loses-applications", stopped.path, "state", message)
 
 
 def standby(tree: Tree) -> Iterator[Finding]:

@@ -9,13 +9,13 @@ from queueadmin.core.units import number
 from queueadmin.schedulers.yarn import java, resources
 from queueadmin.schedulers.yarn.amounts import Amount, Unit
 from queueadmin.schedulers.yarn.conf import LABELS, label_key, quote
-from queueadmin.schedulers.yarn.model import ANY_LABEL, RUNNING, Kind, Queue, Tree
+from queueadmin.schedulers.yarn.model import ANY_LABEL, RUNNING, Queue, Tree
 from queueadmin.schedulers.yarn.queue_settings import AM_PERCENT, DEFAULT_LABEL, USER_LIMIT
 from queueadmin.schedulers.yarn.resources import DominantCalculator
 from queueadmin.schedulers.yarn.rules import capacity, labels, limits
 from queueadmin.schedulers.yarn.rules.loading import listing, of_label
 from queueadmin.schedulers.yarn.site import RESOURCE_TYPES, allocation_keys
-from queueadmin.schedulers.yarn.tree import LEGACY_MODE, V2_ENABLED
+from queueadmin.schedulers.yarn.tree import LEGACY_MODE
 from queueadmin.schedulers.yarn.values.legacy import configured_total
 
 REJECTS = "rejects-every-application"
@@ -29,7 +29,6 @@ def findings(tree: Tree) -> Iterator[Finding]:
     for queue in tree.queues.values():
         yield from _names_are_listed_once(tree, queue)
         yield from _masters_leave_room(tree, queue.path)
-        yield from _can_create_queues(tree, queue)
         yield from _percentages_fit(tree, queue)
         if queue.parent and not queue.implicit:
             for label in queue.configured_labels:
@@ -107,17 +106,6 @@ def _masters_leave_room(tree: Tree, owner: str) -> Iterator[Finding]:
         meant = number(factor / 100, 6)
         fix = Fix(f"Write {meant}", (Put(Address("", owner, AM_PERCENT), meant),)) if factor <= 100 else None
         yield tree.conf.warning("am-percent-too-high", owner, AM_PERCENT, message, fix)
-
-
-def _can_create_queues(tree: Tree, queue: Queue) -> Iterator[Finding]:
-    if queue.kind is not Kind.V2 or not tree.legacy or not queue.children:
-        return
-    if not any(portion.written.weight >= 0 for child in queue.children for portion in child.portions.values()):
-        message = (
-            f"{queue.path} will reject every application that needs a new queue, because its listed children do not "
-            f"use weights. Give them weights, or set {LEGACY_MODE} to false."
-        )
-        yield tree.conf.warning(REJECTS, queue.path, V2_ENABLED, message)
 
 
 def _names_are_listed_once(tree: Tree, queue: Queue) -> Iterator[Finding]:

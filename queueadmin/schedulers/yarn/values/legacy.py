@@ -11,6 +11,7 @@ from queueadmin.schedulers.yarn.resources import Vector
 def share_out(tree: Tree, parent: Queue) -> None:
     """Give the children their portions of the parent's, which are already known."""
     sharers, ratios = parent.sharers(), {}
+    configured, nothing = set(parent.configured_labels), Portion(tree.site.zero, tree.site.zero, tree.site.zero)
     any_absolute = any(child.absolute for child in parent.children)
     for label in parent.configured_labels:
         children = sharers.get(label, [])
@@ -23,7 +24,7 @@ def share_out(tree: Tree, parent: Queue) -> None:
             for label in (*(ratios.keys() & tree.totals.keys() if tree.sized else ()), parent.configured_labels[-1]):
                 child.portions[label] = tree.portion(child, label)
         for label, portion in child.portions.items():
-            whole = tree.portion(parent, label)
+            whole = parent.portions[label] if label in configured else nothing
             if child.absolute and label in ratios:
                 _from_resources(tree, parent, label, portion, ratios[label])
             else:
