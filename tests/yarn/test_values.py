@@ -43,6 +43,17 @@ def test_the_application_limit_follows_labels_from_3_4_on(version, applications)
     assert (queue["min_memory_mb"], queue["max_applications"]) == (65_536, applications)
 
 
+def test_cores_stop_at_the_largest_int():
+    assert figures(TWO | {"root.a.maximum-capacity": "Infinity"}, "root.a")["max_vcores"] == 2**31 - 1
+
+
+def test_a_label_does_not_pass_through_an_absolute_parent_that_lacks_it():
+    settings = queues(a="[memory=4096]") | queues("root.a", x="[memory=4096]")
+    settings |= {f"root.{GPU}.capacity": 100, f"root.a.x.{GPU}.capacity": "[memory=1024]"}
+    environment = Environment((*NODES, Node("gpu1", {"memory": 64 * GB, "vcore": 8000}, "gpu")), {})
+    assert figures(settings, "root.a.x", "gpu", version=OLD, environment=environment)["absolute_max_capacity"] == 0
+
+
 def test_a_reservable_queue_gets_one_child():
     found = check(TWO | {"root.a.reservable": "true"}).values["queues"]
     assert (found["root.a"]["leaf"], found["root.a.a-default"]["max_applications"]) == (False, 6000)

@@ -57,9 +57,9 @@ def _figures(tree: Tree, queue: Queue, portion: Portion) -> dict[str, float | No
         "absolute_capacity": _fraction(portion.absolute_capacity) if portion.known else None,
         "absolute_max_capacity": _fraction(portion.absolute_maximum) if portion.known else None,
         "min_memory_mb": minimum[0],
-        "min_vcores": minimum[1],
+        "min_vcores": minimum[1] and min(minimum[1], java.INT_MAX),
         "max_memory_mb": maximum[0],
-        "max_vcores": maximum[1],
+        "max_vcores": maximum[1] and min(maximum[1], java.INT_MAX),
     }
     if queue.leaf:
         figures["am_limit_memory_mb"] = portion.am_limit[0] if tree.sized else None

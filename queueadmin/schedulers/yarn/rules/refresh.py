@@ -145,28 +145,24 @@ class _Update:
         members |= dict.fromkeys(dynamic, Member("auto-created queues", {"": _AUTO_CREATED}))
         added = java.hash_order(members) if members.keys() - set(held.children) else ()
         children = [members[path] for path in java.hash_order([*held.children, *added]) if path in members]
-        first = [Member.of(child) for child in queue.listed]
-        allowed = self.tree.conf.flag(f"{queue.path}.{siblings.ALLOW_ZERO_SUM}")
         faults = list(siblings.check(Family(self.loading, queue, self._member(queue), children, held.allow_zero_sum)))
-        if faults and not (
-            first and any(siblings.check(Family(self.loading, queue, Member.of(queue), first, allowed)))
-        ):
-            if allowed and not held.allow_zero_sum:
-                why = f"A refresh does not pick up {siblings.ALLOW_ZERO_SUM} on {queue.path}."
-            else:
-                why = (
-                    f"A refresh checks the children of {queue.path} again, in another order and with what it remembers."
-                )
-            yield from (replace(fault, message=f"{why} {fault.message}", fix=None) for fault in faults)
+        if not faults or any(siblings.children_add_up(self.loading, queue)):
+            return
+        if self.tree.conf.flag(f"{queue.path}.{siblings.ALLOW_ZERO_SUM}") and not held.allow_zero_sum:
+            why = f"A refresh does not pick up {siblings.ALLOW_ZERO_SUM} on {queue.path}."
+        else:
+            why = f"A refresh checks the children of {queue.path} again, in another order and with what it remembers."
+        yield from (replace(fault, message=f"{why} {fault.message}", fix=None) for fault in faults)
 
     def _member(self, queue: Queue) -> Member:
         """Of a label that a queue has lost, the absolute resources stay."""
-        written = dict(Member.of(queue).written)
-        for label, portion in self.queues[queue.path].portions.items():
+        member, portions = Member.of(queue), self.queues[queue.path].portions
+        if len(portions) == 1:
+            return member
+        written = dict(member.written)
+        for label, portion in portions.items():
             written.setdefault(label, Amount(resources=portion.written.resources))
-        return Member(
-            queue.path, {label: written[label] for label in java.hash_order(written)} if len(written) > 1 else written
-        )
+        return Member(queue.path, {label: written[label] for label in java.hash_order(written)})
 
 
 def _stopped(held: Held) -> str:
