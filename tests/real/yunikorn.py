@@ -45,7 +45,7 @@ def build(cache):
                 service = Path(part, "vendor/github.com/apache/yunikorn-core/pkg/webservice/webservice.go")
                 before, after = service.read_text().split('":9080"')
                 service.write_text(f"{before}Address{after}\nvar Address string\n")
-                subprocess.run(["go", "build", "-trimpath", "-buildvcs=false", "-o", "program"], cwd=part, check=True)
+                subprocess.run(["go", "build", "-buildvcs=false", "-o", "program"], cwd=part, check=True)
                 Path(part, "program").rename(program)
     return program
 
