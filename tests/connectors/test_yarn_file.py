@@ -1,5 +1,6 @@
 import json
 import re
+import subprocess
 from pathlib import Path
 
 import msgspec
@@ -130,3 +131,4 @@ def test_a_real_resource_manager_is_refreshed_and_restarted(tmp_path):
         yarn.restart()
         assert manager.started() > started
         assert manager.app(app)["state"] in ("ACCEPTED", "RUNNING")
+    assert str(tmp_path) not in subprocess.run(["ps", "-Aww", "-o", "args="], capture_output=True, text=True).stdout

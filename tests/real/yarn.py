@@ -165,6 +165,7 @@ class ResourceManager:
         self._manager, self._node = Daemon(self.folder, "ResourceManager"), Daemon(self.folder, "NodeManager")
         self._manager.define(self._java(f"{PACKAGE}.server.resourcemanager.ResourceManager"))
         self._node.define(self._java(f"{PACKAGE}.server.nodemanager.NodeManager"))
+        self._containers = []
         self._client = _client(self.url)
 
     def _site(self, addresses):
@@ -237,8 +238,8 @@ class ResourceManager:
         return self
 
     def __exit__(self, *_):
-        self._manager.stop()
-        self._node.stop()
+        for daemon in (self._manager, self._node, *self._containers):
+            daemon.stop()
         self._client.close()
 
     def connector_table(self):
@@ -278,16 +279,18 @@ class ResourceManager:
         It holds a container if its queue has room, but is RUNNING only with `running`, which costs a JVM.
         """
         app_id = self._post("apps/new-application", None, user).json()["application-id"]
-        work = self._java("IdleMaster", heap="64m") if running else ["sleep", "604800"]
         # The node runs the command through one more shell, so it goes by a file.
         script = self.folder / f"{app_id}.sh"
-        script.write_text(f"set -- {os.getpid()} {shlex.join(work)}\n{TIED}\n")
+        work = self._java("IdleMaster", heap="64m") if running else ["tail", "-f", str(script)]
+        self._containers.append(container := Daemon(self.folder, app_id))
+        record = f"printf %s $$ > {shlex.quote(str(container.pid_file))}"
+        script.write_text(f"{record}\nset -- {os.getpid()} {shlex.join(work)}\n{TIED}\n")
         body = {
             "application-id": app_id,
             "application-name": name,
             "queue": queue,
             "max-app-attempts": 1,
-            "am-container-spec": {"commands": {"command": f"sh {script}"}},
+            "am-container-spec": {"commands": {"command": f"exec sh {script}"}},
             "resource": {"memory": memory_mb, "vCores": 1},
         }
         self._post("apps", body, user)

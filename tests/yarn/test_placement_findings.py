@@ -109,6 +109,11 @@ def test_a_fix_removes_only_its_rule():
     assert fixed({"queue-mappings": "u:a:etl, u:b:nowhere, u:c:bi"}).get("queue-mappings") == "u:a:etl, u:c:bi"
 
 
+def test_a_wildcard_template_reaches_the_leaf_of_a_reservable_queue():
+    template = {"root.*.auto-queue-creation-v2.template.maximum-am-resource-percent": "half"}
+    assert (codes(template), codes(template | {"root.default.reservable": "true"})) == ([], ["bad-number"])
+
+
 def test_a_second_default_is_pointed_out():
     (finding,) = findings({"root.batch.queues": "etl,default"})
     assert (finding.code, "name no queue" in finding.message) == ("ambiguous-name", True)

@@ -5,8 +5,8 @@ a yarn-site.xml that a refresh reads anew are either left out or measured agains
 """
 
 from collections.abc import Iterator, Mapping
-from functools import lru_cache
 from typing import Any, NamedTuple
+from weakref import WeakKeyDictionary
 
 from queueadmin.core.snapshot import LiveQueue
 from queueadmin.schedulers.yarn import allocation, java
@@ -25,6 +25,7 @@ _V2_TEMPLATES = {
     "autoQueueLeafTemplateProperties": templates.V2_LEAF,
     "autoQueueParentTemplateProperties": templates.V2_PARENT,
 }
+_TEMPLATES: WeakKeyDictionary[Tree, templates.Templates] = WeakKeyDictionary()
 
 Live = Mapping[str, LiveQueue]
 
@@ -193,6 +194,8 @@ def _creation(tree: Tree, queue: Queue) -> Iterator[Fact]:
         yield Fact((field,), written.of(queue.path, kind), kind, sources)
 
 
-@lru_cache(maxsize=1)
 def _templates(tree: Tree) -> templates.Templates:
-    return templates.Templates(tree.conf)
+    """Finding them takes a pass over all settings, too much to repeat for each queue."""
+    if tree not in _TEMPLATES:
+        _TEMPLATES[tree] = templates.Templates(tree.conf)
+    return _TEMPLATES[tree]

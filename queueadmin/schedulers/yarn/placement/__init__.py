@@ -7,6 +7,7 @@ from queueadmin.schedulers.yarn.conf import Conf
 from queueadmin.schedulers.yarn.document import YarnDocument
 from queueadmin.schedulers.yarn.model import Tree
 from queueadmin.schedulers.yarn.placement import acl, acl_findings, json_rules, mapping_findings, rules
+from queueadmin.schedulers.yarn.placement.creation import Creator
 from queueadmin.schedulers.yarn.placement.permissions import access
 from queueadmin.schedulers.yarn.placement.redirection import redirects
 from queueadmin.schedulers.yarn.placement.rules import Mappings, Subject
@@ -18,7 +19,7 @@ __all__ = ["access", "findings", "place", "principals", "redirects"]
 
 def findings(tree: Tree, environment: Environment) -> list[Finding]:
     """The errors refuse a start and a refresh alike."""
-    return [*mapping_findings.findings(tree), *acl_findings.findings(tree)]
+    return [*mapping_findings.findings(tree), *acl_findings.findings(tree), *Creator(tree).reservation_faults()]
 
 
 def principals(document: YarnDocument) -> Principals:

@@ -10,8 +10,8 @@ from queueadmin.schedulers.yarn import java
 from queueadmin.schedulers.yarn.amounts import Entry, Unit
 from queueadmin.schedulers.yarn.conf import Conf, Reader
 from queueadmin.schedulers.yarn.model import ROOT, Kind, Queue, Tree
-from queueadmin.schedulers.yarn.placement import templates
 from queueadmin.schedulers.yarn.placement.routing import Rejected
+from queueadmin.schedulers.yarn.placement.templates import V1, V2_ANY, V2_LEAF, V2_PARENT, Templates
 from queueadmin.schedulers.yarn.queue_settings import AM_PERCENT, QueueReader
 from queueadmin.schedulers.yarn.rules import capacity, labels, limits, structure
 from queueadmin.schedulers.yarn.rules.loading import Loading
@@ -35,7 +35,6 @@ _LEAF_DEFAULTS = {"user-limit-factor": "-1", AM_PERCENT: "1"}
 class Creator:
     def __init__(self, tree: Tree) -> None:
         self.tree = tree
-        self.templates = templates.Templates(tree.conf)
         self._made: dict[tuple[str, tuple[str, ...] | int], list[Queue]] = {}
 
     def create(self, parent: Queue, names: list[str]) -> Queue:
@@ -53,8 +52,12 @@ class Creator:
 
     def template(self, parent: str, *, leaf: bool) -> dict[str, str]:
         """What a v2 parent gives a child."""
-        specific = templates.V2_LEAF if leaf else templates.V2_PARENT
-        return self.templates.of(parent, templates.V2_ANY) | self.templates.of(parent, specific)
+        specific = V2_LEAF if leaf else V2_PARENT
+        return self.templates.of(parent, V2_ANY) | self.templates.of(parent, specific)
+
+    @cached_property
+    def templates(self) -> Templates:
+        return Templates(self.tree.conf)
 
     @cached_property
     def _general(self) -> dict[str, str]:
@@ -72,18 +75,31 @@ class Creator:
                 found.setdefault(key[:end], {})[key] = value
         return found
 
+    def reservation_faults(self) -> Iterator[Finding]:
+        """The leaf of a reservable queue is made at start, and takes whatever v2 template covers its parent."""
+        for parent in self.tree.queues.values():
+            if self.tree.modern and parent.kind is Kind.RESERVABLE and self.template(parent.path, leaf=True):
+                leaf = parent.children[0]
+                for fault in self._read(Queue(leaf.path, leaf.name, parent, Kind.LEAF), parent)[2]:
+                    message = f"The auto-creation template also applies below {parent.path}. {fault.message}"
+                    yield self.tree.conf.error(fault.code, parent.path, "reservable", message)
+
     def _child(self, parent: Queue, name: str, kind: Kind) -> Queue:
-        path = f"{parent.path}.{name}"
-        queue = Queue(path, name, parent, kind)
+        queue = Queue(f"{parent.path}.{name}", name, parent, kind)
+        self._require_room(parent, queue.path)
+        tree, reader, faults = self._read(queue, parent)
+        if faults:
+            raise Rejected(f"{queue.path} cannot be created from its template. {faults[0].message}")
+        self._share_out(tree, parent, queue)
+        count_applications(tree, reader)
+        return queue
+
+    def _read(self, queue: Queue, parent: Queue) -> tuple[Tree, Reader, list[Finding]]:
+        """Fill in a new queue's settings, in a tree of only itself and its ancestors."""
         tree = replace(self.tree, conf=self._conf(queue, parent), queues={each.path: each for each in queue.lineage()})
-        self._require_room(parent, path)
         reader = Reader(tree.conf)
         QueueReader(tree, reader).read(queue)
-        if not (faults := of_severity(_faults(tree, reader, queue), Severity.ERROR)):
-            self._share_out(tree, parent, queue)
-            count_applications(tree, reader)
-            return queue
-        raise Rejected(f"{path} cannot be created from its template. {faults[0].message}")
+        return tree, reader, of_severity(_faults(tree, reader, queue), Severity.ERROR)
 
     def _conf(self, queue: Queue, parent: Queue) -> Conf:
         """The settings that bear on a new queue, without the many that do not."""
@@ -92,8 +108,8 @@ class Creator:
         own = self._unlisted.get(first_new.path, {}) if conf.modern else {}
         if parent.kind is Kind.V1:
             # This template overwrites a queue's own keys, while that of v2 gives way to them.
-            keys = self.templates.of(parent.path, templates.V1)
-            given = {key: conf.values[f"{parent.path}.{templates.V1}.{key}"] for key in keys}
+            keys = self.templates.of(parent.path, V1)
+            given = {key: conf.values[f"{parent.path}.{V1}.{key}"] for key in keys}
             values = own | _under(queue, given)
         else:
             given = self.template(parent.path, leaf=queue.leaf)
@@ -107,7 +123,7 @@ class Creator:
 
     def _labels(self, parent: Queue, queue: Queue) -> dict[str, str]:
         conf = self.tree.conf
-        kind = templates.V2_ANY if conf.modern else templates.V1
+        kind = V2_ANY if conf.modern else V1
         return conf.labels.get(f"{parent.path}.{kind}") or conf.labels.get(queue.path, {})
 
     def _require_room(self, parent: Queue, path: str) -> None:
