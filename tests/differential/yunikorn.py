@@ -24,7 +24,30 @@ from tests.yunikorn.generator import Generator
 YUNIKORN = scheduler_for("yunikorn", "1.8.0")
 IDLE = Environment(NODES)
 BATCH = 100
-TYPOS = ["", "", " ", "\t", "\n", ":", "-", "#", "'", '"', ",", "?", "{", "]", "*", "&a ", "!", "|", "\\", "\n---\n"]
+TYPOS = [
+    "",
+    "",
+    " ",
+    "\t",
+    "\n",
+    ":",
+    "-",
+    "#",
+    "'",
+    '"',
+    ",",
+    "?",
+    "{",
+    "]",
+    "*",
+    "&a ",
+    "!",
+    "|",
+    "\\",
+    "\\/",
+    "!!null ",
+    "\n---\n",
+]
 BEHAVIOUR = {
     "application.sort.policy": lambda queue: queue["sortingPolicy"] if queue["isLeaf"] else None,
     "application.sort.priority": lambda queue: queue["prioritySorting"],

@@ -1,5 +1,6 @@
 """Short ways to write a config and to ask about it."""
 
+from dataclasses import replace
 from textwrap import dedent, indent
 
 from queueadmin.core.document import AddQueue, Address, Put, QueueId
@@ -53,3 +54,10 @@ def codes(result):
 def only(result, code):
     (found,) = [finding for finding in result.findings if finding.code == code]
     return found
+
+
+def observed(document, *queues):
+    """A scheduler started on the document, with these queues added or in place of their namesakes."""
+    snapshot = YUNIKORN.simulate(document, UNKNOWN)
+    by_id = {each.id: each for each in (*snapshot.queues, *queues)}
+    return Environment(live=replace(snapshot, queues=tuple(by_id.values())))

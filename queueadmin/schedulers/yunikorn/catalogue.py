@@ -17,7 +17,14 @@ _BOUNDS = {
 }
 
 _AMOUNTS = [
-    Spec(f"resources.{bound}.{name}", f"{title} {noun}", f"{help} {example}", Type.QUANTITY, group=_QUOTA)
+    Spec(
+        f"resources.{bound}.{name}",
+        f"{title} {noun}",
+        f"{help} {example}",
+        Type.QUANTITY,
+        group=_QUOTA,
+        onboarding=bound == "max" and name != "*",
+    )
     for bound, (title, help) in _BOUNDS.items()
     for name, (noun, example) in _RESOURCES.items()
 ]
@@ -27,6 +34,7 @@ _COUNT = Spec(
     "How many applications may run at once; 0 is no limit. If a parent has a number, each child needs one no larger.",
     Type.INTEGER,
     group="Limits",
+    onboarding=True,
 )
 _PROPERTIES = [
     *(

@@ -10,7 +10,7 @@ from queueadmin.schedulers.yunikorn.items import canonical
 from queueadmin.schedulers.yunikorn.schema import Items, Names, Scalar, Shape, Struct
 from queueadmin.schedulers.yunikorn.spelling import closest
 from queueadmin.schedulers.yunikorn.syntax.nodes import LIST, MAP, SCALAR, Entry, Node, expanded, fields
-from queueadmin.schedulers.yunikorn.syntax.scalars import UNJUDGED_TAGS, quoted
+from queueadmin.schedulers.yunikorn.syntax.scalars import quoted
 from queueadmin.schedulers.yunikorn.syntax.writer import inline
 
 _REST_ONLY = ("extra", "deadlockdetectionenabled", "deadlocktimeoutseconds")
@@ -144,9 +144,6 @@ class Decoder:
 
     def _scalar(self, node: Node, shape: Scalar, key: str, line: int, *, record: bool) -> Any:
         text, value = "", None
-        if node.tag in UNJUDGED_TAGS:
-            message = f"{self._owner}: {key} has a YAML tag whose effect was not checked. Write the value without it."
-            self.findings.append(self._owner.warning("not-checked", message, key, line=line))
         try:
             if not node.is_null:
                 text = node.value

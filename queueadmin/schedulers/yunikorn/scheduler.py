@@ -8,6 +8,7 @@ from queueadmin.core.plan import Plan, Step
 from queueadmin.core.scheduler import (
     Access,
     Placement,
+    Pool,
     Principals,
     ReadBack,
     Scheduler,
@@ -17,10 +18,12 @@ from queueadmin.core.scheduler import (
     Verdict,
 )
 from queueadmin.core.snapshot import Environment, LiveQueue, Snapshot
-from queueadmin.schedulers.yunikorn import acl, placement, planning, reports, shapes, tables, verdict
+from queueadmin.core.units import MEMORY
+from queueadmin.schedulers.yunikorn import acl, guided, placement, planning, reports, shapes, tables, verdict
 from queueadmin.schedulers.yunikorn.catalogue import CATALOGUE
 from queueadmin.schedulers.yunikorn.config import QueueConfig
 from queueadmin.schedulers.yunikorn.document import YuniKornDocument
+from queueadmin.schedulers.yunikorn.quantities import spell
 from queueadmin.schedulers.yunikorn.shapes import SHAPES
 
 
@@ -30,6 +33,8 @@ class YuniKorn(Scheduler[YuniKornDocument]):
     filename = "queues.yaml"
     versions = ("1.8.0",)
     shapes = SHAPES
+    submit_key = "submitacl"
+    rules_key = guided.RULES
 
     @classmethod
     def recognises(cls, data: bytes) -> bool:
@@ -90,6 +95,18 @@ class YuniKorn(Scheduler[YuniKornDocument]):
         ):
             return added.puts({"maxapplications": str(added.parent.max_applications)})
         return ()
+
+    def pools(self, document: YuniKornDocument) -> Iterable[Pool]:
+        return guided.pools(document)
+
+    def spell_size(self, amount: int) -> str:
+        return spell(MEMORY, amount)
+
+    def route(self, document: YuniKornDocument, who: Principals, queue: QueueId) -> Iterable[Edit]:
+        return guided.route(document, who, queue)
+
+    def retarget(self, document: YuniKornDocument, old: QueueId, new: QueueId | None) -> Iterable[Edit]:
+        return guided.retarget(document, old, new)
 
     def tables(self, document: YuniKornDocument, environment: Environment) -> Sequence[Table]:
         return tables.tables(document, environment)

@@ -8,7 +8,8 @@ import yaml
 
 from queueadmin.core.document import MAX_BYTES, MAX_DEPTH
 from queueadmin.core.findings import Unreadable
-from queueadmin.schedulers.yunikorn.syntax.nodes import ALIAS, FLOW, LIST, MAP, SCALAR, Anchor, Node
+from queueadmin.schedulers.yunikorn.syntax.nodes import ALIAS, CORE_TAG, FLOW, LIST, MAP, SCALAR, Anchor, Node
+from queueadmin.schedulers.yunikorn.syntax.scalars import resolve
 
 BOM = "\ufeff"
 LINE_BREAK = re.compile("\r\n|[\n\r\x85\u2028\u2029]")
@@ -17,6 +18,7 @@ MAX_NESTING = 2 * MAX_DEPTH + 16
 """A level of queues is a list and a map, and settings nest a little further."""
 
 _TEMPLATE = re.compile(r"(?:^|\s)\{\{")
+_STRAY_BOM = re.compile(f"(?:{LINE_BREAK.pattern}|^{BOM}){BOM}")
 _HINTS = {
     "\t": "YAML does not indent with tabs; use spaces.",
     "*": 'A lone * starts an alias; write "*" in quotes.',
@@ -38,6 +40,9 @@ def text_of(data: bytes) -> str:
 
 def documents(text: str) -> Iterator[Node]:
     """Each document's top node. A later document is not read until it is asked for."""
+    if text.find(BOM, 1) > 0 and (stray := _STRAY_BOM.search(text)):
+        message = "An invisible byte-order mark starts this line, as after joining two files. Delete it."
+        raise Unreadable("yaml-syntax", message, text.count("\n", 0, stray.end()) + 1, refused=None)
     try:
         yield from _Parser(text).documents()
     except yaml.MarkedYAMLError as error:
@@ -57,7 +62,14 @@ def _unrendered(line: int) -> Unreadable:
     return Unreadable("unrendered-template", message, line)
 
 
+def _too_deep(line: int) -> Unreadable:
+    return Unreadable("too-deep", f"The file nests deeper than {MAX_DEPTH} levels of queues.", line, refused=None)
+
+
 def _syntax_error(text: str, error: yaml.MarkedYAMLError) -> Unreadable:
+    # libyaml has a limit of its own, which its scanner can reach before any event comes out.
+    if "nesting depth" in f"{error.problem}" and error.problem_mark:
+        return _too_deep(error.problem_mark.line + 1)
     lines = LINE_BREAK.split(text)
     for number, each in enumerate(lines, 1):
         if _TEMPLATE.search(each.partition("#")[0]):
@@ -79,6 +91,19 @@ def _syntax_error(text: str, error: yaml.MarkedYAMLError) -> Unreadable:
     return Unreadable(
         "yaml-syntax", f"This is not valid YAML: {cause}. {hint}", number, refused=None if lenient else True
     )
+
+
+def _require_known_tag(node: Node) -> None:
+    tag = f"{node.tag}".replace(CORE_TAG, "!!")
+    if tag in ("!!binary", "!!timestamp") or (tag == "!!null" and node.kind != SCALAR):
+        message = f"The effect of the YAML tag {tag} was not checked. Write the value without it."
+        raise Unreadable("not-checked", message, node.line, refused=None)
+    try:
+        if node.kind == SCALAR:
+            resolve(node)
+    except ValueError:
+        message = f"“{node.value[:80]}” is not what its tag {tag} says. Remove the tag."
+        raise Unreadable("yaml-syntax", message, node.line) from None
 
 
 class _Parser:
@@ -117,14 +142,22 @@ class _Parser:
         return node
 
     def fill(self, node: Node, event: Any, depth: int, in_flow: bool) -> None:
-        node.tag = event.tag
-        if not hasattr(event, "value"):
+        if hasattr(event, "value"):
+            self.scalar(node, event, in_flow)
+        else:
             self.collection(node, event, depth)
-            return
+        if event.tag:
+            node.tag = event.tag
+            _require_known_tag(node)
+
+    def scalar(self, node: Node, event: Any, in_flow: bool) -> None:
+        """Go's parser refuses two things that libyaml takes."""
         node.value, node.style = event.value, event.style
         if in_flow and not node.style and "?" in node.value:
             message = f"Between brackets, YuniKorn refuses a ? that is not in quotes. Quote “{node.value[:80]}”."
             raise Unreadable("yaml-syntax", message, node.line)
+        if node.style == '"' and "\\/" in self.text[node.start : node.end].replace("\\\\", ""):
+            raise Unreadable("yaml-syntax", "YuniKorn refuses the escape \\/. Write / alone.", node.line)
         if node.style in ("|", ">"):
             node.end = node.start + len(self.text[node.start : node.end].rstrip(" \t\r\n"))
 
@@ -151,9 +184,7 @@ class _Parser:
         if depth > self.deepest:
             self.deepest = depth
         if depth > MAX_NESTING:
-            raise Unreadable(
-                "too-deep", f"The file nests deeper than {MAX_DEPTH} levels of queues.", line, refused=None
-            )
+            raise _too_deep(line)
 
     def alias(self, node: Node, name: str, depth: int) -> None:
         anchor = self.anchors.get(name)

@@ -27,7 +27,6 @@ _TAG_TYPES: dict[str, tuple[type, ...]] = {
     CORE_TAG + "int": (int,),
     CORE_TAG + "float": (int, float),
 }
-UNJUDGED_TAGS = frozenset({CORE_TAG + "binary", CORE_TAG + "timestamp"})
 
 _PLAIN = re.compile(r"(?:[-+]?[\w.]|/)(?:[\w./@+-]|[:#](?=\w))*", re.ASCII)
 _UNPRINTABLE = re.compile("[\x00-\x1f\x7f-\x9f\u2028\u2029\ufeff\ufffe\uffff]")
@@ -89,8 +88,6 @@ def as_weight(node: Node) -> float:
 
 def as_text(node: Node) -> str:
     """A text field keeps its source text, so `007` and `no` stay as they are."""
-    if node.tag:
-        resolve(node)
     return node.value
 
 
