@@ -7,6 +7,7 @@ import click
 from queueadmin.cli.inputs import Inputs, file_command, read, reading
 from queueadmin.cli.output import print_findings, print_json, say
 from queueadmin.core import diff
+from queueadmin.core.assessment import Assessment, Judged
 from queueadmin.core.document import Value
 
 _MARKS = {"added": ("+", "green"), "removed": ("-", "red"), "changed": ("~", "yellow")}
@@ -17,23 +18,50 @@ _MARKS = {"added": ("+", "green"), "removed": ("-", "red"), "changed": ("~", "ye
 @click.argument("new_path", metavar="NEW")
 @file_command
 def command(inputs: Inputs, old_path: str, new_path: str, as_json: bool) -> int:
-    """Show what differs between two configs, by queue and setting.
+    """Show what differs between two configs, by queue and setting, and who gains and loses by it.
 
     Order, layout, comments and shape do not count. Exits 0 when they mean the same, and 1 when they differ.
     """
     old = inputs.open(old_path)
     with reading(new_path):
         new = inputs.parse_like(old, new_path, read(new_path))
-    entries = diff.diff(old.document, new.document)
+    assessment = Assessment(*(Judged(each.scheduler, each.document, each.environment) for each in (old, new)))
+    entries, whole = assessment.edited, old.source.whole and new.source.whole
     for config in (old, new):
         print_findings(config.path, config.source.notes, err=True)
     if as_json:
-        print_json({"summary": diff.summary(entries), "changes": diff.as_json(entries)})
+        print_json(
+            {
+                "summary": diff.summary(entries),
+                "changes": diff.as_json(entries),
+                "impact": assessment.impact_json() if whole else None,
+            }
+        )
     else:
         for entry in entries:
             _print(entry)
+        if entries and whole:
+            _print_impact(assessment)
         say(f"{diff.summary(entries).capitalize()}.", bold=True)
     return int(bool(entries))
+
+
+def _print_impact(assessment: Assessment) -> None:
+    lines = []
+    for share in assessment.shares:
+        moves = [share.gain_text] if share.gain_text else []
+        moves += [f"{name.lower()} {old} → {new}" for name, old, new in share.limits]
+        lines += [f"{share.queue}{f' on {share.label}' * bool(share.label)}: {'; '.join(moves)}"] if moves else []
+    for move in assessment.rerouted:
+        old, new = (each.queue if each.accepted is not False else "turned away" for each in (move.old, move.new))
+        lines.append(f"{move.who}{f', asking for {move.asks_for}' * bool(move.asks_for)}: {old} → {new}")
+    for access in assessment.access:
+        lines += [f"{access.queue}: {who} may no longer {access.right}" for who in access.lost]
+        lines += [f"{access.queue}: {who} may now {access.right}" for who in access.gained]
+    if lines:
+        say("Impact", bold=True)
+    for line in lines:
+        say(f"    {line}")
 
 
 def _print(entry: diff.QueueDiff) -> None:

@@ -34,6 +34,8 @@ class Finding:
     line: int | None = None
     partition: str = ""
     fix: Fix | None = None
+    about_nodes: bool = False
+    """Whether it comes of the cluster's usable size, so that the list of nodes shows it too."""
 
     @property
     def owner(self) -> QueueId:

@@ -37,6 +37,14 @@ class ShareChange:
         return round(new - old, 6)
 
     @property
+    def gain_text(self) -> str:
+        """In memory where that moves, else in another resource, else as a share of the cluster."""
+        name = units.MEMORY if units.MEMORY in self.gain else next(iter(self.gain), "")
+        amount = self.gain.get(name) or self.fraction_gain
+        shown = units.quantity(name, abs(self.gain[name])) if name else f"{units.number(100 * abs(amount))}%"
+        return f"{'−' if amount < 0 else '+'}{shown}" if amount else ""
+
+    @property
     def loses(self) -> bool:
         return self.fraction_gain < 0 or any(gain < 0 for gain in self.gain.values())
 

@@ -32,7 +32,7 @@ def read_amount(typed: str) -> tuple[Decimal, str]:
 
 
 def apportion(total: Decimal, weights: Mapping[K, Decimal], places: int = PLACES) -> dict[K, Decimal]:
-    """Split `total` in proportion, giving the odd hundredths to the largest remainders. All-zero weights share alike."""
+    """Split `total` in proportion, with what is odd going to the largest remainders. Zero weights share alike."""
     step = Decimal(1).scaleb(min(-places, int(total.normalize().as_tuple().exponent)))
     exact = {key: Fraction(weight) for key, weight in weights.items()}
     if not any(exact.values()):
@@ -62,7 +62,9 @@ def rebalance(
     if not movable:
         raise BadEdit("No queue is left to balance with. Unlock one.")
     if left < 0:
-        raise BadEdit(f"The queues to take from have {units.number(have, 6)}, but {units.number(have - left, 6)} is needed.")
+        raise BadEdit(
+            f"The queues to take from have {units.number(have, 6)}, but {units.number(have - left, 6)} is needed."
+        )
     return {**amounts, **(_evenly(movable, left, places) if evenly else apportion(left, movable, places))}
 
 

@@ -104,6 +104,8 @@ class Pool:
     total: Decimal | None = None
     """What they must add up to, if anything."""
 
+    places: int = 2
+    """The decimals to which shares are rounded when they are rebalanced."""
     label: str = ""
     """The node label that it shares out."""
     spell: Callable[[Decimal], str] | None = None

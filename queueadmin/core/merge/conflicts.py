@@ -34,6 +34,15 @@ class Row:
     theirs: Value | None
     both: Value | None = None
 
+    @property
+    def is_list(self) -> bool:
+        return any(isinstance(side, tuple) for side in (self.base, self.ours, self.theirs))
+
+    @property
+    def lines(self) -> bool:
+        """Whether a value takes more than one line to type."""
+        return self.is_list or any("\n" in side for side in (self.base, self.ours, self.theirs) if side)
+
 
 @dataclass(frozen=True)
 class Conflict:

@@ -4,6 +4,8 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
+import msgspec
+
 from queueadmin.core.diff import QueueDiff, diff
 from queueadmin.core.document import AddQueue, Address, Document, Edit, Put, QueueId, RemoveQueue, Value
 from queueadmin.core.findings import Finding
@@ -45,6 +47,31 @@ class Merge:
             for entry in diff(self.sides.theirs, self.document)
         )
         return [entry for entry in entries if entry.settings or entry.status != "changed"]
+
+    def conflicts_json(self) -> list[dict[str, Any]]:
+        return [
+            {
+                "id": conflict.id,
+                "kind": conflict.kind,
+                "partition": conflict.queue.partition,
+                "queue": conflict.queue.path or None,
+                "message": f"{conflict.title}. {conflict.explanation}".strip(),
+                "rows": [
+                    {
+                        "queue": row.address.queue or None,
+                        "setting": row.address.key,
+                        "base": row.base,
+                        "yours": row.ours,
+                        "live": row.theirs,
+                        "both": row.both,
+                    }
+                    for row in conflict.rows
+                ],
+                "choices": dict(conflict.choices),
+                "decision": msgspec.to_builtins(self.decided.get(conflict.id)),
+            }
+            for conflict in self.conflicts
+        ]
 
 
 def merge(
@@ -136,7 +163,7 @@ class _Merger:
     def clash(self, address: Address) -> Conflict:
         row = self.result.sides.row(address)
         where = f" of {address.owner}" if str(address.owner) else ""
-        why = "The order of the items matters, and no single order keeps both edits." if _is_list(row.ours) else ""
+        why = "The order of the items matters, and no single order keeps both edits." if row.is_list else ""
         return Conflict("setting", address.owner, f"You both changed {address.key}{where}", why, (row,))
 
     def ask(self, conflict: Conflict) -> Decision | None:
@@ -158,10 +185,6 @@ class _Merger:
     def apply(self, edits: list[Edit]) -> None:
         if edits:
             self.result.document = self.result.document.edit(edits)
-
-
-def _is_list(value: Value | None) -> bool:
-    return isinstance(value, tuple)
 
 
 def _merge_lists(base: Value | None, ours: Value | None, theirs: Value | None) -> tuple[str, ...] | None:

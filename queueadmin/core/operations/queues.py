@@ -69,7 +69,11 @@ class Move(Operation, frozen=True, kw_only=True, tag="move"):
 
     @property
     def note(self) -> str:
-        return f"Moved {self.queue} to {self.parent}.{self.name}" if self.parent else f"Renamed {self.queue} to {self.name}"
+        return (
+            f"Moved {self.queue} to {self.parent}.{self.name}"
+            if self.parent
+            else f"Renamed {self.queue} to {self.name}"
+        )
 
     def __call__(self, judged: Judged) -> Document:
         source, old = judged.document, self.find(judged.document)
@@ -100,7 +104,9 @@ class Split(Operation, frozen=True, kw_only=True, tag="split"):
             raise BadEdit("Choose a leaf queue, and name the queues to split it into.")
         for name in self.names:
             judged, _ = _with_child(judged, queue, name)
-        edits: list[Edit] = list(judged.scheduler.retarget(judged.document, queue, judged.document.child_id(queue, self.names[0])))
+        edits: list[Edit] = list(
+            judged.scheduler.retarget(judged.document, queue, judged.document.child_id(queue, self.names[0]))
+        )
         for pool in pools_under(judged, queue):
             if pool.total:
                 edits += puts(pool, apportion(pool.total, dict.fromkeys(pool.amounts, ZERO)))

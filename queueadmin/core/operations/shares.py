@@ -109,7 +109,7 @@ def shared_out(
         if donors[0] in wanted or donors[0] in locked:
             raise BadEdit(f"{balance} is locked, or is the queue being set. Choose another to balance with.")
     total = pool.total if pool.total is not None else sum(pool.amounts.values(), ZERO)
-    return rebalance(amounts, total, donors, evenly=balance == EVENLY)
+    return rebalance(amounts, total, donors, evenly=balance == EVENLY, places=pool.places)
 
 
 def puts(pool: Pool, amounts: Mapping[QueueId, Decimal]) -> list[Put]:

@@ -30,9 +30,11 @@ def _pool(tree: Tree, parent: Queue, label: str, children: list[Queue]) -> Pool 
     if any(amount.weight >= 0 for amount in written.values()):
         if any(amount.fraction > 0 for amount in written.values()):
             return None
-        return Pool(parent.id, key, {queue: _weight(amount) for queue, amount in written.items()}, "w", "w")
+        return Pool(
+            parent.id, key, {queue: _weight(amount) for queue, amount in written.items()}, "w", "w", label=label
+        )
     amounts = {queue: exact_percent(amount) for queue, amount in written.items()}
-    return Pool(parent.id, key, amounts, total=_required_total(tree, parent, label, any(amounts.values())))
+    return Pool(parent.id, key, amounts, total=_required_total(tree, parent, label, any(amounts.values())), label=label)
 
 
 def _weight(amount: Amount) -> Decimal:

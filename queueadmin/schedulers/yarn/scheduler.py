@@ -19,6 +19,7 @@ from queueadmin.core.scheduler import (
 from queueadmin.core.snapshot import Environment, LiveQueue, Snapshot
 from queueadmin.schedulers.yarn import catalogue, placement, pools, readback, shapes, verdict
 from queueadmin.schedulers.yarn.document import YarnDocument, decode, encode, read_site
+from queueadmin.schedulers.yarn.placement import editing, rules
 from queueadmin.schedulers.yarn.planning.plan import plan
 from queueadmin.schedulers.yarn.planning.repair import repair
 from queueadmin.schedulers.yarn.tree import STOPPED, Tree, build
@@ -31,6 +32,8 @@ class Yarn(Scheduler[YarnDocument]):
     versions = ("3.3.6", "3.4.2", "3.5.0")
     shapes = shapes.SHAPES
     stop_key = "state"
+    submit_key = "acl_submit_applications"
+    rules_key = rules.MAPPINGS
 
     @classmethod
     def recognises(cls, data: bytes) -> bool:
@@ -100,6 +103,18 @@ class Yarn(Scheduler[YarnDocument]):
 
     def starter(self, document: YarnDocument, queue: QueueId) -> Iterable[Edit]:
         return list(pools.starter(self._tree(document, Environment()), queue))
+
+    def share_units(self) -> Mapping[str, str]:
+        return {"%": "", "w": "w"} if self._has("legacy-queue-mode.enabled") else {}
+
+    def route(self, document: YarnDocument, who: Principals, queue: QueueId) -> Iterable[Edit]:
+        return editing.route(document, who, queue, json_known=self._has(rules.JSON_RULES))
+
+    def retarget(self, document: YarnDocument, old: QueueId, new: QueueId | None) -> Iterable[Edit]:
+        return editing.retarget(document, old, new)
+
+    def _has(self, key: str) -> bool:
+        return any(spec.key == key for spec in self.catalogue())
 
     def _tree(self, document: YarnDocument, environment: Environment) -> Tree:
         return build(document, self.version, environment)
