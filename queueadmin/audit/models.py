@@ -1,0 +1,100 @@
+import hashlib
+import json
+from typing import Any
+
+from django.db import models
+
+GENESIS = "0" * 64
+
+
+class Act(models.TextChoices):
+    SIGNED_IN = "user.signed-in", "Signed in"
+    SIGN_IN_FAILED = "user.sign-in-failed", "Sign-in failed"
+    SIGNED_OUT = "user.signed-out", "Signed out"
+    USER_SAVED = "user.saved", "Account saved"
+    TOKEN_CREATED = "token.created", "Token created"
+    TOKEN_REVOKED = "token.revoked", "Token revoked"
+    ROLES_SET = "cluster.roles-set", "Roles set"
+    CLUSTER_SAVED = "cluster.saved", "Cluster saved"
+    CLUSTER_RELEASED = "cluster.released", "Hold released"
+    IMPORTED = "revision.imported", "Config imported"
+    OUTSIDE_EDIT = "revision.outside-edit", "Outside edit"
+    ROLLED_OUT = "revision.rolled-out", "Revision rolled out"
+    CHANGE_OPENED = "change.opened", "Change opened"
+    CHANGE_EDITED = "change.edited", "Change edited"
+    CHANGE_MERGED = "change.merged", "Change merged"
+    CHANGE_SUBMITTED = "change.submitted", "Change submitted"
+    CHANGE_APPROVED = "change.approved", "Change approved"
+    CHANGES_ASKED = "change.changes-asked", "Changes asked for"
+    CHANGE_WITHDRAWN = "change.withdrawn", "Change withdrawn"
+    ERROR_WAIVED = "change.error-waived", "Error waived"
+    ROLLOUT_STARTED = "rollout.started", "Rollout started"
+    CANCEL_ASKED = "rollout.cancel-asked", "Cancel asked for"
+    ROLLOUT_LIVE = "rollout.live", "Rollout live"
+    ROLLOUT_FAILED = "rollout.failed", "Rollout failed"
+    ROLLOUT_CANCELLED = "rollout.cancelled", "Rollout cancelled"
+    ROLLOUT_HELD = "rollout.held", "Rollout held"
+    REFUSED = "refused", "Refused"
+
+
+class Event(models.Model):
+    """Copies names rather than pointing at rows, so it reads the same whatever happens to them."""
+
+    append_only = True
+
+    number = models.BigIntegerField(primary_key=True)
+    at = models.DateTimeField(db_index=True)
+    actor = models.CharField(max_length=150, db_index=True)
+    source = models.CharField(max_length=64)
+    action = models.CharField(max_length=40, db_index=True)
+    cluster = models.CharField(max_length=64)
+    change = models.BigIntegerField(null=True, db_index=True)
+    summary = models.TextField()
+    details = models.JSONField()
+    canonical = models.TextField()
+    hash = models.CharField(max_length=64)
+
+    class Meta:
+        ordering = ["-number"]
+        indexes = [models.Index(fields=["cluster", "-number"])]
+
+    def __str__(self) -> str:
+        return f"event {self.number}"
+
+    @property
+    def label(self) -> str:
+        return Act(self.action).label if self.action in Act.values else self.action
+
+    def fields(self) -> dict[str, Any]:
+        names = ("number", "actor", "source", "action", "cluster", "change", "summary", "details")
+        return {"at": self.at.isoformat(), **{name: getattr(self, name) for name in names}}
+
+    def seal(self, previous: str) -> None:
+        self.canonical = json.dumps(self.fields(), sort_keys=True, separators=(",", ":"))
+        self.hash = link(previous, self.canonical)
+
+
+class EventQueue(models.Model):
+    """An index of the queues in an event's details, for filtering."""
+
+    append_only = True
+
+    event = models.ForeignKey(Event, models.PROTECT, related_name="queues")
+    path = models.TextField(db_index=True)
+
+    def __str__(self) -> str:
+        return self.path
+
+
+class Head(models.Model):
+    """The one row that says where the chain ends. Locking it puts events in order."""
+
+    number = models.BigIntegerField(default=0)
+    hash = models.CharField(max_length=64, default=GENESIS)
+
+    def __str__(self) -> str:
+        return f"{self.number}:{self.hash}"
+
+
+def link(previous: str, canonical: str) -> str:
+    return hashlib.sha256(f"{previous}\n{canonical}".encode()).hexdigest()

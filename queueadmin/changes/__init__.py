@@ -1,0 +1,1 @@
+"""Proposals: their drafts, reviews and merges."""

@@ -1,0 +1,83 @@
+from collections.abc import Callable, Iterable
+
+from queueadmin.accounts.models import User
+from queueadmin.audit.refusals import Refusal, action
+from queueadmin.changes.appraisal import appraise
+from queueadmin.changes.lookup import lock_for_editing
+from queueadmin.changes.models import Change
+from queueadmin.changes.versions import add_version, continues
+from queueadmin.clusters.intake import as_bytes, refusing_bad_input, remarks, take_config, within_limit
+from queueadmin.clusters.judging import judge
+from queueadmin.clusters.models import Blob
+from queueadmin.core.assessment import Judged
+from queueadmin.core.document import Document
+from queueadmin.core.lines import retype
+
+Rewrite = Callable[[Judged], Document]
+
+
+@action
+def edit_change(
+    change_id: int, rewrites: Iterable[Rewrite], *, by: User, note: str, version: int | None, typing: bool = False
+) -> Change:
+    """Apply edits by queue and setting, all or none.
+
+    With `typing`, this replaces the last edit if that had the same note. So the "1" on the way to "15" leaves no trace.
+    """
+    change = lock_for_editing(change_id, by, version)
+    start = change.version
+    if typing and start.undo_to and continues(change, by, note):
+        start = start.undo_to
+    with refusing_bad_input():
+        judged = judge(change.cluster, start.checksum)
+        for rewrite in rewrites:
+            judged = Judged(judged.scheduler, rewrite(judged), judged.environment)
+    add_version(change, within_limit(judged.document.data), by=by, note=note, typing=typing)
+    return change
+
+
+@action
+def save_text(change_id: int, text: str, *, by: User, version: int | None, from_browser: bool = False) -> Change:
+    """Keep the text as it is, also when it does not parse: a draft is never lost to a typing mistake."""
+    change = lock_for_editing(change_id, by, version)
+    if from_browser:
+        text = retype(change.cluster.text(change.version.checksum), text)
+    add_version(change, as_bytes(change.cluster.scheduler, text), by=by, note="Edited the text", typing=from_browser)
+    return change
+
+
+@action
+def replace_file(change_id: int, content: bytes | str, *, by: User, version: int | None) -> Change:
+    change = lock_for_editing(change_id, by, version)
+    source = take_config(change.cluster.scheduler, content)
+    add_version(change, source.config, by=by, note=f"Uploaded a file.{remarks(source)}")
+    return change
+
+
+@action
+def apply_fix(change_id: int, fingerprint: str, *, by: User, version: int | None) -> Change:
+    change = lock_for_editing(change_id, by, version)
+    fix = next((each.fix for each in appraise(change).findings if each.fingerprint == fingerprint), None)
+    if fix is None:
+        raise Refusal("That finding is gone, or has no ready fix.")
+    return edit_change(change_id, [lambda now: now.document.edit(fix.edits)], by=by, note=fix.label, version=version)
+
+
+@action
+def choose_job(change_id: int, *, by: User, restart: bool, version: int | None) -> Change:
+    """The job is part of what is approved, so choosing another is an edit."""
+    change = lock_for_editing(change_id, by, version)
+    note = "Chose to load it by a restart" if restart else "Chose to restart only if needed"
+    add_version(change, Blob.read(change.version.checksum), by=by, note=note, restart=restart)
+    return change
+
+
+@action
+def undo_edit(change_id: int, *, by: User, version: int | None) -> Change:
+    change = lock_for_editing(change_id, by, version)
+    earlier = change.version.undo_to
+    if earlier is None:
+        raise Refusal("There is nothing to undo.")
+    note = f"Went back to version {earlier.number}"
+    add_version(change, Blob.read(earlier.checksum), by=by, note=note, restart=earlier.restart, undoing=True)
+    return change

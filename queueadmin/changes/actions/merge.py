@@ -1,0 +1,59 @@
+from collections.abc import Mapping
+
+import msgspec
+
+from queueadmin.accounts.models import User
+from queueadmin.audit.models import Act
+from queueadmin.audit.refusals import Invalid, Outdated, Refusal, action
+from queueadmin.changes.actions.submit import submit
+from queueadmin.changes.appraisal import appraise
+from queueadmin.changes.lookup import lock_for_editing
+from queueadmin.changes.merging import merge_change
+from queueadmin.changes.models import SUBMITTED, Change
+from queueadmin.changes.versions import add_version
+from queueadmin.core.merge import Decision, Merge
+
+
+@action
+def decide(change_id: int, decisions: Mapping[str, Decision], *, by: User, version: int | None = None) -> Merge:
+    """Keep decisions by conflict id. The proposal stays as it is until the merge is accepted."""
+    change = _lock_stale(change_id, by, version)
+    change.decisions = {**change.decisions, **msgspec.to_builtins(dict(decisions))}
+    merged = merge_change(change)
+    for conflict in merged.undecided:
+        if conflict.id in decisions:
+            raise Invalid(f"{conflict.title}: choose one of {', '.join(conflict.choices)}, with a value for each row.")
+    change.save()
+    return merged
+
+
+@action
+def accept_merge(change_id: int, *, by: User, live: int, version: int | None = None, result: str = "") -> Change:
+    """Put the change on top of revision `live`. It goes back to review if it came from there and has no errors.
+
+    `result`, if given, is the checksum of the merged file that the person was shown.
+    """
+    change = _lock_stale(change_id, by, version)
+    onto = change.cluster.live
+    assert onto
+    if onto.number != live:
+        raise Outdated(f"Live has moved again, to {onto}. Your decisions are kept; look over the result once more.")
+    merged = merge_change(change)
+    if merged.undecided:
+        raise Refusal("Decide every conflict first.", conflicts=merged.conflicts_json())
+    if result not in ("", merged.document.checksum):
+        raise Outdated("The decisions were changed elsewhere. Look over the result once more.")
+    was_submitted, change.decisions = change.state in SUBMITTED, {}
+    decided = "".join(f". {each.title}: {each.choices[merged.decided[each.id].choice]}" for each in merged.conflicts)
+    note = f"Merged with {onto}{decided}"
+    add_version(change, merged.document.data, by=by, note=note, base=onto, act=Act.CHANGE_MERGED)
+    if was_submitted and merged.document.checksum != onto.checksum and not appraise(change).blocking:
+        return submit(change_id, by=by)
+    return change
+
+
+def _lock_stale(change_id: int, by: User, version: int | None) -> Change:
+    change = lock_for_editing(change_id, by, version)
+    if not change.stale:
+        raise Refusal("This change is based on the live revision, so there is nothing to merge.")
+    return change

@@ -1,0 +1,49 @@
+from queueadmin.accounts.models import User
+from queueadmin.audit.refusals import Invalid, Stale, action, concerning
+from queueadmin.changes.actions.open import open_change
+from queueadmin.changes.actions.submit import submit
+from queueadmin.changes.merging import merge_with_live
+from queueadmin.changes.models import Change
+from queueadmin.changes.versions import add_version
+from queueadmin.clusters.access import lock_cluster, require
+from queueadmin.clusters.intake import remarks, take_config
+from queueadmin.clusters.models import Cluster, Role
+from queueadmin.clusters.queries import live_revision
+
+
+@action
+def propose(
+    cluster_id: int, content: str, *, by: User, based_on: str, title: str, reason: str = "", restart: bool = False
+) -> Change:
+    """Open and submit in one go. `based_on` is the checksum of the config that was edited."""
+    cluster = lock_cluster(cluster_id)
+    require(by, Role.EDITOR, cluster)
+    live = live_revision(cluster)
+    source = take_config(cluster.scheduler, content)
+    config = source.config
+    if based_on != live.checksum:
+        raise _stale(cluster, based_on, config)
+    change = open_change(cluster_id, by=by, title=title, reason=reason)
+    add_version(change, config, by=by, note=f"Sent a file.{remarks(source)}", restart=restart)
+    try:
+        return submit(change.pk, by=by)
+    finally:
+        concerning(cluster)  # If that was refused, the change never existed.
+
+
+def _stale(cluster: Cluster, based_on: str, config: bytes) -> Stale:
+    assert cluster.live
+    now = {"checksum": cluster.live.checksum, "revision": cluster.live.number}
+    base = cluster.revisions.filter(config=based_on).first()
+    if base is None:
+        return Stale(f"No revision of {cluster} has that checksum.", **now, merged=None, conflicts=[])
+    try:
+        merged = merge_with_live(cluster, base, cluster.scheduler.read(config), {})
+    except Invalid as problem:
+        return Stale(str(problem), **now, merged=None, conflicts=[])
+    return Stale(
+        f"You edited {base}, but live is now {cluster.live}.",
+        **now,
+        merged=merged.document.text if merged.settled else None,
+        conflicts=merged.conflicts_json(),
+    )

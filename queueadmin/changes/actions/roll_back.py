@@ -1,0 +1,55 @@
+from queueadmin.accounts.models import User
+from queueadmin.audit.models import Act
+from queueadmin.audit.refusals import Invalid, action
+from queueadmin.changes.actions.open import open_change
+from queueadmin.changes.merging import merge_change, readable_ancestor
+from queueadmin.changes.models import Change
+from queueadmin.changes.versions import add_version
+from queueadmin.clusters.models import Blob, Cluster, Revision
+from queueadmin.clusters.queries import find_revision
+from queueadmin.core.merge import merge
+
+
+@action
+def roll_back(cluster_id: int, number: int, *, by: User) -> Change:
+    """A draft that brings back a revision's exact bytes, and so drops every later change."""
+    change = open_change(cluster_id, by=by, title=f"Roll back to r{number}")
+    revision = find_revision(change.cluster, number)
+    if revision.checksum == change.version.checksum:
+        raise Invalid(f"The live config is the same as {revision} already.")
+    add_version(change, Blob.read(revision.checksum), by=by, note=f"Took the file of {revision}")
+    return change
+
+
+@action
+def undo_revision(cluster_id: int, number: int, *, by: User) -> Change:
+    """A draft that undoes one past change and keeps all later ones.
+
+    It is the edit from after that change to before it, made late: a stale change, which merges like any other.
+    """
+    change = open_change(cluster_id, by=by)
+    cluster = change.cluster
+    revision = find_revision(cluster, number)
+    own = list(cluster.revisions.filter(change=revision.change)) if revision.change else [revision]
+    last = own[0]
+    change.title = f"Undo {last}: {last.reason}"[:200]
+    add_version(change, _without(cluster, own), by=by, note=f"Undid {last}", base=last)
+    if change.stale and (merged := merge_change(change)).settled:
+        note = f"Merged with {cluster.live}"
+        add_version(change, merged.document.data, by=by, note=note, base=cluster.live, act=Act.CHANGE_MERGED)
+    return change
+
+
+def _without(cluster: Cluster, own: list[Revision]) -> bytes:
+    """The newest of a change's revisions with all of them undone. Others' may lie between, from during a drain."""
+    document = None
+    for revision in own:
+        before, after = readable_ancestor(cluster, revision.parent), readable_ancestor(cluster, revision)
+        if before is None or after is None:
+            raise Invalid(f"There is no readable revision before {revision} to go back to.")
+        undone = merge(cluster.scheduler, after, before, document or after, cluster.environment)
+        if undone.undecided:
+            raise Invalid(f"{revision} is entangled with edits made during its drain. Roll back, or edit by hand.")
+        document = undone.document
+    assert document
+    return document.data

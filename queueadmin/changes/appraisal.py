@@ -1,0 +1,102 @@
+"""What is known of a proposal on its cluster: the findings, the plan, and which errors block it."""
+
+from dataclasses import dataclass, field
+from functools import cached_property
+
+from queueadmin.changes.models import Change
+from queueadmin.clusters.judging import assess, disproved, loaded_checksum, version_warnings
+from queueadmin.clusters.models import Cluster
+from queueadmin.core.assessment import Assessment
+from queueadmin.core.findings import Finding, Severity, Unreadable, of_severity
+
+DISPROVED = "The cluster has loaded a config with this fault, so it does not block."
+
+
+@dataclass(frozen=True)
+class Appraisal:
+    cluster: Cluster
+    assessment: Assessment | None
+    unreadable: Finding | None = None
+    """Why there is no assessment."""
+    waivers: dict[str, str] = field(default_factory=dict)
+
+    @cached_property
+    def findings(self) -> list[Finding]:
+        found = self.assessment.findings if self.assessment else [self.unreadable] if self.unreadable else []
+        return [*found, *version_warnings(self.cluster)]
+
+    @cached_property
+    def excused(self) -> dict[str, str]:
+        """Why an error does not block, by fingerprint."""
+        if self.assessment is None or not self.errors:
+            return {}
+        return {**self.waivers, **dict.fromkeys(disproved(self.cluster), DISPROVED)}
+
+    @property
+    def errors(self) -> list[Finding]:
+        return of_severity(self.findings, Severity.ERROR)
+
+    @property
+    def blocking(self) -> list[Finding]:
+        return [error for error in self.errors if error.fingerprint not in self.excused]
+
+    @property
+    def destructive(self) -> list[Finding]:
+        return of_severity(self.findings, Severity.DESTRUCTIVE)
+
+    @cached_property
+    def new_warnings(self) -> list[Finding]:
+        inherited = self.assessment.inherited if self.assessment else frozenset()
+        return [each for each in of_severity(self.findings, Severity.WARNING) if each.fingerprint not in inherited]
+
+    @property
+    def old_warnings(self) -> list[Finding]:
+        new = set(self.new_warnings)
+        return [each for each in of_severity(self.findings, Severity.WARNING) if each not in new]
+
+    @property
+    def effects(self) -> frozenset[str]:
+        return self.assessment.effects if self.assessment else frozenset()
+
+    @property
+    def to_confirm(self) -> list[str]:
+        """What must be typed before a destructive rollout."""
+        return list(dict.fromkeys(each.queue or each.partition or self.cluster.name for each in self.destructive))
+
+    def findings_json(self) -> list[dict[str, str | int | None]]:
+        return [
+            {
+                **each.as_json(),
+                "fingerprint": each.fingerprint,
+                "excused": self.excused.get(each.fingerprint),
+                "fix": each.fix.label if each.fix else None,
+            }
+            for each in self.findings
+        ]
+
+
+def appraise(change: Change) -> Appraisal:
+    """An open change is judged from what the scheduler has loaded; a stale or past one from its base."""
+    cluster, version = change.cluster, change.version
+    current = change.editable and not change.stale
+    old = loaded_checksum(cluster) if current or not cluster.readable(version.base.checksum) else version.base.checksum
+    waivers = waivers_of(change)
+    return appraise_config(
+        cluster, old, version.checksum, restart=version.restart, now=change.editable, waivers=waivers
+    )
+
+
+def waivers_of(change: Change) -> dict[str, str]:
+    return {waiver.fingerprint: str(waiver) for waiver in change.waivers.select_related("by")}
+
+
+def appraise_config(
+    cluster: Cluster, old: str, new: str, *, restart: bool = False, now: bool = True, waivers: dict[str, str]
+) -> Appraisal:
+    try:
+        cluster.document(new)
+    except Unreadable as error:
+        return Appraisal(cluster, None, error.finding)
+    # When nothing readable is known to be loaded, there is nothing to plan from but the new config itself.
+    start = old if cluster.readable(old) else new
+    return Appraisal(cluster, assess(cluster, start, new, restart=restart, now=now), waivers=waivers)

@@ -1,0 +1,51 @@
+"""A stale change set against the live revision."""
+
+from dataclasses import replace
+from typing import Any
+
+import msgspec
+
+from queueadmin.audit.refusals import Invalid
+from queueadmin.changes.appraisal import Appraisal, waivers_of
+from queueadmin.changes.models import Change
+from queueadmin.clusters.intake import refusing_bad_input
+from queueadmin.clusters.judging import judge, loaded_checksum
+from queueadmin.clusters.models import Cluster, Revision
+from queueadmin.core.assessment import Assessment
+from queueadmin.core.document import Document
+from queueadmin.core.merge import Decision, Merge, merge
+
+
+def merge_with_live(cluster: Cluster, base: Revision, ours: Document, decisions: dict[str, Any]) -> Merge:
+    assert cluster.live
+    theirs = cluster.readable(cluster.live.checksum)
+    if theirs is None:
+        raise Invalid(f"The live revision, {cluster.live}, cannot be read. Roll it back first; your edit is kept.")
+    start = readable_ancestor(cluster, base) or theirs
+    decided = msgspec.convert(decisions, dict[str, Decision])
+    with refusing_bad_input():
+        return merge(cluster.scheduler, start, ours, theirs, cluster.environment, decided)
+
+
+def merge_change(change: Change) -> Merge:
+    with refusing_bad_input():
+        ours = change.cluster.document(change.version.checksum)
+    return merge_with_live(change.cluster, change.version.base, ours, change.decisions)
+
+
+def appraise_merge(change: Change, merged: Merge) -> Appraisal:
+    """What the result would do to the cluster."""
+    cluster = change.cluster
+    loaded = cluster.readable(loaded_checksum(cluster)) or merged.sides.theirs
+    old = judge(cluster, loaded.checksum)
+    assessment = Assessment(old, replace(old, document=merged.document), change.version.restart)
+    return Appraisal(cluster, assessment, waivers=waivers_of(change))
+
+
+def readable_ancestor(cluster: Cluster, revision: Revision | None) -> Document | None:
+    """The revision itself, or the last one before a broken outside edit."""
+    while revision:
+        if document := cluster.readable(revision.checksum):
+            return document
+        revision = revision.parent
+    return None

@@ -1,0 +1,49 @@
+"""Who may see and do what on a cluster."""
+
+from django.db.models import QuerySet
+from django.shortcuts import get_object_or_404
+
+from queueadmin.accounts.models import User
+from queueadmin.audit.models import Event
+from queueadmin.audit.refusals import Forbidden, concerning
+from queueadmin.clusters.models import Cluster, Role
+
+
+def roles(user: User, cluster: Cluster) -> frozenset[str]:
+    """An admin holds every role, and any role includes viewing."""
+    if not user.is_active:
+        return frozenset()
+    held = {Role.ADMIN} if user.is_superuser else set(cluster.grants.filter(user=user).values_list("role", flat=True))
+    if Role.ADMIN in held:
+        return frozenset(Role.values)
+    return frozenset({*held, Role.VIEWER.value} if held or user.is_auditor else ())
+
+
+def require(user: User, role: Role, cluster: Cluster) -> None:
+    if role not in roles(user, cluster):
+        raise Forbidden(f"This needs the {role} role on {cluster}. An admin of the cluster can grant it.")
+
+
+def visible_clusters(user: User) -> QuerySet[Cluster]:
+    clusters = Cluster.objects.all()
+    return clusters if user.sees_everything else clusters.filter(pk__in=user.grants.values("cluster"))
+
+
+def find_cluster(user: User, name: str) -> Cluster:
+    """A cluster on which one has no role is as absent as one that does not exist."""
+    return get_object_or_404(visible_clusters(user).select_related("live", "verified", "observation"), name=name)
+
+
+def lock_cluster(cluster_id: int) -> Cluster:
+    """Locks are taken in this order: cluster, change, rollout, audit head."""
+    cluster = Cluster.objects.select_for_update().get(pk=cluster_id)
+    concerning(cluster)
+    return cluster
+
+
+def visible_events(user: User) -> QuerySet[Event]:
+    events = Event.objects.defer("canonical")
+    if user.sees_everything:
+        return events
+    theirs = events.filter(cluster__in=visible_clusters(user).values("name"))
+    return theirs | events.filter(cluster="", actor=user.username)

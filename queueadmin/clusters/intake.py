@@ -1,0 +1,51 @@
+"""Taking a config from a person, in whatever shape they hold it."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any
+
+from queueadmin.audit.refusals import Invalid
+from queueadmin.core.document import MAX_BYTES, BadEdit
+from queueadmin.core.findings import Unreadable
+from queueadmin.core.scheduler import Scheduler, Source
+
+
+@contextmanager
+def refusing_bad_input() -> Iterator[None]:
+    try:
+        yield
+    except Unreadable as error:
+        raise Invalid(str(error), findings=[error.finding.as_json()]) from error
+    except BadEdit as error:
+        raise Invalid(str(error)) from error
+
+
+def within_limit(data: bytes) -> bytes:
+    if len(data) > MAX_BYTES:
+        with refusing_bad_input():
+            raise Unreadable("too-large", f"A config may have up to {MAX_BYTES // 1024**2} MiB.", refused=None)
+    return data
+
+
+def as_bytes(scheduler: Scheduler[Any], content: bytes | str) -> bytes:
+    with refusing_bad_input():
+        return within_limit(scheduler.encode(content) if isinstance(content, str) else content)
+
+
+def take_config(scheduler: Scheduler[Any], content: bytes | str) -> Source:
+    """Only the queue section of a wrapping file is kept: the rest may hold secrets."""
+    with refusing_bad_input():
+        source = scheduler.unwrap(as_bytes(scheduler, content))
+        try:
+            scheduler.read(source.config)
+        except Unreadable as error:
+            found = error.finding
+            raise Unreadable(found.code, found.message, found.line and source.line(found.line)) from error
+    if not source.whole:
+        raise Invalid(remarks(source).strip(), findings=[note.as_json() for note in source.notes])
+    return source
+
+
+def remarks(source: Source) -> str:
+    """What was noticed in taking the config from its file, as sentences to append."""
+    return "".join(f" {note}" for note in source.notes)

@@ -1,0 +1,102 @@
+"""clusters.toml: the only source of addresses, commands and credentials."""
+
+import re
+import tomllib
+from dataclasses import dataclass
+from pathlib import Path
+from pkgutil import resolve_name
+from typing import Any
+
+import msgspec
+from django.conf import settings
+from django.core.exceptions import ImproperlyConfigured
+from django.db import transaction
+
+from queueadmin.audit.models import Act
+from queueadmin.audit.record import record
+from queueadmin.clusters.models import NAME, Cluster
+from queueadmin.connectors import TYPES
+from queueadmin.connectors.base import Connector, Target, Unreachable
+from queueadmin.schedulers import scheduler_for
+
+
+class _Table(msgspec.Struct, forbid_unknown_fields=True):
+    scheduler: str
+    connector: dict[str, Any]
+
+
+class _File(msgspec.Struct, forbid_unknown_fields=True):
+    clusters: dict[str, Any] = {}
+
+
+@dataclass(frozen=True)
+class Entry:
+    kind: str
+    version: str
+    type: str
+    connector: Connector[Any]
+
+
+_loaded: dict[str, Entry] = {}
+
+
+def load() -> dict[str, Entry]:
+    """Read the files. A process keeps what it read, so a half-saved file cannot disturb a rollout."""
+    entries: dict[str, Entry] = {}
+    for path in filter(Path.exists, settings.CLUSTER_FILES):
+        where = str(path)
+        try:
+            for name, table in msgspec.convert(tomllib.loads(path.read_text("utf-8-sig")), _File).clusters.items():
+                where = f"{path}, [clusters.{name}]"
+                entries[name] = _entry(name, msgspec.convert(table, _Table))
+        except (OSError, ValueError, msgspec.ValidationError) as error:
+            raise ImproperlyConfigured(f"{where}: {error}") from error
+    _loaded.clear()
+    _loaded.update(entries)
+    return entries
+
+
+def connector_for(cluster: Cluster) -> Connector[Any]:
+    if cluster.name not in _loaded:
+        raise Unreachable(f"{cluster} is not in this server's clusters.toml. Put it back and restart queueadmin.")
+    return _loaded[cluster.name].connector
+
+
+@transaction.atomic
+def sync() -> None:
+    """Give each cluster of the files its row. An offline cluster of the same name becomes connected."""
+    for name, entry in load().items():
+        cluster = Cluster.objects.filter(name=name).first() or Cluster(name=name, kind=entry.kind)
+        if cluster.kind != entry.kind:
+            raise ImproperlyConfigured(f"{name} has a history as a {cluster.kind} cluster. Use another name.")
+        wanted = {
+            "version": entry.version,
+            "connector": entry.type,
+            "simulated": entry.connector.simulated,
+            "can_restart": entry.connector.can_restart,
+        }
+        if any(getattr(cluster, field) != value for field, value in wanted.items()):
+            if cluster.offline:
+                cluster.verified = None
+            for field, value in wanted.items():
+                setattr(cluster, field, value)
+            cluster.save()
+            summary = f"{cluster.scheduler.title} {entry.version} through the {entry.type} connector"
+            record(Act.CLUSTER_SAVED, summary, cluster=cluster)
+
+
+def _entry(name: str, table: _Table) -> Entry:
+    if not re.fullmatch(NAME, name):
+        raise ValueError("a cluster's name has up to 64 letters, digits, dots, dashes and underscores")
+    kind, _, version = table.scheduler.partition(":")
+    scheduler = scheduler_for(kind, version)
+    if not version:
+        raise ValueError(f'give the version too, as in scheduler = "{kind}:{scheduler.version}"')
+    type_name = str(table.connector.pop("type", ""))
+    if type_name not in TYPES:
+        raise ValueError(f"the connector's type must be one of: {', '.join(TYPES)}")
+    family: type[Connector[Any]] = resolve_name(TYPES[type_name])
+    if family.kinds and kind not in family.kinds:
+        raise ValueError(f"the {type_name} connector cannot serve {kind}")
+    options = msgspec.convert(table.connector, family.options_type)
+    return Entry(kind, version, type_name, family(options, Target(name, scheduler, settings.HOME)))

@@ -1,0 +1,71 @@
+"""Verdicts and assessments, cached by all that they rest on."""
+
+from dataclasses import dataclass, field, replace
+from functools import lru_cache
+from typing import Any
+
+from queueadmin.clusters.models import Cluster
+from queueadmin.core.assessment import Assessment, Judged
+from queueadmin.core.findings import Finding, Severity, of_severity
+from queueadmin.core.scheduler import Scheduler
+from queueadmin.schedulers import untested
+
+
+@dataclass(frozen=True)
+class _Key:
+    scheduler: Scheduler[Any]
+    checksum: str
+    observation: str
+    now: bool
+    cluster: Cluster = field(compare=False)
+
+
+def judge(cluster: Cluster, checksum: str, *, now: bool = True) -> Judged:
+    """With `now` false, today's queue states and usage are left out, as suits a past config. Raises Unreadable."""
+    return _judge(_Key(cluster.scheduler, checksum, cluster.observed.digest, now, cluster))
+
+
+def assess(cluster: Cluster, old: str, new: str, *, restart: bool = False, now: bool = True) -> Assessment:
+    """Raises Unreadable."""
+    keys = (_Key(cluster.scheduler, checksum, cluster.observed.digest, now, cluster) for checksum in (old, new))
+    return _assess(*keys, restart)
+
+
+def loaded_checksum(cluster: Cluster) -> str:
+    """What a plan must start from: the scheduler may not have loaded what is stored."""
+    revision = cluster.verified or cluster.live
+    assert revision
+    return revision.checksum
+
+
+def disproved(cluster: Cluster) -> frozenset[str]:
+    """Fingerprints of predicted errors that the cluster has disproved by loading a config that has them."""
+    if cluster.offline or cluster.verified is None or not cluster.readable(cluster.verified.checksum):
+        return frozenset()
+    findings = judge(cluster, cluster.verified.checksum).verdict.findings
+    return frozenset(error.fingerprint for error in of_severity(findings, Severity.ERROR))
+
+
+def version_warnings(cluster: Cluster) -> list[Finding]:
+    found = untested(cluster.kind, cluster.version)
+    snapshot = cluster.observed.snapshot
+    if snapshot and snapshot.version not in ("", cluster.version):
+        message = (
+            f"The scheduler says it is version {snapshot.version}, while clusters.toml says {cluster.version}. "
+            f"That build is untested. Predictions use the rules of {cluster.scheduler.version}."
+        )
+        found = [Finding(Severity.WARNING, "untested-version", message)]
+    return found
+
+
+@lru_cache(maxsize=8)
+def _judge(key: _Key) -> Judged:
+    environment = key.cluster.environment
+    if not key.now:
+        environment = replace(environment, live=None)
+    return Judged(key.scheduler, key.cluster.document(key.checksum), environment)
+
+
+@lru_cache(maxsize=4)
+def _assess(old: _Key, new: _Key, restart: bool) -> Assessment:
+    return Assessment(_judge(old), _judge(new), restart)

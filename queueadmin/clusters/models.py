@@ -1,0 +1,225 @@
+import zlib
+from datetime import timedelta
+from functools import cached_property, lru_cache
+from typing import Any
+
+import msgspec
+from django.conf import settings
+from django.db import models
+from django.urls import reverse
+
+from queueadmin import clock
+from queueadmin.accounts.models import User
+from queueadmin.core.document import Document, checksum
+from queueadmin.core.findings import Unreadable
+from queueadmin.core.scheduler import Scheduler
+from queueadmin.core.snapshot import Environment, Snapshot
+from queueadmin.schedulers import scheduler_for
+
+NAME = r"[A-Za-z0-9][A-Za-z0-9._-]{0,63}"
+
+
+class Blob(models.Model):
+    """A config's exact bytes, compressed, once per checksum. Rows elsewhere call their link to it `config`."""
+
+    append_only = True
+
+    checksum = models.CharField(max_length=64, primary_key=True)
+    packed = models.BinaryField()
+
+    def __str__(self) -> str:
+        return self.checksum
+
+    @classmethod
+    def keep(cls, data: bytes) -> str:
+        blob, _ = cls.objects.get_or_create(checksum=checksum(data), defaults={"packed": lambda: zlib.compress(data)})
+        return blob.checksum
+
+    @staticmethod
+    def read(checksum: str) -> bytes:
+        return zlib.decompress(Blob.objects.get(pk=checksum).packed)
+
+
+class Cluster(models.Model):
+    name = models.CharField(max_length=64, unique=True)
+    kind = models.CharField(max_length=32)
+    version = models.CharField(max_length=64)
+    connector = models.CharField(max_length=32, blank=True)
+    """The connector's type. Empty for an offline cluster."""
+    simulated = models.BooleanField(default=False)
+    can_restart = models.BooleanField(default=True)
+    live = models.ForeignKey("Revision", models.PROTECT, null=True, related_name="+")
+    """The newest revision: what is stored on the cluster."""
+    verified = models.ForeignKey("Revision", models.PROTECT, null=True, related_name="+")
+    """The newest revision known to have been loaded. Only this one is ever restored."""
+    writer = models.BigIntegerField(null=True)
+    """The rollout that holds the write lease."""
+    lease = models.BigIntegerField(default=0)
+    """Grows whenever the lease is taken, so that a poll can tell that a write overlapped it."""
+    hold = models.TextField(blank=True)
+    """Why no change may roll out until a person has looked."""
+    poll_due = models.DateTimeField(default=clock.now, db_index=True)
+
+    class Meta:
+        ordering = ["name"]
+
+    def __str__(self) -> str:
+        return self.name
+
+    def get_absolute_url(self) -> str:
+        return reverse("cluster", args=[self.name])
+
+    @property
+    def offline(self) -> bool:
+        return not self.connector
+
+    @property
+    def scheduler(self) -> Scheduler[Any]:
+        return scheduler_for(self.kind, self.version)
+
+    @cached_property
+    def observed(self) -> "Observation":
+        return getattr(self, "observation", None) or Observation()
+
+    @property
+    def environment(self) -> Environment:
+        return Environment.of(self.observed.snapshot)
+
+    def document(self, checksum: str) -> Document:
+        """Raises Unreadable."""
+        return _parsed(self.scheduler, checksum)
+
+    def readable(self, checksum: str) -> Document | None:
+        try:
+            return self.document(checksum)
+        except Unreadable:
+            return None
+
+    def people(self) -> dict[str, list[str]]:
+        found: dict[str, list[str]] = {}
+        for name, role in self.grants.order_by("user__username", "id").values_list("user__username", "role"):
+            found.setdefault(name, []).append(role)
+        return found
+
+    def text(self, checksum: str) -> str:
+        return self.scheduler.decode(Blob.read(checksum))
+
+
+class Role(models.TextChoices):
+    VIEWER = "viewer"
+    EDITOR = "editor"
+    APPROVER = "approver"
+    OPERATOR = "operator"
+    ADMIN = "admin"
+
+
+class Grant(models.Model):
+    cluster = models.ForeignKey(Cluster, models.CASCADE, related_name="grants")
+    user = models.ForeignKey(User, models.CASCADE, related_name="grants")
+    role = models.CharField(max_length=16, choices=Role)
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["cluster", "user", "role"], name="one_grant_per_role")]
+
+    def __str__(self) -> str:
+        return f"{self.user} is {self.role} of {self.cluster}"
+
+
+class Origin(models.TextChoices):
+    IMPORT = "import", "Imported"
+    ROLLOUT = "rollout", "Rolled out"
+    OUTSIDE = "outside", "Outside edit"
+
+
+class Revision(models.Model):
+    append_only = True
+
+    cluster = models.ForeignKey(Cluster, models.PROTECT, related_name="revisions")
+    number = models.PositiveIntegerField()
+    config = models.ForeignKey(Blob, models.PROTECT, related_name="+")
+    parent = models.ForeignKey("self", models.PROTECT, null=True, related_name="+")
+    origin = models.CharField(max_length=16, choices=Origin)
+    author = models.CharField(max_length=150)
+    reason = models.TextField()
+    summary = models.TextField()
+    change = models.BigIntegerField(null=True, db_index=True)
+    created = models.DateTimeField()
+
+    class Meta:
+        ordering = ["-number"]
+        constraints = [models.UniqueConstraint(fields=["cluster", "number"], name="revisions_are_numbered")]
+
+    def __str__(self) -> str:
+        return f"r{self.number}"
+
+    def get_absolute_url(self) -> str:
+        return reverse("revision", args=[self.cluster.name, self.number])
+
+    @property
+    def checksum(self) -> str:
+        return self.config_id
+
+
+class Touch(models.Model):
+    """An index of what each revision changed, for history per queue and blame. An empty key is the queue itself."""
+
+    revision = models.ForeignKey(Revision, models.PROTECT, related_name="touches")
+    partition = models.TextField()
+    queue = models.TextField(db_index=True)
+    key = models.TextField()
+
+    def __str__(self) -> str:
+        return f"{self.queue} {self.key}"
+
+
+class Observation(models.Model):
+    """What the scheduler last reported, and how the last attempt to ask it went."""
+
+    cluster = models.OneToOneField(Cluster, models.CASCADE, primary_key=True)
+    packed = models.BinaryField(default=b"")
+    digest = models.CharField(max_length=64, blank=True)
+    at = models.DateTimeField(null=True)
+    mismatches = models.JSONField(default=list)
+    """Where the scheduler differs from the live revision."""
+    error = models.TextField(blank=True)
+
+    def __str__(self) -> str:
+        return f"observation of {self.cluster}"
+
+    @cached_property
+    def snapshot(self) -> Snapshot | None:
+        return _unpacked(bytes(self.packed)) if self.digest else None
+
+    @property
+    def overdue(self) -> bool:
+        return bool(self.at and clock.now() - self.at > timedelta(seconds=max(120, 4 * settings.POLL_SECONDS)))
+
+    def take(self, snapshot: Snapshot) -> None:
+        encoded = msgspec.json.encode(snapshot)
+        self.packed, self.digest = zlib.compress(encoded), checksum(encoded)
+        self.snapshot, self.at, self.error = snapshot, clock.now(), ""
+
+
+class Sample(models.Model):
+    """Every queue's guaranteed and used memory at one time."""
+
+    cluster = models.ForeignKey(Cluster, models.CASCADE, related_name="samples")
+    at = models.DateTimeField()
+    packed = models.BinaryField()
+
+    class Meta:
+        indexes = [models.Index(fields=["cluster", "at"])]
+
+    def __str__(self) -> str:
+        return f"{self.cluster} at {self.at}"
+
+
+@lru_cache(maxsize=8)
+def _parsed(scheduler: Scheduler[Any], checksum: str) -> Document:
+    document: Document = scheduler.read(Blob.read(checksum))
+    return document
+
+
+@lru_cache(maxsize=8)
+def _unpacked(packed: bytes) -> Snapshot:
+    return msgspec.json.decode(zlib.decompress(packed), type=Snapshot)

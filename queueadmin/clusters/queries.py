@@ -1,0 +1,40 @@
+"""Questions about a cluster's history."""
+
+from datetime import datetime
+
+from django.db.models import Max, QuerySet
+from django.shortcuts import get_object_or_404
+
+from queueadmin.audit.refusals import Refusal
+from queueadmin.clusters.models import Cluster, Revision, Touch
+from queueadmin.core.document import QueueId
+
+
+def live_revision(cluster: Cluster) -> Revision:
+    if cluster.live is None:
+        raise Refusal(f"The config of {cluster} has not been read yet. {cluster.observed.error}".strip())
+    return cluster.live
+
+
+def find_revision(cluster: Cluster, number: int | None) -> Revision:
+    """By default the live one."""
+    return live_revision(cluster) if number is None else get_object_or_404(cluster.revisions, number=number)
+
+
+def revision_at(cluster: Cluster, moment: datetime) -> Revision | None:
+    return cluster.revisions.filter(created__lte=moment).first()
+
+
+def revisions_touching(cluster: Cluster, path: str) -> QuerySet[Revision]:
+    touches = Touch.objects.filter(revision__cluster=cluster, queue=path)
+    return cluster.revisions.filter(pk__in=touches.values("revision"))
+
+
+def blame(cluster: Cluster, queue: QueueId, keys: list[str], upto: Revision) -> dict[str, Revision]:
+    """The revision that last changed each setting. One that never changed dates from the first."""
+    touches = Touch.objects.filter(
+        revision__cluster=cluster, revision__number__lte=upto.number, partition=queue.partition, queue=queue.path
+    )
+    last = dict(touches.values_list("key").annotate(number=Max("revision__number")))
+    revisions = {each.number: each for each in cluster.revisions.filter(number__in={1, *last.values()})}
+    return {key: revisions[last.get(key, 1)] for key in keys}

@@ -1,0 +1,63 @@
+"""Adding to a cluster's history."""
+
+from queueadmin import clock
+from queueadmin.audit.models import Act
+from queueadmin.audit.record import SYSTEM, record
+from queueadmin.clusters.models import Blob, Cluster, Origin, Revision, Touch
+from queueadmin.core import diff
+from queueadmin.core.document import checksum
+
+OUTSIDER = "(outside queueadmin)"
+ACTS = {Origin.IMPORT: Act.IMPORTED, Origin.ROLLOUT: Act.ROLLED_OUT, Origin.OUTSIDE: Act.OUTSIDE_EDIT}
+
+
+def add_revision(
+    cluster: Cluster, data: bytes, *, origin: Origin, author: object, reason: str, change: int | None = None
+) -> Revision:
+    """Make these bytes the live revision. The caller holds the cluster's lock."""
+    parent, config = cluster.live, Blob.keep(data)
+    old = cluster.readable(parent.checksum) if parent else None
+    new = cluster.readable(config)
+    if parent and not old and cluster.verified:
+        old = cluster.readable(cluster.verified.checksum)
+    edited = diff.diff(old, new) if old and new else []
+    if new is None:
+        summary = "cannot be read"
+    else:
+        summary = diff.summary(edited) if old else f"{sum(bool(queue.path) for queue in new.queues):,} queues"
+    cluster.live = revision = cluster.revisions.create(
+        number=parent.number + 1 if parent else 1,
+        config_id=config,
+        parent=parent,
+        origin=origin,
+        author=str(author),
+        reason=reason,
+        summary=summary,
+        change=change,
+        created=clock.now(),
+    )
+    cluster.save(update_fields=["live"])
+    Touch.objects.bulk_create(
+        Touch(revision=revision, partition=entry.queue.partition, queue=entry.queue.path, key=key)
+        for entry in edited
+        for key in [*([""] if entry.status != "changed" else []), *(each.address.key for each in entry.settings)]
+    )
+    record(
+        ACTS[origin],
+        f"{revision}: {reason} ({summary})",
+        by=author,
+        cluster=cluster,
+        change=change,
+        queues=(entry.queue.path for entry in edited),
+        revision=revision.number,
+        checksum=config,
+    )
+    return revision
+
+
+def note_stored(cluster: Cluster, data: bytes) -> None:
+    """Record what was found on the cluster, if it is not the live revision."""
+    if cluster.live is None:
+        add_revision(cluster, data, origin=Origin.IMPORT, author=SYSTEM, reason="First read from the cluster")
+    elif checksum(data) != cluster.live.checksum:
+        add_revision(cluster, data, origin=Origin.OUTSIDE, author=OUTSIDER, reason="Edited on the cluster")

@@ -1,0 +1,38 @@
+"""Whether a cluster runs what queueadmin thinks it runs."""
+
+from typing import Literal, NamedTuple
+
+from queueadmin.clusters.models import Cluster
+
+
+class Status(NamedTuple):
+    code: str
+    tone: Literal["good", "warn", "bad", "soft"]
+    label: str
+    detail: str = ""
+
+
+def status(cluster: Cluster) -> Status:
+    observed = cluster.observed
+    if cluster.offline:
+        return Status("offline", "soft", "Offline")
+    if cluster.writer:
+        return Status("rolling_out", "warn", "Rolling out")
+    if cluster.hold:
+        return Status("held", "bad", "Held for a person", cluster.hold)
+    if observed.error:
+        return Status("unreachable", "bad", "Unreachable", observed.error)
+    if observed.at is None:
+        return Status("waiting", "soft", "Not read yet", "The worker reads a new cluster within seconds of starting.")
+    if observed.overdue:
+        return Status("overdue", "warn", "Not polled lately", "Check that the queueadmin worker is running.")
+    if observed.mismatches:
+        detail = f"The scheduler does not run {cluster.live}, which is stored on the cluster."
+        return Status("not_loaded", "bad", "Stored but not loaded", detail)
+    if cluster.verified_id != cluster.live_id:
+        detail = (
+            f"{cluster.live} differs from {cluster.verified} only in settings that the scheduler does not report, "
+            "so nothing shows whether it was loaded. A refresh settles that."
+        )
+        return Status("unproven", "warn", "Stored, load not proven", detail)
+    return Status("verified", "good", "Live and verified")

@@ -1,0 +1,28 @@
+"""Asking where a job would land."""
+
+from collections.abc import Iterable
+
+from queueadmin.core.assessment import Judged
+from queueadmin.core.scheduler import Placement, Submission
+
+
+def try_user(
+    judged: Judged,
+    user: str,
+    groups: Iterable[str] = (),
+    queue: str | None = None,
+    tags: Iterable[str] = (),
+    application: str = "",
+    partition: str = "",
+) -> tuple[Submission, Placement]:
+    """With no groups given, those that the cluster reported for this user apply. Tags are KEY=VALUE."""
+    live = judged.environment.live
+    job = Submission(
+        user,
+        tuple(groups) or (live.groups.get(user) if live else None),
+        queue or None,
+        application or "app",
+        dict(tag.partition("=")[::2] for tag in tags),
+        partition,
+    )
+    return job, judged.scheduler.place(judged.document, judged.environment, [job])[0]
