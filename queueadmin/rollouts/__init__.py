@@ -1,0 +1,1 @@
+"""Carrying out plans: the step machine, polling and the worker."""

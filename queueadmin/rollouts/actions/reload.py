@@ -1,0 +1,50 @@
+from collections.abc import Collection
+
+from queueadmin.accounts.models import User
+from queueadmin.audit.refusals import Outdated, Refusal, action
+from queueadmin.changes.appraisal import Appraisal, appraise_config
+from queueadmin.changes.checklist import Check, prediction, readiness
+from queueadmin.clusters.access import lock_cluster, require
+from queueadmin.clusters.judging import loaded_checksum
+from queueadmin.clusters.models import Cluster, Role
+from queueadmin.clusters.queries import live_revision
+from queueadmin.rollouts.launch import confirmation, launch, require_met
+from queueadmin.rollouts.models import Rollout
+
+
+@action
+def reload_cluster(
+    cluster_id: int,
+    *,
+    by: User,
+    restart: bool = False,
+    reason: str = "",
+    confirm: Collection[str] = (),
+    revision: int | None = None,
+) -> Rollout:
+    """Refresh or restart on the live revision, with no edit. A restart is confirmed with the cluster's name."""
+    cluster = lock_cluster(cluster_id)
+    require(by, Role.OPERATOR, cluster)
+    if cluster.offline:
+        raise Refusal(f"{cluster} is offline, so there is no scheduler to refresh or restart.")
+    live = live_revision(cluster)
+    if revision not in (None, live.number):
+        raise Outdated(f"Live has moved on to {live}. Look at it first.")
+    appraisal = appraise_reload(cluster, restart=restart)
+    require_met([*reload_checklist(appraisal), *confirmation([cluster.name] if restart else [], confirm)])
+    title = f"{'Restart on' if restart else 'Refresh of'} {live}"
+    return launch(cluster, appraisal, by=by, title=f"{title}: {reason}" if reason else title)
+
+
+def appraise_reload(cluster: Cluster, *, restart: bool) -> Appraisal:
+    live = live_revision(cluster)
+    return appraise_config(cluster, loaded_checksum(cluster), live.checksum, restart=restart, waivers={})
+
+
+def reload_checklist(appraisal: Appraisal) -> list[Check]:
+    checks = [prediction(appraisal), *readiness(appraisal.cluster, appraisal)]
+    if appraisal.destructive:
+        checks.append(Check("destructive", False, "Loading the stored file is destructive: submit it as a change"))
+    if appraisal.assessment and appraisal.assessment.plan.restarts and not appraisal.assessment.restart:
+        checks.append(Check("restart", False, "A refresh cannot load the stored file: it needs a restart"))
+    return checks

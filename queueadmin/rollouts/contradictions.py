@@ -1,0 +1,59 @@
+"""Cases in which the scheduler did the opposite of what was predicted, kept so that they can be reproduced."""
+
+from typing import Any
+
+import msgspec
+
+from queueadmin.clusters.judging import assess, loaded_checksum
+from queueadmin.core.findings import Severity, of_severity
+from queueadmin.core.plan import Action
+from queueadmin.rollouts.models import Purpose, Rollout, Step
+from queueadmin.rollouts.turn import Turn
+
+
+def note_refusal(turn: Turn, step: Step, reason: str) -> None:
+    if _predicted(turn, step) is True:
+        message = (
+            "queueadmin predicted that this config would load, and the scheduler refused it. "
+            "If the reason is about the config, the prediction was wrong."
+        )
+        _note(turn, step, message, reason)
+
+
+def note_acceptance(turn: Turn, step: Step) -> None:
+    if _predicted(turn, step) is False:
+        _note(turn, step, "queueadmin predicted that this config would be refused, and the scheduler loaded it.", None)
+
+
+def reproducer(rollout: Rollout) -> dict[str, Any]:
+    """The first config is what was loaded; the second is what the step sent."""
+    case = dict(rollout.contradiction)
+    return {**case, "configs": [rollout.cluster.text(checksum) for checksum in case["configs"]]}
+
+
+def _predicted(turn: Turn, step: Step) -> bool | None:
+    """Only new faults count: one that the loaded config has too was disproved before."""
+    old = loaded_checksum(turn.cluster)
+    if step.purpose != Purpose.FORWARD or not step.config_id or not turn.cluster.readable(old):
+        return None
+    assessment = assess(turn.cluster, old, step.config_id, restart=step.action == Action.RESTART)
+    errors = of_severity(assessment.findings, Severity.ERROR)
+    if errors:
+        return None if all(error.fingerprint in assessment.inherited for error in errors) else False
+    return assessment.new.verdict.accepted
+
+
+def _note(turn: Turn, step: Step, message: str, refusal: str | None) -> None:
+    with turn.locked() as rollout:
+        cluster, environment = turn.cluster, turn.cluster.environment
+        rollout.say(message, "warn")
+        rollout.contradiction = {
+            "message": message,
+            "scheduler": f"{cluster.kind}:{cluster.version}",
+            "reported_version": environment.live.version if environment.live else None,
+            "action": step.action,
+            "refusal": refusal,
+            "configs": [loaded_checksum(cluster), step.config_id],
+            "site": environment.site,
+            "nodes": [msgspec.to_builtins({"label": n.label, "capacity": n.capacity}) for n in environment.nodes or ()],
+        }

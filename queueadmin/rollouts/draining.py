@@ -1,0 +1,83 @@
+"""A drain step: wait, without the write lease, until the queues are empty."""
+
+from django.conf import settings
+
+from queueadmin import clock
+from queueadmin.clusters.inventory import connector_for
+from queueadmin.clusters.models import Cluster
+from queueadmin.clusters.observing import observe
+from queueadmin.connectors.base import ConnectorError
+from queueadmin.core.document import QueueId
+from queueadmin.core.snapshot import Application, Snapshot
+from queueadmin.rollouts.loading import conclude
+from queueadmin.rollouts.models import Phase, Progress, Rollout, Step
+from queueadmin.rollouts.progress import mark, remaining
+from queueadmin.rollouts.replan import follow_live, live_moved
+from queueadmin.rollouts.turn import Turn, drop_lease, take_lease
+
+EAGER_SECONDS = 120
+EAGER_PAUSE = 2
+
+
+def drain(turn: Turn, step: Step) -> float:
+    """Look once. Returns the seconds to wait before looking again."""
+    with turn.locked() as rollout:
+        if step.state == Progress.PENDING:
+            mark(step, Progress.STARTED)
+            rollout.state = Phase.DRAINING
+            rollout.say(f"Wait: {step.summary}")
+        drop_lease(turn.cluster, rollout)
+    try:
+        turn.allow(connector_for(turn.cluster).options.timeout)
+        waiting = _waiting_for(turn.cluster, observe(turn.cluster), step.queue_ids)
+    except ConnectorError as error:
+        waiting = f"Cannot see the queues just now: {error}"
+    with turn.locked() as rollout:
+        cluster = turn.cluster
+        final = remaining(rollout).count() == 1
+        if rollout.cancel_asked:
+            return 0
+        if live_moved(rollout) and not final and cluster.writer is None:
+            follow_live(rollout)
+            return 0
+        if waiting := waiting or ("" if final else _lease_problem(cluster, rollout)):
+            _say_once(rollout, waiting)
+            eager = (clock.now() - rollout.started).total_seconds() < EAGER_SECONDS
+            return min(EAGER_PAUSE, settings.POLL_SECONDS) if eager else settings.POLL_SECONDS
+        mark(step, Progress.DONE)
+        rollout.state = Phase.RUNNING
+        rollout.say("The queues are empty.", "good")
+        if final:
+            conclude(turn, step)
+    return 0
+
+
+def applications_in(snapshot: Snapshot | None, queues: list[QueueId]) -> list[Application]:
+    return [
+        app
+        for app in (snapshot.applications if snapshot else ())
+        if not app.finished and any(contains(queue, QueueId(app.partition, app.queue)) for queue in queues)
+    ]
+
+
+def contains(top: QueueId, queue: QueueId) -> bool:
+    return top.partition == queue.partition and (not top.path or f"{queue.path}.".startswith(f"{top.path}."))
+
+
+def _waiting_for(cluster: Cluster, snapshot: Snapshot, queues: list[QueueId]) -> str:
+    left = [snapshot.by_id[queue] for queue in queues if not cluster.scheduler.is_drained(snapshot.by_id.get(queue))]
+    return " ".join(
+        f"{queue.id} is {queue.state.lower()} with {queue.applications} application{'s' * (queue.applications != 1)}."
+        for queue in left[:10]
+    )
+
+
+def _lease_problem(cluster: Cluster, rollout: Rollout) -> str:
+    if cluster.hold:
+        return f"The queues are empty, but {cluster} is held until an operator releases it."
+    return "" if take_lease(cluster, rollout) else "The queues are empty. Waiting for another rollout to finish."
+
+
+def _say_once(rollout: Rollout, text: str) -> None:
+    if rollout.log.values_list("text", flat=True).last() != text:
+        rollout.say(text)

@@ -1,0 +1,70 @@
+"""What starting a change's rollout and starting a bare refresh or restart have in common."""
+
+from collections.abc import Collection, Iterator
+
+from queueadmin.accounts.models import User
+from queueadmin.audit.models import Act
+from queueadmin.audit.record import record
+from queueadmin.audit.refusals import Refusal
+from queueadmin.changes.appraisal import Appraisal
+from queueadmin.changes.checklist import Check, unmet
+from queueadmin.changes.models import Change
+from queueadmin.clusters.models import Cluster
+from queueadmin.rollouts.models import Phase, Progress, Purpose, Rollout
+from queueadmin.rollouts.progress import finish, record_loaded, set_steps
+from queueadmin.rollouts.tasks import wake
+from queueadmin.rollouts.turn import take_lease
+
+
+def confirmation(needed: Collection[str], typed: Collection[str]) -> Iterator[Check]:
+    if missing := [name for name in needed if name not in typed]:
+        yield Check("confirm", False, f"Type {', '.join(missing)} to confirm")
+
+
+def require_met(checks: list[Check]) -> None:
+    if blockers := unmet(checks):
+        raise Refusal(" ".join(f"{blocker['message']}." for blocker in blockers), blockers=blockers)
+
+
+def launch(cluster: Cluster, appraisal: Appraisal, *, by: User, title: str, change: Change | None = None) -> Rollout:
+    """The caller holds the cluster's lock and has checked everything."""
+    assessment = appraisal.assessment
+    assert assessment
+    assert cluster.live
+    rollout = cluster.rollouts.create(
+        change=change,
+        title=title,
+        by=by,
+        restart=assessment.restart,
+        effects=sorted(appraisal.effects),
+        excused=sorted(appraisal.excused),
+        origin=cluster.live.config,
+        target_id=assessment.new.document.checksum,
+        expects=cluster.live,
+    )
+    set_steps(rollout, assessment.plan.steps, Purpose.FORWARD)
+    rollout.say(f"Started by {by}. {assessment.plan.job}.")
+    record(
+        Act.ROLLOUT_STARTED,
+        title,
+        by=by,
+        cluster=cluster,
+        change=rollout.change_id,
+        queues=change.version.paths if change else [],
+        rollout=rollout.pk,
+        checksum=rollout.target_id,
+    )
+    if cluster.offline:
+        _hand_over(rollout)
+    else:
+        take_lease(cluster, rollout)
+        wake(rollout)
+    return rollout
+
+
+def _hand_over(rollout: Rollout) -> None:
+    rollout.steps.update(state=Progress.DONE)
+    record_loaded(rollout, rollout.target_id)
+    outcome = f"{rollout.expects} is ready to download. The cluster is offline, so nothing was loaded or verified."
+    finish(rollout, Phase.LIVE, outcome)
+    rollout.save()

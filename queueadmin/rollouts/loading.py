@@ -1,0 +1,200 @@
+"""A refresh or restart step: read, write, load, read back. Running it twice does no harm."""
+
+import time
+from contextlib import suppress
+from typing import Any
+
+from queueadmin.clusters.inventory import connector_for
+from queueadmin.clusters.judging import loaded_checksum
+from queueadmin.clusters.models import Blob
+from queueadmin.clusters.observing import note_snapshot, observe
+from queueadmin.clusters.revisions import note_stored
+from queueadmin.connectors.base import Connector, ConnectorError, Moved, Refused, Stored, Unknown, Unreachable
+from queueadmin.core.document import checksum
+from queueadmin.core.plan import Action
+from queueadmin.core.scheduler import ReadBack
+from queueadmin.core.snapshot import Snapshot
+from queueadmin.rollouts import contradictions
+from queueadmin.rollouts.models import Phase, Progress, Purpose, Step
+from queueadmin.rollouts.progress import finish, mark, record_loaded, remaining
+from queueadmin.rollouts.replan import UNCHANGED, follow_live, has_written, live_moved, replan
+from queueadmin.rollouts.turn import Turn
+from queueadmin.rollouts.way_back import begin_undo, finish_undone, step_failed
+
+READ_BACK_PAUSES = (0.0, 0.5, 1.0, 2.0, 4.0)
+
+
+def load(turn: Turn, step: Step) -> None:
+    try:
+        connector = connector_for(turn.cluster)
+        turn.allow(2 * connector.options.timeout)
+        stored = connector.read()
+        before = _look_before(turn, step)
+    except ConnectorError as error:
+        _out_of_reach(turn, step, error)
+        return
+    if not _begin(turn, step, stored, before):
+        return
+    try:
+        _write(turn, step, connector, stored)
+        _activate(turn, step, connector, before)
+        _verify(turn, step, connector)
+    except Moved:
+        with turn.locked():
+            mark(step, Progress.PENDING)  # The next turn reads, and so records, the outside edit.
+    except Refused as error:
+        contradictions.note_refusal(turn, step, str(error))
+        step_failed(turn, step, f"The scheduler refused it: {_sentence(error)}", in_doubt=False)
+    except Unreachable as error:
+        step_failed(turn, step, f"It did not get through: {_sentence(error)}", in_doubt=False)
+    except Unknown as error:
+        step_failed(turn, step, f"The result is unknown: {_sentence(error)}", in_doubt=True)
+
+
+def _sentence(error: Exception) -> str:
+    return f"{str(error).rstrip('. ')}."
+
+
+def _look_before(turn: Turn, step: Step) -> Snapshot | None:
+    """A scheduler that is down stops a refresh before anything is written. It is a reason for a restart."""
+    needed = step.action == Action.REFRESH and step.state == Progress.PENDING and step.purpose != Purpose.REPAIR
+    with suppress(*(() if needed else (ConnectorError,))):
+        return observe(turn.cluster)
+    return None
+
+
+def _out_of_reach(turn: Turn, step: Step, error: ConnectorError) -> None:
+    with turn.locked() as rollout:
+        if rollout.written_id:
+            state = (
+                f"The stored config cannot be read, so it may still be {rollout.written_id[:8]}, which is unverified"
+            )
+            finish(rollout, Phase.HELD, f"{rollout.failure} {state}: {error}".strip(), hold_cluster=True)
+        elif has_written(rollout):
+            finish(
+                rollout, Phase.HELD, f"{_sentence(error)} It stopped before this step: {step}. Roll out again later."
+            )
+        else:
+            finish(rollout, Phase.FAILED, f"{_sentence(error)} {UNCHANGED}")
+
+
+def _begin(turn: Turn, step: Step, stored: Stored, before: Snapshot | None) -> bool:
+    """Record the intent, unless the cluster is no longer what the step was planned for."""
+    with turn.locked() as rollout:
+        cluster = turn.cluster
+        if checksum(stored.content) != rollout.written_id:
+            note_stored(cluster, stored.content)
+        if before and not rollout.written_id:
+            note_snapshot(cluster, before)
+        if live_moved(rollout):
+            if rollout.written_id:
+                state = f"Someone edited the config in mid-step. Their edit, {cluster.live}, was left in place."
+                finish(rollout, Phase.HELD, f"{state} What the scheduler has loaded is unknown.", hold_cluster=True)
+            elif step.purpose == Purpose.FORWARD:
+                follow_live(rollout)
+            else:
+                begin_undo(rollout)
+            return False
+        if step.state == Progress.STARTED:
+            rollout.say(f"Taking up an interrupted step. {step}", "warn")
+            return True
+        if step.purpose == Purpose.FORWARD and not has_written(rollout) and not replan(rollout):
+            return False
+        loaded = cluster.readable(loaded_checksum(cluster))
+        if before:
+            step.process = before.started
+            step.tolerated = list(cluster.scheduler.read_back(loaded, before).mismatches) if loaded else []
+        mark(step, Progress.STARTED)
+        rollout.say(str(step))
+        return True
+
+
+def _write(turn: Turn, step: Step, connector: Connector[Any], stored: Stored) -> None:
+    assert step.config_id
+    earlier = turn.rollout.written_id
+    with turn.locked() as rollout:
+        rollout.written_id = step.config_id
+        turn.extend(connector.options.timeout)
+    if checksum(stored.content) == step.config_id:
+        return
+    try:
+        connector.write(Blob.read(step.config_id), stored)
+    except Moved:
+        with turn.locked() as rollout:
+            rollout.written_id = earlier
+        raise
+    turn.say(f"Wrote {turn.cluster.scheduler.filename}, checksum {step.config_id[:8]}.")
+
+
+def _activate(turn: Turn, step: Step, connector: Connector[Any], before: Snapshot | None) -> None:
+    if step.action == Action.REFRESH:
+        turn.allow(connector.options.timeout)
+        connector.refresh()
+        turn.say("The scheduler accepted the refresh.")
+    elif before and step.process and before.started != step.process and step.restarting:
+        turn.say("The scheduler has restarted since this step began, so it is not restarted again.")
+    else:
+        with turn.locked():
+            step.restarting = True
+            step.save()
+            turn.extend(connector.options.restart_timeout)
+        connector.restart()
+        turn.say("A new scheduler process is serving.")
+
+
+def _verify(turn: Turn, step: Step, connector: Connector[Any]) -> None:
+    assert step.config_id
+    last = remaining(turn.rollout).exclude(config=None).last() == step
+    if step.purpose == Purpose.REPAIR and not last:
+        with turn.locked():
+            mark(step, Progress.DONE)
+        return
+    snapshot, read_back = _read_back(turn, step, connector, tolerated=[] if last else step.tolerated)
+    turn.allow(connector.options.timeout)
+    try:
+        still_stored = checksum(connector.read().content) == step.config_id
+    except ConnectorError as error:
+        raise Unknown(f"the stored config could not be read again ({error})") from error
+    if not still_stored:
+        return  # The next turn finds the outside edit.
+    contradictions.note_acceptance(turn, step)
+    with turn.locked() as rollout:
+        mark(step, Progress.DONE)
+        notes = {Purpose.FORWARD: "" if last else step.summary, Purpose.REPAIR: "restored", Purpose.UNDO: "undone"}
+        record_loaded(rollout, step.config_id, notes[Purpose(step.purpose)])
+        note_snapshot(turn.cluster, snapshot)
+        unseen = sorted({address.key for address in read_back.unobservable})
+        caveat = f" It does not report: {', '.join(unseen[:12])}{' and more' * (len(unseen) > 12)}." if unseen else ""
+        rollout.say(f"Read back {turn.cluster.live}: all that the scheduler reports matches.{caveat}", "good")
+        if not remaining(rollout).exists():
+            conclude(turn, step)
+
+
+def _read_back(turn: Turn, step: Step, connector: Connector[Any], tolerated: list[str]) -> tuple[Snapshot, ReadBack]:
+    assert step.config_id
+    document, problem = turn.cluster.document(step.config_id), ""
+    for pause in READ_BACK_PAUSES:
+        turn.allow(pause + connector.options.timeout)
+        time.sleep(pause)
+        try:
+            snapshot = observe(turn.cluster)
+        except ConnectorError as error:
+            problem = f"the scheduler could not be read back ({error})"
+            continue
+        read_back = turn.cluster.scheduler.read_back(document, snapshot)
+        mismatches = [each for each in read_back.mismatches if each not in tolerated]
+        if not mismatches:
+            return snapshot, read_back
+        problem = f"the scheduler took the config but does not show it. {' '.join(mismatches[:5])}"
+    raise Unknown(problem)
+
+
+def conclude(turn: Turn, last: Step) -> None:
+    """The steps have run out. The caller holds the lock."""
+    rollout = turn.rollout
+    if last.purpose == Purpose.FORWARD:
+        finish(rollout, Phase.LIVE, f"{rollout.expects} is live, read back from the scheduler.")
+    elif last.purpose == Purpose.REPAIR:
+        begin_undo(rollout)
+    else:
+        finish_undone(rollout)

@@ -1,0 +1,54 @@
+"""The step machine. One call is one short turn; the rollout's row says what comes next."""
+
+import logging
+from contextlib import suppress
+
+from queueadmin.core.plan import Action
+from queueadmin.rollouts.draining import drain
+from queueadmin.rollouts.loading import load
+from queueadmin.rollouts.models import Phase, Progress, Purpose
+from queueadmin.rollouts.progress import finish, remaining
+from queueadmin.rollouts.turn import TakenOver, Turn, take_lease
+from queueadmin.rollouts.way_back import begin_undo
+
+logger = logging.getLogger(__name__)
+
+
+def advance(rollout_id: int) -> bool:
+    """Take one turn. True if the next one is due at once."""
+    turn = Turn.claim(rollout_id)
+    if turn is None:
+        return False
+    with suppress(TakenOver):
+        try:
+            pause = _take(turn)
+        except TakenOver:
+            raise
+        except Exception:
+            logger.exception("Rollout %s broke off", rollout_id)
+            pause = 0
+            with turn.locked() as rollout:
+                why = "queueadmin itself failed in mid-step; the server's log has the details. Check the cluster."
+                finish(rollout, Phase.HELD, why, hold_cluster=True)
+        turn.end(pause)
+        return not pause and not turn.rollout.finished
+    return False
+
+
+def _take(turn: Turn) -> float:
+    step = remaining(turn.rollout).first()
+    assert step
+    in_mid_load = step.action != Action.DRAIN and step.state == Progress.STARTED
+    cancelling = turn.rollout.cancel_asked and step.purpose == Purpose.FORWARD and not in_mid_load
+    if step.action == Action.DRAIN and not cancelling:
+        return drain(turn, step)
+    with turn.locked() as rollout:
+        if not take_lease(turn.cluster, rollout):
+            return 1
+        if cancelling:
+            begin_undo(rollout)
+            return 0
+        if rollout.state == Phase.DRAINING:
+            rollout.state = Phase.RUNNING
+    load(turn, step)
+    return 0

@@ -1,0 +1,143 @@
+from datetime import timedelta
+
+from django.db import models
+from django.urls import reverse
+
+from queueadmin import clock
+from queueadmin.accounts.models import User
+from queueadmin.changes.models import Change
+from queueadmin.clusters.models import Blob, Cluster, Revision
+from queueadmin.core.document import QueueId
+from queueadmin.core.plan import Action
+
+
+class Phase(models.TextChoices):
+    RUNNING = "running", "Running"
+    DRAINING = "draining", "Waiting for a drain"
+    RESTORING = "restoring", "Restoring"
+    LIVE = "live", "Live"
+    FAILED = "failed", "Failed"
+    CANCELLED = "cancelled", "Cancelled"
+    HELD = "held", "Held"
+
+
+UNFINISHED = (Phase.RUNNING, Phase.DRAINING, Phase.RESTORING)
+
+
+class Rollout(models.Model):
+    """The row holds all of a job's state, so any worker can carry on after another was killed."""
+
+    cluster = models.ForeignKey(Cluster, models.PROTECT, related_name="rollouts")
+    change = models.ForeignKey(Change, models.PROTECT, null=True, related_name="rollouts")
+    """None for a refresh or restart of the live revision."""
+    title = models.TextField()
+    by = models.ForeignKey(User, models.PROTECT, related_name="+")
+    state = models.CharField(max_length=16, choices=Phase, default=Phase.RUNNING, db_index=True)
+    restart = models.BooleanField()
+    effects = models.JSONField()
+    """The destructive effects and restart that were agreed to. No rebuilt plan may go beyond them."""
+    excused = models.JSONField()
+    """The predicted errors that were waived or disproved."""
+    origin = models.ForeignKey(Blob, models.PROTECT, related_name="+")
+    """The config as it would be without this rollout: where cancelling leads."""
+    target = models.ForeignKey(Blob, models.PROTECT, related_name="+")
+    expects = models.ForeignKey(Revision, models.PROTECT, related_name="+")
+    """The live revision that the remaining steps build on."""
+    written = models.ForeignKey(Blob, models.PROTECT, null=True, related_name="+")
+    """What it last set out to write, and has not verified."""
+    cancel_asked = models.BooleanField(default=False)
+    failure = models.TextField(blank=True)
+    in_doubt = models.BooleanField(default=False)
+    """Whether the failed step may have taken effect unseen."""
+    outcome = models.TextField(blank=True)
+    contradiction = models.JSONField(null=True)
+    """How to reproduce a case in which the scheduler contradicted the prediction."""
+    turn = models.BigIntegerField(default=0)
+    """Grows whenever a worker takes it up. A worker whose number is no longer current may change nothing."""
+    deadline = models.DateTimeField(null=True)
+    """Until then the worker that took it up, or a command that it started, may still be acting."""
+    due = models.DateTimeField(default=clock.now)
+    started = models.DateTimeField(default=clock.now)
+    finished = models.DateTimeField(null=True)
+
+    class Meta:
+        ordering = ["-id"]
+        constraints = [
+            models.UniqueConstraint(
+                fields=["change"], condition=models.Q(finished=None), name="one_running_rollout_per_change"
+            )
+        ]
+
+    def __str__(self) -> str:
+        return f"Rollout {self.pk}"
+
+    def get_absolute_url(self) -> str:
+        return reverse("rollout", args=[self.pk])
+
+    @property
+    def can_cancel(self) -> bool:
+        return self.state == Phase.DRAINING and not self.cancel_asked
+
+    @property
+    def neglected(self) -> bool:
+        return self.finished is None and clock.now() - self.due > timedelta(seconds=20)
+
+    def say(self, text: str, tone: str = "") -> None:
+        self.log.create(text=text, tone=tone)
+
+
+class Purpose(models.TextChoices):
+    FORWARD = "forward"
+    REPAIR = "repair"
+    """Back to the last verified revision, after a failed step."""
+    UNDO = "undo"
+    """Back through the steps that did succeed, which reopens stopped queues."""
+
+
+class Progress(models.TextChoices):
+    PENDING = "pending"
+    STARTED = "started"
+    DONE = "done"
+    FAILED = "failed"
+    SKIPPED = "skipped"
+
+
+class Step(models.Model):
+    rollout = models.ForeignKey(Rollout, models.PROTECT, related_name="steps")
+    purpose = models.CharField(max_length=16, choices=Purpose)
+    action = models.CharField(max_length=16, choices=[(action.value, action.value) for action in Action])
+    summary = models.TextField()
+    config = models.ForeignKey(Blob, models.PROTECT, null=True, related_name="+")
+    queues = models.JSONField(default=list)
+    state = models.CharField(max_length=16, choices=Progress, default=Progress.PENDING)
+    process = models.CharField(max_length=200, blank=True)
+    """The scheduler's start mark before the step, by which a restart is known to have happened."""
+    restarting = models.BooleanField(default=False)
+    """Set once the file is in place and the restart is about to be asked for."""
+    tolerated = models.JSONField(default=list)
+    """Mismatches that were there before the step, which only the last step must have cured."""
+
+    class Meta:
+        ordering = ["id"]
+
+    def __str__(self) -> str:
+        return f"{self.action.capitalize()}: {self.summary}"
+
+    @property
+    def queue_ids(self) -> list[QueueId]:
+        return [QueueId(*pair) for pair in self.queues]
+
+
+class LogLine(models.Model):
+    append_only = True
+
+    rollout = models.ForeignKey(Rollout, models.PROTECT, related_name="log")
+    at = models.DateTimeField(default=clock.now)
+    tone = models.CharField(max_length=8, blank=True)
+    text = models.TextField()
+
+    class Meta:
+        ordering = ["id"]
+
+    def __str__(self) -> str:
+        return self.text

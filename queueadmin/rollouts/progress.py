@@ -1,0 +1,78 @@
+"""Changing a rollout's steps and state. The caller holds the cluster's lock."""
+
+from collections.abc import Iterable
+
+from django.db.models import QuerySet
+
+from queueadmin import clock
+from queueadmin.audit.models import Act
+from queueadmin.audit.record import record
+from queueadmin.changes.models import State
+from queueadmin.clusters.models import Blob, Origin
+from queueadmin.clusters.revisions import add_revision
+from queueadmin.core import plan
+from queueadmin.rollouts.models import Phase, Progress, Purpose, Rollout, Step
+from queueadmin.rollouts.turn import drop_lease
+
+ENDINGS = {
+    Phase.LIVE: (State.LIVE, Act.ROLLOUT_LIVE, "good"),
+    Phase.FAILED: (State.FAILED, Act.ROLLOUT_FAILED, "bad"),
+    Phase.CANCELLED: (State.CANCELLED, Act.ROLLOUT_CANCELLED, "warn"),
+    Phase.HELD: (State.HELD, Act.ROLLOUT_HELD, "bad"),
+}
+
+
+def remaining(rollout: Rollout) -> QuerySet[Step]:
+    return rollout.steps.filter(state__in=[Progress.PENDING, Progress.STARTED])
+
+
+def set_steps(rollout: Rollout, steps: Iterable[plan.Step], purpose: Purpose) -> None:
+    """Put these in place of whatever was still to do."""
+    if purpose == Purpose.FORWARD:
+        rollout.steps.filter(state=Progress.PENDING).delete()
+    remaining(rollout).update(state=Progress.SKIPPED)
+    for step in steps:
+        rollout.steps.create(
+            purpose=purpose,
+            action=step.action.value,
+            summary=step.summary,
+            config_id=None if step.config is None else Blob.keep(step.config),
+            queues=list(step.queues),
+        )
+
+
+def mark(step: Step, state: Progress) -> None:
+    step.state = state
+    step.save()
+
+
+def record_loaded(rollout: Rollout, checksum: str, note: str = "") -> None:
+    """These bytes are stored and loaded: make them the live and the verified revision."""
+    cluster, change = rollout.cluster, rollout.change
+    assert cluster.live
+    if checksum != cluster.live.checksum:
+        reason = f"{rollout.title} ({note})" if note else rollout.title
+        author = change.author if change else rollout.by
+        data = Blob.read(checksum)
+        add_revision(cluster, data, origin=Origin.ROLLOUT, author=author, reason=reason, change=rollout.change_id)
+    cluster.verified = rollout.expects = cluster.live
+    rollout.written = None
+    cluster.save(update_fields=["verified"])
+
+
+def finish(rollout: Rollout, phase: Phase, outcome: str, *, hold_cluster: bool = False) -> None:
+    state, act, tone = ENDINGS[phase]
+    cluster, change = rollout.cluster, rollout.change
+    remaining(rollout).update(state=Progress.SKIPPED)
+    rollout.state, rollout.outcome, rollout.finished = phase, outcome, clock.now()
+    rollout.say(outcome, tone)
+    drop_lease(cluster, rollout)
+    if hold_cluster or (phase == Phase.LIVE and change is None):
+        # A verified refresh or restart of the live revision is what a hold waits for.
+        cluster.hold = f"{rollout}: {outcome}" if hold_cluster else ""
+        cluster.save(update_fields=["hold"])
+    if change:
+        change.state = state
+        change.save()
+    queues = change.version.paths if change else []
+    record(act, outcome, by=rollout.by, cluster=cluster, change=rollout.change_id, queues=queues, rollout=rollout.pk)

@@ -1,0 +1,89 @@
+"""Keeping a rollout's plan true to the cluster as it is now. The caller holds the cluster's lock."""
+
+from queueadmin.changes.appraisal import appraise_config
+from queueadmin.changes.versions import add_version
+from queueadmin.clusters.judging import loaded_checksum
+from queueadmin.clusters.models import Blob
+from queueadmin.core.document import BadEdit
+from queueadmin.core.findings import Unreadable
+from queueadmin.core.merge import merge
+from queueadmin.rollouts.models import Phase, Progress, Purpose, Rollout
+from queueadmin.rollouts.progress import finish, remaining, set_steps
+
+UNCHANGED = "Nothing was written."
+SO_FAR = "The steps already done stay in force, so stopped queues stay stopped."
+
+
+def has_written(rollout: Rollout) -> bool:
+    return rollout.steps.filter(state=Progress.DONE).exists()
+
+
+def live_moved(rollout: Rollout) -> bool:
+    live = rollout.cluster.live
+    return live is not None and live.checksum != rollout.expects.checksum
+
+
+def replan(rollout: Rollout) -> bool:
+    """Plan again from the latest snapshot. True if the steps still hold; else they are replaced, or it stops."""
+    cluster = rollout.cluster
+    waivers = dict.fromkeys(rollout.excused, "")
+    now = appraise_config(
+        cluster, loaded_checksum(cluster), rollout.target_id, restart=rollout.restart, waivers=waivers
+    )
+    if now.assessment is None or now.blocking:
+        _stop_for_review(rollout, f"As things stand now it would be refused: {now.blocking[0]}")
+        return False
+    if not now.effects <= set(rollout.effects):
+        new = [each.message for each in now.destructive if each.fingerprint not in rollout.effects]
+        _stop_for_review(rollout, f"It would now go beyond what was approved. {' '.join(new) or 'It needs a restart.'}")
+        return False
+    steps = now.assessment.plan.steps
+    wanted = [(step.action.value, None if step.config is None else Blob.keep(step.config)) for step in steps]
+    if wanted == list(remaining(rollout).values_list("action", "config")):
+        return True
+    set_steps(rollout, steps, Purpose.FORWARD)
+    return False
+
+
+def follow_live(rollout: Rollout) -> None:
+    """Live has moved. Before the first write that is for a person to merge; after it, replay the approved edit."""
+    live = rollout.cluster.live
+    assert live
+    if not has_written(rollout):
+        advice = "Merge the change with it and have it approved again." if rollout.change else "Look at it first."
+        finish(rollout, Phase.HELD, f"The config was edited on the cluster, and is now {live}. {UNCHANGED} {advice}")
+        return
+    target = _replayed(rollout, rollout.target_id)
+    if target is None or not carry_origin(rollout):
+        _stop_for_review(rollout, f"Live moved on to {live} during the drain, and that conflicts with this change.")
+        return
+    rollout.say(f"Live moved on to {live} during the drain. The remaining steps are rebuilt on it.", "warn")
+    rollout.target_id, rollout.expects = target, live
+    replan(rollout)
+
+
+def carry_origin(rollout: Rollout) -> bool:
+    """Bring others' later edits into the config that cancelling leads to."""
+    origin = _replayed(rollout, rollout.origin_id)
+    rollout.origin_id = origin or rollout.origin_id
+    return origin is not None
+
+
+def _replayed(rollout: Rollout, checksum: str) -> str | None:
+    cluster = rollout.cluster
+    assert cluster.live
+    try:
+        base, ours, theirs = map(cluster.document, (rollout.expects.checksum, checksum, cluster.live.checksum))
+        merged = merge(cluster.scheduler, base, ours, theirs, cluster.environment)
+    except (Unreadable, BadEdit):
+        return None
+    return Blob.keep(merged.document.data) if merged.settled else None
+
+
+def _stop_for_review(rollout: Rollout, why: str) -> None:
+    change, written = rollout.change, has_written(rollout)
+    if change and written:
+        # Based on its own last revision, the change does not conflict with its own stopping of queues.
+        note = "What is left to do after the steps that went live"
+        add_version(change, Blob.read(rollout.target_id), by=None, note=note, base=rollout.expects)
+    finish(rollout, Phase.HELD, f"{why} {SO_FAR if written else UNCHANGED} It needs another review.")

@@ -1,0 +1,46 @@
+"""Huey forgets a task whose worker was killed. So the rows say what is due, and a sweep enqueues it."""
+
+from datetime import timedelta
+
+from django.db import transaction
+from django.db.models import QuerySet
+from huey.contrib.djhuey import db_task
+
+from queueadmin import clock
+from queueadmin.clusters.models import Cluster
+from queueadmin.clusters.observing import poll
+from queueadmin.rollouts.machine import advance
+from queueadmin.rollouts.models import UNFINISHED, Rollout
+
+ROLLOUT_PATIENCE = timedelta(seconds=15)
+POLL_PATIENCE = timedelta(seconds=150)
+
+
+@db_task(priority=10)  # type: ignore[untyped-decorator]
+def advance_rollout(rollout_id: int) -> None:
+    if advance(rollout_id):
+        advance_rollout(rollout_id)
+
+
+@db_task()  # type: ignore[untyped-decorator]
+def poll_cluster(cluster_id: int) -> None:
+    poll(cluster_id)
+
+
+def wake(rollout: Rollout) -> None:
+    """Spare the rollout the wait for the next sweep."""
+    transaction.on_commit(lambda: advance_rollout(rollout.pk), robust=True)
+
+
+def sweep() -> None:
+    for pk in _take_due(Rollout.objects.filter(state__in=UNFINISHED), "due", ROLLOUT_PATIENCE):
+        advance_rollout(pk)
+    for pk in _take_due(Cluster.objects.exclude(connector=""), "poll_due", POLL_PATIENCE):
+        poll_cluster(pk)
+
+
+def _take_due(rows: QuerySet[Rollout] | QuerySet[Cluster], field: str, patience: timedelta) -> list[int]:
+    """Moving the time on means that a row is enqueued once, and again only if its task was lost."""
+    now = clock.now()
+    due = rows.filter(**{f"{field}__lte": now})
+    return [pk for pk in list(due.values_list("pk", flat=True)) if due.filter(pk=pk).update(**{field: now + patience})]

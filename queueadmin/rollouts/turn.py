@@ -1,0 +1,81 @@
+"""One worker's exclusive go at one step of a rollout."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from datetime import timedelta
+
+from django.db import transaction
+
+from queueadmin import clock
+from queueadmin.clusters.access import lock_cluster
+from queueadmin.clusters.models import Cluster
+from queueadmin.rollouts.models import Rollout
+
+GRACE_SECONDS = 5
+THINKING_SECONDS = 30
+
+
+class TakenOver(Exception):
+    """This worker overran its deadline, and another has carried on."""
+
+
+@dataclass
+class Turn:
+    rollout: Rollout
+    cluster: Cluster
+
+    @classmethod
+    def claim(cls, rollout_id: int) -> "Turn | None":
+        with transaction.atomic():
+            cluster = lock_cluster(Rollout.objects.values_list("cluster", flat=True).get(pk=rollout_id))
+            rollout = cluster.rollouts.get(pk=rollout_id)
+            if rollout.finished or (rollout.deadline and rollout.deadline > clock.now()):
+                return None
+            rollout.turn += 1
+            turn = cls(rollout, cluster)
+            turn.extend(THINKING_SECONDS)
+            rollout.save()
+        return turn
+
+    @contextmanager
+    def locked(self) -> Iterator[Rollout]:
+        """Fresh rows under the cluster's lock. Every update goes through here, and so checks the turn's number."""
+        with transaction.atomic():
+            cluster = lock_cluster(self.cluster.pk)
+            rollout = cluster.rollouts.get(pk=self.rollout.pk)
+            if rollout.turn != self.rollout.turn:
+                raise TakenOver
+            self.rollout, self.cluster = rollout, cluster
+            yield rollout
+            rollout.save()
+
+    def extend(self, seconds: float) -> None:
+        self.rollout.deadline = self.rollout.due = clock.now() + timedelta(seconds=seconds + GRACE_SECONDS)
+
+    def allow(self, seconds: float) -> None:
+        """Record, before an outside call, how long it may take. Nobody takes over sooner."""
+        with self.locked():
+            self.extend(seconds)
+
+    def say(self, text: str, tone: str = "") -> None:
+        with self.locked() as rollout:
+            rollout.say(text, tone)
+
+    def end(self, pause: float) -> None:
+        with self.locked() as rollout:
+            rollout.deadline, rollout.due = None, clock.now() + timedelta(seconds=pause)
+
+
+def take_lease(cluster: Cluster, rollout: Rollout) -> bool:
+    """The caller holds the cluster's lock."""
+    if cluster.writer is None:
+        cluster.writer, cluster.lease = rollout.pk, cluster.lease + 1
+        cluster.save(update_fields=["writer", "lease"])
+    return cluster.writer == rollout.pk
+
+
+def drop_lease(cluster: Cluster, rollout: Rollout) -> None:
+    if cluster.writer == rollout.pk:
+        cluster.writer, cluster.poll_due = None, clock.now()
+        cluster.save(update_fields=["writer", "poll_due"])

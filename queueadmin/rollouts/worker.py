@@ -1,0 +1,33 @@
+"""The worker process: Huey's consumer, and the sweep beside it."""
+
+import logging
+import threading
+import time
+
+from django.conf import settings
+from django.db import close_old_connections
+from huey.contrib.djhuey import HUEY
+
+from queueadmin.clusters import inventory
+from queueadmin.rollouts.tasks import sweep
+
+SWEEP_SECONDS = 0.5
+
+logger = logging.getLogger(__name__)
+
+
+def run() -> None:
+    inventory.sync()
+    threading.Thread(target=_keep_sweeping, daemon=True).start()
+    # Huey's idle polling would otherwise back off to 10 s.
+    HUEY.create_consumer(workers=settings.WORKER_THREADS, periodic=False, max_delay=0.3, graceful_signal="TERM").run()
+
+
+def _keep_sweeping() -> None:
+    while True:
+        try:
+            sweep()
+        except Exception:
+            logger.exception("The sweep failed, and will be tried again")
+            close_old_connections()
+        time.sleep(SWEEP_SECONDS)
