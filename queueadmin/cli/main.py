@@ -4,7 +4,7 @@ from pkgutil import resolve_name
 
 import click
 
-COMMANDS = ("check", "plan", "place", "diff", "set", "convert")
+COMMANDS = ("check", "plan", "place", "diff", "merge", "set", "convert", "serve", "worker", "user", "token")
 
 
 class Commands(click.Group):

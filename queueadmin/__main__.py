@@ -1,0 +1,3 @@
+from queueadmin.cli.main import main
+
+main()

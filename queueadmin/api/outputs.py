@@ -1,0 +1,163 @@
+"""What answers hold."""
+
+from typing import Any
+
+from django.urls import reverse
+from rest_framework import serializers
+from rest_framework.fields import CharField, IntegerField, SerializerMethodField
+
+from queueadmin.audit.models import Event
+from queueadmin.changes.appraisal import appraise
+from queueadmin.changes.checklist import checklist, unmet
+from queueadmin.changes.lookup import overlapping
+from queueadmin.changes.models import Change, Review, Version
+from queueadmin.clusters.models import Cluster, Revision
+from queueadmin.clusters.status import status
+from queueadmin.core import diff
+from queueadmin.core.document import checksum
+from queueadmin.core.plan import Plan
+from queueadmin.rollouts.models import LogLine, Rollout, Step
+
+
+class ClusterOut(serializers.ModelSerializer[Cluster]):
+    offline = serializers.BooleanField()
+    revision = IntegerField(source="live.number", allow_null=True)
+    checksum = CharField(source="live.checksum", allow_null=True)
+    verified_revision = IntegerField(source="verified.number", allow_null=True)
+    observed_at = serializers.DateTimeField(source="observed.at", allow_null=True)
+    mismatches = serializers.ListField(source="observed.mismatches", child=CharField())
+    status = SerializerMethodField()
+    status_detail = SerializerMethodField()
+
+    class Meta:
+        model = Cluster
+        fields = (
+            *("name", "kind", "version", "offline", "simulated", "revision", "checksum", "verified_revision"),
+            *("status", "status_detail", "observed_at", "mismatches"),
+        )
+
+    def get_status(self, cluster: Cluster) -> str:
+        return status(cluster).code
+
+    def get_status_detail(self, cluster: Cluster) -> str:
+        return status(cluster).detail
+
+
+class RevisionOut(serializers.ModelSerializer[Revision]):
+    checksum = CharField()
+
+    class Meta:
+        model = Revision
+        fields = ("number", "checksum", "origin", "author", "reason", "summary", "change", "created")
+
+
+class ReviewOut(serializers.ModelSerializer[Review]):
+    reviewer = CharField()
+
+    class Meta:
+        model = Review
+        fields = ("reviewer", "verdict", "comment", "created")
+
+
+class VersionOut(serializers.ModelSerializer[Version]):
+    checksum = CharField()
+    base = IntegerField(source="base.number")
+    editor = CharField(allow_null=True)
+    reviews = ReviewOut(many=True)
+
+    class Meta:
+        model = Version
+        fields = ("number", "checksum", "base", "restart", "editor", "note", "created", "reviews")
+
+
+class ChangeOut(serializers.ModelSerializer[Change]):
+    cluster = CharField()
+    author = CharField()
+    checksum = CharField(source="version.checksum")
+    version = IntegerField(source="version.number")
+    base = IntegerField(source="version.base.number")
+    restart = serializers.BooleanField(source="version.restart")
+    stale = serializers.BooleanField()
+
+    class Meta:
+        model = Change
+        fields = (
+            *("id", "cluster", "title", "reason", "author", "state", "checksum", "version", "base", "restart"),
+            *("stale", "created", "updated"),
+        )
+
+
+class StepOut(serializers.ModelSerializer[Step]):
+    checksum = CharField(source="config_id", allow_null=True)
+    queues = SerializerMethodField()
+
+    class Meta:
+        model = Step
+        fields = ("id", "action", "summary", "purpose", "state", "checksum", "queues")
+
+    def get_queues(self, step: Step) -> list[str]:
+        return [queue.path for queue in step.queue_ids]
+
+
+class LogOut(serializers.ModelSerializer[LogLine]):
+    class Meta:
+        model = LogLine
+        fields = ("id", "at", "text")
+
+
+class RolloutOut(serializers.ModelSerializer[Rollout]):
+    cluster = CharField()
+    by = CharField()
+
+    class Meta:
+        model = Rollout
+        fields = ("id", "cluster", "change", "title", "by", "state", "outcome", "started", "finished")
+
+
+class RolloutDetailOut(RolloutOut):
+    steps = StepOut(many=True)
+    log = LogOut(many=True)
+    reproducer = SerializerMethodField()
+
+    class Meta:
+        model = Rollout
+        fields = (*RolloutOut.Meta.fields, "steps", "log", "reproducer")
+
+    def get_reproducer(self, rollout: Rollout) -> str | None:
+        return reverse("api:reproducer", args=[rollout.pk]) if rollout.contradiction else None
+
+
+class EventOut(serializers.ModelSerializer[Event]):
+    class Meta:
+        model = Event
+        fields = ("number", "at", "actor", "source", "action", "cluster", "change", "summary", "details", "hash")
+
+
+def plan_json(plan: Plan) -> dict[str, Any]:
+    steps = [
+        {
+            "action": step.action,
+            "summary": step.summary,
+            "checksum": None if step.config is None else checksum(step.config),
+            "queues": [queue.path for queue in step.queues],
+        }
+        for step in plan.steps
+    ]
+    destructive = [finding.as_json() for finding in plan.destructive]
+    return {"direct": plan.direct, "job": plan.job, "destructive": destructive, "steps": steps}
+
+
+def change_json(change: Change) -> dict[str, Any]:
+    appraisal = appraise(change)
+    assessment, rollout = appraisal.assessment, change.rollouts.first()
+    return {
+        **ChangeOut(change).data,
+        "findings": appraisal.findings_json(),
+        "plan": plan_json(assessment.plan) if assessment else None,
+        "diff": diff.as_json(assessment.edited) if assessment else None,
+        "blockers": unmet(checklist(change, appraisal)),
+        "confirm": appraisal.to_confirm,
+        "reviews": ReviewOut(change.version.reviews.all(), many=True).data,
+        "overlaps": [{"id": other.pk, "queues": queues} for other, queues in overlapping(change)],
+        "rollout": RolloutOut(rollout).data if rollout else None,
+    }

@@ -1,0 +1,69 @@
+"""Revisions and the audit trail."""
+
+from django.db.models import QuerySet
+from drf_spectacular.utils import OpenApiParameter, extend_schema
+from rest_framework.request import Request
+from rest_framework.response import Response
+
+from queueadmin.api.base import ListView, View
+from queueadmin.api.outputs import EventOut, RevisionOut, change_json
+from queueadmin.audit.filters import EventFilter
+from queueadmin.audit.models import Event
+from queueadmin.changes.actions.roll_back import roll_back, undo_revision
+from queueadmin.clusters.access import visible_events
+from queueadmin.clusters.models import Revision
+from queueadmin.clusters.queries import find_revision, revisions_touching
+from queueadmin.core import diff
+from queueadmin.core.lines import hunks
+
+
+@extend_schema(parameters=[OpenApiParameter("queue", str, description="Only revisions that changed this queue.")])
+class Revisions(ListView):
+    serializer_class = RevisionOut
+    queryset = Revision.objects.none()
+
+    def get_queryset(self) -> QuerySet[Revision]:
+        cluster, queue = self.cluster(), self.request.query_params.get("queue")
+        return revisions_touching(cluster, queue) if queue else cluster.revisions.all()
+
+
+class OneRevision(View):
+    @extend_schema(responses=dict)
+    def get(self, request: Request, name: str, number: int) -> Response:
+        cluster = self.cluster()
+        revision = find_revision(cluster, number)
+        return Response({**RevisionOut(revision).data, "content": cluster.text(revision.checksum)})
+
+
+class Compare(View):
+    @extend_schema(responses=dict)
+    def get(self, request: Request, name: str, number: int, other: int) -> Response:
+        """From one revision to another, by queue and by line. `queues` is null if either cannot be read."""
+        cluster = self.cluster()
+        checksums = [find_revision(cluster, each).checksum for each in (number, other)]
+        old, new = map(cluster.readable, checksums)
+        lines = [[line._asdict() for line in hunk] for hunk in hunks(*map(cluster.text, checksums))]
+        return Response({"queues": diff.as_json(diff.diff(old, new)) if old and new else None, "hunks": lines})
+
+
+class RollBack(View):
+    @extend_schema(request=None, responses={201: dict})
+    def post(self, request: Request, name: str, number: int) -> Response:
+        """A draft that brings back this revision's exact file."""
+        return Response(change_json(roll_back(self.cluster().pk, number, by=self.user)), 201)
+
+
+class Undo(View):
+    @extend_schema(request=None, responses={201: dict})
+    def post(self, request: Request, name: str, number: int) -> Response:
+        """A draft that undoes this revision's change and keeps all later ones. It is stale if that conflicts."""
+        return Response(change_json(undo_revision(self.cluster().pk, number, by=self.user)), 201)
+
+
+class Audit(ListView):
+    serializer_class = EventOut
+    filterset_class = EventFilter
+    queryset = Event.objects.none()
+
+    def get_queryset(self) -> QuerySet[Event]:
+        return visible_events(self.user)

@@ -1,0 +1,145 @@
+"""Questions about a config: the live one, a past one, or a change's."""
+
+from datetime import timedelta
+from typing import Any
+
+import msgspec
+from django.http import Http404, HttpResponse
+from django.shortcuts import get_object_or_404
+from drf_spectacular.utils import extend_schema
+from rest_framework.request import Request
+from rest_framework.response import Response
+
+from queueadmin import clock
+from queueadmin.api import inputs
+from queueadmin.api.base import View
+from queueadmin.api.outputs import RevisionOut
+from queueadmin.clusters.files import config_file
+from queueadmin.clusters.intake import refusing_bad_input
+from queueadmin.clusters.judging import judge, version_warnings
+from queueadmin.clusters.models import Cluster, Revision
+from queueadmin.clusters.queries import blame, find_revision, revision_at
+from queueadmin.clusters.trials import try_user
+from queueadmin.clusters.usage import series
+from queueadmin.core.assessment import Judged
+from queueadmin.core.document import QueueId
+from queueadmin.core.operations.basic import Operation
+from queueadmin.core.scheduler import Principals
+
+
+class Question(View):
+    def choose(self, cluster: Cluster, query: dict[str, Any]) -> tuple[str, Revision]:
+        """The config's checksum, and the revision that it is or rests on."""
+        if query["change"]:
+            version = get_object_or_404(cluster.changes, pk=query["change"]).version
+            return version.checksum, version.base
+        revision = revision_at(cluster, query["at"]) if query["at"] else find_revision(cluster, query["revision"])
+        if revision is None:
+            raise Http404("The cluster's history begins after that time.")
+        return revision.checksum, revision
+
+    def judged(self, cluster: Cluster, query: dict[str, Any]) -> Judged:
+        with refusing_bad_input():
+            return judge(cluster, self.choose(cluster, query)[0], now=not (query["at"] or query["revision"]))
+
+
+class File(Question):
+    @extend_schema(parameters=[inputs.Shape], responses=bytes)
+    def get(self, request: Request, name: str) -> HttpResponse:
+        """The exact bytes, or with `shape` an export."""
+        cluster, query = self.cluster(), self.query(inputs.Shape)
+        return config_file(cluster, self.choose(cluster, query)[0], query["shape"])
+
+
+class Queues(Question):
+    @extend_schema(parameters=[inputs.Which], responses=dict)
+    def get(self, request: Request, name: str) -> Response:
+        """Each queue's settings, effective shares and live use. Memory is in bytes and vcore in thousandths."""
+        cluster = self.cluster()
+        judged = self.judged(cluster, self.query(inputs.Which))
+        live = judged.environment.live.by_id if judged.environment.live else {}
+        settings: dict[QueueId, dict[str, Any]] = {}
+        for address, setting in judged.document.settings.items():
+            settings.setdefault(address.owner, {})[address.key] = setting.value
+        queues = [
+            {
+                "partition": queue.partition,
+                "queue": queue.path or None,
+                "configured": queue in judged.document.queues,
+                "settings": settings.get(queue, {}),
+                "shares": msgspec.to_builtins(judged.verdict.shares.get(queue, {})),
+                "stopped": queue in judged.verdict.stopped,
+                "live": msgspec.to_builtins(live.get(queue)),
+            }
+            for queue in {**judged.document.queues, **{at: None for at, queue in live.items() if queue.dynamic}}
+        ]
+        findings = [finding.as_json() for finding in (*judged.verdict.findings, *version_warnings(cluster))]
+        return Response(
+            {
+                "checksum": judged.document.checksum,
+                "observed_at": cluster.observed.at,
+                "accepted": judged.verdict.accepted,
+                "findings": findings,
+                "queues": queues,
+            }
+        )
+
+
+class Place(Question):
+    @extend_schema(parameters=[inputs.Trial], responses=dict)
+    def get(self, request: Request, name: str) -> Response:
+        """Where would this user's job land, and may they submit?"""
+        cluster, query = self.cluster(), self.query(inputs.Trial)
+        asked = (query[key] for key in ("user", "group", "queue", "tag", "app_name", "partition"))
+        job, placement = try_user(self.judged(cluster, query), *asked)
+        return Response({**msgspec.to_builtins(placement), "groups": job.groups})
+
+
+class Access(Question):
+    @extend_schema(parameters=[inputs.Which], responses=dict)
+    def get(self, request: Request, name: str) -> Response:
+        """Who may submit to and administer each queue, counting its ancestors."""
+        judged = self.judged(self.cluster(), self.query(inputs.Which))
+        queues = [
+            {
+                "partition": queue.partition,
+                "queue": queue.path,
+                "submit": _principals(access.submit),
+                "administer": _principals(access.administer),
+                "caveats": access.caveats,
+            }
+            for queue, access in judged.scheduler.access(judged.document, judged.environment).items()
+        ]
+        return Response({"checksum": judged.document.checksum, "queues": queues})
+
+
+class Reports(Question):
+    @extend_schema(parameters=[inputs.Which], responses=dict)
+    def get(self, request: Request, name: str) -> Response:
+        """The reports that only this scheduler has, such as child templates."""
+        judged = self.judged(self.cluster(), self.query(inputs.Which))
+        return Response(
+            {
+                table.slug: [dict(zip(table.columns, map(str, row), strict=True)) for row in table.rows]
+                for table in judged.scheduler.tables(judged.document, judged.environment)
+            }
+        )
+
+
+class QueueHistory(Question):
+    @extend_schema(parameters=[inputs.OneQueue], responses=dict)
+    def get(self, request: Request, name: str) -> Response:
+        """Which revision last changed each of a queue's settings, and its guaranteed and used memory over time."""
+        cluster, query = self.cluster(), self.query(inputs.OneQueue)
+        revision = self.choose(cluster, query)[1]
+        with refusing_bad_input():
+            document = cluster.document(revision.checksum)
+            queue = Operation(queue=query["queue"], partition=query["partition"]).find(document)
+        keys = [address.key for address in document.settings if address.owner == queue]
+        blamed = {key: RevisionOut(each).data for key, each in blame(cluster, queue, keys, revision).items()}
+        points = series(cluster, queue, clock.now() - timedelta(days=400))
+        return Response({"blame": blamed, "usage": [point._asdict() for point in points]})
+
+
+def _principals(who: Principals) -> dict[str, Any]:
+    return {"everyone": who.everyone, "users": sorted(who.users), "groups": sorted(who.groups)}

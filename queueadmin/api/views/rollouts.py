@@ -1,0 +1,78 @@
+"""Starting and following rollouts."""
+
+from django.db.models import QuerySet
+from django.http import Http404, HttpResponse
+from django.shortcuts import get_object_or_404
+from drf_spectacular.utils import extend_schema
+from rest_framework.request import Request
+from rest_framework.response import Response
+
+from queueadmin.api import inputs
+from queueadmin.api.base import ListView, View
+from queueadmin.api.outputs import RolloutDetailOut, RolloutOut, change_json
+from queueadmin.clusters.files import config_file
+from queueadmin.rollouts.actions.cancel import cancel_rollout
+from queueadmin.rollouts.actions.reload import reload_cluster
+from queueadmin.rollouts.actions.roll_out import roll_out
+from queueadmin.rollouts.contradictions import reproducer
+from queueadmin.rollouts.lookup import find_rollout
+from queueadmin.rollouts.models import Rollout
+
+
+class RollOut(View):
+    @extend_schema(request=inputs.Confirmation, responses={202: dict, 409: dict})
+    def post(self, request: Request, pk: int) -> Response:
+        """Start the rollout. Follow the change's `state`, or the rollout for its log."""
+        roll_out(self.change().pk, by=self.user, **self.body(inputs.Confirmation))
+        return Response(change_json(self.change()), 202)
+
+
+class Reload(View):
+    restart = False
+
+    @extend_schema(request=inputs.Reload, responses={202: RolloutDetailOut, 409: dict})
+    def post(self, request: Request, name: str) -> Response:
+        """Load the live revision again, with no edit. A restart needs the cluster's name in `confirm`."""
+        rollout = reload_cluster(self.cluster().pk, by=self.user, restart=self.restart, **self.body(inputs.Reload))
+        return Response(RolloutDetailOut(rollout).data, 202)
+
+
+class Rollouts(ListView):
+    serializer_class = RolloutOut
+    queryset = Rollout.objects.none()
+
+    def get_queryset(self) -> QuerySet[Rollout]:
+        return self.cluster().rollouts.select_related("by")
+
+
+class OneRollout(View):
+    serializer_class = RolloutDetailOut
+
+    def get(self, request: Request, pk: int) -> Response:
+        return Response(RolloutDetailOut(find_rollout(self.user, pk)).data)
+
+
+class Cancel(View):
+    @extend_schema(request=None, responses={202: RolloutDetailOut})
+    def post(self, request: Request, pk: int) -> Response:
+        """Stop waiting for a drain, and reopen its queues."""
+        return Response(RolloutDetailOut(cancel_rollout(find_rollout(self.user, pk).pk, by=self.user)).data, 202)
+
+
+class StepFile(View):
+    @extend_schema(responses=bytes)
+    def get(self, request: Request, pk: int, step: int) -> HttpResponse:
+        rollout = find_rollout(self.user, pk)
+        return config_file(
+            rollout.cluster, str(get_object_or_404(rollout.steps.exclude(config=None), pk=step).config_id)
+        )
+
+
+class Reproducer(View):
+    @extend_schema(responses=dict)
+    def get(self, request: Request, pk: int) -> Response:
+        """The case in which the scheduler contradicted the prediction."""
+        rollout = find_rollout(self.user, pk)
+        if not rollout.contradiction:
+            raise Http404("The scheduler did as predicted in this rollout.")
+        return Response(reproducer(rollout), headers={"Content-Disposition": f"attachment; filename=rollout-{pk}.json"})

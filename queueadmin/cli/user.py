@@ -1,0 +1,55 @@
+"""`queueadmin user`"""
+
+import sys
+
+import click
+
+from queueadmin.cli.output import Failure
+from queueadmin.cli.server import database
+
+
+@click.command()
+@click.argument("username", metavar="NAME")
+@click.option("--admin/--no-admin", default=None, help="Holds every role on every cluster, and manages accounts.")
+@click.option("--auditor/--no-auditor", default=None, help="Reads everything.")
+@click.option("--active/--disabled", default=None, help="Whether they may sign in and use tokens.")
+@click.option("--email")
+@click.option("--role", "roles", multiple=True, metavar="CLUSTER=ROLE[,ROLE]", help="Replaces their roles there.")
+@click.option("--password", "reset", is_flag=True, help="Ask for a new password. A new account always asks.")
+def command(
+    username: str,
+    admin: bool | None,
+    auditor: bool | None,
+    active: bool | None,
+    email: str | None,
+    roles: tuple[str, ...],
+    reset: bool,
+) -> None:
+    """Create or change a local account. With no terminal, the password is read from standard input."""
+    with database():
+        from queueadmin.accounts.models import User
+        from queueadmin.accounts.users import save_user
+        from queueadmin.clusters import inventory
+        from queueadmin.clusters.actions.set_roles import set_roles
+        from queueadmin.clusters.models import Cluster, Role
+
+        inventory.sync()
+        grants = []
+        for name, _, listed in (each.partition("=") for each in roles):
+            cluster, wanted = Cluster.objects.filter(name=name).first(), set(filter(None, listed.split(",")))
+            if cluster is None:
+                raise Failure(f"There is no cluster named {name}.")
+            if not wanted <= set(Role.values):
+                raise Failure(f"The roles are: {', '.join(Role.values)}.")
+            grants.append((cluster, wanted))
+        password = _ask() if reset or not User.objects.filter(username=username).exists() else None
+        save_user(username, by=None, password=password, email=email, admin=admin, auditor=auditor, active=active)
+        for cluster, wanted in grants:
+            set_roles(cluster.pk, username, wanted, by=None)
+        click.echo(f"Saved {username}.")
+
+
+def _ask() -> str:
+    if sys.stdin.isatty():
+        return str(click.prompt("Password", hide_input=True, confirmation_prompt=True))
+    return sys.stdin.readline().rstrip("\r\n")

@@ -1,0 +1,14 @@
+"""`queueadmin worker`"""
+
+import click
+
+from queueadmin.cli.server import database
+
+
+@click.command()
+def command() -> None:
+    """Run a worker alone: it polls the clusters and carries out rollouts. `serve` includes one."""
+    with database():
+        from queueadmin.rollouts import worker
+
+        worker.run()

@@ -1,0 +1,1 @@
+"""Simulated clusters with a believable past, for `queueadmin serve --demo`."""

@@ -1,0 +1,114 @@
+"""What happened on the demo's clusters, and when."""
+
+from typing import Literal, NamedTuple
+
+from queueadmin.core.operations import Add, AnyOperation, Remove, SetValue, Share
+
+
+class Scene(NamedTuple):
+    hours_ago: float
+    cluster: str
+    ending: Literal["live", "approved", "in review", "outside"]
+    title: str
+    reason: str
+    edits: list[AnyOperation]
+    author: str = "editor"
+
+
+SCENES = [
+    Scene(
+        290,
+        "demo-yarn",
+        "live",
+        "More room for dashboards",
+        "OPS-371: dashboards queue up behind ad-hoc queries every morning.",
+        [Share(queue="root.analytics", amounts={"bi": "35"}, balance="adhoc")],
+    ),
+    Scene(
+        240,
+        "demo-yunikorn",
+        "live",
+        "Larger quota for new namespaces",
+        "OPS-380: a Spark driver with four executors did not fit.",
+        [SetValue(queue="root.tenants", key="childtemplate.resources.max.memory", value="96Gi")],
+    ),
+    Scene(
+        200,
+        "demo-yarn",
+        "live",
+        "Let reports use idle capacity",
+        "OPS-388: quarter-end reports ran into their ceiling on an idle cluster.",
+        [SetValue(queue="root.analytics.reports", key="maximum-capacity", value="100")],
+        "admin",
+    ),
+    Scene(
+        140,
+        "demo-yarn",
+        "outside",
+        "",
+        "",
+        [SetValue(queue="root.etl.backfill", key="user-limit-factor", value="3")],
+    ),
+    Scene(
+        90,
+        "demo-yunikorn",
+        "live",
+        "More Spark jobs at once",
+        "OPS-395",
+        [SetValue(queue="root.spark", key="maxapplications", value="60")],
+    ),
+    Scene(
+        70,
+        "demo-yarn",
+        "in review",
+        "More room for model training",
+        "OPS-402: training runs above its guarantee most of the day.",
+        [
+            Share(queue="root", amounts={"ml": "20"}, balance="analytics"),
+            SetValue(queue="root.ml", key="maximum-capacity", value="50"),
+            SetValue(queue="root.etl.hourly", key="user-limit-factor", value="2"),
+        ],
+    ),
+    Scene(
+        48,
+        "demo-yarn",
+        "live",
+        "Retire the hourly queue",
+        "OPS-399: its pipelines have moved to the nightly queue.",
+        [Remove(queue="root.etl.hourly", balance="nightly")],
+        "admin",
+    ),
+    Scene(
+        20,
+        "demo-yarn",
+        "live",
+        "Month end: more room for etl",
+        "OPS-407: the closing runs need it until the 3rd.",
+        [Share(queue="root", amounts={"etl": "35"}, balance="analytics")],
+        "admin",
+    ),
+    Scene(
+        6,
+        "demo-yarn",
+        "approved",
+        "Onboard the fraud team",
+        "OPS-410: agreed with the analytics leads.",
+        [Add(queue="root.analytics", name="fraud", share="15", groups=("fraud",), route=True)],
+    ),
+    Scene(
+        4,
+        "demo-yunikorn",
+        "in review",
+        "Guarantee more to streaming",
+        "OPS-411: it sits at its guarantee all day.",
+        [SetValue(queue="root.services.streaming", key="resources.guaranteed.memory", value="250Gi")],
+    ),
+    Scene(
+        2,
+        "demo-yarn",
+        "in review",
+        "Retire the legacy queue",
+        "OPS-412: the last old pipelines end this week.",
+        [Remove(queue="root.legacy", balance="etl")],
+    ),
+]

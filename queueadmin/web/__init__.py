@@ -1,0 +1,1 @@
+"""The pages: parse, call an action or a pure function, render."""

@@ -1,0 +1,27 @@
+"""Two configs side by side, by queue and by line."""
+
+from dataclasses import dataclass
+
+from queueadmin.clusters.models import Cluster
+from queueadmin.core import diff
+from queueadmin.core.lines import Line, hunks
+
+MAX_LINES = 3000
+
+
+@dataclass(frozen=True)
+class Comparison:
+    queues: list[diff.QueueDiff] | None
+    """None when either side cannot be read."""
+    hunks: list[list[Line]]
+    lines_left_out: int
+
+
+def compare(cluster: Cluster, old: str, new: str) -> Comparison:
+    before, after = cluster.readable(old), cluster.readable(new)
+    shown, room = [], MAX_LINES
+    for hunk in hunks(cluster.text(old), cluster.text(new)):
+        if room > 0:
+            shown.append(hunk[:room])
+        room -= len(hunk)
+    return Comparison(diff.diff(before, after) if before and after else None, shown, max(0, -room))

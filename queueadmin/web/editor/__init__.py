@@ -1,0 +1,1 @@
+"""What the queue editor shows, worked out for its templates."""

@@ -1,0 +1,145 @@
+"""A queue's form, built from the scheduler's catalogue, and how what is typed there becomes a value."""
+
+import hashlib
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from fnmatch import fnmatchcase
+
+from django.http import QueryDict
+
+from queueadmin.core.assessment import Judged
+from queueadmin.core.catalogue import Scope, Spec, Type
+from queueadmin.core.document import Address, BadEdit, Document, QueueId, Value
+from queueadmin.core.findings import Finding
+from queueadmin.core.operations.queues import write_acl
+from queueadmin.core.operations.shares import amount_in, pools_under
+from queueadmin.core.rebalance import read_amount
+from queueadmin.web.requests import words
+from queueadmin.web.workspace import Workspace
+
+OTHER = "Other settings"
+
+
+@dataclass(frozen=True)
+class Field:
+    spec: Spec
+    value: Value | None
+    was: Value | None
+    fallback: str
+    """What applies while it is not set."""
+    findings: list[Finding]
+
+    @property
+    def id(self) -> str:
+        return f"f{hashlib.sha256(self.spec.key.encode()).hexdigest()[:10]}"
+
+    @property
+    def text(self) -> str:
+        return "\n".join(self.value) if isinstance(self.value, tuple) else self.value or ""
+
+    @property
+    def widget(self) -> str:
+        if isinstance(self.value, tuple) or (self.spec.type is Type.LIST and self.value is None):
+            return "list"
+        if "\n" in self.text:
+            return "lines"
+        if self.spec.type is Type.ACL:
+            return "acl"
+        return "choice" if self.choices else "text"
+
+    @property
+    def choices(self) -> list[str]:
+        offered = ("true", "false") if self.spec.type is Type.BOOLEAN else self.spec.choices
+        return list(dict.fromkeys([*offered, *([self.text] if self.text else [])])) if offered else []
+
+    @property
+    def acl(self) -> tuple[str, str]:
+        users, _, groups = self.text.partition(" ")
+        return ", ".join(words(users)), ", ".join(words(groups))
+
+
+@dataclass(frozen=True)
+class Group:
+    title: str
+    fields: list[Field]
+
+    @property
+    def used(self) -> int:
+        return sum(field.value is not None for field in self.fields)
+
+
+def groups(workspace: Workspace, judged: Judged, queue: QueueId) -> list[Group]:
+    document = judged.document
+    offered = {spec.key: spec for spec in _offered(judged, queue, workspace.labels)}
+    for address in document.settings:
+        if address.owner == queue and address.key not in offered:
+            offered[address.key] = _spec_of(judged, address.key)
+    findings = [finding for finding in workspace.findings if finding.owner == queue]
+    grouped: dict[str, list[Field]] = {}
+    for key, spec in offered.items():
+        address = Address(*queue, key)
+        was = (workspace.before.document if workspace.before else document).value(address)
+        about = [finding for finding in findings if finding.setting == key]
+        field = Field(spec, document.value(address), was, _fallback(document, queue, spec), about)
+        grouped.setdefault(spec.group, []).append(field)
+    return [Group(title, fields) for title, fields in grouped.items()]
+
+
+def typed_value(judged: Judged, address: Address, form: QueryDict) -> Value | None:
+    """Raises BadEdit. An empty field removes the setting."""
+    typed, widget = str(form.get("value", "")), form.get("widget")
+    if widget == "acl":
+        users, groups = words(str(form.get("users", ""))), words(str(form.get("groups", "")))
+        return write_acl(users, groups) if users or groups or form.get("nobody") else None
+    if widget == "list":
+        return tuple(filter(None, map(str.strip, typed.splitlines()))) or None
+    if _spec_of(judged, address.key).type in (Type.CAPACITY, Type.NUMBER, Type.QUANTITY):
+        with suppress(BadEdit):
+            return _amount(judged, address, typed)
+    # A lone space is a value that people do mean.
+    return typed.replace("\r\n", "\n").strip() or typed[:1] or None
+
+
+def _amount(judged: Judged, address: Address, typed: str) -> str:
+    """`12,5`, `50 %` and `2 TB` as the scheduler spells them. Anything else is left to its own reading."""
+    number, unit = read_amount(typed)
+    kind, parent = _spec_of(judged, address.key).type, judged.document.queues[address.owner].parent
+    if kind is Type.QUANTITY:
+        if unit != "bytes" or not typed.strip().lower().endswith("b"):
+            raise BadEdit
+        return judged.scheduler.spell_size(int(number))
+    if unit == "bytes" and kind is Type.CAPACITY and parent:
+        for pool in pools_under(judged, parent):
+            if pool.unit == "%" and (pool.key == address.key or not pool.label):
+                return pool.write(amount_in(judged, pool, typed))
+    if unit == "bytes" or (unit and kind is Type.NUMBER):
+        raise BadEdit
+    return f"{number:f}{'w' if unit == 'w' else ''}"
+
+
+def _offered(judged: Judged, queue: QueueId, labels: list[str]) -> list[Spec]:
+    leaf = not judged.document.queues[queue].children
+    scopes = (Scope.QUEUE, Scope.LEAF if leaf else Scope.PARENT) if queue.path else (Scope.PARTITION,)
+    found = []
+    for spec in judged.scheduler.catalogue():
+        if spec.scope in scopes and spec.per_label:
+            each = filter(None, labels)
+            found += [replace(spec, key=spec.key.replace("*", name), label=f"{spec.label}: {name}") for name in each]
+        elif spec.scope in scopes and "*" not in spec.key:
+            found.append(spec)
+    return found
+
+
+def _spec_of(judged: Judged, key: str) -> Spec:
+    matching = [spec for spec in judged.scheduler.catalogue() if fnmatchcase(key, spec.key)]
+    spec = min(matching, key=lambda spec: "*" in spec.key, default=Spec(key, key, "", group=OTHER))
+    return replace(spec, key=key, label=key if "*" in spec.key else spec.label)
+
+
+def _fallback(document: Document, queue: QueueId, spec: Spec) -> str:
+    above = document.queues[queue].parent if spec.inherited else None
+    while above:
+        if isinstance(value := document.value(Address(*above, spec.key)), str):
+            return f"{value.strip() or 'nobody'} (from {above.path or 'the general settings'})"
+        above = document.queues[above].parent
+    return f"{spec.default} (default)" if spec.default else ""

@@ -1,0 +1,103 @@
+"""How values are written on pages."""
+
+from collections.abc import Mapping
+from datetime import datetime
+from typing import Any
+
+from django import template
+from django.template.defaultfilters import date
+from django.utils import timezone
+from django.utils.html import format_html, format_html_join
+from django.utils.safestring import SafeString
+from django.utils.timesince import timesince
+
+from queueadmin import clock
+from queueadmin.changes.inbox import needs_you
+from queueadmin.clusters.status import status
+from queueadmin.core import impact, units
+from queueadmin.core.document import Value
+from queueadmin.web.workspace import Workspace
+
+register = template.Library()
+
+TONES = {
+    **dict.fromkeys(("live", "approved", "added", "done"), "good"),
+    **dict.fromkeys(("failed", "held", "removed", "error", "destructive"), "bad"),
+    **dict.fromkeys(("in_review", "rolling_out", "running", "draining", "restoring", "started"), "warn"),
+    **dict.fromkeys(("warning", "outside", "changes_asked"), "warn"),
+}
+
+register.filter("size", units.size)
+register.filter("text", lambda thing: str(thing))
+register.filter("number", units.number)
+register.filter("principals", impact.names)
+register.filter("status", status)
+register.filter("needs_you", needs_you)
+
+
+@register.filter
+def tone(state: str) -> str:
+    return TONES.get(state, "soft")
+
+
+@register.filter
+def get(mapping: Mapping[Any, Any], key: object) -> Any:
+    return mapping.get(key)
+
+
+@register.filter
+def resources(amounts: Mapping[str, int] | None) -> str:
+    return units.resources(amounts or {})
+
+
+@register.filter
+def memory(amounts: Mapping[str, int] | None) -> str:
+    return units.size(amounts[units.MEMORY]) if amounts and units.MEMORY in amounts else "–"
+
+
+@register.filter
+def percent(fraction: float | None) -> str:
+    return "–" if fraction is None else f"{units.number(100 * fraction)}%"
+
+
+@register.filter
+def digest(checksum: str) -> SafeString:
+    return format_html('<code title="{}">{}</code>', checksum, checksum[:8])
+
+
+@register.filter
+def ago(moment: datetime | None) -> str:
+    if moment is None:
+        return "never"
+    seconds = max(0, int((clock.now() - moment).total_seconds()))
+    since = f"{seconds} s" if seconds < 60 else timesince(moment, depth=1)
+    return format_html('<time datetime="{}" title="{}">{} ago</time>', moment.isoformat(), stamp(moment), since)
+
+
+@register.filter
+def stamp(moment: datetime) -> str:
+    return date(timezone.localtime(moment), "Y-m-d H:i:s T")
+
+
+@register.filter
+def value(setting: Value | None) -> SafeString:
+    """Spaces at the ends are drawn, since they change what an ACL means."""
+    if setting is None:
+        return format_html('<span class="soft">{}</span>', "not set")
+    if isinstance(setting, tuple):
+        return format_html('<ol class="items">{}</ol>', format_html_join("", "<li><code>{}</code></li>", zip(setting)))
+    lead, trail = len(setting) - len(setting.lstrip(" ")), len(setting.lstrip(" ")) - len(setting.strip(" "))
+    return format_html('<code class="value">{}</code>', "␣" * lead + setting.strip(" ") + "␣" * trail)
+
+
+@register.simple_tag
+def at(workspace: Workspace, route: str = "cluster", *arguments: str, **changed: object) -> str:
+    """A link that keeps the draft, partition and label in view."""
+    return workspace.link(route, *arguments, **changed)
+
+
+@register.simple_tag(takes_context=True)
+def here(context: template.Context, route: str) -> str:
+    """Where one of the editor's forms sends its edit."""
+    workspace: Workspace = context["ws"]
+    return workspace.here(route, context.get("tab") or "")

@@ -1,0 +1,155 @@
+"""Listing, reading and reviewing changes."""
+
+from typing import Any
+
+from django.contrib import messages
+from django.http import Http404, HttpResponse
+from django.shortcuts import redirect, render
+from django.views.decorators.http import require_POST, require_safe
+
+from queueadmin.changes.actions import edit, review
+from queueadmin.changes.actions.submit import submit
+from queueadmin.changes.actions.waive import waive_error
+from queueadmin.changes.actions.withdraw import withdraw
+from queueadmin.changes.appraisal import appraise
+from queueadmin.changes.approvals import had_a_hand, tally
+from queueadmin.changes.checklist import checklist
+from queueadmin.changes.inbox import needs_you
+from queueadmin.changes.lookup import find_change, overlapping, visible_changes
+from queueadmin.changes.models import OPEN, SUBMITTED, Change, State
+from queueadmin.clusters.access import roles
+from queueadmin.clusters.files import attachment
+from queueadmin.core.assessment import Assessment
+from queueadmin.rollouts.actions.roll_out import roll_out
+from queueadmin.rollouts.draining import applications_in
+from queueadmin.web.comparing import compare
+from queueadmin.web.requests import SignedIn, number, paged, text, words
+
+VIEWS = {"open": "Open", "mine": "Mine", "all": "All"}
+TABS = {"effect": "Effect", "diff": "File diff", "activity": "Activity", "since": "Since your last review"}
+
+
+@require_safe
+def changes(request: SignedIn) -> HttpResponse:
+    found, view = visible_changes(request.user), request.GET.get("show", "open")
+    if view == "mine":
+        found = found.filter(author=request.user)
+    elif view != "all":
+        found = found.filter(state__in=OPEN).exclude(state=State.CANCELLED)
+    if cluster := request.GET.get("cluster"):
+        found = found.filter(cluster__name=cluster)
+    return render(request, "changes.html", {"page": paged(request, found), "views": VIEWS, "view": view})
+
+
+@require_safe
+def inbox(request: SignedIn) -> HttpResponse:
+    return render(request, "changes.html", {"page": paged(request, needs_you(request.user)), "inbox": True})
+
+
+@require_safe
+def change(request: SignedIn, pk: int) -> HttpResponse:
+    change = find_change(request.user, pk)
+    appraisal, version = appraise(change), change.version
+    seen = change.versions.filter(reviews__reviewer=request.user, number__lt=version.number).first()
+    tabs = {name: title for name, title in TABS.items() if name != "since" or seen}
+    tab = request.GET.get("tab", "")
+    tab = tab if tab in tabs else "effect"
+    checks = checklist(change, appraisal)
+    context: dict[str, Any] = {
+        "change": change,
+        "cluster": change.cluster,
+        "stale": change.stale,
+        "appraisal": appraisal,
+        "assessment": appraisal.assessment,
+        "checks": checks,
+        "ready": all(check.met for check in checks),
+        "roles": roles(request.user, change.cluster),
+        "own": had_a_hand(request.user, change),
+        "submitted": change.state in SUBMITTED,
+        "approved_by_me": any(each.reviewer == request.user for each in tally(change, appraisal).approvals),
+        "rollout": change.rollouts.first(),
+        "overlaps": overlapping(change) if change.editable else [],
+        "tabs": tabs,
+        "tab": tab,
+    }
+    if tab == "effect" and appraisal.assessment:
+        context |= _effect(change, appraisal.assessment)
+    elif tab == "activity":
+        versions = change.versions.select_related("editor", "base").prefetch_related("reviews__reviewer")
+        context["page"] = paged(request, versions)
+    elif tab != "effect":
+        old = seen.checksum if seen and tab == "since" else version.base.checksum
+        context |= {"comparison": compare(change.cluster, old, version.checksum), "seen": seen}
+    return render(request, "change/change.html", context)
+
+
+@require_safe
+def step_file(request: SignedIn, pk: int, position: int) -> HttpResponse:
+    change = find_change(request.user, pk)
+    assessment = appraise(change).assessment
+    steps = assessment.plan.steps[position - 1 : position] if assessment else ()
+    if not steps or steps[0].config is None:
+        raise Http404
+    return attachment(steps[0].config, f"step-{position}-{change.cluster.scheduler.filename}")
+
+
+@require_POST
+def submit_change(request: SignedIn, pk: int) -> HttpResponse:
+    change, version = find_change(request.user, pk), number(request.POST, "version")
+    title, reason = text(request, "title", 200), text(request, "reason")
+    return redirect(submit(change.pk, by=request.user, title=title, reason=reason, version=version))
+
+
+@require_POST
+def review_change(request: SignedIn, pk: int) -> HttpResponse:
+    change, version = find_change(request.user, pk), number(request.POST, "version")
+    checksum, comment = text(request, "checksum"), text(request, "comment")
+    if request.POST.get("verdict") == "approve":
+        effects = frozenset(request.POST.getlist("effects"))
+        review.approve(change.pk, by=request.user, checksum=checksum, version=version, effects=effects, comment=comment)
+    else:
+        review.ask_for_changes(change.pk, by=request.user, checksum=checksum, version=version, comment=comment)
+    return redirect(change)
+
+
+@require_POST
+def withdraw_change(request: SignedIn, pk: int) -> HttpResponse:
+    change = withdraw(find_change(request.user, pk).pk, by=request.user)
+    messages.success(request, f"“{change}” is withdrawn. It stays under Changes, with every saved version.")
+    return redirect(change.cluster)
+
+
+@require_POST
+def waive(request: SignedIn, pk: int) -> HttpResponse:
+    change = find_change(request.user, pk)
+    return redirect(
+        waive_error(change.pk, text(request, "fingerprint"), by=request.user, reason=text(request, "reason"))
+    )
+
+
+@require_POST
+def fix(request: SignedIn, pk: int) -> HttpResponse:
+    change, version = find_change(request.user, pk), number(request.POST, "version")
+    return redirect(edit.apply_fix(change.pk, text(request, "fingerprint"), by=request.user, version=version))
+
+
+@require_POST
+def job(request: SignedIn, pk: int) -> HttpResponse:
+    change, version = find_change(request.user, pk), number(request.POST, "version")
+    return redirect(edit.choose_job(change.pk, by=request.user, restart="restart" in request.POST, version=version))
+
+
+@require_POST
+def start_rollout(request: SignedIn, pk: int) -> HttpResponse:
+    change, version = find_change(request.user, pk), number(request.POST, "version")
+    typed = [name for each in request.POST.getlist("confirm") for name in (each.strip(), *words(each))]
+    return redirect(roll_out(change.pk, by=request.user, confirm=typed, version=version))
+
+
+def _effect(change: Change, assessment: Assessment) -> dict[str, Any]:
+    live = assessment.new.environment.live
+    destructive = [(finding, applications_in(live, [finding.owner])) for finding in assessment.plan.destructive]
+    cluster, unloaded = change.cluster, None
+    if change.editable and not change.stale and cluster.verified and cluster.live and cluster.verified != cluster.live:
+        unloaded = compare(cluster, cluster.verified.checksum, cluster.live.checksum)
+    return {"destructive": destructive, "unloaded": unloaded}

@@ -1,0 +1,93 @@
+"""The list of clusters, and a cluster's tabs other than its editor and history."""
+
+from django.contrib import messages
+from django.db.models import Count, Q
+from django.http import Http404, HttpResponse
+from django.shortcuts import redirect, render
+from django.views.decorators.http import require_http_methods, require_POST, require_safe
+
+from queueadmin.accounts.models import User
+from queueadmin.changes.models import UNDER_REVIEW, State
+from queueadmin.clusters.access import find_cluster, visible_clusters
+from queueadmin.clusters.actions.release import release_hold
+from queueadmin.clusters.actions.set_roles import set_roles
+from queueadmin.clusters.actions.upload import may_upload, upload_cluster
+from queueadmin.clusters.models import Role
+from queueadmin.clusters.queries import live_revision
+from queueadmin.core.document import QueueId
+from queueadmin.schedulers import KINDS, scheduler_for
+from queueadmin.web.requests import SignedIn, paged, paged_list, text, uploaded
+from queueadmin.web.workspace import Workspace
+
+
+@require_safe
+def clusters(request: SignedIn) -> HttpResponse:
+    waiting = Count("changes", filter=Q(changes__state__in=[*UNDER_REVIEW, State.ROLLING_OUT, State.HELD]))
+    found = (
+        visible_clusters(request.user).select_related("live", "verified", "observation").defer("observation__packed")
+    )
+    page = paged(request, found.annotate(waiting=waiting).order_by("name"))
+    return render(request, "clusters.html", {"page": page, "may_upload": may_upload(request.user)})
+
+
+@require_http_methods(["GET", "POST"])
+def upload(request: SignedIn) -> HttpResponse:
+    if request.method == "POST":
+        name, scheduler = text(request, "name", 100), text(request, "scheduler", 80)
+        cluster = upload_cluster(name, uploaded(request), by=request.user, scheduler=scheduler)
+        messages.success(request, live_revision(cluster).reason)
+        return redirect(cluster)
+    return render(request, "upload.html", {"families": [scheduler_for(kind) for kind in KINDS]})
+
+
+@require_safe
+def access(request: SignedIn, name: str) -> HttpResponse:
+    workspace = Workspace.open(request, name)
+    judged, search = workspace.judged, request.GET.get("q", "").strip().lower()
+    found = judged.scheduler.access(judged.document, judged.environment) if judged else {}
+    rows = [(queue, each) for queue, each in found.items() if queue.path and search in queue.path.lower()]
+    caveats = dict.fromkeys(caveat for each in found.values() for caveat in each.caveats)
+    return render(
+        request, "cluster/access.html", {"ws": workspace, "page": paged_list(request, rows), "caveats": caveats}
+    )
+
+
+@require_safe
+def nodes(request: SignedIn, name: str) -> HttpResponse:
+    workspace = Workspace.open(request, name)
+    found = sorted(workspace.cluster.environment.nodes or (), key=lambda node: (node.ready is not False, node.name))
+    misfits = [finding for finding in workspace.findings if finding.about_nodes]
+    return render(
+        request, "cluster/nodes.html", {"ws": workspace, "page": paged_list(request, found), "misfits": misfits}
+    )
+
+
+@require_safe
+def report(request: SignedIn, name: str, slug: str) -> HttpResponse:
+    workspace = Workspace.open(request, name)
+    table = next((table for table in workspace.tables if table.slug == slug), None)
+    if table is None:
+        raise Http404
+    page = paged_list(request, list(table.rows))
+    known = workspace.judged.document.queues if workspace.judged else {}
+    rows = [[(cell, isinstance(cell, QueueId) and cell in known) for cell in row] for row in page]
+    return render(request, "cluster/report.html", {"ws": workspace, "table": table, "page": page, "rows": rows})
+
+
+@require_http_methods(["GET", "POST"])
+def people(request: SignedIn, name: str) -> HttpResponse:
+    workspace = Workspace.open(request, name)
+    if request.method == "POST":
+        username = text(request, "username", 150)
+        set_roles(workspace.cluster.pk, username, request.POST.getlist("roles"), by=request.user)
+        messages.success(request, f"Saved the roles of {username}.")
+        return redirect("people", name)
+    context = {"ws": workspace, "roles": Role.values, "admins": User.objects.filter(is_superuser=True, is_active=True)}
+    return render(request, "cluster/people.html", context)
+
+
+@require_POST
+def release(request: SignedIn, name: str) -> HttpResponse:
+    cluster = find_cluster(request.user, name)
+    release_hold(cluster.pk, by=request.user, reason=text(request, "reason"))
+    return redirect(cluster)

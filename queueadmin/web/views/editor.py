@@ -1,0 +1,149 @@
+"""The pages on which a config is read and edited."""
+
+from datetime import timedelta
+from typing import Any
+
+from django.http import HttpResponse
+from django.shortcuts import render
+from django.views.decorators.http import require_safe
+
+from queueadmin import clock
+from queueadmin.clusters.queries import blame, revisions_touching
+from queueadmin.clusters.trials import try_user
+from queueadmin.clusters.usage import series
+from queueadmin.core.assessment import Judged
+from queueadmin.core.catalogue import Scope, Type
+from queueadmin.core.document import Address, QueueId
+from queueadmin.core.operations.shares import pools_under
+from queueadmin.web.editor import fields
+from queueadmin.web.editor.chart import chart
+from queueadmin.web.editor.siblings import siblings
+from queueadmin.web.editor.tree import Tree
+from queueadmin.web.middleware import is_htmx
+from queueadmin.web.requests import SignedIn, number, words
+from queueadmin.web.workspace import Workspace
+
+PANELS = {"settings": "Settings", "share": "Share out", "add": "Add child", "reshape": "Reshape", "history": "History"}
+MAX_SUGGESTIONS = 2000
+
+
+@require_safe
+def queues(request: SignedIn, name: str) -> HttpResponse:
+    """With htmx, only the parts that follow the cluster: for searching, and for keeping the page current."""
+    workspace = Workspace.open(request, name)
+    if is_htmx(request):
+        return render(request, "cluster/updates.html", {"ws": workspace, **tree_context(workspace), "looking": True})
+    return render(
+        request, "cluster/queues.html", {"ws": workspace, **tree_context(workspace), **panel_context(workspace)}
+    )
+
+
+@require_safe
+def draft_bar(request: SignedIn, name: str) -> HttpResponse:
+    tab = request.GET.get("tab", "")
+    return render(request, "cluster/updates.html", {"ws": Workspace.open(request, name), "looking": True, "tab": tab})
+
+
+@require_safe
+def file(request: SignedIn, name: str) -> HttpResponse:
+    workspace = Workspace.open(request, name)
+    content = workspace.cluster.text(workspace.checksum) if workspace.checksum else ""
+    return render(request, "cluster/file.html", {"ws": workspace, "content": content, "tab": "file"})
+
+
+@require_safe
+def placement(request: SignedIn, name: str) -> HttpResponse:
+    workspace = Workspace.open(request, name)
+    context = {"ws": workspace, "trials": trials(workspace), "tab": "placement"}
+    if is_htmx(request):
+        return render(request, "cluster/placement.html#trials", context)
+    return render(request, "cluster/placement.html", {**context, **rules_context(workspace)})
+
+
+def tree_context(workspace: Workspace) -> dict[str, Any]:
+    return {"tree": Tree(workspace, workspace.judged)} if workspace.judged else {}
+
+
+def panel_context(workspace: Workspace) -> dict[str, Any]:
+    judged, queue = workspace.judged, workspace.selected
+    if judged is None or queue is None:
+        return {}
+    offered = list(PANELS) if workspace.can_edit else ["settings", "history"]
+    panels = {name: PANELS[name] for name in offered if queue.path or name in ("settings", "history")}
+    panel = workspace.query.get("panel", "")
+    panel = panel if panel in panels else "settings"
+    place = judged.document.queues[queue]
+    context = {
+        "panels": panels,
+        "panel": panel,
+        "queue": queue,
+        "place": place,
+        "share": judged.verdict.shares.get(queue, {}).get(workspace.label),
+        "stopped": queue in judged.verdict.stopped,
+    }
+    if panel == "settings":
+        return {**context, "groups": fields.groups(workspace, judged, queue)}
+    if panel == "share":
+        return {**context, "siblings": siblings(workspace, judged, queue)}
+    if panel == "history":
+        return {**context, **_history(workspace, judged, queue)}
+    return {**context, **_choices(judged, queue if panel == "add" else place.parent or queue)}
+
+
+def rules_context(workspace: Workspace) -> dict[str, Any]:
+    """The settings that share a group with the scheduler's list of placement rules."""
+    judged, top = workspace.judged, QueueId(workspace.partition, "")
+    if judged is None or top not in judged.document.queues:
+        return {}
+    key = judged.scheduler.rules_key
+    groups = [
+        each for each in fields.groups(workspace, judged, top) if key in (field.spec.key for field in each.fields)
+    ]
+    return {"groups": groups, "queue": top}
+
+
+def trials(workspace: Workspace) -> list[tuple[str, Any, Any]]:
+    query = workspace.query
+    user = query.get("user", "").strip()
+    sides = {str(workspace.base): workspace.before, "Your draft": workspace.judged}
+    asked = (words(query.get("groups", "")), query.get("asks", "").strip(), words(query.get("tags", "")))
+    return [
+        (title if workspace.change else "", *try_user(judged, user, *asked, query.get("app", ""), workspace.partition))
+        for title, judged in sides.items()
+        if judged and user
+    ]
+
+
+def _choices(judged: Judged, parent: QueueId) -> dict[str, Any]:
+    """What the forms that add and reshape queues offer."""
+    document, scheduler = judged.document, judged.scheduler
+    pools = pools_under(judged, parent)
+    paths = [queue.path for queue in document.queues if queue.partition == parent.partition and queue.path]
+    limits = [
+        spec
+        for spec in scheduler.catalogue()
+        if spec.onboarding and spec.scope in (Scope.QUEUE, Scope.LEAF) and spec.type is not Type.ACL
+    ]
+    return {
+        "pool": pools[0] if pools else None,
+        "donors": [document.queues[child].name for child in document.queues[parent].children],
+        "paths": paths[:MAX_SUGGESTIONS],
+        "limits": limits,
+    }
+
+
+def _history(workspace: Workspace, judged: Judged, queue: QueueId) -> dict[str, Any]:
+    cluster, base = workspace.cluster, workspace.base
+    assert base
+    document = (workspace.before or judged).document
+    keys = [address.key for address in document.settings if address.owner == queue]
+    days = min(number(workspace.query, "days") or 7, 400)
+    return {
+        "blamed": [
+            (key, document.value(Address(*queue, key)), by) for key, by in blame(cluster, queue, keys, base).items()
+        ],
+        "revisions": revisions_touching(cluster, queue.path)[:10],
+        "chart": chart(series(cluster, queue, clock.now() - timedelta(days=days))),
+        "days": days,
+        "spans": {1: "Day", 7: "Week", 31: "Month", 400: "Year"},
+    }

@@ -1,0 +1,109 @@
+"""What the editor's pages send. The first edit opens a draft."""
+
+from collections.abc import Callable
+
+from django.contrib import messages
+from django.http import HttpResponse
+from django.shortcuts import redirect, render
+from django.views.decorators.http import require_POST
+
+from queueadmin.audit.refusals import Invalid
+from queueadmin.changes.actions import edit
+from queueadmin.changes.actions.open import in_draft
+from queueadmin.changes.models import Change
+from queueadmin.clusters.intake import refusing_bad_input
+from queueadmin.clusters.judging import judge
+from queueadmin.clusters.queries import find_revision
+from queueadmin.core.operations import Add, AnyOperation, Move, Remove
+from queueadmin.web.editor.operations import operation
+from queueadmin.web.requests import SignedIn, number, uploaded
+from queueadmin.web.views.editor import panel_context, rules_context, tree_context
+from queueadmin.web.workspace import Workspace
+
+PAGES = {"file": "file", "placement": "placement"}
+
+
+@require_POST
+def apply(request: SignedIn, name: str) -> HttpResponse:
+    workspace = Workspace.open(request, name)
+    cluster, typing = workspace.cluster, "typing" in request.POST
+    start = workspace.change.version if workspace.change else find_revision(cluster, number(request.POST, "base"))
+    with refusing_bad_input():
+        wanted = operation(judge(cluster, start.checksum), workspace.partition, request.POST)
+    saved = _save(
+        request,
+        workspace,
+        lambda pk, version: edit.edit_change(
+            pk, [wanted], by=request.user, note=wanted.note, version=version, typing=typing
+        ),
+    )
+    return _updates(request, saved) if typing else _back(saved, **_next_view(wanted))
+
+
+@require_POST
+def text(request: SignedIn, name: str) -> HttpResponse:
+    if "content" not in request.POST:
+        raise Invalid("No text was sent.")
+    content = str(request.POST["content"])
+    saved = _save(
+        request,
+        Workspace.open(request, name),
+        lambda pk, version: edit.save_text(pk, content, by=request.user, version=version, from_browser=True),
+    )
+    return _updates(request, saved)
+
+
+@require_POST
+def replace(request: SignedIn, name: str) -> HttpResponse:
+    workspace, content = Workspace.open(request, name), uploaded(request)
+    saved = _save(request, workspace, lambda pk, at: edit.replace_file(pk, content, by=request.user, version=at))
+    assert saved.change
+    messages.success(request, saved.change.version.note)
+    return _back(saved)
+
+
+@require_POST
+def fix(request: SignedIn, name: str) -> HttpResponse:
+    workspace, finding = Workspace.open(request, name), request.POST.get("fingerprint", "")
+    return _back(_save(request, workspace, lambda pk, at: edit.apply_fix(pk, finding, by=request.user, version=at)))
+
+
+@require_POST
+def undo(request: SignedIn, name: str) -> HttpResponse:
+    workspace = Workspace.open(request, name)
+    return _back(_save(request, workspace, lambda pk, version: edit.undo_edit(pk, by=request.user, version=version)))
+
+
+def _save(request: SignedIn, workspace: Workspace, act: Callable[[int, int | None], Change]) -> Workspace:
+    if workspace.change:
+        change = act(workspace.change.pk, number(request.POST, "version"))
+    else:
+        change = in_draft(workspace.cluster.pk, act, by=request.user, base=number(request.POST, "base"))
+    return Workspace(request.user, change.cluster, change, workspace.query)
+
+
+def _updates(request: SignedIn, workspace: Workspace) -> HttpResponse:
+    """Everything on the page but its inputs, so that typing never loses focus or a keystroke."""
+    tab = request.GET.get("tab", "")
+    if tab in PAGES:
+        context = rules_context(workspace) if tab == "placement" else {}
+    else:
+        context = {**tree_context(workspace), **panel_context(workspace)}
+    return render(request, "cluster/updates.html", {"ws": workspace, "tab": tab, **context})
+
+
+def _back(workspace: Workspace, **view: str | None) -> HttpResponse:
+    query = workspace.query
+    kept = {name: query[name] for name in ("queue", "panel") if name in query}
+    return redirect(workspace.link(PAGES.get(query.get("tab", ""), "cluster"), **{**kept, **view}))
+
+
+def _next_view(done: AnyOperation) -> dict[str, str | None]:
+    parent = done.queue.rpartition(".")[0]
+    if isinstance(done, Add):
+        return {"queue": f"{done.queue}.{done.name}", "panel": "share"}
+    if isinstance(done, Remove):
+        return {"queue": parent, "panel": "share"}
+    if isinstance(done, Move):
+        return {"queue": f"{done.parent or parent}.{done.name}", "panel": None}
+    return {}

@@ -1,0 +1,130 @@
+"""The three-way view of a stale change."""
+
+from contextlib import suppress
+from dataclasses import dataclass
+from decimal import Decimal
+from typing import Any
+
+from django.http import HttpResponse, QueryDict
+from django.shortcuts import redirect, render
+from django.views.decorators.http import require_POST, require_safe
+from django_htmx.http import HttpResponseClientRefresh
+
+from queueadmin.changes.actions.merge import accept_merge, decide
+from queueadmin.changes.lookup import find_change
+from queueadmin.changes.merging import appraise_merge, merge_change
+from queueadmin.changes.models import Change
+from queueadmin.clusters.access import roles
+from queueadmin.clusters.models import Revision, Touch
+from queueadmin.core.document import BadEdit, Value
+from queueadmin.core.merge import Choice, Conflict, Decision, Merge, Row
+from queueadmin.core.rebalance import read_amount
+from queueadmin.core.units import number as decimal
+from queueadmin.web.comparing import compare
+from queueadmin.web.requests import SignedIn, number
+
+
+@dataclass(frozen=True)
+class Shown:
+    """A conflict with its decision so far, and the revisions that are live's side of it."""
+
+    conflict: Conflict
+    decision: Decision | None
+    causes: list[Revision]
+
+    @property
+    def rows(self) -> list[tuple[Row, str, str]]:
+        """Each row with its input's id and text."""
+        outcome = self.conflict.outcome(self.decision) if self.decision and self.conflict.kind != "removed" else {}
+        return [
+            (row, f"v-{self.conflict.id}-{position}", _text(outcome.get(row.address, row.both or row.theirs)))
+            for position, row in enumerate(self.conflict.rows)
+        ]
+
+    @property
+    def total(self) -> str:
+        with suppress(BadEdit):
+            if self.conflict.pool and self.conflict.pool.total:
+                return decimal(sum((read_amount(text or "0")[0] for _, _, text in self.rows), Decimal(0)), 6)
+        return ""
+
+
+@require_safe
+def merge(request: SignedIn, pk: int) -> HttpResponse:
+    change = find_change(request.user, pk)
+    if not change.stale:
+        return redirect(change)
+    context = _context(request, change, merge_change(change))
+    if "files" in request.GET:
+        assert change.cluster.live
+        sides = {"Yours": change.version.checksum, f"Live {change.cluster.live}": change.cluster.live.checksum}
+        context["files"] = {
+            name: compare(change.cluster, change.version.base.checksum, at) for name, at in sides.items()
+        }
+    return render(request, "change/merge.html", context)
+
+
+@require_POST
+def keep_decisions(request: SignedIn, pk: int) -> HttpResponse:
+    change = find_change(request.user, pk)
+    shown = request.POST.getlist("conflict")
+    decisions = {
+        conflict.id: _decision(conflict, request.POST)
+        for conflict in merge_change(change).conflicts
+        if request.POST.get(conflict.id) in conflict.choices
+    }
+    merged = decide(change.pk, decisions, by=request.user, version=number(request.POST, "version"))
+    assert change.cluster.live
+    if [each.id for each in merged.conflicts] != shown or change.cluster.live.number != number(request.POST, "live"):
+        return HttpResponseClientRefresh()
+    return render(request, "change/merge.html#outcome", {**_context(request, change, merged), "updating": True})
+
+
+@require_POST
+def accept(request: SignedIn, pk: int) -> HttpResponse:
+    change, form = find_change(request.user, pk), request.POST
+    live, version, result = number(form, "live") or 0, number(form, "version"), form.get("result", "")
+    return redirect(accept_merge(change.pk, by=request.user, live=live, version=version, result=result))
+
+
+def _context(request: SignedIn, change: Change, merged: Merge) -> dict[str, Any]:
+    later = change.cluster.revisions.filter(number__gt=change.version.base.number)
+    shown = []
+    for conflict in merged.conflicts:
+        queues = {conflict.queue.path, *(row.address.queue for row in conflict.rows)}
+        touches = Touch.objects.filter(revision__in=later, queue__in=queues)
+        if conflict.kind != "removed":
+            touches = touches.filter(key__in={"", *(row.address.key for row in conflict.rows)})
+        causes = list(later.filter(pk__in=touches.values("revision"))[:5])
+        shown.append(Shown(conflict, merged.decided.get(conflict.id), causes))
+    return {
+        "change": change,
+        "cluster": change.cluster,
+        "merged": merged,
+        "shown": shown,
+        "appraisal": appraise_merge(change, merged),
+        "roles": roles(request.user, change.cluster),
+        "values": {key: text for each in shown for _, key, text in each.rows},
+    }
+
+
+def _text(value: Value | None) -> str:
+    return "\n".join(value) if isinstance(value, tuple) else value or ""
+
+
+def _decision(conflict: Conflict, form: QueryDict) -> Decision:
+    choice = Choice(str(form[conflict.id]))
+    if choice is not Choice.VALUES:
+        return Decision(choice)
+    typed = (str(form.get(f"v-{conflict.id}-{position}", "")) for position in range(len(conflict.rows)))
+    return Decision(choice, tuple(_value(conflict, row, text) for row, text in zip(conflict.rows, typed, strict=True)))
+
+
+def _value(conflict: Conflict, row: Row, typed: str) -> Value | None:
+    if row.is_list:
+        return tuple(filter(None, map(str.strip, typed.splitlines()))) or None
+    with suppress(BadEdit):
+        amount, unit = read_amount(typed)
+        if conflict.pool and unit in ("", conflict.pool.unit) and conflict.pool.spell is None:
+            return conflict.pool.write(amount)
+    return typed.replace("\r\n", "\n") or None

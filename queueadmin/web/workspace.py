@@ -1,0 +1,162 @@
+"""What a cluster's pages look at: the live config, or a draft on top of it."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from urllib.parse import urlencode
+
+from django.http import QueryDict
+from django.shortcuts import get_object_or_404
+from django.urls import reverse
+
+from queueadmin.accounts.models import User
+from queueadmin.changes.appraisal import Appraisal, appraise
+from queueadmin.changes.lookup import overlapping
+from queueadmin.changes.models import Change, State
+from queueadmin.clusters.access import find_cluster, roles
+from queueadmin.clusters.judging import judge, version_warnings
+from queueadmin.clusters.models import Cluster, Revision, Role
+from queueadmin.core.assessment import Judged
+from queueadmin.core.document import QueueId
+from queueadmin.core.findings import Finding, Unreadable
+from queueadmin.core.scheduler import Table
+from queueadmin.core.snapshot import Resources
+from queueadmin.web.requests import SignedIn, number
+
+LIVE = "live"
+KEPT = ("partition", "label")
+
+
+@dataclass
+class Workspace:
+    user: User
+    cluster: Cluster
+    change: Change | None
+    query: QueryDict
+
+    @classmethod
+    def open(cls, request: SignedIn, name: str) -> "Workspace":
+        """`?change=` names a change, or `live` for none. Without it, the person's latest draft is shown."""
+        cluster = find_cluster(request.user, name)
+        changes = cluster.changes.select_related("current__base", "author")
+        query, change = request.GET.copy(), None
+        if "q" in request.POST:
+            query["q"] = str(request.POST["q"])
+        if chosen := number(request.POST, "change") or number(query, "change"):
+            change = get_object_or_404(changes, pk=chosen)
+            change = change if change.editable or request.method == "POST" else None
+        elif request.method != "POST" and query.get("change") != LIVE:
+            change = changes.filter(author=request.user, state=State.DRAFT).order_by("-updated").first()
+        return cls(request.user, cluster, change, query)
+
+    @cached_property
+    def roles(self) -> frozenset[str]:
+        return roles(self.user, self.cluster)
+
+    @property
+    def can_edit(self) -> bool:
+        return Role.EDITOR in self.roles and self.base is not None
+
+    @property
+    def base(self) -> Revision | None:
+        return self.change.version.base if self.change else self.cluster.live
+
+    @property
+    def checksum(self) -> str:
+        return self.change.version.checksum if self.change else self.base.checksum if self.base else ""
+
+    @cached_property
+    def reading(self) -> Judged | Finding | None:
+        try:
+            return judge(self.cluster, self.checksum) if self.checksum else None
+        except Unreadable as error:
+            return error.finding
+
+    @property
+    def judged(self) -> Judged | None:
+        return self.reading if isinstance(self.reading, Judged) else None
+
+    @property
+    def unreadable(self) -> Finding | None:
+        return self.reading if isinstance(self.reading, Finding) else None
+
+    @cached_property
+    def before(self) -> Judged | None:
+        """The draft's base."""
+        if self.change and self.base and self.cluster.readable(self.base.checksum):
+            return judge(self.cluster, self.base.checksum)
+        return None
+
+    @cached_property
+    def appraisal(self) -> Appraisal | None:
+        return appraise(self.change) if self.change else None
+
+    @cached_property
+    def findings(self) -> list[Finding]:
+        if self.appraisal:
+            return self.appraisal.findings
+        if self.judged is None:
+            return [self.unreadable] if self.unreadable else []
+        return [*self.judged.verdict.findings, *version_warnings(self.cluster)]
+
+    @cached_property
+    def overlaps(self) -> list[tuple[Change, list[str]]]:
+        return overlapping(self.change) if self.change else []
+
+    @cached_property
+    def tables(self) -> list[Table]:
+        return list(self.cluster.scheduler.tables(self.judged.document, self.judged.environment)) if self.judged else []
+
+    @cached_property
+    def partitions(self) -> list[str]:
+        return [queue.partition for queue in self.judged.document.queues if not queue.path] if self.judged else []
+
+    @cached_property
+    def partition(self) -> str:
+        asked = self.query.get("partition", "")
+        return asked if asked in self.partitions else next(iter(self.partitions), "")
+
+    @cached_property
+    def labels(self) -> list[str]:
+        """The labels that nodes carry or the config names, and the one in view."""
+        shares = self.judged.verdict.shares.values() if self.judged else ()
+        nodes = self.cluster.environment.nodes or ()
+        return sorted({"", self.label, *(label for each in shares for label in each), *(node.label for node in nodes)})
+
+    @property
+    def label(self) -> str:
+        return self.query.get("label", "")
+
+    @cached_property
+    def selected(self) -> QueueId | None:
+        queue = QueueId(self.partition, self.query.get("queue", ""))
+        return queue if "queue" in self.query and self.judged and queue in self.judged.document.queues else None
+
+    @cached_property
+    def usable(self) -> Resources:
+        total: dict[str, int] = {}
+        for node in self.cluster.environment.nodes or ():
+            for name, amount in node.usable.items():
+                total[name] = total.get(name, 0) + amount
+        return total
+
+    @property
+    def ready_nodes(self) -> int:
+        return sum(node.ready is not False for node in self.cluster.environment.nodes or ())
+
+    @property
+    def own_checksum(self) -> str:
+        """What the scheduler should report for the live revision."""
+        document = self.cluster.readable(self.cluster.live.checksum) if self.cluster.live else None
+        return self.cluster.scheduler.own_checksum(document) if document else ""
+
+    def link(self, route: str = "cluster", *arguments: str, **changed: object) -> str:
+        kept: dict[str, object] = {name: self.query[name] for name in KEPT if self.query.get(name)}
+        if self.change or self.query.get("change") == LIVE:
+            kept["change"] = self.change.pk if self.change else LIVE
+        query = urlencode({name: value for name, value in {**kept, **changed}.items() if value is not None})
+        return reverse(route, args=[self.cluster.name, *arguments]) + (f"?{query}" if query else "")
+
+    def here(self, route: str, tab: str = "") -> str:
+        """Another route, with all that this page has in view. A form's own fields say which draft it edits."""
+        view = {name: self.query[name] for name in ("queue", "panel", "key") if name in self.query}
+        return self.link(route, change=None, tab=tab or None, **view)

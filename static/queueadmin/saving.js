@@ -1,0 +1,127 @@
+// Requests: the CSRF token, saving while typing, and failures shown without losing what was typed.
+
+const unsaved = new Map(); // Each element with input that the server lacks, and whether its last try failed.
+const sent = new WeakMap();
+let keystrokes = 0;
+
+const waiting = () => [...unsaved.values()].some((state) => !state.failed);
+const saved = () => new Promise((resolve) => (function check() { waiting() ? setTimeout(check, 30) : resolve(); })());
+
+function showState() {
+  const label = document.getElementById("saved");
+  if (label) label.textContent = waiting() ? "Saving…" : unsaved.size ? "Not saved" : "Saved";
+}
+
+function problemSlot(source) {
+  const table = source.closest("[data-problems], .source");
+  if (table) return { near: table.parentElement, place: (problem) => table.after(problem) };
+  const near = source.matches("form") ? source : document.getElementById("toast");
+  return { near, place: (problem) => near.append(problem) };
+}
+
+function clearProblem(source) {
+  problemSlot(source).near.querySelector(":scope > .problem")?.remove();
+}
+
+function showProblem(source, message, retry) {
+  clearProblem(source);
+  const problem = Object.assign(document.createElement("p"), { className: "problem", role: "alert" });
+  problem.append(`${message} `);
+  if (retry || !source.matches("form, [data-autosave]")) {
+    const button = Object.assign(document.createElement("button"), { type: "button", className: "small" });
+    button.textContent = retry ? "Try again" : "Dismiss";
+    button.onclick = () => (retry ? htmx.trigger(source, "retry") : problem.remove());
+    problem.append(button);
+  }
+  problemSlot(source).place(problem);
+  problem.scrollIntoView({ block: "nearest" });
+}
+
+function explain(xhr) {
+  if (!xhr.status) return "The server did not answer. What you typed is still here.";
+  if (xhr.getResponseHeader("Content-Type")?.startsWith("text/plain")) return xhr.responseText;
+  return `The server answered ${xhr.status}. What you typed is still here.`;
+}
+
+function showServerValues(source) {
+  const values = JSON.parse(document.querySelector("#input-values script")?.textContent ?? "{}");
+  for (const [id, value] of Object.entries(values)) {
+    const input = document.getElementById(id);
+    const owner = input?.closest("[data-autosave]");
+    if (!input || input.value === value || (unsaved.has(owner) && !unsaved.get(owner).failed)) continue;
+    const focused = input === document.activeElement;
+    if (focused && owner === source) continue;
+    const whollySelected = focused && input.selectionEnd - input.selectionStart === input.value.length;
+    input.value = value;
+    unsaved.delete(owner);
+    if (whollySelected) input.select();
+  }
+}
+
+function followDraft() {
+  const change = document.querySelector("#draft-state [name=change]")?.value;
+  const url = new URL(location);
+  if (change && change !== "live" && url.searchParams.get("change") !== change) {
+    url.searchParams.set("change", change);
+    history.replaceState(null, "", url);
+  }
+}
+
+document.addEventListener("input", ({ target }) => {
+  const source = target.closest("[data-autosave]");
+  if (source) unsaved.set(source, { keystroke: ++keystrokes });
+  showState();
+});
+
+document.addEventListener("htmx:configRequest", ({ detail }) => {
+  detail.headers["X-CSRFToken"] = document.cookie.match(/queueadmin_csrf=([^;]+)/)?.[1];
+});
+
+document.addEventListener("htmx:confirm", (event) => {
+  const { elt, verb, issueRequest } = event.detail;
+  if (elt.matches("[data-poll]")) {
+    if (document.hidden || waiting() || !getSelection().isCollapsed) event.preventDefault();
+  } else if (verb === "post" && !elt.matches("[data-autosave]")) {
+    if (elt.matches(".htmx-request")) return event.preventDefault(); // A double click.
+    if (!waiting()) return;
+    event.preventDefault();
+    // The save may have replaced the button that was pressed.
+    saved().then(() => (elt.isConnected ? issueRequest() : document.getElementById(elt.id || elt.querySelector("button").id)?.click()));
+  }
+});
+
+document.addEventListener("htmx:beforeRequest", ({ detail }) => sent.set(detail.xhr, keystrokes));
+
+document.addEventListener("htmx:afterRequest", ({ detail }) => {
+  const source = detail.requestConfig.elt;
+  const autosave = source.matches("[data-autosave]");
+  const latest = (unsaved.get(source)?.keystroke ?? 0) <= sent.get(detail.xhr);
+  if (detail.successful) {
+    clearProblem(source);
+    if (autosave && latest) unsaved.delete(source);
+    if (autosave) {
+      showServerValues(source);
+      followDraft();
+      htmx.trigger(document.body, "draft-saved");
+    }
+  } else {
+    const mistyped = detail.xhr.status === 422;
+    if (autosave && latest) unsaved.set(source, { keystroke: 0, failed: true, mistyped });
+    showProblem(source, explain(detail.xhr), autosave && !mistyped);
+  }
+  showState();
+});
+
+export const go = (url) => saved().then(() => location.assign(url));
+
+document.addEventListener("click", (event) => {
+  const link = event.target.closest("a[href]");
+  if (link && waiting() && !event.ctrlKey && !event.metaKey) {
+    event.preventDefault();
+    go(link.href);
+  }
+});
+
+addEventListener("beforeunload", (event) => {
+  if ([...unsaved.values()].some((state) => !state.mistyped)) event.preventDefault();
+});
