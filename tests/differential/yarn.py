@@ -40,7 +40,7 @@ class Comparison:
         yield "refresh", _verdicts(plan.direct, refreshed, plan.findings)
         if refreshed.error:
             yield "repair", self._repair(running, refreshed)
-        if fresh.error or (old == new and refreshed.error):
+        if fresh.error:
             return
         if [step.action for step in plan.steps] == [Action.REFRESH]:
             yield "plan", refreshed.error or self._ending(old, new, fresh, refreshed)

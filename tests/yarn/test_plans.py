@@ -146,9 +146,9 @@ def test_a_queue_stopped_only_in_memory_is_reopened_with_a_warning():
     assert only(result, "queue-reopened").queue == "root.b"
 
 
-def test_the_same_file_is_always_one_refresh():
+def test_the_same_file_is_one_refresh_unless_that_would_be_refused():
     assert actions(plan(TWO, TWO, environment=live(TWO, b="STOPPED")).steps) == ["refresh"]
-    assert codes(plan(NESTED | V1, NESTED | V1)) == ["refresh-refused"]
+    assert actions(plan(NESTED | V1, NESTED | V1).steps) == ["restart"]
 
 
 @pytest.mark.parametrize(

@@ -15,7 +15,7 @@ from queueadmin.schedulers.yarn.planning.departures import Departures
 from queueadmin.schedulers.yarn.rules import auto_creation
 from queueadmin.schedulers.yarn.rules.loading import listing
 from queueadmin.schedulers.yarn.rules.memory import Memory
-from queueadmin.schedulers.yarn.rules.refresh import refresh
+from queueadmin.schedulers.yarn.rules.refresh import NEEDS_RESTART, refresh
 
 LOAD = "load the new file"
 
@@ -27,7 +27,8 @@ def plan(old: Tree, new: Tree, environment: Environment, *, restart: bool = Fals
     direct = None if old.document.unchecked else verdict.outcome(new, faults)
     if old.document.data == new.document.data and not restart:
         again = begun.refresh(new, "load the file again")
-        return Plan(direct, again.steps, (*again.obstacles, *again.notes, *doubts))
+        if not again.obstacles:
+            return Plan(direct, again.steps, (*again.notes, *doubts))
     try:
         course, findings = _by_restart(begun, new, []) if restart else _by_least_means(begun, new)
     except BadEdit as error:
@@ -62,7 +63,7 @@ def _by_restart(begun: Course, new: Tree, reasons: list[Finding]) -> tuple[Cours
 
 def _as_reason(fault: Finding) -> Finding:
     message = f"{fault.message} So this change needs a restart."
-    return replace(fault, severity=Severity.WARNING, code=restarts.NEEDS_RESTART, message=message, fix=None)
+    return replace(fault, severity=Severity.WARNING, code=NEEDS_RESTART, message=message, fix=None)
 
 
 def _summary(departures: list[Finding]) -> str:

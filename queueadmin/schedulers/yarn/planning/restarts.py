@@ -7,10 +7,10 @@ from queueadmin.schedulers.yarn import java
 from queueadmin.schedulers.yarn.model import STOPPED, Kind, Tree
 from queueadmin.schedulers.yarn.rules.general import ASYNCHRONOUS, NODE_SORTING, is_asynchronous
 from queueadmin.schedulers.yarn.rules.memory import Memory
+from queueadmin.schedulers.yarn.rules.refresh import NEEDS_RESTART
 from queueadmin.schedulers.yarn.site import RECOVERY
 from queueadmin.schedulers.yarn.tree import CALCULATOR, LEGACY_MODE, calculator_name
 
-NEEDS_RESTART = "needs-restart"
 MULTI_NODE = "multi-node-placement-enabled"
 
 

@@ -14,7 +14,7 @@ from queueadmin.schedulers.yarn.rules.siblings import Family, Member
 from queueadmin.schedulers.yarn.site import allocation_keys
 from queueadmin.schedulers.yarn.tree import V1_ENABLED
 
-REFUSED = "refresh-refused"
+NEEDS_RESTART = "needs-restart"
 
 _AUTO_CREATED = Amount(weight=1.0)
 
@@ -44,7 +44,7 @@ def refresh(memory: Memory, tree: Tree) -> Refreshed:
 def _variables_are_defined(tree: Tree) -> Iterator[Finding]:
     for key, variable in tree.conf.from_defaults.items():
         message = f"{key} uses {variable}, which only yarn-default.xml defines, and a refresh does not read that file."
-        yield tree.conf.error(REFUSED, "", key, message)
+        yield tree.conf.error(NEEDS_RESTART, "", key, message)
 
 
 def _may_change_shape(held: Held, tree: Tree) -> Iterator[Finding]:
@@ -54,17 +54,19 @@ def _may_change_shape(held: Held, tree: Tree) -> Iterator[Finding]:
     stop_is_written = tree.get(f"{path}.state") == STOPPED
     if not queue:
         if held.listed and held.state != STOPPED and not stop_is_written:
-            yield conf.error(REFUSED, path, None, f"{path} cannot be removed while it is {held.state}.")
+            yield conf.error(NEEDS_RESTART, path, None, f"{path} cannot be removed while it is {held.state}.")
     elif held.leaf:
         if held.state != STOPPED and not (queue.state == STOPPED if tree.modern else stop_is_written):
-            yield conf.error(REFUSED, path, None, f"{path} cannot become a parent while it is {held.state}.")
+            yield conf.error(NEEDS_RESTART, path, None, f"{path} cannot become a parent while it is {held.state}.")
     elif Kind.V1 in (held.kind, queue.kind):
         change = "off" if held.kind is Kind.V1 else "on"
         yield conf.error(
-            REFUSED, path, V1_ENABLED, f"A refresh cannot turn {V1_ENABLED} {change} for the parent {path}."
+            NEEDS_RESTART, path, V1_ENABLED, f"A refresh cannot turn {V1_ENABLED} {change} for the parent {path}."
         )
     elif held.kind is Kind.RESERVABLE and not queue.leaf:
-        yield conf.error(REFUSED, path, "reservable", f"A refresh cannot turn the reservable {path} into a parent.")
+        yield conf.error(
+            NEEDS_RESTART, path, "reservable", f"A refresh cannot turn the reservable {path} into a parent."
+        )
 
 
 class _Update:
@@ -89,7 +91,7 @@ class _Update:
             state = RUNNING
             if parent_state != RUNNING:
                 message = f"{queue.path} cannot be reopened while its parent is stopped in the scheduler's memory."
-                yield self.tree.conf.error(REFUSED, queue.path, "state", message)
+                yield self.tree.conf.error(NEEDS_RESTART, queue.path, "state", message)
         kept = [path for path in held.children if self.memory.queues[path].dynamic and path not in self.tree.queues]
         self.queues[queue.path] = _reloaded(held, queue, state, kept)
         for path in kept:
@@ -131,13 +133,13 @@ class _Update:
             if after < before:
                 was = "no limit" if before == java.LONG_MAX else f"{before:,}"
                 message = f"A refresh cannot lower the largest container of {owner} from {was} to {after:,} {name}."
-                yield tree.conf.error(REFUSED, owner, key, message)
+                yield tree.conf.error(NEEDS_RESTART, owner, key, message)
 
     def _manages_its_children(self, held: Held, queue: Queue) -> Iterator[Finding]:
         yield from capacity.template_fits_ceiling(self.tree, queue, held.queue)
         if any(self.memory.queues[path].listed for path in held.children):
             message = f"{queue.path} both lists children and creates them automatically, so every refresh fails."
-            yield self.tree.conf.error(REFUSED, queue.path, V1_ENABLED, message)
+            yield self.tree.conf.error(NEEDS_RESTART, queue.path, V1_ENABLED, message)
 
     def _children_still_add_up(self, held: Held, queue: Queue, dynamic: list[str]) -> Iterator[Finding]:
         """The sums are checked a second time, on the queues in memory and in the order of a hash table."""
