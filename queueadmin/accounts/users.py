@@ -43,7 +43,9 @@ def save_user(
     if password is not None or not user.pk:
         user.set_password(password)
     user.save()
-    record(Act.USER_SAVED, f"Account {name} {verb}", by=by or SYSTEM, password_set=password is not None, **changed)
+    record(
+        Act.USER_SAVED, f"Account {name} {verb}", by=by or SYSTEM, password_set=password is not None, changed=changed
+    )
     return user
 
 

@@ -45,7 +45,7 @@ class Change(models.Model):
     def __str__(self) -> str:
         return self.title or f"Draft {self.pk}"
 
-    def save(self, **options: Any) -> None:  # type: ignore[override]
+    def save(self, **options: Any) -> None:
         self.updated = clock.now()
         super().save(**options)
 

@@ -25,7 +25,8 @@ def command(inputs: Inputs, old_path: str, new_path: str, as_json: bool) -> int:
     old = inputs.open(old_path)
     with reading(new_path):
         new = inputs.parse_like(old, new_path, read(new_path))
-    assessment = Assessment(*(Judged(each.scheduler, each.document, each.environment) for each in (old, new)))
+    before, after = (Judged(each.scheduler, each.document, each.environment) for each in (old, new))
+    assessment = Assessment(before, after)
     entries, whole = assessment.edited, old.source.whole and new.source.whole
     for config in (old, new):
         print_findings(config.path, config.source.notes, err=True)

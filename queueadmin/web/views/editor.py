@@ -97,7 +97,7 @@ def rules_context(workspace: Workspace) -> dict[str, Any]:
         return {}
     key = judged.scheduler.rules_key
     groups = [
-        each for each in fields.groups(workspace, judged, top) if key in (field.spec.key for field in each.fields)
+        each for each in fields.groups(workspace, judged, top) if any(field.spec.key == key for field in each.fields)
     ]
     return {"groups": groups, "queue": top}
 
