@@ -78,7 +78,7 @@ def test_an_unreachable_cluster_is_named():
 @pytest.mark.parametrize("version", ["3.3.6", "3.4.2", "3.5.0"])
 def test_a_real_resource_manager_is_observed(tmp_path, version):
     need("java", "mvn")
-    with ResourceManager(tmp_path, scheduler_xml(QUEUES), version, SITE) as manager:
+    with ResourceManager(tmp_path, scheduler_xml(QUEUES), version, SITE, label="gpu") as manager:
         yarn = connector(manager.connector_table(), groups_command=["printf", "%s-group staff"])
         assert yarn.observe().by_id["", "root.home"].leaf is False
         held, killed = manager.submit("etl", "etl", name="007"), manager.submit("user1", "default")
@@ -93,6 +93,7 @@ def test_a_real_resource_manager_is_observed(tmp_path, version):
         (killed, "user1", "root.home.user1", "idle", True),
     ]
     assert [node.capacity for node in snapshot.nodes] == [{"memory": 8 * GB, "vcore": 8000, "yarn.io/gpu": 0}]
+    assert snapshot.nodes[0].label == "gpu"
     assert snapshot.groups == {user: (f"{user}-group", "staff") for user in ("analyst", "etl", "user1")}
     assert (snapshot.site["yarn.acl.enable"], snapshot.site["yarn.resource-types"]) == ("true", "yarn.io/gpu")
     assert "hunter2" not in json.dumps([snapshot.site, [queue.reported for queue in snapshot.queues]], allow_nan=False)

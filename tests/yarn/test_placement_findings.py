@@ -121,7 +121,12 @@ def test_a_second_default_is_pointed_out():
 
 @pytest.mark.parametrize(
     ("text", "meant"),
-    [("etl, analyst ops", "etl,analyst ops"), ("\n    etl,analyst\n  ", "etl,analyst"), ("etl\tops", "etl ops")],
+    [
+        ("etl, analyst ops", "etl,analyst ops"),
+        ("\n    etl,analyst\n  ", "etl,analyst"),
+        ("etl\tops", "etl ops"),
+        ("etl\xa0ops", "etl ops"),
+    ],
 )
 def test_blanks_that_change_an_acl_are_fixed(text, meant):
     assert fixed(CLOSED | {ETL_ACL: text}).get(ETL_ACL) == meant

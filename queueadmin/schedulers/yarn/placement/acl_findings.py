@@ -35,8 +35,8 @@ def _misread(tree: Tree, address: Address, text: str) -> Iterator[Finding]:
         cause = f"the space after a comma ends the users, so {_names(listed.groups)}. Remove that space."
     elif listed.groups and not listed.users and (_INDENT.match(text) or _INDENT.match(groups.lstrip(" "))):
         cause = f"the indentation ends the users before they start, so {_names(listed.groups)}. Write it on one line."
-    elif joined := next((name for name in sorted(listed.users) if "\t" in name), None):
-        cause = f"a tab does not separate users from groups, so {quote(joined)} is one user. Write a space."
+    elif joined := next((name for name in sorted(listed.users) if name.split()[1:]), None):
+        cause = f"only a plain space separates users from groups, so {quote(joined)} is one user. Write one there."
     else:
         cause = ""
     if cause:

@@ -134,7 +134,7 @@ def _ambiguous_names(tree: Tree) -> Iterator[Finding]:
         message = f"Applications that name no queue, and that no rule places, are rejected: {cause}. Rename one."
         yield tree.conf.warning("ambiguous-name", tree.by_name[DEFAULT_QUEUE][-1].path, None, message)
     if shared:
-        others = f" The same goes for {len(shared) - 1:,} other short names." if shared[1:] else ""
+        others = f" In all, {len(shared):,} short names are shared." if shared[1:] else ""
         message = (
             f"{targets.why_not_found(tree, shared[0])}, so applications sent to that name are rejected. "
             f"Users must give the full path.{others}"
