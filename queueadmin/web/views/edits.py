@@ -42,12 +42,13 @@ def apply(request: SignedIn, name: str) -> HttpResponse:
 
 @require_POST
 def text(request: SignedIn, name: str) -> HttpResponse:
+    workspace = Workspace.open(request, name)
     if "content" not in request.POST:
         raise Invalid("No text was sent.")
     content = str(request.POST["content"])
     saved = _save(
         request,
-        Workspace.open(request, name),
+        workspace,
         lambda pk, version: edit.save_text(pk, content, by=request.user, version=version, from_browser=True),
     )
     return _updates(request, saved)
