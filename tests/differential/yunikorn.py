@@ -132,7 +132,7 @@ class Case:
         yield "update", self.plan.direct if self.plan else self.starts, not results[1]["error"]
         if self.repairs:
             yield "repair", (), YUNIKORN.read_back(self.old, snapshot(results[-1])).mismatches
-        elif self.new and not results[1]["error"] and self.old.own_checksum != self.new.own_checksum:
+        elif self.starts and not results[1]["error"] and self.old.own_checksum != self.new.own_checksum:
             yield from self.loaded(results[1])
             yield from self.placements(results[1:], Environment.of(snapshot(results[0])))
             if not any(finding.code == "queue-converted" for finding in self.plan.findings):

@@ -160,6 +160,16 @@ def test_broken_text_is_refused_with_its_line(lines, code, line):
     assert refusal(source(lines)) == (code, line, True)
 
 
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [("```yaml\na: 1\n```", "Markdown"), ("a:\n\tb: 1", "tabs"), ("a:\xa01\nb: 2", "no-break"), ("a: *", "alias")],
+)
+def test_a_common_slip_is_named(text, cause):
+    with pytest.raises(Unreadable) as caught:
+        read(text)
+    assert cause in caught.value.finding.message
+
+
 def test_an_alias_bomb_is_refused_before_it_is_expanded():
     levels = [f"- &a{level} [{', '.join([f'*a{level - 1}'] * 9)}]" for level in range(1, 30)]
     assert refusal("\n".join(["partitions:", "- &a0 [x]", *levels])) == ("alias-bomb", 6, True)

@@ -100,6 +100,11 @@ CASES = {
         [RemoveQueue(queue("root.a.b"))],
         "- name: a\n# Next\n- name: c",
     ),
+    "a list can be emptied and filled again": (
+        "- name: a\n  queues:\n    - name: b\n- name: c",
+        [RemoveQueue(queue("root.a.b")), add("root.a.d"), RemoveQueue(queue("root.c")), add("root.c")],
+        "- name: a\n  queues:\n    - name: d\n- name: c",
+    ),
     "a comment goes above its setting": (
         "- name: a",
         [put("root.a", "parent", "true"), AddComment(Comment("# Why", at("root.a", "parent")))],

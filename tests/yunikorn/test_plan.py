@@ -50,6 +50,12 @@ def test_a_queue_is_drained_before_it_changes_kind(to_parent):
     assert only(result, "queue-converted").queue == "root.a"
 
 
+def test_a_queue_that_changes_kind_starts_afresh():
+    root = "childtemplate: {maxapplications: 1}"
+    old = config("- {name: a, properties: {priority.offset: 5}}", root=root)
+    assert codes(plan(old, config("- {name: a, parent: true}", root=root))) == ["queue-converted"]
+
+
 def test_a_rule_that_names_a_draining_queue_is_left_out_without_opening_placement():
     old = config("- name: a", partition="placementrules: [{name: fixed, value: a}]")
     new = config("- {name: a, queues: [{name: b}]}", partition="placementrules: [{name: fixed, value: a.b}]")

@@ -63,6 +63,7 @@ class _Editor:
         self._implied: set[QueueId] = set()
 
     def result(self) -> str:
+        self.tree.settle()
         return Splicer(self.source, self.tree).result()
 
     def put(self, address: Address, value: Value | None) -> None:
@@ -93,10 +94,9 @@ class _Editor:
 
     def remove(self, queue: QueueId) -> None:
         parent = self.parents[queue]
-        copies, items = self._children(parent).pop(queue), self.listing(parent)
-        for item in copies:
-            self.tree.drop(items, (item, item))
-        if parent and parent not in self._implied and not items.entries:
+        copies = self._children(parent).pop(queue)
+        emptied = self.tree.drop_items(self.listing(parent), copies)
+        if emptied and parent and parent not in self._implied:
             self.tree.remove(self._item(parent), "queues")
         waiting = [queue]
         while waiting:

@@ -1,7 +1,7 @@
 """Where an application lands."""
 
 import json
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable
 from dataclasses import replace
 from itertools import product
 
@@ -37,15 +37,15 @@ def place(document: YuniKornDocument, environment: Environment, submissions: Ite
             f"YuniKorn would not load this config. {cause.message}" if cause else "The config was not fully checked."
         )
         return [Placement(None, None, reason) for _ in submissions]
-    queues = {partition.name: expected_queues(document, partition, environment) for partition in document.partitions}
+    setups = {partition.name: _Setup(document, partition, environment) for partition in document.partitions}
     known = environment.live.groups if environment.live else {}
     found = []
     for submission in submissions:
         name = partition_name(submission.partition)
         if submission.groups is None:
             submission = replace(submission, groups=known.get(submission.user))
-        if partition := document.partition(name):
-            found.append(_Attempt(partition, queues[name], submission).outcome())
+        if name in setups:
+            found.append(_Attempt(setups[name], submission).outcome())
         else:
             found.append(Placement(False, None, f"There is no partition {name}."))
     return found
@@ -62,9 +62,20 @@ def principals(document: YuniKornDocument) -> Principals:
     return acl.union(parts)
 
 
+class _Setup:
+    """What all submissions to a partition have in common."""
+
+    def __init__(self, document: YuniKornDocument, partition: PartitionConfig, environment: Environment) -> None:
+        self.partition = partition
+        self.queues = expected_queues(document, partition, environment)
+        written = [(rule.data, f"Rule {rule.number + 1}", rule.text) for rule in partition.rules]
+        self.rules = written or [({"name": "provided"}, "The implied rule", "{name: provided}")]
+        self.broken = any(chains.build_failure(rule) for rule, _, _ in written)
+
+
 class _Attempt:
-    def __init__(self, partition: PartitionConfig, queues: Mapping[str, Loaded], submission: Submission) -> None:
-        self.partition, self.queues, self.submission = partition, queues, submission
+    def __init__(self, setup: _Setup, submission: Submission) -> None:
+        self.setup, self.partition, self.queues, self.submission = setup, setup.partition, setup.queues, submission
         self.user = submission.user
         self.groups = submission.groups or (submission.user,)
         self.tags = {name.lower(): value for name, value in submission.tags.items()}
@@ -90,13 +101,12 @@ class _Attempt:
         return ()
 
     def _choose(self) -> tuple[str, str]:
-        rules = [(rule.data, f"Rule {rule.number + 1}", rule.text) for rule in self.partition.rules]
         if not self.user or (self.submission.groups and not NAMES["users"].fullmatch(self.user)):
             raise _Rejected(f"“{self.user}” is not a valid user name.")
-        if any(chains.build_failure(rule) for rule, _, _ in rules):
+        if self.setup.broken:
             raise _Rejected("A placement rule cannot be built, so none is active and every application is rejected.")
         skipped = []
-        for rule, title, text in rules or [({"name": "provided"}, "The implied rule", "{name: provided}")]:
+        for rule, title, text in self.setup.rules:
             self.rule = text
             try:
                 return self._usable(self._path(rule)), f"{title} ({chains.kind(rule)}) places it there."
@@ -110,7 +120,8 @@ class _Attempt:
                 return self._usable(DEFAULT_QUEUE), f"No rule matched, so it falls back to {DEFAULT_QUEUE}."
             except _Skipped as skip:
                 skipped.append(f"The fallback: {skip}.")
-        raise _Rejected(" ".join(["No placement rule matched.", *skipped]))
+        more = f" {len(skipped) - 10:,} more were skipped too." if skipped[10:] else ""
+        raise _Rejected(f"No placement rule matched. {' '.join(skipped[:10])}{more}")
 
     def _path(self, rule: Plain) -> str:
         if chains.kind(rule) == TEST_RULE:

@@ -24,9 +24,15 @@ class Transition:
         self.before, self.fresh = started(old), started(new)
 
     @cached_property
+    def staying(self) -> dict[str, Loaded]:
+        """A queue that changes kind is drained away first, so the update makes it anew."""
+        remade = {queue.id.path for queue in self.converted}
+        return {path: queue for path, queue in self.before.items() if not nearest(path, remade)}
+
+    @cached_property
     def after(self) -> dict[str, Loaded]:
         """After a live update, where `fresh` is after a restart."""
-        return updated(self.before, self.new)
+        return updated(self.staying, self.new)
 
     @cached_property
     def removed(self) -> list[QueueConfig]:
@@ -107,7 +113,7 @@ class Transition:
     def _in_force(self, queue: QueueConfig, name: str) -> str:
         """After an update, a property that is no longer set keeps the effect it had."""
         path = queue.id.path
-        had = self.before[path].quota.properties.get(name) if path in self.before else None
+        had = self.staying[path].quota.properties.get(name) if path in self.staying else None
         return PROPERTIES[name].effect(self.after[path].quota.properties.get(name, had))
 
     def _stale_properties(self) -> Iterator[Finding]:

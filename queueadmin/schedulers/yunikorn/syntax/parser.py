@@ -13,7 +13,7 @@ from queueadmin.schedulers.yunikorn.syntax.scalars import resolve
 
 BOM = "\ufeff"
 LINE_BREAK = re.compile("\r\n|[\n\r\x85\u2028\u2029]")
-MAX_NODES = 1_500_000
+MAX_NODES = 1_000_000
 MAX_NESTING = 2 * MAX_DEPTH + 16
 """A level of queues is a list and a map, and settings nest a little further."""
 
@@ -22,7 +22,7 @@ _STRAY_BOM = re.compile(f"(?:{LINE_BREAK.pattern}|^{BOM}){BOM}")
 _HINTS = {
     "\t": "YAML does not indent with tabs; use spaces.",
     "*": 'A lone * starts an alias; write "*" in quotes.',
-    "\xa0": "The line holds a no-break space; type an ordinary one.",
+    "```": "The file still has its Markdown fence; delete those lines.",
 }
 
 
@@ -81,6 +81,8 @@ def _syntax_error(text: str, error: yaml.MarkedYAMLError) -> Unreadable:
     number = min(mark.line + 1 if mark else 1, len(lines))
     line = lines[number - 1]
     hint = next((hint for sign, hint in _HINTS.items() if sign in line), "Check the indentation, quotes and brackets.")
+    if any("\xa0" in each for each in lines[max(0, number - 2) : number]):
+        hint = "This line, or the one above, holds a no-break space; type an ordinary one."
     cause = ", ".join(filter(None, (error.context, error.problem)))
     # Go's parser is more lenient than libyaml in these three places.
     lenient = (

@@ -17,6 +17,7 @@ class Tree:
         """Collections that gained or lost entries, each with those it had."""
         self.unanchored: set[Node] = set()
         self._own_keys: dict[Node, dict[str, list[Entry]]] = {}
+        self._dropped: dict[Node, set[Node]] = {}
 
     def own(self, node: Node) -> Node:
         """Make a node safe to change."""
@@ -52,7 +53,7 @@ class Tree:
             self.add(mapping, name, value, before=before)
             return
         while own[1:]:
-            self.drop(mapping, own.pop())
+            self._drop(mapping, own.pop())
         self.replace(own[0][1], value)
 
     def add(self, mapping: Node, name: str, value: Node, *, before: str = "") -> None:
@@ -68,7 +69,7 @@ class Tree:
         if name in self._merged(mapping):
             self._dissolve_merge(mapping)
         for entry in self._keys(mapping).pop(name, ()):
-            self.drop(mapping, entry)
+            self._drop(mapping, entry)
 
     def is_empty(self, mapping: Node) -> bool:
         return not self._keys(mapping)
@@ -79,12 +80,22 @@ class Tree:
             self.listed[collection] = list(collection.entries)
         return collection.entries
 
-    def drop(self, collection: Node, entry: Entry) -> None:
-        self.entries(collection).remove(entry)
-        key, value = entry
-        if key is not value:
-            self.release(key)
-        self.release(value)
+    def _drop(self, mapping: Node, entry: Entry) -> None:
+        self.entries(mapping).remove(entry)
+        for node in entry:
+            self.release(node)
+
+    def drop_items(self, items: Node, going: list[Node]) -> bool:
+        """Is the list now empty? The items stay in it until `settle`, so that many removals cost one pass."""
+        dropped = self._dropped.setdefault(items, set())
+        for item in going:
+            self.release(item)
+            dropped.add(item)
+        return len(dropped) == len(items.entries)
+
+    def settle(self) -> None:
+        for items, dropped in self._dropped.items():
+            self.entries(items)[:] = [entry for entry in items.entries if entry[1] not in dropped]
 
     def replace(self, node: Node, other: Node) -> None:
         anchor = node.anchor if node.kind != ALIAS and node.anchor and not node.anchor.users else None
@@ -97,7 +108,7 @@ class Tree:
         inside = list(going.walk())
         for node in inside:
             if node.kind == ALIAS and node.anchor:
-                del node.anchor.users[node.start]
+                node.anchor.users.pop(node.start, None)
         for node in inside:
             if node.kind != ALIAS:
                 self._hand_over(node)
@@ -123,7 +134,7 @@ class Tree:
             if name not in keys:
                 self.add(mapping, name, expanded(value))
         for entry in keys.pop("<<"):
-            self.drop(mapping, entry)
+            self._drop(mapping, entry)
 
     def _keys(self, mapping: Node) -> dict[str, list[Entry]]:
         if mapping not in self._own_keys:
