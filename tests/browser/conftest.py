@@ -1,0 +1,64 @@
+import shutil
+
+import pytest
+from playwright.sync_api import expect, sync_playwright
+
+from tests.browser.person import PATIENCE_MS, Person
+from tests.browser.server import Server
+from tests.real.needs import need
+
+FLAGS = ["--disable-gpu", "--disable-quic", "--disable-background-networking", "--disable-component-update"]
+
+expect.set_options(timeout=PATIENCE_MS)
+
+
+@pytest.fixture(scope="module")
+def browser():
+    """Not for the session: Django refuses to query while Playwright's event loop runs in this thread."""
+    need("chromium")
+    with sync_playwright() as playwright:
+        browser = playwright.chromium.launch(executable_path=shutil.which("chromium"), args=FLAGS)
+        yield browser
+        browser.close()
+
+
+@pytest.fixture(scope="session")
+def seeded(tmp_path_factory):
+    need("chromium")
+    with Server(tmp_path_factory.mktemp("seeded"), "--demo") as server:
+        return server.home
+
+
+@pytest.fixture(scope="module")
+def server(seeded, tmp_path_factory):
+    """The demo. A module's tests share it, so each one that rolls out keeps to queues of its own."""
+    home = shutil.copytree(seeded, tmp_path_factory.mktemp("demo") / "home")
+    with Server(home, "--demo") as server:
+        yield server
+
+
+@pytest.fixture
+def sign_in(browser, server):
+    """Open a browser as someone. An error in its console, or in the server's log, fails the test."""
+    people, logged = [], len(server.log.read_text())
+
+    def sign_in(name, **options):
+        people.append(Person(browser, server, name, **options))
+        return people[-1]
+
+    yield sign_in
+    errors = [error for person in people for error in person.errors]
+    for person in people:
+        person.page.context.close()
+    assert errors == []
+    assert "Traceback" not in server.log.read_text()[logged:]
+
+
+@pytest.fixture
+def editor(sign_in):
+    return sign_in("editor")
+
+
+@pytest.fixture
+def approver(sign_in):
+    return sign_in("approver")

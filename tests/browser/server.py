@@ -1,0 +1,53 @@
+"""The real `queueadmin serve`, with a home of its own."""
+
+import os
+import re
+import signal
+import subprocess
+import sys
+
+import httpx
+
+from tests.real.yarn import wait_until
+
+PASSWORD = "a password for tests"
+COMMAND = [sys.executable, "-m", "queueadmin"]
+
+
+class Server:
+    def __init__(self, home, *options):
+        self.home, self.options, self.log = home, options, home / "serve.log"
+        self.passwords, self.sessions = {}, {}
+        inherited = {name: value for name, value in os.environ.items() if not re.match("QUEUEADMIN_|DJANGO_", name)}
+        self.environment = {**inherited, "QUEUEADMIN_HOME": str(home), "QUEUEADMIN_POLL_SECONDS": "2"}
+
+    def add_user(self, name, *options):
+        command = [*COMMAND, "user", name, *options]
+        subprocess.run(command, input=PASSWORD, text=True, env=self.environment, check=True)
+        self.passwords[name] = PASSWORD
+
+    def stored(self, cluster):
+        """A simulated cluster's file. Writing to it plays an outside edit."""
+        (file,) = (self.home / "simulated" / cluster).glob("[!.]*ml")
+        return file
+
+    def __enter__(self):
+        with self.log.open("w") as log:
+            command = [*COMMAND, "serve", "--port", "0", *self.options]
+            self.process = subprocess.Popen(command, env=self.environment, stdout=log, stderr=log)
+        try:
+            self.url = wait_until(self._address, "the server's address", 300)[0]
+            wait_until(lambda: httpx.get(f"{self.url}/healthz", trust_env=False).is_success, "the server")
+        except BaseException:
+            self.__exit__()
+            raise
+        self.passwords |= dict(re.findall(r"^  (\w+) +(\w+)$", self.log.read_text(), re.MULTILINE))
+        return self
+
+    def __exit__(self, *_):
+        self.process.send_signal(signal.SIGTERM)
+        self.process.wait(60)
+
+    def _address(self):
+        assert self.process.poll() is None, self.log.read_text()
+        return re.search(r"http://127\.0\.0\.1:\d+", self.log.read_text())
