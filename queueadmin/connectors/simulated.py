@@ -24,6 +24,12 @@ class Load(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     applications: int
     memory_gb: int
     partition: str = ""
+    dynamic: bool = False
+    """Whether a placement rule made the queue, which then lives as long as its parent is listed."""
+
+    @property
+    def listed_queue(self) -> QueueId:
+        return QueueId(self.partition, self.queue.rpartition(".")[0] if self.dynamic else self.queue)
 
 
 class SimulatedOptions(Options, frozen=True, kw_only=True):
@@ -88,7 +94,7 @@ class Simulated(Connector[SimulatedOptions]):
         applications: list[Application] = []
         for load in self.options.loads:
             count = self._applications_left(load, process)
-            if count and (load.queue in process.closed or QueueId(load.partition, load.queue) in queues):
+            if count and (load.queue in process.closed or load.listed_queue in queues):
                 _add_load(queues, load, count, draining=load.queue in process.closed)
                 applications += [
                     Application(
@@ -136,8 +142,9 @@ class Simulated(Connector[SimulatedOptions]):
     def _run(self, document: Document, process: _Process) -> None:
         stopped = self.target.scheduler.check(document, self._environment()).stopped
         for load in self.options.loads:
-            queue = QueueId(load.partition, load.queue)
-            if queue in document.queues and queue not in stopped and not document.queues[queue].children:
+            queue = load.listed_queue
+            place = document.queues.get(queue)
+            if place and queue not in stopped and (load.dynamic or not place.children):
                 process.closed.pop(load.queue, None)
             else:
                 process.closed.setdefault(load.queue, time.time() if process.loaded else 0)
@@ -173,8 +180,9 @@ def _add_load(queues: dict[QueueId, LiveQueue], load: Load, count: int, *, drain
     names = load.queue.split(".")
     for depth in range(1, len(names) + 1):
         at = QueueId(load.partition, ".".join(names[:depth]))
-        queue = queues.get(at) or LiveQueue(at.path, at.partition, "DRAINING", leaf=at.path == load.queue)
-        closing = draining and (queue.state == "STOPPED" or (at.path == load.queue and queue.leaf))
+        leaf, unlisted = at.path == load.queue, "DRAINING" if draining else "RUNNING"
+        queue = queues.get(at) or LiveQueue(at.path, at.partition, unlisted, leaf, dynamic=leaf and load.dynamic)
+        closing = draining and (queue.state == "STOPPED" or (leaf and queue.leaf))
         used: Resources = {name: queue.used.get("", {}).get(name, 0) + more for name, more in amount.items()}
         state = "DRAINING" if closing else queue.state
         queues[at] = replace(queue, state=state, applications=queue.applications + count, used={"": used})
