@@ -28,6 +28,7 @@ cluster_routes = [
 
 change_routes = [
     path("", changes.change, name="change"),
+    path("progress/", changes.progress, name="change-progress"),
     path("steps/<int:position>/", changes.step_file, name="step-file"),
     path("submit/", changes.submit_change, name="submit"),
     path("review/", changes.review_change, name="review"),

@@ -3,6 +3,11 @@
 const unsaved = new Map(); // Each element with input that the server lacks, and whether its last try failed.
 const sent = new WeakMap();
 let keystrokes = 0;
+let activity = 0; // Grows whenever a request other than a poll starts or ends.
+let running = 0;
+let pointing = false;
+
+const isPoll = (source) => source.matches("[data-poll]");
 
 const waiting = () => [...unsaved.values()].some((state) => !state.failed);
 const saved = () => new Promise((resolve) => (function check() { waiting() ? setTimeout(check, 30) : resolve(); })());
@@ -48,12 +53,12 @@ function showServerValues(source) {
   for (const [id, value] of Object.entries(values)) {
     const input = document.getElementById(id);
     const owner = input?.closest("[data-autosave]");
-    if (!input || input.value === value || (unsaved.has(owner) && !unsaved.get(owner).failed)) continue;
+    if (!input || input.value === value || (unsaved.has(owner) && !unsaved.get(owner).mistyped)) continue;
     const focused = input === document.activeElement;
     if (focused && owner === source) continue;
     const whollySelected = focused && input.selectionEnd - input.selectionStart === input.value.length;
     input.value = value;
-    unsaved.delete(owner);
+    if (unsaved.delete(owner)) clearProblem(owner);
     if (whollySelected) input.select();
   }
 }
@@ -73,13 +78,22 @@ document.addEventListener("input", ({ target }) => {
   showState();
 });
 
+// "2 TB" stays as typed while its input has the focus. After that it shows the share that it came to.
+document.addEventListener("focusout", ({ target }) => {
+  if (target.matches("[data-autosave]") && !unsaved.size) showServerValues();
+});
+
+for (const type of ["pointerdown", "pointerup", "pointercancel"]) {
+  document.addEventListener(type, () => (pointing = type === "pointerdown"));
+}
+
 document.addEventListener("htmx:configRequest", ({ detail }) => {
   detail.headers["X-CSRFToken"] = document.cookie.match(/queueadmin_csrf=([^;]+)/)?.[1];
 });
 
 document.addEventListener("htmx:confirm", (event) => {
   const { elt, verb, issueRequest } = event.detail;
-  if (elt.matches("[data-poll]")) {
+  if (isPoll(elt)) {
     if (document.hidden || waiting() || !getSelection().isCollapsed) event.preventDefault();
   } else if (verb === "post" && !elt.matches("[data-autosave]")) {
     if (elt.matches(".htmx-request")) return event.preventDefault(); // A double click.
@@ -90,13 +104,28 @@ document.addEventListener("htmx:confirm", (event) => {
   }
 });
 
-document.addEventListener("htmx:beforeRequest", ({ detail }) => sent.set(detail.xhr, keystrokes));
+document.addEventListener("htmx:beforeRequest", ({ detail }) => {
+  const counts = !isPoll(detail.requestConfig.elt);
+  running += counts;
+  activity += counts;
+  sent.set(detail.xhr, { keystrokes, activity });
+});
+
+// A poll's answer is dropped if it may be older than the page, or would replace a button while it is pressed.
+document.addEventListener("htmx:beforeSwap", ({ detail }) => {
+  const overtaken = running || waiting() || sent.get(detail.xhr).activity !== activity;
+  if (isPoll(detail.requestConfig.elt) && (overtaken || pointing)) detail.shouldSwap = false;
+});
 
 document.addEventListener("htmx:afterRequest", ({ detail }) => {
   const source = detail.requestConfig.elt;
   const autosave = source.matches("[data-autosave]");
-  const latest = (unsaved.get(source)?.keystroke ?? 0) <= sent.get(detail.xhr);
-  if (detail.successful) {
+  const latest = (unsaved.get(source)?.keystroke ?? 0) <= sent.get(detail.xhr).keystrokes;
+  const { status } = detail.xhr;
+  running -= !isPoll(source);
+  activity += !isPoll(source);
+  // htmx does not call an answer successful that sends the browser to another page.
+  if (status >= 200 && status < 300) {
     clearProblem(source);
     if (autosave && latest) unsaved.delete(source);
     if (autosave) {
@@ -105,9 +134,9 @@ document.addEventListener("htmx:afterRequest", ({ detail }) => {
       htmx.trigger(document.body, "draft-saved");
     }
   } else {
-    const mistyped = detail.xhr.status === 422;
+    const mistyped = status === 422;
     if (autosave && latest) unsaved.set(source, { keystroke: 0, failed: true, mistyped });
-    showProblem(source, explain(detail.xhr), autosave && !mistyped);
+    showProblem(source, explain(detail.xhr), autosave && !mistyped && status !== 412);
   }
   showState();
 });

@@ -3,7 +3,6 @@
 import hashlib
 from contextlib import suppress
 from dataclasses import dataclass, replace
-from fnmatch import fnmatchcase
 
 from django.http import QueryDict
 
@@ -15,9 +14,10 @@ from queueadmin.core.operations.queues import write_acl
 from queueadmin.core.operations.shares import amount_in, pools_under
 from queueadmin.core.rebalance import read_amount
 from queueadmin.web.requests import words
+from queueadmin.web.specs import spec_of
 from queueadmin.web.workspace import Workspace
 
-OTHER = "Other settings"
+SHORT_GROUP = 3
 
 
 @dataclass(frozen=True)
@@ -32,6 +32,10 @@ class Field:
     @property
     def id(self) -> str:
         return f"f{hashlib.sha256(self.spec.key.encode()).hexdigest()[:10]}"
+
+    @property
+    def busy(self) -> bool:
+        return self.value is not None or self.was is not None or bool(self.findings)
 
     @property
     def text(self) -> str:
@@ -67,13 +71,30 @@ class Group:
     def used(self) -> int:
         return sum(field.value is not None for field in self.fields)
 
+    @property
+    def busy(self) -> bool:
+        return any(field.busy for field in self.fields)
+
+    @property
+    def shown(self) -> list[Field]:
+        return [field for field in self.fields if field.busy or field.spec.onboarding] if self.folds else self.fields
+
+    @property
+    def folded(self) -> list[Field]:
+        return [field for field in self.fields if not (field.busy or field.spec.onboarding)] if self.folds else []
+
+    @property
+    def folds(self) -> bool:
+        """A long group that opens because something in it is set keeps the rest out of the way."""
+        return self.busy and len(self.fields) > SHORT_GROUP
+
 
 def groups(workspace: Workspace, judged: Judged, queue: QueueId) -> list[Group]:
     document = judged.document
     offered = {spec.key: spec for spec in _offered(judged, queue, workspace.labels)}
     for address in document.settings:
         if address.owner == queue and address.key not in offered:
-            offered[address.key] = _spec_of(judged, address.key)
+            offered[address.key] = spec_of(judged.scheduler, address.key)
     findings = [finding for finding in workspace.findings if finding.owner == queue]
     grouped: dict[str, list[Field]] = {}
     for key, spec in offered.items():
@@ -93,7 +114,7 @@ def typed_value(judged: Judged, address: Address, form: QueryDict) -> Value | No
         return write_acl(users, groups) if users or groups or form.get("nobody") else None
     if widget == "list":
         return tuple(filter(None, map(str.strip, typed.splitlines()))) or None
-    if _spec_of(judged, address.key).type in (Type.CAPACITY, Type.NUMBER, Type.QUANTITY):
+    if spec_of(judged.scheduler, address.key).type in (Type.CAPACITY, Type.NUMBER, Type.QUANTITY):
         with suppress(BadEdit):
             return _amount(judged, address, typed)
     # A lone space is a value that people do mean.
@@ -103,7 +124,7 @@ def typed_value(judged: Judged, address: Address, form: QueryDict) -> Value | No
 def _amount(judged: Judged, address: Address, typed: str) -> str:
     """`12,5`, `50 %` and `2 TB` as the scheduler spells them. Anything else is left to its own reading."""
     number, unit = read_amount(typed)
-    kind, parent = _spec_of(judged, address.key).type, judged.document.queues[address.owner].parent
+    kind, parent = spec_of(judged.scheduler, address.key).type, judged.document.queues[address.owner].parent
     if kind is Type.QUANTITY:
         if unit != "bytes" or not typed.strip().lower().endswith("b"):
             raise BadEdit
@@ -128,12 +149,6 @@ def _offered(judged: Judged, queue: QueueId, labels: list[str]) -> list[Spec]:
         elif spec.scope in scopes and "*" not in spec.key:
             found.append(spec)
     return found
-
-
-def _spec_of(judged: Judged, key: str) -> Spec:
-    matching = [spec for spec in judged.scheduler.catalogue() if fnmatchcase(key, spec.key)]
-    spec = min(matching, key=lambda spec: "*" in spec.key, default=Spec(key, key, "", group=OTHER))
-    return replace(spec, key=key, label=key if "*" in spec.key else spec.label)
 
 
 def _fallback(document: Document, queue: QueueId, spec: Spec) -> str:

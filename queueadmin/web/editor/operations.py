@@ -7,16 +7,17 @@ from django.http import QueryDict
 from queueadmin.audit.refusals import Invalid
 from queueadmin.core.assessment import Judged
 from queueadmin.core.document import Address
-from queueadmin.core.operations import Add, AnyOperation, Convert, Move, Remove, SetValue, Share, Split, Start, Stop
+from queueadmin.core.operations import Add, Convert, Move, Remove, SetValue, Share, Split, Start, Stop
 from queueadmin.core.operations.basic import Operation
 from queueadmin.core.operations.shares import PROPORTIONALLY
 from queueadmin.web.editor.fields import typed_value
+from queueadmin.web.editor.labels import DropLabel, GrantLabel
 from queueadmin.web.requests import words
 
 SETTING = "setting:"
 
 
-def operation(judged: Judged, partition: str, form: QueryDict) -> AnyOperation:
+def operation(judged: Judged, partition: str, form: QueryDict) -> Operation:
     """Raises BadEdit."""
 
     def field(name: str) -> str:
@@ -24,7 +25,7 @@ def operation(judged: Judged, partition: str, form: QueryDict) -> AnyOperation:
 
     queue, balance = str(form.get("queue", "")), field("balance") or PROPORTIONALLY
     owner = Operation(queue=queue, partition=partition).find(judged.document)
-    builders: dict[str, Callable[[], AnyOperation]] = {
+    builders: dict[str, Callable[[], Operation]] = {
         "set": lambda: SetValue(
             queue=queue,
             partition=partition,
@@ -58,6 +59,8 @@ def operation(judged: Judged, partition: str, form: QueryDict) -> AnyOperation:
             queue=queue, partition=partition, name=field("name"), parent=field("parent"), share=field("share")
         ),
         "split": lambda: Split(queue=queue, partition=partition, names=words(field("names"))),
+        "grant-label": lambda: GrantLabel(queue=queue, partition=partition, label=field("label")),
+        "drop-label": lambda: DropLabel(partition=partition, label=field("label")),
     }
     if field("op") not in builders:
         raise Invalid("The editor has no such operation.")

@@ -63,13 +63,19 @@ class Bar(NamedTuple):
         return 28 * self.level
 
 
+def _kept_panel(workspace: Workspace) -> str | None:
+    """Whoever is sharing out, or reading history, goes on with that at the next queue."""
+    panel = workspace.query.get("panel")
+    return panel if panel in ("share", "history") else None
+
+
 class Tree:
     def __init__(self, workspace: Workspace, judged: Judged) -> None:
         self.workspace, self.judged = workspace, judged
         self.live = judged.environment.live.by_id if judged.environment.live else {}
         self.top = QueueId(workspace.partition, "")
         self.search = workspace.query.get("q", "").strip().lower()
-        self.prefix = workspace.link(q=workspace.query.get("q") or None, queue="")
+        self.prefix = workspace.link(q=workspace.query.get("q") or None, panel=_kept_panel(workspace), queue="")
         edited = workspace.change.version.queues if workspace.change else []
         self.edited = {QueueId(*pair) for pair in edited}
         self.parents: dict[QueueId, QueueId] = {}
@@ -82,13 +88,17 @@ class Tree:
         return len(self.rows) == MAX_ROWS
 
     @property
+    def root(self) -> QueueId | None:
+        return next(iter(self.children.get(self.top, ())), None)
+
+    @property
     def home(self) -> QueueId | None:
         """Where a new queue goes unless another parent is chosen: under the selected parent, or beside a leaf."""
         queues, selected = self.judged.document.queues, self.workspace.selected
         if selected and selected.path:
             parent = queues[selected].parent
             return parent if parent and parent.path and not queues[selected].children else selected
-        return next(iter(self.children.get(self.top, ())), None)
+        return self.root
 
     def _gather(self) -> None:
         """The draft's queues, then those that it removes, then those that only the scheduler has."""

@@ -16,6 +16,9 @@ from queueadmin.changes.inbox import needs_you
 from queueadmin.clusters.status import status
 from queueadmin.core import impact, units
 from queueadmin.core.document import Value
+from queueadmin.core.scheduler import Scheduler
+from queueadmin.web.headline import headline
+from queueadmin.web.specs import spec_of
 from queueadmin.web.workspace import Workspace
 
 register = template.Library()
@@ -33,6 +36,7 @@ register.filter("number", units.number)
 register.filter("principals", impact.names)
 register.filter("status", status)
 register.filter("needs_you", needs_you)
+register.filter("headline", headline)
 
 
 @register.filter
@@ -43,6 +47,11 @@ def tone(state: str) -> str:
 @register.filter
 def get(mapping: Mapping[Any, Any], key: object) -> Any:
     return mapping.get(key)
+
+
+@register.filter
+def setting_label(key: str, scheduler: Scheduler[Any]) -> str:
+    return spec_of(scheduler, key).label
 
 
 @register.filter

@@ -6,6 +6,7 @@ from django.contrib import messages
 from django.http import Http404, HttpResponse
 from django.shortcuts import redirect, render
 from django.views.decorators.http import require_POST, require_safe
+from django_htmx.http import HttpResponseClientRefresh
 
 from queueadmin.changes.actions import edit, review
 from queueadmin.changes.actions.submit import submit
@@ -81,6 +82,16 @@ def change(request: SignedIn, pk: int) -> HttpResponse:
         old = seen.checksum if seen and tab == "since" else version.base.checksum
         context |= {"comparison": compare(change.cluster, old, version.checksum), "seen": seen}
     return render(request, "change/change.html", context)
+
+
+@require_safe
+def progress(request: SignedIn, pk: int) -> HttpResponse:
+    """How far its rollout has come. Once that ends, the whole page is out of date."""
+    change = find_change(request.user, pk)
+    rollout = change.rollouts.first()
+    if rollout is None or rollout.finished:
+        return HttpResponseClientRefresh()
+    return render(request, "change/change.html#progress", {"change": change, "rollout": rollout})
 
 
 @require_safe

@@ -15,7 +15,7 @@ from queueadmin.core.assessment import Judged
 from queueadmin.core.catalogue import Scope, Type
 from queueadmin.core.document import Address, QueueId
 from queueadmin.core.operations.shares import pools_under
-from queueadmin.web.editor import fields
+from queueadmin.web.editor import fields, labels
 from queueadmin.web.editor.chart import chart
 from queueadmin.web.editor.siblings import siblings
 from queueadmin.web.editor.tree import Tree
@@ -61,7 +61,10 @@ def placement(request: SignedIn, name: str) -> HttpResponse:
 
 
 def tree_context(workspace: Workspace) -> dict[str, Any]:
-    return {"tree": Tree(workspace, workspace.judged)} if workspace.judged else {}
+    if workspace.judged is None:
+        return {}
+    label_name = labels.NAME if labels.label_keys(workspace.judged.scheduler) else ""
+    return {"tree": Tree(workspace, workspace.judged), "label_name": label_name}
 
 
 def panel_context(workspace: Workspace) -> dict[str, Any]:
@@ -84,7 +87,8 @@ def panel_context(workspace: Workspace) -> dict[str, Any]:
     if panel == "settings":
         return {**context, "groups": fields.groups(workspace, judged, queue)}
     if panel == "share":
-        return {**context, "siblings": siblings(workspace, judged, queue)}
+        left_out = bool(workspace.label) and not labels.has_share(judged, queue, workspace.label)
+        return {**context, "siblings": siblings(workspace, judged, queue), "left_out": left_out}
     if panel == "history":
         return {**context, **_history(workspace, judged, queue)}
     return {**context, **_choices(judged, queue if panel == "add" else place.parent or queue)}

@@ -14,7 +14,9 @@ from queueadmin.changes.models import Change
 from queueadmin.clusters.intake import refusing_bad_input
 from queueadmin.clusters.judging import judge
 from queueadmin.clusters.queries import find_revision
-from queueadmin.core.operations import Add, AnyOperation, Move, Remove
+from queueadmin.core.operations import Add, Move, Remove
+from queueadmin.core.operations.basic import Operation
+from queueadmin.web.editor.labels import DropLabel
 from queueadmin.web.editor.operations import operation
 from queueadmin.web.requests import SignedIn, number, uploaded
 from queueadmin.web.views.editor import panel_context, rules_context, tree_context
@@ -95,11 +97,11 @@ def _updates(request: SignedIn, workspace: Workspace) -> HttpResponse:
 
 def _back(workspace: Workspace, **view: str | None) -> HttpResponse:
     query = workspace.query
-    kept = {name: query[name] for name in ("queue", "panel") if name in query}
+    kept = {name: query[name] for name in ("queue", "panel", "key") if name in query}
     return redirect(workspace.link(PAGES.get(query.get("tab", ""), "cluster"), **{**kept, **view}))
 
 
-def _next_view(done: AnyOperation) -> dict[str, str | None]:
+def _next_view(done: Operation) -> dict[str, str | None]:
     parent = done.queue.rpartition(".")[0]
     if isinstance(done, Add):
         return {"queue": f"{done.queue}.{done.name}", "panel": "share"}
@@ -107,4 +109,4 @@ def _next_view(done: AnyOperation) -> dict[str, str | None]:
         return {"queue": parent, "panel": "share"}
     if isinstance(done, Move):
         return {"queue": f"{done.parent or parent}.{done.name}", "panel": None}
-    return {}
+    return {"label": None} if isinstance(done, DropLabel) else {}

@@ -3,7 +3,7 @@
 from contextlib import suppress
 from dataclasses import dataclass
 from decimal import Decimal
-from typing import Any
+from typing import Any, NamedTuple
 
 from django.http import HttpResponse, QueryDict
 from django.shortcuts import redirect, render
@@ -24,6 +24,16 @@ from queueadmin.web.comparing import compare
 from queueadmin.web.requests import SignedIn, number
 
 
+class Side(NamedTuple):
+    """One side's value in a row. A share is also given with its unit, and as its move from the base."""
+
+    value: Value | None
+    moved: bool
+    gone: bool
+    share: str = ""
+    move: str = ""
+
+
 @dataclass(frozen=True)
 class Shown:
     """A conflict with its decision so far, and the revisions that are live's side of it."""
@@ -40,6 +50,28 @@ class Shown:
             (row, f"v-{self.conflict.id}-{position}", _text(outcome.get(row.address, row.both or row.theirs)))
             for position, row in enumerate(self.conflict.rows)
         ]
+
+    @property
+    def table(self) -> list[tuple[Row, str, str, list[Side]]]:
+        return [(row, key, text, self._sides(row)) for row, key, text in self.rows]
+
+    def _sides(self, row: Row) -> list[Side]:
+        removed_by = self.conflict.removed_by
+        return [
+            self._side(row.base, row.base, gone=False),
+            self._side(row.ours, row.base, gone=removed_by is Choice.MINE),
+            self._side(row.theirs, row.base, gone=removed_by is Choice.LIVE),
+        ]
+
+    def _side(self, value: Value | None, base: Value | None, *, gone: bool) -> Side:
+        side, pool = Side(value, value != base, gone), self.conflict.pool
+        with suppress(BadEdit):
+            if pool and pool.spell is None and value is not None:
+                amount = read_amount(_text(value))[0]
+                move = amount - read_amount(_text(base) or "0")[0]
+                signed = f"{'−' if move < 0 else '+'}{decimal(abs(move), 6)}" if move else ""
+                return side._replace(share=f"{decimal(amount, 6)}{pool.unit}", move=signed)
+        return side
 
     @property
     def total(self) -> str:
