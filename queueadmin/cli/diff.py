@@ -9,6 +9,7 @@ from queueadmin.cli.output import print_findings, print_json, say
 from queueadmin.core import diff
 from queueadmin.core.assessment import Assessment, Judged
 from queueadmin.core.document import Value
+from queueadmin.core.scheduler import Placement
 
 _MARKS = {"added": ("+", "green"), "removed": ("-", "red"), "changed": ("~", "yellow")}
 
@@ -54,7 +55,7 @@ def _print_impact(assessment: Assessment) -> None:
         moves += [f"{name.lower()} {old} → {new}" for name, old, new in share.limits]
         lines += [f"{share.queue}{f' on {share.label}' * bool(share.label)}: {'; '.join(moves)}"] if moves else []
     for move in assessment.rerouted:
-        old, new = (each.queue if each.accepted is not False else "turned away" for each in (move.old, move.new))
+        old, new = map(_landing, (move.old, move.new))
         lines.append(f"{move.who}{f', asking for {move.asks_for}' * bool(move.asks_for)}: {old} → {new}")
     for access in assessment.access:
         lines += [f"{access.queue}: {who} may no longer {access.right}" for who in access.lost]
@@ -63,6 +64,12 @@ def _print_impact(assessment: Assessment) -> None:
         say("Impact", bold=True)
     for line in lines:
         say(f"    {line}")
+
+
+def _landing(placement: Placement) -> str:
+    if placement.accepted is None:
+        return f"perhaps {placement.queue}" if placement.queue else "not known"
+    return str(placement.queue) if placement.accepted else "turned away"
 
 
 def _print(entry: diff.QueueDiff) -> None:

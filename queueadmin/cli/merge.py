@@ -1,14 +1,21 @@
 """`queueadmin merge`"""
 
 import json
+from contextlib import suppress
+from dataclasses import replace
 
 import click
 
-from queueadmin.cli.inputs import Inputs, file_command, read, reading
-from queueadmin.cli.output import counted, print_json, say, write
+from queueadmin.cli.inputs import Config, Inputs, file_command, read, reading
+from queueadmin.cli.output import counted, print_findings, print_json, say, write
+from queueadmin.core.document import Document
+from queueadmin.core.findings import Finding, Severity, Unreadable
 from queueadmin.core.lines import merge_sequences, split
 from queueadmin.core.merge import Choice, Conflict, merge
-from queueadmin.core.scheduler import Source
+
+_AROUND = Finding(
+    Severity.ERROR, "wrapper-conflict", "The queues merge, but the text around them conflicts. Merge that by hand."
+)
 
 
 @click.command()
@@ -32,38 +39,44 @@ def command(
             others.append(inputs.parse_like(ours, path, read(path)))
     base, theirs = others
     merged = merge(ours.scheduler, base.document, ours.document, theirs.document, ours.environment, replay=replay)
-    result = _wrapped(base.source, ours.source, theirs.source, merged.document.data) if merged.settled else None
+    result = _wrapped(base, ours, theirs, merged.document) if merged.settled else None
+    around = [_AROUND] if merged.settled and result is None else []
     if result is not None and (output or not as_json):
         write(output or "-", result)
+    findings = [*around, *(replace(error, line=None) for error in merged.errors)]
     if as_json:
         text = None if result is None else ours.scheduler.decode(result)
-        print_json(
-            {
-                "merged": text,
-                "conflicts": merged.conflicts_json(),
-                "findings": [each.as_json() for each in merged.errors],
-            }
-        )
+        findings_json = [each.as_json() for each in findings]
+        print_json({"merged": text, "conflicts": merged.conflicts_json(), "findings": findings_json})
     elif result is None:
         for conflict in merged.undecided:
             _print(conflict)
-        say(f"{counted(len(merged.undecided) or len(merged.errors), 'conflict')}. Nothing was written.", err=True)
+        print_findings(ours.path, () if merged.undecided else findings, err=True)
+        say(f"{counted(len(merged.undecided) or len(findings), 'conflict')}. Nothing was written.", err=True)
     return int(result is None)
 
 
-def _wrapped(base: Source, ours: Source, theirs: Source, config: bytes) -> bytes:
+def _wrapped(base: Config, ours: Config, theirs: Config, merged: Document) -> bytes | None:
     """With the same config in all three files, what still differs is the wrapping, which merges by lines."""
-    files = [source.rewrap(config) for source in (base, ours, theirs)]
-    lines, clean = merge_sequences(*(split(file.decode("latin-1")) for file in files))
-    if not clean:
-        raise click.ClickException("The queues merge, but the text around them conflicts. Nothing was written.")
-    return "".join(lines).encode("latin-1")
+    for common in (merged, base.document):
+        files = [side.source.rewrap(common.data) for side in (base, ours, theirs)]
+        if files[0] == files[1] == files[2] and common is merged:
+            return files[0]
+        lines, clean = merge_sequences(*(split(file.decode("latin-1")) for file in files))
+        if clean:
+            # The line merge may have touched the config, so that is written into the result once more.
+            with suppress(Unreadable):
+                return ours.scheduler.unwrap("".join(lines).encode("latin-1")).rewrap(merged.data)
+    return None
 
 
 def _print(conflict: Conflict) -> None:
     say(f"{conflict.title}. {conflict.explanation}", colour="red", err=True)
     for row in conflict.rows:
         base, ours, theirs = (json.dumps(value, ensure_ascii=False) for value in (row.base, row.ours, row.theirs))
-        say(f"    {row.address.queue} {row.address.key}: base {base}, ours {ours}, theirs {theirs}", err=True)
-    if Choice.BOTH in conflict.choices:
+        say(
+            f"    {row.address.queue or 'general'} {row.address.key}: base {base}, ours {ours}, theirs {theirs}",
+            err=True,
+        )
+    if conflict.kind == "capacity" and Choice.BOTH in conflict.choices:
         say("    --replay makes both moves.", err=True)

@@ -52,6 +52,8 @@ class Assessment:
 
     @cached_property
     def rerouted(self) -> list[impact.Rerouted]:
+        if self.old.verdict.accepted is False or self.new.verdict.accepted is False:
+            return []  # A config that cannot load places nobody, and its errors say so.
         return impact.rerouted(self.new.scheduler, self.old.document, self.new.document, self.new.environment)
 
     @cached_property

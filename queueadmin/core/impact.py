@@ -14,6 +14,7 @@ from queueadmin.core.snapshot import Environment, Resources, Snapshot
 
 MAX_SUBMISSIONS = 2000
 GROUP_MEMBER = "group-member"
+OTHER_USER = "other-user"
 
 
 @dataclass(frozen=True)
@@ -41,7 +42,11 @@ class ShareChange:
         """In memory where that moves, else in another resource, else as a share of the cluster."""
         name = units.MEMORY if units.MEMORY in self.gain else next(iter(self.gain), "")
         amount = self.gain.get(name) or self.fraction_gain
-        shown = units.quantity(name, abs(self.gain[name])) if name else f"{units.number(100 * abs(amount))}%"
+        shown = (
+            units.quantity(name, abs(self.gain[name]))
+            if name
+            else f"{units.number(100 * abs(amount), 2 if abs(amount) >= 1e-4 else 4)}%"
+        )
         return f"{'−' if amount < 0 else '+'}{shown}" if amount else ""
 
     @property
@@ -89,8 +94,9 @@ def share_changes(old: Verdict, new: Verdict, edited: list[QueueDiff], live: Sna
         why = words[status[queue]] if queue in status else "Follows other queues"
         for label in {**after, **before}:
             change = ShareChange(queue, label, why, before.get(label), after.get(label), used.get(label, {}))
-            only = None if change.old and change.new else change.old or change.new
-            if change.old != change.new and not (label and only and not only.fraction):
+            # How a share is written is the diff's business. Here only its effect counts.
+            comes_or_goes = not label and not (change.old and change.new)
+            if comes_or_goes or change.gain or change.fraction_gain or change.limits:
                 found.append(change)
     return sorted(found, key=lambda change: change.why != "Removed")
 
@@ -133,9 +139,11 @@ def access_changes(old: Mapping[QueueId, Access], new: Mapping[QueueId, Access],
             if queue not in old or queue not in new or old[queue] == new[queue]:
                 continue
             before, after = getattr(old[queue], right), getattr(new[queue], right)
-            moves[queue] = move = _only_in(after, before), _only_in(before, after)
-            if any(move) and moves.get(place.parent) != move:
-                found.append(AccessChange(queue, right, *move))
+            moves[queue] = _only_in(after, before), _only_in(before, after)
+            pairs = zip(moves[queue], moves.get(place.parent, ((), ())), strict=True)
+            gained, lost = (tuple(sorted(set(own).difference(above))) for own, above in pairs)
+            if gained or lost:
+                found.append(AccessChange(queue, right, gained, lost))
     return found
 
 
@@ -156,8 +164,9 @@ def _only_in(these: Principals, those: Principals) -> tuple[str, ...]:
 def _submissions(
     scheduler: Scheduler[Any], old: Document, new: Document, live: Snapshot | None
 ) -> Iterator[tuple[str, Submission]]:
-    """Those who really ran jobs come first, since the number of trials is bounded."""
+    """Those who really ran jobs come early, since the number of trials is bounded."""
     recent, known = (live.applications, live.groups) if live else ((), {})
+    yield "Any other user", Submission(OTHER_USER, (OTHER_USER,))
     for user, partition, queue in sorted({(app.user, app.partition, app.queue) for app in recent}):
         yield f"User {user}", Submission(user, known.get(user), queue, partition=partition)
     before, after = scheduler.principals(old), scheduler.principals(new)

@@ -66,8 +66,13 @@ def hunks(old_text: str, new_text: str) -> list[list[Line]]:
     return found
 
 
-def merge_sequences(base: Sequence[str], ours: Sequence[str], theirs: Sequence[str]) -> tuple[list[str], bool]:
-    """Both sides' edits, and whether all of them fitted. Where two clash, theirs is kept."""
+def merge_sequences(
+    base: Sequence[str], ours: Sequence[str], theirs: Sequence[str], *, stack: bool = False
+) -> tuple[list[str], bool]:
+    """Both sides' edits, and whether all of them fitted. Where two clash, theirs is kept.
+
+    With `stack`, edits that only touch do not clash, and of two insertions in one place theirs comes first.
+    """
     others = splices(base, theirs)
     kept, clean, first = list(others), True, 0
     for splice in splices(base, ours):
@@ -79,25 +84,16 @@ def merge_sequences(base: Sequence[str], ours: Sequence[str], theirs: Sequence[s
         near = others[first:last]
         if splice in near:
             continue
-        if any(_clash(splice, other) for other in near):
+        if any(_overlap(splice, other) or (_grows(splice) and _grows(other) and not stack) for other in near):
             clean = False
         else:
             kept.append(splice)
     merged: list[str] = []
     at = 0
-    for splice in sorted(kept):
+    for splice in sorted(kept, key=lambda splice: splice[:2]):
         merged += [*base[at : splice.start], *splice.items]
         at = splice.end
     return [*merged, *base[at:]], clean
-
-
-def merge_ordered(base: Sequence[str], ours: Sequence[str], theirs: Sequence[str]) -> tuple[str, ...] | None:
-    """Merge a list whose order matters. None when the order, or an item's fate, is unclear."""
-    merged, clean = merge_sequences(base, ours, theirs)
-    before, mine, live, after = map(Counter, (base, ours, theirs, merged))
-    # A move reads as a removal and an insertion, and could so revive an item that the other side removed.
-    settled = all(after[item] == (live[item] if mine[item] == before[item] else mine[item]) for item in mine | live)
-    return tuple(merged) if clean and settled else None
 
 
 def retype(previous: str, typed: str) -> str:
@@ -114,13 +110,18 @@ def retype(previous: str, typed: str) -> str:
         new_ends += [*ends[at : splice.start], *replaced, *[usual] * (len(splice.items) - len(replaced))]
         at = splice.end
     new_ends = [end or usual for end in [*new_ends, *ends[at:]]]
+    for at in range(1, len(new)):
+        if (new_ends[at - 1], new[at], new_ends[at]) == ("\r", "", "\n"):
+            new_ends[at] = "\r"  # The two would read as one line end.
     if new and not typed.endswith(("\r", "\n")):
         new_ends[-1] = ""
     return "".join(map(str.__add__, new, new_ends))
 
 
-def _clash(one: Splice, other: Splice) -> bool:
-    if one.start < other.end and other.start < one.end:
-        return True
-    # They only touch. If both bring more items than they replace, nothing says whose come first.
-    return all(len(splice.items) > splice.end - splice.start for splice in (one, other))
+def _overlap(one: Splice, other: Splice) -> bool:
+    return one.start < other.end and other.start < one.end
+
+
+def _grows(splice: Splice) -> bool:
+    """Where two that touch both bring more items than they replace, nothing says whose come first."""
+    return len(splice.items) > splice.end - splice.start

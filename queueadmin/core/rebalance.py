@@ -1,8 +1,9 @@
 """Sharing a whole among siblings, with exact totals."""
 
+import math
 import re
-from collections.abc import Collection, Mapping
-from decimal import ROUND_DOWN, Decimal
+from collections.abc import Collection, Iterable, Mapping
+from decimal import Decimal
 from fractions import Fraction
 from typing import TypeVar
 
@@ -33,16 +34,28 @@ def read_amount(typed: str) -> tuple[Decimal, str]:
 
 def apportion(total: Decimal, weights: Mapping[K, Decimal], places: int = PLACES) -> dict[K, Decimal]:
     """Split `total` in proportion, with what is odd going to the largest remainders. Zero weights share alike."""
-    step = Decimal(1).scaleb(min(-places, int(total.normalize().as_tuple().exponent)))
+    return _in_steps(total, weights, _step([total], places))
+
+
+def _step(amounts: Iterable[Decimal], places: int) -> Fraction:
+    """The coarsest grid that holds the amounts, so that rounding never moves one of them the wrong way."""
+    return Fraction(1, math.lcm(10**places, *(Fraction(amount).denominator for amount in amounts)))
+
+
+def _decimal(amount: Fraction) -> Decimal:
+    return Decimal(amount.numerator) / amount.denominator
+
+
+def _in_steps(total: Decimal, weights: Mapping[K, Decimal], step: Fraction) -> dict[K, Decimal]:
     exact = {key: Fraction(weight) for key, weight in weights.items()}
     if not any(exact.values()):
         exact = dict.fromkeys(exact, Fraction(1))
-    steps, whole = int(total / step), sum(exact.values())
+    steps, whole = int(Fraction(total) / step), sum(exact.values())
     due = {key: steps * weight / whole for key, weight in exact.items()}
     given = {key: int(amount) for key, amount in due.items()}
     for key in sorted(due, key=lambda key: given[key] - due[key])[: steps - sum(given.values())]:
         given[key] += 1
-    return {key: count * step for key, count in given.items()}
+    return {key: _decimal(count * step) for key, count in given.items()}
 
 
 def rebalance(
@@ -65,20 +78,15 @@ def rebalance(
         raise BadEdit(
             f"The queues to take from have {units.number(have, 6)}, but {units.number(have - left, 6)} is needed."
         )
-    return {**amounts, **(_evenly(movable, left, places) if evenly else apportion(left, movable, places))}
+    step = _step([left, *movable.values()], places)
+    return {**amounts, **(_evenly(movable, left - have, step) if evenly else _in_steps(left, movable, step))}
 
 
-def _evenly(amounts: dict[K, Decimal], total: Decimal, places: int) -> dict[K, Decimal]:
+def _evenly(amounts: dict[K, Decimal], gain: Decimal, step: Fraction) -> dict[K, Decimal]:
     """One that runs out stops at zero, and the others make up for it."""
-    gap = total - sum(amounts.values(), ZERO)
-    if gap >= 0:
-        more = apportion(gap, dict.fromkeys(amounts, ZERO), places)
-        return {key: amount + more[key] for key, amount in amounts.items()}
-    result, owed, step = {}, -gap, Decimal(1).scaleb(-places)
+    result, steps = {}, int(Fraction(gain) / step)
     for left, key in zip(range(len(amounts), 0, -1), sorted(amounts, key=amounts.__getitem__), strict=True):
-        taken = min(amounts[key], owed if left == 1 else (owed / left).quantize(step, ROUND_DOWN))
-        result[key], owed = amounts[key] - taken, owed - taken
-    for key in sorted(result, key=result.__getitem__, reverse=True):
-        taken = min(result[key], owed)
-        result[key], owed = result[key] - taken, owed - taken
+        own = int(Fraction(amounts[key]) / step)
+        moved = max(-own, int(Fraction(steps, left)))
+        result[key], steps = _decimal((own + moved) * step), steps - moved
     return result

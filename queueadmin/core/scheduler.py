@@ -261,6 +261,17 @@ class Scheduler(ABC, Generic[D]):
         """
         return ()
 
+    def relocated(self, document: D, old: QueueId, parent: QueueId, name: str) -> D:
+        """A rough text in which `old` has another name or parent and keeps its layout. The caller corrects the rest.
+
+        The document itself where that cannot be done. Raises BadEdit or Unreadable.
+        """
+        return document
+
+    def divided(self, value: str, parts: int) -> str:
+        """A setting that `starter` gave an only child, for each of so many children."""
+        return value
+
     def tables(self, document: D, environment: Environment) -> Sequence[Table]:
         return ()
 

@@ -3,7 +3,6 @@
 import hashlib
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from decimal import Decimal
 from enum import StrEnum
 from functools import cached_property
 from typing import Literal
@@ -17,6 +16,9 @@ class Choice(StrEnum):
     MINE = "mine"
     LIVE = "live"
     VALUES = "values"
+
+
+PLAIN_CHOICES = {Choice.MINE: "Keep yours", Choice.LIVE: "Keep live", Choice.VALUES: "Type a value"}
 
 
 @dataclass(frozen=True)
@@ -51,27 +53,26 @@ class Conflict:
     title: str
     explanation: str
     rows: tuple[Row, ...]
-    choices: Mapping[Choice, str] = field(
-        default_factory=lambda: {Choice.MINE: "Keep yours", Choice.LIVE: "Keep live", Choice.VALUES: "Type a value"}
-    )
+    choices: Mapping[Choice, str] = field(default_factory=lambda: dict(PLAIN_CHOICES))
     removed_by: Choice | None = None
     pool: Pool | None = None
+    adjusted: Mapping[Choice, tuple[Value | None, ...]] = field(default_factory=dict)
+    """What a choice gives the rows, where that side's own values do not fit the queues that the result has."""
 
     @cached_property
     def id(self) -> str:
         """Covers the values in dispute, so a decision outlives any later change of live except one to them."""
-        return hashlib.sha256(repr((self.kind, self.queue, self.title, self.rows)).encode()).hexdigest()[:12]
+        # Queues that were added under a removed one may have no settings, and so no rows.
+        added = self.explanation if self.kind == "removed" else ""
+        return hashlib.sha256(repr((self.kind, self.queue, self.title, added, self.rows)).encode()).hexdigest()[:12]
 
     def accepts(self, decision: Decision) -> bool:
         complete = decision.choice is not Choice.VALUES or len(decision.values) == len(self.rows)
         return decision.choice in self.choices and complete
 
     def outcome(self, decision: Decision) -> dict[Address, Value | None]:
-        if decision.choice is Choice.VALUES:
-            return {row.address: value for row, value in zip(self.rows, decision.values, strict=True)}
-        side = {Choice.MINE: "ours", Choice.LIVE: "theirs", Choice.BOTH: "both"}[decision.choice]
-        values = {row.address: getattr(row, side) for row in self.rows}
-        if self.pool and self.pool.total:
-            # A queue that the chosen side does not have stays, with no share.
-            return {address: value or self.pool.write(Decimal(0)) for address, value in values.items()}
-        return values
+        values = decision.values if decision.choice is Choice.VALUES else self.adjusted.get(decision.choice)
+        if values is None:
+            side = {Choice.MINE: "ours", Choice.LIVE: "theirs", Choice.BOTH: "both"}[decision.choice]
+            values = tuple(getattr(row, side) for row in self.rows)
+        return {row.address: value for row, value in zip(self.rows, values, strict=True)}

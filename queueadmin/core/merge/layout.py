@@ -1,43 +1,51 @@
 """Keep both sides' comments and layout in a result whose meaning is already settled."""
 
 from collections import Counter
-from typing import Any
+from collections.abc import Iterator
 
 from queueadmin.core.diff import edits_between
-from queueadmin.core.document import AddComment, BadEdit, Document
+from queueadmin.core.document import AddComment, Address, BadEdit, Comment, Document
 from queueadmin.core.findings import Unreadable
 from queueadmin.core.lines import merge_sequences, split
+from queueadmin.core.merge.refusals import Judge
 from queueadmin.core.merge.sides import Sides
-from queueadmin.core.scheduler import Scheduler
-from queueadmin.core.snapshot import Environment
 
 
-def with_both_layouts(scheduler: Scheduler[Any], sides: Sides, settled: Document) -> Document:
-    result = _by_lines(scheduler, sides, settled) or settled
-    have, had = (Counter(comment.text for comment in document.comments) for document in (result, sides.base))
-    missing = []
-    for side in (sides.ours, sides.theirs):
-        wanted = Counter(comment.text for comment in side.comments)
-        for comment in side.comments:
-            if wanted[comment.text] > max(had[comment.text], have[comment.text]):
-                have[comment.text] += 1
-                missing.append(AddComment(comment))
+def with_both_layouts(judge: Judge, settled: Document) -> Document:
+    """A line merge also carries what is no setting, such as descriptions. It is corrected, and never trusted."""
+    sides = judge.sides
+    files = [split(side.text) for side in (sides.base, sides.ours, sides.theirs)]
+    texts = dict.fromkeys("".join(merge_sequences(*files, stack=stack)[0]) for stack in (True, False))
+    result = next(filter(None, (_corrected(judge, text, settled) for text in texts)), settled)
+    missing = [AddComment(comment) for comment in _missing_comments(sides, result)]
     return result.edit(missing) if missing else result
 
 
-def _by_lines(scheduler: Scheduler[Any], sides: Sides, settled: Document) -> Document | None:
-    """A line merge also carries what is no setting, such as descriptions. It is corrected, and never trusted."""
-    lines, _ = merge_sequences(*(split(side.text) for side in (sides.base, sides.ours, sides.theirs)))
+def _corrected(judge: Judge, text: str, settled: Document) -> Document | None:
+    if text == settled.text:
+        return settled
     try:
-        rough: Document = scheduler.read(scheduler.encode("".join(lines)))
+        rough: Document = judge.scheduler.read(text.encode(settled.encoding))
         corrections = edits_between(rough, settled)
         result = rough.edit(corrections) if corrections else rough
-    except (Unreadable, BadEdit):
+    except (Unreadable, BadEdit, UnicodeError):
         return None
-    if result.data == settled.data:
-        return settled
-    mended, plain = (
-        Counter(finding.code for finding in scheduler.check(document, Environment()).findings)
-        for document in (result, settled)
+    if corrections and edits_between(result, settled):
+        return None
+    mended, plain = (Counter(finding.code for finding in judge.findings(each)) for each in (result, settled))
+    return result if mended <= plain else None
+
+
+def _missing_comments(sides: Sides, result: Document) -> Iterator[Comment]:
+    """Those that neither side deleted, and those of a queue that was brought back."""
+    have, had, mine, live = (
+        Counter(comment.text for comment in each.comments) for each in (result, sides.base, sides.ours, sides.theirs)
     )
-    return result if mended <= plain and not edits_between(result, settled) else None
+    for side, own, other in ((sides.ours, mine, sides.theirs), (sides.theirs, live, sides.ours)):
+        for comment in side.comments:
+            text, queue = comment.text, comment.at.owner if isinstance(comment.at, Address) else comment.at
+            is_back = queue in result.queues and queue not in other.queues
+            due = own[text] if is_back or own[text] > had[text] else min(mine[text], live[text])
+            if have[text] < due:
+                have[text] += 1
+                yield comment

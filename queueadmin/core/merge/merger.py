@@ -1,7 +1,7 @@
 """The merge itself: queues, then settings, then shares, then the scheduler's verdict on the whole."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import msgspec
@@ -9,11 +9,12 @@ import msgspec
 from queueadmin.core.diff import QueueDiff, diff
 from queueadmin.core.document import AddQueue, Address, Document, Edit, Put, QueueId, RemoveQueue, Value
 from queueadmin.core.findings import Finding
-from queueadmin.core.lines import merge_ordered
 from queueadmin.core.merge.capacity import capacity_conflicts
-from queueadmin.core.merge.conflicts import Choice, Conflict, Decision
+from queueadmin.core.merge.conflicts import PLAIN_CHOICES, Choice, Conflict, Decision, Row
 from queueadmin.core.merge.layout import with_both_layouts
-from queueadmin.core.merge.refusals import new_errors, refusal_conflicts
+from queueadmin.core.merge.leftovers import leftover_conflicts, leftovers
+from queueadmin.core.merge.ordered import merge_ordered
+from queueadmin.core.merge.refusals import Judge, refusal_conflicts
 from queueadmin.core.merge.sides import Sides, addresses
 from queueadmin.core.merge.structure import removal_conflicts, topmost_removed
 from queueadmin.core.scheduler import Scheduler
@@ -90,13 +91,12 @@ def merge(
         return Merge(sides, theirs)
     if theirs.data == base.data:
         return Merge(sides, ours)
-    return _Merger(scheduler, environment, Merge(sides, theirs), decisions or {}, replay).run()
+    return _Merger(Judge(scheduler, environment, sides), Merge(sides, theirs), decisions or {}, replay).run()
 
 
 @dataclass
 class _Merger:
-    scheduler: Scheduler[Any]
-    environment: Environment
+    judge: Judge
     result: Merge
     decisions: Mapping[str, Decision]
     replay: bool
@@ -104,18 +104,18 @@ class _Merger:
     def run(self) -> Merge:
         result, sides = self.result, self.result.sides
         edits, skipped = self.queue_edits()
-        values, clashes = self.setting_values(skipped)
+        values, clashes = self.setting_values(skipped, {edit.queue for edit in edits if isinstance(edit, RemoveQueue)})
         self.apply([*edits, *(Put(address, value) for address, value in values.items())])
+        self.settle(list(leftover_conflicts(sides, result.document)))
 
-        pooled = list(capacity_conflicts(self.scheduler, sides, result.document, clashes))
+        pooled = list(capacity_conflicts(self.judge.scheduler, sides, result.document, clashes))
         covered = {row.address for conflict in pooled for row in conflict.rows}
-        self.settle([*pooled, *(self.clash(address) for address in clashes if address not in covered)])
+        self.settle([*pooled, *(_clash(sides.row(address)) for address in clashes if address not in covered)])
 
         if not result.undecided:
-            result.errors = new_errors(self.scheduler, self.environment, sides, result.document)
-            if self.settle(list(refusal_conflicts(self.scheduler.title, sides, result.document, result.errors))):
-                result.errors = new_errors(self.scheduler, self.environment, sides, result.document)
-        result.document = with_both_layouts(self.scheduler, sides, result.document)
+            self.settle(refusal_conflicts(self.judge, result.document))
+            result.errors = self.judge.new_errors(result.document)
+        result.document = with_both_layouts(self.judge, result.document)
         return result
 
     def queue_edits(self) -> tuple[list[Edit], set[QueueId]]:
@@ -144,50 +144,64 @@ class _Merger:
         merging = {queue for queue in sides.ours.queues if queue in present} - revived
         return edits, set(sides.mine) - merging
 
-    def setting_values(self, skipped: set[QueueId]) -> tuple[dict[Address, Value | None], list[Address]]:
+    def setting_values(
+        self, skipped: set[QueueId], removed: set[QueueId]
+    ) -> tuple[dict[Address, Value | None], list[Address]]:
         sides = self.result.sides
+        gone = {queue for top in removed for queue in sides.theirs.subtree(top)}
+        # Written as they stand, these would overwrite the settings of a queue that the other side has.
+        claimed = {
+            *leftovers(sides.mine, sides.theirs.queues.keys() - sides.ours.queues.keys() - gone),
+            *leftovers(sides.live, sides.ours.queues.keys() - sides.theirs.queues.keys() - sides.base.queues.keys()),
+        }
         values, clashes = {}, []
         for address in addresses(sides.mine):
             live = sides.theirs.meaning(address)
-            if address.owner in skipped or live == sides.ours.meaning(address):
+            if address.owner in skipped or address in claimed or live == sides.ours.meaning(address):
                 continue
             row = sides.row(address)
             if live == sides.base.meaning(address):
                 values[address] = row.ours
-            elif (merged := _merge_lists(row.base, row.ours, row.theirs)) is not None:
+            elif (merged := _merge_lists(row)) is not None:
                 values[address] = merged or None
             else:
                 clashes.append(address)
         return values, clashes
 
-    def clash(self, address: Address) -> Conflict:
-        row = self.result.sides.row(address)
-        where = f" of {address.owner}" if str(address.owner) else ""
-        why = "The order of the items matters, and no single order keeps both edits." if row.is_list else ""
-        return Conflict("setting", address.owner, f"You both changed {address.key}{where}", why, (row,))
-
     def ask(self, conflict: Conflict) -> Decision | None:
         self.result.conflicts.append(conflict)
-        decision = self.decisions.get(conflict.id, Decision(Choice.BOTH) if self.replay else None)
+        replayed = Decision(Choice.BOTH) if self.replay and conflict.kind == "capacity" else None
+        decision = self.decisions.get(conflict.id, replayed)
         if decision is None or not conflict.accepts(decision):
             return None
         self.result.decided[conflict.id] = decision
         return decision
 
-    def settle(self, conflicts: list[Conflict]) -> bool:
+    def settle(self, conflicts: list[Conflict]) -> None:
         edits: list[Edit] = []
         for conflict in conflicts:
             if decision := self.ask(conflict):
                 edits += [Put(address, value) for address, value in conflict.outcome(decision).items()]
         self.apply(edits)
-        return bool(edits)
 
     def apply(self, edits: list[Edit]) -> None:
         if edits:
             self.result.document = self.result.document.edit(edits)
 
 
-def _merge_lists(base: Value | None, ours: Value | None, theirs: Value | None) -> tuple[str, ...] | None:
-    if any(isinstance(value, str) for value in (base, ours, theirs)):
+def _clash(row: Row) -> Conflict:
+    queue, both = row.address.owner, _merge_lists(row, stack=True)
+    return Conflict(
+        "setting",
+        queue,
+        f"You both changed {row.address.key}" + (f" of {queue}" if str(queue) else ""),
+        "The order of the items matters, and the two edits do not settle it." if row.is_list else "",
+        (replace(row, both=both),),
+        {Choice.BOTH: "Keep both, with live's first", **PLAIN_CHOICES} if both else PLAIN_CHOICES,
+    )
+
+
+def _merge_lists(row: Row, *, stack: bool = False) -> tuple[str, ...] | None:
+    if any(isinstance(value, str) for value in (row.base, row.ours, row.theirs)):
         return None
-    return merge_ordered(base or (), ours or (), theirs or ())
+    return merge_ordered(row.base or (), row.ours or (), row.theirs or (), stack=stack)

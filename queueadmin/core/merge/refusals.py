@@ -1,54 +1,114 @@
 """Faults that neither side had, and that appear only when their edits meet."""
 
-from collections.abc import Iterator
+import re
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, field
 from typing import Any
 
-from queueadmin.core.document import Address, Document, QueueId
+from queueadmin.core.document import Address, BadEdit, Document, Put, QueueId
 from queueadmin.core.findings import Finding, Severity, of_severity
-from queueadmin.core.merge.conflicts import Conflict
+from queueadmin.core.merge.conflicts import PLAIN_CHOICES, Choice, Conflict
 from queueadmin.core.merge.sides import Sides, addresses
 from queueadmin.core.scheduler import Scheduler
 from queueadmin.core.snapshot import Environment
 
-
-def new_errors(scheduler: Scheduler[Any], environment: Environment, sides: Sides, merged: Document) -> list[Finding]:
-    def errors(document: Document) -> list[Finding]:
-        return of_severity(scheduler.check(document, environment).findings, Severity.ERROR)
-
-    found = errors(merged)
-    if not found:
-        return []
-    inherited = {error.fingerprint for side in (sides.ours, sides.theirs) for error in errors(side)}
-    return [error for error in found if error.fingerprint not in inherited]
+Suspects = Mapping[QueueId, list[Address]]
 
 
-def refusal_conflicts(title: str, sides: Sides, merged: Document, errors: list[Finding]) -> Iterator[Conflict]:
-    edited = [
-        address
-        for address in dict.fromkeys([*addresses(sides.mine), *addresses(sides.live)])
-        if address.owner in merged.queues and sides.ours.meaning(address) != sides.theirs.meaning(address)
-    ]
-    by_queue: dict[QueueId, list[Finding]] = {}
-    for error in errors:
-        by_queue.setdefault(error.owner, []).append(error)
-    for queue, faults in by_queue.items():
-        yield Conflict(
-            "refused",
-            queue,
-            f"Together your edits make a config that {title} would refuse" + (f", at {queue}" if queue.path else ""),
-            " ".join(fault.message for fault in faults),
-            tuple(map(sides.row, _suspects(merged, edited, faults))),
-        )
+@dataclass(frozen=True)
+class Judge:
+    """Checks each document of a merge at most once."""
+
+    scheduler: Scheduler[Any]
+    environment: Environment
+    sides: Sides
+    _checked: dict[str, Sequence[Finding]] = field(default_factory=dict)
+
+    def findings(self, document: Document) -> Sequence[Finding]:
+        if document.checksum not in self._checked:
+            self._checked[document.checksum] = self.scheduler.check(document, self.environment).findings
+        return self._checked[document.checksum]
+
+    def new_errors(self, merged: Document) -> list[Finding]:
+        found = of_severity(self.findings(merged), Severity.ERROR)
+        if not found:
+            return []
+        inherited = {each.fingerprint for side in (self.sides.ours, self.sides.theirs) for each in self.findings(side)}
+        return [error for error in found if error.fingerprint not in inherited]
 
 
-def _suspects(merged: Document, edited: list[Address], faults: list[Finding]) -> list[Address]:
-    """The edited settings that a fault can come from: those above and below its queue, by the same key if any."""
+def refusal_conflicts(judge: Judge, merged: Document) -> list[Conflict]:
+    """One for each queue at fault, with the narrowest set of settings in which taking a side mends it."""
+    faults: dict[QueueId, list[Finding]] = {}
+    for error in judge.new_errors(merged):
+        faults.setdefault(error.owner, []).append(error)
+    edited = _disputed(judge.sides, merged)
+    circles = {queue: _circles(merged, edited, found) for queue, found in faults.items()}
+    rows = {queue: each[0] if each else [] for queue, each in circles.items()}
+    ways: dict[QueueId, list[Choice]] = {queue: [] for queue in faults}
+    # All queues are tried together, so that the number of checks does not grow with the number of faults.
+    for width in range(max(map(len, circles.values()), default=0)):
+        tried = {queue: each[width] for queue, each in circles.items() if each[width:] and not ways[queue]}
+        for choice, side in ((Choice.MINE, judge.sides.ours), (Choice.LIVE, judge.sides.theirs)):
+            for queue in _mended(judge, merged, side, tried, faults):
+                rows[queue] = tried[queue]
+                ways[queue].append(choice)
+    return [_conflict(judge, merged, faults[queue], rows[queue], ways[queue]) for queue in faults]
+
+
+def _conflict(judge: Judge, merged: Document, faults: list[Finding], at: list[Address], ways: list[Choice]) -> Conflict:
+    queue, keys = faults[0].owner, {address.key for address in at}
+    # The setting at fault can be typed even if nobody wrote it, as when a new parent limit asks for one below.
+    own = [Address(*queue, fault.setting) for fault in faults if fault.setting in keys and queue in merged.queues]
+    rows = tuple(map(judge.sides.row, dict.fromkeys([*at, *own])))
+    return Conflict(
+        "refused",
+        queue,
+        f"Together your edits make a config that {judge.scheduler.title} would refuse"
+        + (f", at {queue}" if queue.path else ""),
+        " ".join(fault.message for fault in faults),
+        rows,
+        {choice: PLAIN_CHOICES[choice] for choice in (*ways, Choice.VALUES)}
+        if rows
+        else {Choice.MINE: "Take it as a draft, and mend it"},
+    )
+
+
+def _disputed(sides: Sides, merged: Document) -> Suspects:
+    found: dict[QueueId, list[Address]] = {}
+    for address in dict.fromkeys([*addresses(sides.mine), *addresses(sides.live)]):
+        if address.owner in merged.queues and sides.ours.meaning(address) != sides.theirs.meaning(address):
+            found.setdefault(address.owner, []).append(address)
+    return found
+
+
+def _circles(merged: Document, edited: Suspects, faults: list[Finding]) -> list[list[Address]]:
+    """The edited settings above and below a fault: those with its key, those with a like key, and all."""
     queue = faults[0].owner
-    related = set(merged.subtree(queue)) if queue.path and queue in merged.queues else set()
+    related = merged.subtree(queue)[1:] if queue.path and queue in merged.queues else []
     above: QueueId | None = queue
     while above is not None and above in merged.queues:
-        related.add(above)
+        related.insert(0, above)
         above = merged.queues[above].parent
-    near = [address for address in edited if address.owner in related]
-    keys = {fault.setting for fault in faults}
-    return [address for address in near if address.key in keys] or near
+    near = [address for each in related for address in edited.get(each, ())]
+    keys = {fault.setting or "" for fault in faults}
+    words = {word for fault in faults for word in _words(fault.setting or "") | _words(fault.code)}
+    same, alike = [at for at in near if at.key in keys], [at for at in near if _words(at.key) & words]
+    return list({len(circle): circle for circle in (same, alike, near) if circle}.values())
+
+
+def _words(key: str) -> set[str]:
+    return set(re.split("[-._]", key))
+
+
+def _mended(
+    judge: Judge, merged: Document, side: Document, tried: Suspects, faults: Mapping[QueueId, object]
+) -> list[QueueId]:
+    """The queues whose faults go, with no others in their place, when their suspects take this side's values."""
+    edits = [Put(at, side.value(at)) for each in tried.values() for at in each if side.value(at) != merged.value(at)]
+    with suppress(BadEdit):
+        left = {error.owner for error in judge.new_errors(merged.edit(edits) if edits else merged)}
+        if left <= faults.keys():
+            return [queue for queue in tried if queue not in left]
+    return []

@@ -1,9 +1,13 @@
 """Operations on one queue's settings."""
 
+from collections import Counter
+from dataclasses import replace
+
 import msgspec
 
 from queueadmin.core.assessment import Judged
 from queueadmin.core.document import Address, BadEdit, Document, Put, QueueId, Value
+from queueadmin.core.findings import Finding, Severity, of_severity
 
 
 class Operation(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields=True, tag_field="op"):
@@ -21,10 +25,32 @@ class Operation(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields
 
     def find(self, document: Document, path: str | None = None) -> QueueId:
         first = next(iter(document.queues), QueueId("", "")).partition
-        found = QueueId(first if self.partition is None else self.partition, self.queue if path is None else path)
+        partition = QueueId(first if self.partition is None else self.partition, "")
+        found = document.child_id(partition, self.queue if path is None else path)
         if found not in document.queues:
             raise BadEdit(f"There is no queue {found}. Give its full path, from root.")
         return found
+
+    def find_queue(self, document: Document, path: str | None = None) -> QueueId:
+        """As `find`, but the partition itself will not do."""
+        if not (found := self.find(document, path)).path:
+            raise BadEdit("Name a queue, by its full path from root.")
+        return found
+
+
+def accepted(before: Judged, document: Document) -> Document:
+    """The result of a guided step, unless the step adds an error. Those of a draft in progress do not stop it."""
+
+    def errors(judged: Judged) -> list[Finding]:
+        return of_severity(judged.verdict.findings, Severity.ERROR)
+
+    if found := errors(replace(before, document=document)):
+        # An old error changes its wording with the numbers, and its queue with a rename.
+        more = Counter(error.code for error in found) - Counter(error.code for error in errors(before))
+        old = {error.fingerprint for error in errors(before)}
+        if new := [error.message for error in found if error.code in more and error.fingerprint not in old]:
+            raise BadEdit(f"{before.scheduler.title} would refuse the result. {' '.join(new[:3])}")
+    return document
 
 
 class SetValue(Operation, frozen=True, kw_only=True, tag="set"):
@@ -46,10 +72,10 @@ class Stop(Operation, frozen=True, tag="stop"):
 
     def __call__(self, judged: Judged) -> Document:
         document, key = judged.document, _stop_key(judged)
-        top, *below = (Address(*queue, key) for queue in document.subtree(self.find(document)))
+        top, *below = (Address(*queue, key) for queue in document.subtree(self.find_queue(document)))
         # A child that is written as running is refused under a stopped parent.
-        running = [state for state in below if str(document.value(state)).upper() == "RUNNING"]
-        return document.edit([Put(top, "STOPPED"), *(Put(state, None) for state in running)])
+        running = [state for state in below if str(document.value(state)).strip().upper() == "RUNNING"]
+        return accepted(judged, document.edit([Put(top, "STOPPED"), *(Put(state, None) for state in running)]))
 
 
 class Start(Operation, frozen=True, tag="start"):
@@ -58,7 +84,8 @@ class Start(Operation, frozen=True, tag="start"):
         return f"Reopened {self.queue}"
 
     def __call__(self, judged: Judged) -> Document:
-        return judged.document.edit([Put(Address(*self.find(judged.document), _stop_key(judged)), "RUNNING")])
+        key = _stop_key(judged)
+        return accepted(judged, judged.document.edit([Put(Address(*self.find_queue(judged.document), key), "RUNNING")]))
 
 
 def _stop_key(judged: Judged) -> str:

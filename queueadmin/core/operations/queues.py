@@ -5,10 +5,23 @@ from decimal import Decimal
 
 from queueadmin.core.assessment import Judged
 from queueadmin.core.document import AddQueue, Address, BadEdit, Document, Edit, Put, QueueId, RemoveQueue
-from queueadmin.core.operations.basic import Operation
-from queueadmin.core.operations.shares import NOBODY, PROPORTIONALLY, amount_in, pools_under, puts, shared_out
+from queueadmin.core.operations.basic import Operation, accepted
+from queueadmin.core.operations.landing import require_landing, require_no_lockout
+from queueadmin.core.operations.relocation import copy_of, with_layout
+from queueadmin.core.operations.shares import (
+    EVENLY,
+    NOBODY,
+    PROPORTIONALLY,
+    amount_in,
+    member,
+    pools_under,
+    puts,
+    shared_out,
+)
 from queueadmin.core.rebalance import ZERO, apportion
-from queueadmin.core.scheduler import Principals
+from queueadmin.core.scheduler import Pool, Principals
+
+RELATIVE = ("%", "w")
 
 
 class Add(Operation, frozen=True, kw_only=True, tag="add"):
@@ -28,15 +41,18 @@ class Add(Operation, frozen=True, kw_only=True, tag="add"):
         return f"Added {self.queue}.{self.name}"
 
     def __call__(self, judged: Judged) -> Document:
-        judged, queue = _with_child(judged, self.find(judged.document), self.name)
-        judged = _give_share(judged, queue, self.share, self.balance)
+        parent = self.find_queue(judged.document)
+        grown, (queue,) = _with_children(judged, parent, [self.name])
+        grown = _give_share(_started(grown, queue), queue, self.share, self.balance)
         edits: list[Edit] = [Put(Address(*queue, key), value) for key, value in self.settings.items()]
+        who = Principals(frozenset(self.users), frozenset(self.groups))
         if (self.users or self.groups) and judged.scheduler.submit_key:
             edits.append(Put(Address(*queue, judged.scheduler.submit_key), write_acl(self.users, self.groups)))
-            if self.route:
-                who = Principals(frozenset(self.users), frozenset(self.groups))
-                edits += judged.scheduler.route(judged.document, who, queue)
-        return judged.document.edit(edits)
+            edits += judged.scheduler.route(grown.document, who, queue) if self.route else ()
+        result = accepted(judged, _edited(grown, edits).document)
+        if self.route:
+            require_landing(judged, result, who, queue)
+        return result
 
 
 class Remove(Operation, frozen=True, kw_only=True, tag="remove"):
@@ -50,12 +66,16 @@ class Remove(Operation, frozen=True, kw_only=True, tag="remove"):
         return f"Removed {self.queue}"
 
     def __call__(self, judged: Judged) -> Document:
-        document, queue = judged.document, self.find(judged.document)
-        heir = self.find(document, self.redirect) if self.redirect else None
+        document, queue = judged.document, self.find_queue(judged.document)
+        handed = _hand_over(judged, queue, self.balance)
+        heir = self.find_queue(document, self.redirect) if self.redirect else None
         if heir in document.subtree(queue):
             raise BadEdit(f"{heir} is being removed too. Redirect the rules to a queue that stays.")
-        rules = judged.scheduler.retarget(document, queue, heir)
-        return document.edit([*rules, *_hand_over(judged, queue, self.balance), RemoveQueue(queue)])
+        rules = list(judged.scheduler.retarget(document, queue, heir))
+        result = accepted(judged, document.edit([*rules, *handed, RemoveQueue(queue)]))
+        if heir and rules:
+            require_no_lockout(judged, result, queue)
+        return result
 
 
 class Move(Operation, frozen=True, kw_only=True, tag="move"):
@@ -64,7 +84,7 @@ class Move(Operation, frozen=True, kw_only=True, tag="move"):
     name: str
     parent: str = ""
     share: str = ""
-    """Its share under a new parent."""
+    """Its share under a new parent. With none it keeps its own, unless that is a percentage."""
     balance: str = PROPORTIONALLY
 
     @property
@@ -76,17 +96,32 @@ class Move(Operation, frozen=True, kw_only=True, tag="move"):
         )
 
     def __call__(self, judged: Judged) -> Document:
-        source, old = judged.document, self.find(judged.document)
+        source, old = judged.document, self.find_queue(judged.document)
         home = _parent(source, old)
-        parent = self.find(source, self.parent) if self.parent else home
+        parent = self.find_queue(source, self.parent) if self.parent else home
         if parent in source.subtree(old):
             raise BadEdit(f"{old} cannot move under itself.")
-        judged, new = _with_child(judged, parent, self.name, bare=parent == home)
-        shares = set() if parent == home else {pool.key for pool in pools_under(judged, home)}
-        judged = _edited(judged, _copy(source, old, new, leaving_out=shares))
-        handed = [] if parent == home else _hand_over(judged, old, PROPORTIONALLY)
-        judged = _edited(judged, [*judged.scheduler.retarget(judged.document, old, new), *handed, RemoveQueue(old)])
-        return (judged if parent == home else _give_share(judged, new, self.share, self.balance)).document
+        moved, (new,) = _with_children(judged, parent, [self.name])
+        stays = parent == home
+        # Percentages and weights mean nothing under another parent. Amounts do, and go with the queue.
+        relative = [] if stays else [pool for pool in pools_under(judged, home) if pool.unit in RELATIVE]
+        moved = moved if stays else _started(moved, new)
+        moved = _edited(moved, copy_of(source, old, new, leaving_out={pool.key for pool in relative}))
+        rules = list(judged.scheduler.retarget(moved.document, old, new))
+        handed = _hand_over(judged, old, PROPORTIONALLY) if relative else []
+        moved = _edited(moved, [*rules, *handed, RemoveQueue(old)])
+        if not stays:
+            if (
+                not self.share.strip()
+                and _has_siblings(moved.document, new)
+                and any(p.amounts.get(old) for p in relative)
+            ):
+                raise BadEdit(f"{old} has a share of {home}. Say what share of {parent} it is to have.")
+            moved = _give_share(moved, new, self.share, self.balance)
+        result = accepted(judged, with_layout(judged, moved.document, old, new))
+        if rules and not stays:
+            require_no_lockout(judged, result, old)
+        return result
 
 
 class Split(Operation, frozen=True, kw_only=True, tag="split"):
@@ -99,18 +134,23 @@ class Split(Operation, frozen=True, kw_only=True, tag="split"):
         return f"Split {self.queue} into {', '.join(self.names)}"
 
     def __call__(self, judged: Judged) -> Document:
-        queue = self.find(judged.document)
+        queue = self.find_queue(judged.document)
         if judged.document.queues[queue].children or not self.names:
             raise BadEdit("Choose a leaf queue, and name the queues to split it into.")
-        for name in self.names:
-            judged, _ = _with_child(judged, queue, name)
-        edits: list[Edit] = list(
-            judged.scheduler.retarget(judged.document, queue, judged.document.child_id(queue, self.names[0]))
-        )
-        for pool in pools_under(judged, queue):
-            if pool.total:
-                edits += puts(pool, apportion(pool.total, dict.fromkeys(pool.amounts, ZERO)))
-        return judged.document.edit(edits)
+        scheduler = judged.scheduler
+        alone, (first,) = _with_children(judged, queue, list(self.names[:1]))
+        whole = [edit for edit in scheduler.starter(alone.document, first) if isinstance(edit, Put)]
+        grown, children = _with_children(judged, queue, list(self.names))
+        parts = {put.address.key: scheduler.divided(str(put.value), len(children)) for put in whole}
+        grown = _edited(grown, [Put(Address(*child, key), part) for child in children for key, part in parts.items()])
+        edits = list(scheduler.retarget(grown.document, queue, first))
+        above = judged.document.queues[queue].parent
+        own = {pool.key: pool.amounts.get(queue) for pool in pools_under(judged, above)} if above else {}
+        for pool in pools_under(grown, queue):
+            total = pool.total or pool.amounts.get(first) if pool.unit == "%" else own.get(pool.key)
+            if total and pool.unit != "w":
+                edits += puts(pool, apportion(total, dict.fromkeys(children, ZERO), max(pool.places, 2)))
+        return accepted(judged, _edited(grown, edits).document)
 
 
 def write_acl(users: tuple[str, ...], groups: tuple[str, ...]) -> str:
@@ -134,51 +174,60 @@ def _parent(document: Document, queue: QueueId) -> QueueId:
     return parent
 
 
-def _with_child(judged: Judged, parent: QueueId, name: str, *, bare: bool = False) -> tuple[Judged, QueueId]:
-    queue = judged.document.child_id(parent, name)
-    if not name or not parent.path:
-        raise BadEdit("A new queue needs a name and a parent queue.")
-    if queue in judged.document.queues:
-        raise BadEdit(f"{queue} exists already. Choose another name.")
-    judged = _edited(judged, [AddQueue(queue, name, parent)])
-    return judged if bare else _edited(judged, list(judged.scheduler.starter(judged.document, queue))), queue
+def _has_siblings(document: Document, queue: QueueId) -> bool:
+    return len(document.queues[_parent(document, queue)].children) > 1
+
+
+def _with_children(judged: Judged, parent: QueueId, names: list[str]) -> tuple[Judged, list[QueueId]]:
+    document, added = judged.document, {}
+    for name in names:
+        queue = document.child_id(parent, name)
+        if not name or "." in name or name.split() != [name]:
+            raise BadEdit(f"“{name}” cannot name a queue. Give a name with no dot or space in it.")
+        if queue in document.queues or queue in added:
+            raise BadEdit(f"{queue} exists already. Choose another name.")
+        added[queue] = name
+    # A rule that knows another queue by one of these names alone would become ambiguous, so it gets the full path.
+    wanted = set(names)
+    namesakes = {place.name: queue for queue, place in document.queues.items() if queue.path and place.name in wanted}
+    for namesake in namesakes.values():
+        judged = _edited(judged, list(judged.scheduler.retarget(judged.document, namesake, namesake)))
+    return _edited(judged, [AddQueue(queue, name, parent) for queue, name in added.items()]), list(added)
+
+
+def _started(judged: Judged, queue: QueueId) -> Judged:
+    return _edited(judged, list(judged.scheduler.starter(judged.document, queue)))
 
 
 def _give_share(judged: Judged, queue: QueueId, typed: str, balance: str) -> Judged:
+    if not typed.strip():
+        return judged
     parent = _parent(judged.document, queue)
-    pools = pools_under(judged, parent)
-    edits: list[Edit] = []
-    for pool in pools:
-        if pool.total and len(pool.amounts) == 1:
-            edits += puts(pool, {queue: pool.total})
-    if typed.strip() and not edits:
-        if not pools:
-            raise BadEdit(f"The children of {parent} have no shares in one common unit. Leave the share empty.")
-        pool, alone = pools[0], pools[0].total is None and not any(pools[0].amounts.values())
-        wanted = {queue: amount_in(judged, pool, typed)}
-        edits += puts(pool, shared_out(judged, pool, wanted, NOBODY if alone else balance))
-    return _edited(judged, edits)
+    pool = next((pool for pool in pools_under(judged, parent) if not pool.label), None)
+    if pool is None:
+        raise BadEdit(f"The children of {parent} have no shares in one common unit. Leave the share empty.")
+    amount = amount_in(judged, pool, typed)
+    if pool.total and amount != pool.total and not _has_siblings(judged.document, queue):
+        raise BadEdit(f"{queue} would be the only child of {parent}, and so has all of it. Leave the share empty.")
+    return _edited(judged, list(puts(pool, shared_out(judged, pool, {queue: amount}, balance))))
 
 
 def _hand_over(judged: Judged, queue: QueueId, balance: str) -> list[Put]:
-    edits = []
-    for pool in pools_under(judged, _parent(judged.document, queue)):
-        if pool.amounts.get(queue) and len(pool.amounts) > 1:
+    parent, edits = _parent(judged.document, queue), []
+    for pool in pools_under(judged, parent) if _has_siblings(judged.document, queue) else ():
+        # The weights that are left share it out in proportion by themselves.
+        if pool.amounts.get(queue) and (pool.unit, balance) != ("w", PROPORTIONALLY):
+            pool = _with_heirs(judged, pool, balance)
             amounts = shared_out(judged, pool, {queue: Decimal(0)}, balance)
             del amounts[queue]
             edits += puts(pool, amounts)
     return edits
 
 
-def _copy(source: Document, old: QueueId, new: QueueId, leaving_out: set[str]) -> list[Edit]:
-    renamed = {old: new}
-    edits: list[Edit] = []
-    for queue in source.subtree(old)[1:]:
-        place = source.queues[queue]
-        assert place.parent
-        renamed[queue] = source.child_id(renamed[place.parent], place.name)
-        edits.append(AddQueue(renamed[queue], place.name, renamed[place.parent]))
-    for address, setting in source.settings.items():
-        if address.owner in renamed and not (address.owner == old and address.key in leaving_out):
-            edits.append(Put(Address(*renamed[address.owner], address.key), setting.value))
-    return edits
+def _with_heirs(judged: Judged, pool: Pool, balance: str) -> Pool:
+    """A node label's share may have to go to siblings that have none of it yet."""
+    siblings = replace(pool, amounts=dict.fromkeys(judged.document.queues[pool.parent].children, ZERO))
+    heirs = siblings.amounts if len(pool.amounts) == 1 else {}
+    if balance not in (PROPORTIONALLY, EVENLY, NOBODY):
+        heirs = {member(judged, siblings, balance): ZERO}
+    return replace(pool, amounts={**heirs, **pool.amounts})

@@ -1,17 +1,20 @@
 """Operations on the shares of siblings."""
 
 from collections.abc import Collection, Mapping
+from dataclasses import replace
 from decimal import Decimal
 
 from queueadmin.core import units
 from queueadmin.core.assessment import Judged
 from queueadmin.core.document import Address, BadEdit, Document, Put, QueueId
-from queueadmin.core.operations.basic import Operation
+from queueadmin.core.operations.basic import Operation, accepted
 from queueadmin.core.rebalance import ZERO, apportion, read_amount, rebalance
 from queueadmin.core.scheduler import Pool
 
 PROPORTIONALLY, EVENLY, NOBODY = "in proportion", "evenly", "nobody"
 HUNDRED = Decimal(100)
+SAME_SHARE = 1e-5
+"""The part of the cluster by which rounding may move a queue in a conversion."""
 
 
 class Share(Operation, frozen=True, kw_only=True, tag="share"):
@@ -31,12 +34,14 @@ class Share(Operation, frozen=True, kw_only=True, tag="share"):
         document, parent = judged.document, self.find(judged.document)
         pool = find_pool(judged, parent, self.key)
         wanted = {member(judged, pool, name): amount_in(judged, pool, typed) for name, typed in self.amounts.items()}
-        locked = [member(judged, pool, name) for name in self.locked]
-        return document.edit(puts(pool, shared_out(judged, pool, wanted, self.balance, locked)))
+        locked = {member(judged, pool, name) for name in self.locked}
+        result = document.edit(puts(pool, shared_out(judged, pool, wanted, self.balance, locked)))
+        # Whoever balances by hand passes through totals that do not add up.
+        return result if self.balance == NOBODY else accepted(judged, result)
 
 
 class Convert(Operation, frozen=True, kw_only=True, tag="convert"):
-    """Write the children of `queue` in another unit, with the same shares."""
+    """Write the children of `queue` in another unit, with the same shares, for every node label."""
 
     unit: str
     key: str = ""
@@ -47,12 +52,25 @@ class Convert(Operation, frozen=True, kw_only=True, tag="convert"):
 
     def __call__(self, judged: Judged) -> Document:
         suffixes = judged.scheduler.share_units()
-        pool = find_pool(judged, self.find(judged.document), self.key)
-        if self.unit not in suffixes or pool.unit not in suffixes:
+        parent = self.find(judged.document)
+        if self.unit not in suffixes or find_pool(judged, parent, self.key).unit not in suffixes:
             raise BadEdit(f"{judged.scheduler.title} {judged.scheduler.version} cannot write these shares that way.")
-        amounts = apportion(HUNDRED, pool.amounts, 4) if self.unit == "%" else pool.amounts
-        converted = Pool(pool.parent, pool.key, {}, self.unit, suffixes[self.unit])
-        return judged.document.edit(puts(converted, amounts))
+        edits = []
+        for pool in pools_under(judged, parent):
+            if pool.unit != self.unit:
+                scaled = self.unit == "%" and any(pool.amounts.values())
+                converted = Pool(parent, pool.key, {}, self.unit, suffixes[self.unit])
+                edits += puts(converted, apportion(HUNDRED, pool.amounts, 4) if scaled else pool.amounts)
+        result = replace(judged, document=accepted(judged, judged.document.edit(edits)))
+        for queue in judged.document.queues[parent].children if judged.verdict.accepted else ():
+            for label, old in judged.verdict.shares.get(queue, {}).items():
+                new = result.verdict.shares[queue].get(label, old)
+                if abs((new.fraction or 0) - (old.fraction or 0)) > SAME_SHARE:
+                    raise BadEdit(
+                        f"The children of {parent} do not add up to 100%, so converting would change the share "
+                        f"of {queue}. Make them add up first."
+                    )
+        return result.document
 
 
 def pools_under(judged: Judged, parent: QueueId) -> list[Pool]:
@@ -70,7 +88,7 @@ def member(judged: Judged, pool: Pool, name: str) -> QueueId:
     for queue in (judged.document.child_id(pool.parent, name), QueueId(pool.parent.partition, name)):
         if queue in pool.amounts:
             return queue
-    raise BadEdit(f"{pool.parent} has no child {name}.")
+    raise BadEdit(f"{pool.parent} has no child {name} with a {pool.key}.")
 
 
 def whole_memory(judged: Judged, pool: Pool) -> int:
@@ -104,6 +122,8 @@ def shared_out(
         return amounts
     if balance in (PROPORTIONALLY, EVENLY):
         donors = [queue for queue in amounts if queue not in wanted and queue not in locked]
+        if pool.total is None and not locked and not any(amounts[queue] for queue in donors):
+            return amounts  # Nothing has to add up, and no sibling has a share to balance with.
     else:
         donors = [member(judged, pool, balance)]
         if donors[0] in wanted or donors[0] in locked:

@@ -17,7 +17,7 @@ from queueadmin.core.scheduler import (
     Verdict,
 )
 from queueadmin.core.snapshot import Environment, LiveQueue, Snapshot
-from queueadmin.schedulers.yarn import catalogue, placement, pools, readback, shapes, verdict
+from queueadmin.schedulers.yarn import catalogue, placement, pools, readback, reshaping, shapes, verdict
 from queueadmin.schedulers.yarn.document import YarnDocument, decode, encode, read_site
 from queueadmin.schedulers.yarn.placement import editing, rules
 from queueadmin.schedulers.yarn.planning.plan import plan
@@ -112,6 +112,12 @@ class Yarn(Scheduler[YarnDocument]):
 
     def retarget(self, document: YarnDocument, old: QueueId, new: QueueId | None) -> Iterable[Edit]:
         return editing.retarget(document, old, new)
+
+    def relocated(self, document: YarnDocument, old: QueueId, parent: QueueId, name: str) -> YarnDocument:
+        return reshaping.relocated(document, old, parent, name)
+
+    def divided(self, value: str, parts: int) -> str:
+        return reshaping.divided(value, parts)
 
     def _has(self, key: str) -> bool:
         return any(spec.key == key for spec in self.catalogue())

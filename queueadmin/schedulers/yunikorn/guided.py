@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from decimal import Decimal
 
 from queueadmin.core.document import Address, BadEdit, Edit, Put, QueueId
+from queueadmin.core.impact import GROUP_MEMBER
 from queueadmin.core.scheduler import Pool, Principals
 from queueadmin.core.units import GB, MB, MEMORY, VCORE
 from queueadmin.schedulers.yunikorn import chains
@@ -12,13 +13,19 @@ from queueadmin.schedulers.yunikorn.document import YuniKornDocument
 from queueadmin.schedulers.yunikorn.items import item_text
 from queueadmin.schedulers.yunikorn.quantities import spell
 from queueadmin.schedulers.yunikorn.schema import RULE
+from queueadmin.schedulers.yunikorn.syntax.nodes import MAP, fields
+from queueadmin.schedulers.yunikorn.syntax.parser import first_document
+from queueadmin.schedulers.yunikorn.syntax.scalars import text_node
+from queueadmin.schedulers.yunikorn.syntax.splicer import Splice, Text
+from queueadmin.schedulers.yunikorn.syntax.writer import inline
 
 RULES = "placementrules"
 
 
 def _memory(gigabytes: Decimal) -> str:
-    # Rounding down keeps the children within their parent's guarantee.
-    return spell(MEMORY, int(gigabytes * 1024) * MB)
+    # What is no round amount is rounded down, which keeps the children within their parent's guarantee.
+    amount = round(gigabytes * GB)
+    return spell(MEMORY, amount if amount % 1_000_000 == 0 or amount < MB else amount - amount % MB)
 
 
 def _cores(cores: Decimal) -> str:
@@ -36,7 +43,7 @@ def pools(document: YuniKornDocument) -> Iterator[Pool]:
 
 
 def route(document: YuniKornDocument, who: Principals, queue: QueueId) -> list[Edit]:
-    """The rule goes before the first that would place anyone's application by itself."""
+    """The rule goes before the first that could take these applications, other than by the queue they ask for."""
     given = {"users": sorted(who.users), "groups": sorted(who.groups)}
     for key, names in given.items():
         if bad := [name for name in names if not chains.NAMES[key].fullmatch(name) or chains.pattern_in([name])]:
@@ -44,8 +51,8 @@ def route(document: YuniKornDocument, who: Principals, queue: QueueId) -> list[E
     only = {"type": "allow", **{key: names for key, names in given.items() if names}}
     # Writing any rule ends the one that is implied when there are none.
     rules: list[Plain] = [rule.data for rule in _partition(document, queue).rules] or [{"name": "provided"}]
-    broad = (chains.kind(rule) != "provided" and not rule.get("filter") for rule in rules)
-    at = next((position for position, is_broad in enumerate(broad) if is_broad), len(rules))
+    senders = [*((user, [user]) for user in who.users), *((GROUP_MEMBER, [group]) for group in who.groups)]
+    at = next((position for position, rule in enumerate(rules) if _could_take(rule, senders)), len(rules))
     address = Address(queue.partition, "", RULES)
     texts = tuple(document.value(address) or (item_text(rules[0], RULE),))
     added = item_text({"name": "fixed", "value": queue.path, "filter": only}, RULE)
@@ -60,6 +67,27 @@ def retarget(document: YuniKornDocument, old: QueueId, new: QueueId | None) -> l
     return [Put(address, changed or None)] if changed != texts else []
 
 
+def renamed(document: YuniKornDocument, queue: QueueId, name: str) -> YuniKornDocument:
+    """The text with the queue's name replaced where it stands."""
+    top, old = first_document(document.source), document.queues[queue]
+    # One line of flow style may hold several queues of one name. The text has them in the document's order.
+    alike = [each for each, place in document.queues.items() if (place.name, place.line) == (old.name, old.line)]
+    earlier = alike.index(queue)
+    maps = (fields(node) for node in (top.walk() if top else ()) if node.kind == MAP and node.line == old.line)
+    names = [entries["name"][1] for entries in maps if "name" in entries and entries["name"][1].value == old.name]
+    if not names[earlier:]:
+        return document
+    node = names[earlier]
+    splice = Splice(node.start, node.end, inline(text_node(name, node.style)))
+    return YuniKornDocument(Text(document.source).spliced([splice]).encode())
+
+
+def _could_take(rule: Plain, senders: list[tuple[str, list[str]]]) -> bool:
+    # A user's groups are unknown here, so any rule for groups might take them.
+    by_group = rule.get("filter", {}).get("groups") and any(user != GROUP_MEMBER for user, _ in senders)
+    return chains.kind(rule) != "provided" and (by_group or any(chains.passes_filter(rule, *each) for each in senders))
+
+
 def _partition(document: YuniKornDocument, queue: QueueId) -> PartitionConfig:
     return next(partition for partition in document.partitions if partition.id.partition == queue.partition)
 
@@ -67,18 +95,27 @@ def _partition(document: YuniKornDocument, queue: QueueId) -> PartitionConfig:
 def _rewritten(document: YuniKornDocument, rule: Item, text: str, old: QueueId, new: QueueId | None) -> str | None:
     """The fixed rules at the top of a chain spell out a path. They become one rule with the new path."""
     links, path = list(chains.chain(rule.data)), ROOT
-    fixed: Plain | None = None
+    fixed: list[Plain] = []
     while links and chains.kind(links[-1]) == "fixed":
-        fixed = links.pop()
-        value = str(fixed.get("value", "")).lower()
+        fixed.append(links.pop())
+        value = str(fixed[-1].get("value", "")).lower()
         path = value if value.startswith(ROOT) else f"{path}.{value}"
-    if fixed is None or not f"{path}.".startswith(f"{old.path}."):
+    if not fixed or old == new or not f"{path}.".startswith(f"{old.path}."):
         return text
     if new is None:
         return None
-    moved = new.path + path.removeprefix(old.path)
-    exists = QueueId(new.partition, moved) in document.queues or fixed.get("create")
-    result = {key: value for key, value in fixed.items() if key != "parent"} | {"value": moved if exists else new.path}
+    moved, queues = new.path + path.removeprefix(old.path), _partition(document, new).by_path
+    if moved not in queues and (queues[new.path].leaf or not fixed[-1].get("create")):
+        moved = new.path
+    result = {key: value for key, value in fixed[-1].items() if key != "parent"} | {"value": moved}
+    if links and moved in queues and queues[moved].leaf:
+        if any(chains.kind(link) != "user" for link in links):
+            raise BadEdit(f"The rule {text} places applications below {path}, and {moved} is a leaf. Choose a parent.")
+        links, fixed = [], [*fixed, *links]
+    filters = [link["filter"] for link in fixed if link.get("filter")]
+    if filters[1:]:
+        raise BadEdit(f"The rule {text} has several filters, so it cannot be led to {moved}. Edit the rule first.")
+    result |= {"filter": filters[0]} if filters else {}
     for link in reversed(links):
         result = {**link, "parent": result}
     return item_text(result, RULE)

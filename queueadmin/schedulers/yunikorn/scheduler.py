@@ -108,6 +108,9 @@ class YuniKorn(Scheduler[YuniKornDocument]):
     def retarget(self, document: YuniKornDocument, old: QueueId, new: QueueId | None) -> Iterable[Edit]:
         return guided.retarget(document, old, new)
 
+    def relocated(self, document: YuniKornDocument, old: QueueId, parent: QueueId, name: str) -> YuniKornDocument:
+        return guided.renamed(document, old, name) if document.queues[old].parent == parent else document
+
     def tables(self, document: YuniKornDocument, environment: Environment) -> Sequence[Table]:
         return tables.tables(document, environment)
 

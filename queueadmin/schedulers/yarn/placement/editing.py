@@ -7,10 +7,17 @@ from typing import Any
 from queueadmin.core.document import Address, BadEdit, Edit, Put, QueueId
 from queueadmin.core.scheduler import Principals
 from queueadmin.schedulers.yarn.document import YarnDocument
-from queueadmin.schedulers.yarn.placement.rules import FORMAT, JSON_RULES, MAPPINGS, USER
+from queueadmin.schedulers.yarn.placement.json_rules import UNDER_PARENT
+from queueadmin.schedulers.yarn.placement.rules import APP_MAPPINGS, FORMAT, JSON_FILE, JSON_RULES, MAPPINGS, USER
+from queueadmin.schedulers.yarn.rules.general import WORKFLOWS
+from queueadmin.schedulers.yarn.text import keys, lists
+from queueadmin.schedulers.yarn.tree import V1_ENABLED, V2_ENABLED
 
 LEGACY, JSON = Address("", "", MAPPINGS), Address("", "", JSON_RULES)
-_TARGET_FIELDS = ("customPlacement", "value", "parentQueue")
+_OTHER_LISTS = (keys.address_of(APP_MAPPINGS, ()), Address("", "", WORKFLOWS))
+"""Their items are APPLICATION:QUEUE and WORKFLOW:QUEUE:PRIORITY."""
+_TARGET_FIELDS = ("customPlacement", "value")
+_CREATING = (V1_ENABLED, V2_ENABLED)
 
 Redirect = Callable[[str], str | None]
 
@@ -21,6 +28,8 @@ def route(document: YarnDocument, who: Principals, queue: QueueId, *, json_known
     if bad := [name for _, name in wanted if name == "*" or {":", "%"} & set(name)]:
         raise BadEdit(f"A mapping rule cannot name “{bad[0]}”. Add the queue without a placement rule.")
     in_json = json_known and document.get(FORMAT) == "json"
+    if in_json and document.get(JSON_FILE) and not document.get(JSON_RULES):
+        raise BadEdit(f"The rules are in the file that {JSON_FILE} names. Add the queue alone, and its rule there.")
     address, subject = (JSON, _json_subject) if in_json else (LEGACY, _legacy_subject)
     kept = [rule for rule in _items(document, address) if subject(rule) not in wanted]
     single = (subject(rule)[0] == "user" and subject(rule)[1] not in (USER, "*") for rule in kept)
@@ -42,6 +51,11 @@ def retarget(document: YarnDocument, old: QueueId, new: QueueId | None) -> list[
         if isinstance(rules, tuple):
             changed = tuple(filter(None, (rewrite(rule, redirect) for rule in rules)))
             edits += [Put(address, changed)] if changed != rules else []
+    for address in _OTHER_LISTS:
+        if isinstance(raw := document.value(address), str):
+            items = lists.names(raw)
+            kept = list(filter(None, (_field_rewritten(item, redirect, 1) for item in items)))
+            edits += [Put(address, lists.with_names(raw, kept) or None)] if kept != items else []
     return edits
 
 
@@ -53,6 +67,7 @@ def _redirection(document: YarnDocument, old: QueueId, new: QueueId | None) -> R
         for queue, place in document.queues.items()
         if not any(top and f"{queue.path}.".startswith(f"{top.path}.") for top in (old, new))
     }
+    creators = {at.queue for at in document.settings if at.key in _CREATING and _is_on(document, at)}
 
     def redirect(target: str) -> str | None:
         first, dot, rest = target.partition(".")
@@ -61,13 +76,17 @@ def _redirection(document: YarnDocument, old: QueueId, new: QueueId | None) -> R
             return target
         if new is None:
             return None
-        moved = new.path + path.removeprefix(old.path)
-        fixed, variable, _ = moved.partition(".%")
-        place = document.queues.get(QueueId("", fixed))
-        creates = any(at.owner.path == fixed and at.key.startswith("auto-") for at in document.settings)
-        return moved if place and (not variable or place.children or creates) else new.path
+        listed = moved = new.path + path.removeprefix(old.path)
+        while listed not in document.paths:
+            listed = listed.rpartition(".")[0]
+        by_variable = moved.startswith(f"{listed}.%") and document.queues[QueueId("", listed)].children
+        return moved if listed == moved or listed in creators or by_variable else listed
 
     return redirect
+
+
+def _is_on(document: YarnDocument, flag: Address) -> bool:
+    return (document.get(f"{flag.queue}.{flag.key}") or "").strip().lower() == "true"
 
 
 def _items(document: YarnDocument, address: Address) -> tuple[str, ...]:
@@ -93,14 +112,32 @@ def _fields(rule: str) -> dict[str, Any]:
 
 
 def _legacy_rewritten(rule: str, redirect: Redirect) -> str | None:
-    head, colon, target = rule.rpartition(":")
-    new = redirect(target.strip())
-    return rule if new == target.strip() else new and f"{head}{colon}{new}"
+    return _field_rewritten(rule, redirect, 2)
+
+
+def _field_rewritten(rule: str, redirect: Redirect, field: int) -> str | None:
+    parts = rule.split(":")
+    if not parts[field:]:
+        return rule
+    target = parts[field].strip()
+    new = redirect(target)
+    return new and ":".join([*parts[:field], parts[field].replace(target, new), *parts[field + 1 :]])
 
 
 def _json_rewritten(rule: str, redirect: Redirect) -> str | None:
     fields = _fields(rule)
     targets = {name: redirect(fields[name]) for name in _TARGET_FIELDS if isinstance(fields.get(name), str)}
+    changed = fields | targets
+    if isinstance(parent := fields.get("parentQueue"), str) and str(fields.get("policy")) in UNDER_PARENT:
+        below = f".{UNDER_PARENT[fields['policy']]}"
+        path = redirect(parent + below)
+        if path and path.endswith(below):
+            changed["parentQueue"] = path.removesuffix(below)
+        else:
+            # Nothing can be placed below a plain leaf, so the rule names the leaf itself.
+            del changed["parentQueue"]
+            changed["policy"], changed["customPlacement"] = "custom", path
+            targets["customPlacement"] = path
     if None in targets.values():
         return None
-    return rule if targets.items() <= fields.items() else json.dumps(fields | targets, ensure_ascii=False)
+    return rule if changed == fields else json.dumps(changed, ensure_ascii=False)

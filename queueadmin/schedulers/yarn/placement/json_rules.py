@@ -15,7 +15,7 @@ from queueadmin.schedulers.yarn.placement.rules import (
     Subject,
 )
 
-_UNDER_PARENT = {
+UNDER_PARENT = {
     "user": rules.USER,
     "primaryGroup": rules.PRIMARY_GROUP,
     "secondaryGroup": rules.SECONDARY_GROUP,
@@ -23,7 +23,7 @@ _UNDER_PARENT = {
     "secondaryGroupUser": f"{rules.SECONDARY_GROUP}.{rules.USER}",
     "applicationName": rules.APPLICATION,
 }
-_POLICIES = (*_UNDER_PARENT, "specified", "defaultQueue", "setDefaultQueue", "custom", "reject")
+_POLICIES = (*UNDER_PARENT, "specified", "defaultQueue", "setDefaultQueue", "custom", "reject")
 _TEXT_FIELDS = ("type", "matches", "policy", "parentQueue", "fallbackResult", "value", "customPlacement")
 _FLAGS = {
     "true": True,
@@ -104,9 +104,9 @@ def _rule(number: int, fields: Any) -> Rule:
 def _action(policy: str, text: dict[str, str | None]) -> tuple[Action, str]:
     if policy == "reject":
         return Action.REJECT, ""
-    if policy in _UNDER_PARENT:
+    if policy in UNDER_PARENT:
         parent = text["parentQueue"]
-        return Action.PLACE, _UNDER_PARENT[policy] if parent is None else f"{parent}.{_UNDER_PARENT[policy]}"
+        return Action.PLACE, UNDER_PARENT[policy] if parent is None else f"{parent}.{UNDER_PARENT[policy]}"
     if policy in ("specified", "defaultQueue"):
         return Action.PLACE, rules.SPECIFIED if policy == "specified" else rules.DEFAULT
     action, name = (Action.PLACE, "customPlacement") if policy == "custom" else (Action.SET_DEFAULT, "value")

@@ -1,0 +1,71 @@
+"""Carrying a queue's settings, comments and layout to its new path."""
+
+from collections import Counter
+from collections.abc import Collection, Iterator
+from contextlib import suppress
+
+from queueadmin.core.assessment import Judged
+from queueadmin.core.diff import edits_between
+from queueadmin.core.document import (
+    AddComment,
+    AddQueue,
+    Address,
+    BadEdit,
+    Comment,
+    Document,
+    Edit,
+    Put,
+    QueueId,
+)
+from queueadmin.core.findings import Unreadable
+
+
+def copy_of(source: Document, old: QueueId, new: QueueId, leaving_out: Collection[str]) -> list[Edit]:
+    """The edits that give `new`, which is listed already, the children and the settings of `old`."""
+    edits: list[Edit] = []
+    for queue in source.subtree(old)[1:]:
+        place = source.queues[queue]
+        assert place.parent
+        edits.append(AddQueue(_moved(queue, old, new), place.name, _moved(place.parent, old, new)))
+    for address, setting in source.settings.items():
+        if address.owner == old and address.key in leaving_out:
+            continue
+        if (owner := _moved(address.owner, old, new)) != address.owner:
+            edits.append(Put(Address(*owner, address.key), setting.value))
+        elif not address.queue and address.partition == old.partition and address.key.startswith(f"{old.path}."):
+            # The keys of queues that are not listed, such as those that rules create.
+            key = new.path + address.key.removeprefix(old.path)
+            edits += [Put(address, None), Put(address._replace(key=key), setting.value)]
+    return edits
+
+
+def with_layout(before: Judged, settled: Document, old: QueueId, new: QueueId) -> Document:
+    """A document that means the same as `settled`, in which the queue keeps as much of its text as it can."""
+    source, result, place = before.document, settled, settled.queues[new]
+    assert place.parent
+    with suppress(BadEdit, Unreadable):
+        rough: Document = before.scheduler.relocated(source, old, place.parent, place.name)
+        if new in rough.queues:
+            corrections = edits_between(rough, settled)
+            rough = rough.edit(corrections) if corrections else rough
+            if not edits_between(rough, settled):
+                result = rough
+    lost = len(source.comments) > len(result.comments)
+    return result.edit(list(_lost_comments(source, result, old, new))) if lost else result
+
+
+def _lost_comments(source: Document, result: Document, old: QueueId, new: QueueId) -> Iterator[AddComment]:
+    lost = Counter(each.text for each in source.comments) - Counter(each.text for each in result.comments)
+    for text, at in source.comments:
+        if lost[text]:
+            lost[text] -= 1
+            if isinstance(at, Address):
+                at = Address(*_moved(at.owner, old, new), at.key)
+            elif at:
+                at = _moved(at, old, new)
+            yield AddComment(Comment(text, at))
+
+
+def _moved(queue: QueueId, old: QueueId, new: QueueId) -> QueueId:
+    is_within = queue.partition == old.partition and f"{queue.path}.".startswith(f"{old.path}.")
+    return new._replace(path=new.path + queue.path.removeprefix(old.path)) if is_within else queue

@@ -1,0 +1,38 @@
+"""What renaming, moving and splitting a queue need to know of the file."""
+
+import re
+
+from queueadmin.core.document import AddQueue, QueueId
+from queueadmin.schedulers.yarn.document import PREFIX, YarnDocument
+from queueadmin.schedulers.yarn.text import content, keys, lists
+from queueadmin.schedulers.yarn.text.reader import in_force
+from queueadmin.schedulers.yarn.text.splice import Splicer
+
+_AMOUNT = re.compile(r"=\s*(?P<number>[0-9]{1,18})(?P<unit>Gi|Ti|Pi|[A-Za-z%]*)(?=\s*[,\]])")
+_IN_MI = {"Gi": 1024, "Ti": 1024**2, "Pi": 1024**3}
+
+
+def relocated(document: YarnDocument, old: QueueId, parent: QueueId, name: str) -> YarnDocument:
+    """The properties are renamed where they stand, so they keep their descriptions and their comments."""
+    place, new = document.queues[old], document.child_id(parent, name)
+    if place.parent == parent:
+        listing = in_force(document.markup.entries)[keys.child_list(parent.path)]
+        raw, splicer = listing.value or "", Splicer(document.markup)
+        splicer.set_value(listing, lists.with_names(raw, [name if n == place.name else n for n in lists.names(raw)]))
+        markup = YarnDocument(splicer.result()).markup
+    else:
+        markup = document.edit([AddQueue(new, name, parent)]).markup
+    before, after = (content.in_element(f"{PREFIX}{queue.path}.").encode() for queue in (old, new))
+    return YarnDocument(markup.file_with(markup.body.replace(before, after)))
+
+
+def divided(value: str, parts: int) -> str:
+    """An equal part of each resource in `[memory=10Gi,vcores=8]`, rounded down. Weights stay as they are."""
+
+    def part(found: re.Match[str]) -> str:
+        number, unit = int(found["number"]), found["unit"]
+        if number % parts and unit in _IN_MI:
+            number, unit = number * _IN_MI[unit], "Mi"
+        return found[0] if unit == "w" else f"={number // parts}{unit}"
+
+    return _AMOUNT.sub(part, value)
