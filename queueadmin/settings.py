@@ -41,7 +41,6 @@ INSTALLED_APPS = [
     "django_filters",
     "django_htmx",
     "drf_spectacular",
-    "drf_spectacular_sidecar",
     "rest_framework",
     "template_partials",
     "queueadmin.audit",
@@ -152,8 +151,11 @@ SPECTACULAR_SETTINGS = {
     "VERSION": "1",
     "SERVE_PERMISSIONS": ["rest_framework.permissions.IsAuthenticated"],
     "SERVE_INCLUDE_SCHEMA": False,
-    "SWAGGER_UI_DIST": "SIDECAR",
-    "SWAGGER_UI_FAVICON_HREF": "SIDECAR",
+    "ENUM_NAME_OVERRIDES": {
+        "ChangeState": "queueadmin.changes.models.State",
+        "RolloutState": "queueadmin.rollouts.models.Phase",
+        "StepState": "queueadmin.rollouts.models.Progress",
+    },
 }
 
 LOGGING = {

@@ -1,5 +1,6 @@
 """A refresh or restart step: read, write, load, read back. Running it twice does no harm."""
 
+import logging
 import time
 from contextlib import suppress
 from typing import Any
@@ -18,10 +19,12 @@ from queueadmin.rollouts import contradictions
 from queueadmin.rollouts.models import Phase, Progress, Purpose, Step
 from queueadmin.rollouts.progress import finish, mark, record_loaded, remaining
 from queueadmin.rollouts.replan import UNCHANGED, follow_live, has_written, live_moved, replan
-from queueadmin.rollouts.turn import Turn
+from queueadmin.rollouts.turn import TakenOver, Turn
 from queueadmin.rollouts.way_back import begin_undo, finish_undone, step_failed
 
 READ_BACK_PAUSES = (0.0, 0.5, 1.0, 2.0, 4.0)
+
+logger = logging.getLogger(__name__)
 
 
 def load(turn: Turn, step: Step) -> None:
@@ -49,6 +52,11 @@ def load(turn: Turn, step: Step) -> None:
         step_failed(turn, step, f"It did not get through: {_sentence(error)}", in_doubt=False)
     except Unknown as error:
         step_failed(turn, step, f"The result is unknown: {_sentence(error)}", in_doubt=True)
+    except TakenOver:
+        raise
+    except Exception:
+        logger.exception("%s broke off in mid-step", turn.rollout)
+        step_failed(turn, step, "queueadmin itself failed; the server's log has the details.", in_doubt=True)
 
 
 def _sentence(error: Exception) -> str:
@@ -98,7 +106,7 @@ def _begin(turn: Turn, step: Step, stored: Stored, before: Snapshot | None) -> b
         if step.state == Progress.STARTED:
             rollout.say(f"Taking up an interrupted step. {step}", "warn")
             return True
-        if step.purpose == Purpose.FORWARD and not has_written(rollout) and not replan(rollout):
+        if before and step.purpose == Purpose.FORWARD and not has_written(rollout) and not replan(rollout):
             return False
         loaded = cluster.readable(loaded_checksum(cluster))
         if before:

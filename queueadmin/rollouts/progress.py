@@ -51,6 +51,8 @@ def record_loaded(rollout: Rollout, checksum: str, note: str = "") -> None:
     cluster, change = rollout.cluster, rollout.change
     assert cluster.live
     if checksum != cluster.live.checksum:
+        if rollout.failure and cluster.verified and cluster.live != cluster.verified:
+            rollout.failure += f" {cluster.live} was not known to load, so it is off the cluster; the history keeps it."
         reason = f"{rollout.title} ({note})" if note else rollout.title
         author = change.author if change else rollout.by
         data = Blob.read(checksum)

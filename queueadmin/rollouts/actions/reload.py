@@ -38,7 +38,9 @@ def reload_cluster(
 
 def appraise_reload(cluster: Cluster, *, restart: bool) -> Appraisal:
     live = live_revision(cluster)
-    return appraise_config(cluster, loaded_checksum(cluster), live.checksum, restart=restart, waivers={})
+    # A scheduler that is down or hung has nothing to drain, and any start would load the stored file.
+    loaded = live.checksum if restart and cluster.observed.error else loaded_checksum(cluster)
+    return appraise_config(cluster, loaded, live.checksum, restart=restart, waivers={})
 
 
 def reload_checklist(appraisal: Appraisal) -> list[Check]:
