@@ -1,0 +1,107 @@
+import json
+from datetime import timedelta
+
+import pytest
+from django.core.management import call_command
+from rest_framework.test import APIClient
+
+from queueadmin import clock
+from queueadmin.accounts.tokens import create_token, revoke_token
+from queueadmin.core.units import GB
+from tests.flows import CONFIG, SETTINGS, move, put
+
+PROD = "/api/v1/clusters/prod/"
+
+
+def test_queues_come_with_their_shares_and_live_use(world, api):
+    queues = {each["queue"]: each for each in api("viewer").get(f"{PROD}queues/").json()["queues"]}
+    assert queues["root.etl.nightly"]["shares"][""]["fraction"] == pytest.approx(0.21)
+    assert queues["root.legacy"]["live"]["applications"] == 2
+
+
+def test_impact_names_indirect_effects_and_who_falls_below_use(world, api):
+    url = f"/api/v1/changes/{world.draft(move(55, 'etl', 'analytics')).pk}/"
+    gains = {
+        each["queue"]: round(each["gain"]["memory"] / GB)
+        for each in api("viewer").get(f"{url}impact/").json()["shares"]
+    }
+    assert gains == {"root.analytics": -256, "root.etl": 256, "root.etl.nightly": 179, "root.etl.hourly": 77}
+    assert [each["queue"] for each in api("viewer").get(url).json()["findings"] if each["code"] == "below-use"] == [
+        "root.analytics"
+    ]
+
+
+def test_a_user_can_be_tried_on_live_and_on_a_draft(world, api):
+    change = world.draft(put("", "queue-mappings", ("g:science:root.ml",)))
+    live, draft = (
+        api("viewer").get(f"{PROD}place/?user=u&group=science{more}").json() for more in ("", f"&change={change.pk}")
+    )
+    assert (live["accepted"], draft["accepted"], draft["queue"]) == (False, True, "root.ml")
+
+
+def test_revisions_compare_by_queue_and_by_line(world, api):
+    world.ship(put("root.ml", "user-limit-factor", "2"))
+    answer = api("viewer").get(f"{PROD}revisions/1/compare/2/").json()
+    assert answer["queues"][0]["settings"] == [{"key": "user-limit-factor", "old": None, "new": "2"}]
+    assert [line["kind"] for line in answer["hunks"][0]].count("added") == 1
+
+
+def test_the_audit_trail_filters_by_queue_and_those_below_it(world, api):
+    world.ship(put("root.etl.nightly", "user-limit-factor", "2"))
+    counts = [
+        api("viewer").get(f"/api/v1/audit/?queue={path}").json()["count"] for path in ("root.etl", "root.et", "root.ml")
+    ]
+    assert counts == [6, 0, 0]
+
+
+def test_only_the_queue_section_of_an_upload_is_stored(people, api):
+    variables = {
+        "keytab_password": "s3cret",
+        "yarn_capacity_scheduler": {f"yarn.scheduler.capacity.{key}": str(value) for key, value in SETTINGS.items()},
+    }
+    content = "".join(f"{key}: {json.dumps(value)}\n" for key, value in variables.items())
+    assert api("admin").post("/api/v1/clusters/", {"name": "tdp", "content": content}).status_code == 201
+    stored = api("admin").get("/api/v1/clusters/tdp/file/").content
+    assert b"root.etl.nightly.capacity" in stored
+    assert b"s3cret" not in stored
+
+
+def test_a_file_in_another_encoding_keeps_its_bytes_through_json(simulate, api):
+    latin = CONFIG.replace(b'"1.0"', b'"1.0" encoding="ISO-8859-1"') + "<!-- é -->".encode("latin-1")
+    simulate(latin)
+    live = api("editor").get(f"{PROD}config/").json()
+    edited = (
+        live["content"]
+        .replace(">70<", ">60<")
+        .replace("hourly.capacity</name><value>30", "hourly.capacity</name><value>40")
+    )
+    change = api("editor").put(
+        f"{PROD}config/", {"content": edited, "title": "x"}, headers={"If-Match": live["checksum"]}
+    )
+    assert api("editor").get(f"{PROD}file/?change={change.json()['id']}").content == edited.encode("latin-1")
+
+
+@pytest.mark.parametrize("body", [b"{", b"[]", b'{"content": "\\ud800", "title": "x"}', b"\xff", b"[" * 100_000])
+def test_a_malformed_body_is_400(world, api, body):
+    answer = api("editor").put(f"{PROD}config/", body, content_type="application/json", headers={"If-Match": "x"})
+    assert answer.status_code == 400
+
+
+def test_an_oversized_request_is_refused_unread(world, api):
+    assert api("editor").put(f"{PROD}config/", {}, CONTENT_LENGTH=str(10**9)).status_code == 413
+
+
+def test_tokens_expire_can_be_revoked_and_can_be_read_only(world, people):
+    token, secret = create_token(people["editor"], by=None, name="ci", days=1, read_only=True)
+    client = APIClient(HTTP_AUTHORIZATION=f"Bearer {secret}")
+    assert (client.get(PROD).status_code, client.post(f"{PROD}changes/").status_code) == (200, 403)
+    with clock.shifted(timedelta(days=2)):
+        assert client.get(PROD).status_code == 401
+    revoke_token(token.pk, by=people["editor"])
+    assert client.get(PROD).status_code == 401
+
+
+def test_the_schema_is_valid_and_migrations_are_current(db, tmp_path):
+    call_command("spectacular", "--validate", "--fail-on-warn", file=str(tmp_path / "schema.yaml"))
+    call_command("makemigrations", "--check", "--dry-run", verbosity=0)
+    assert "/api/v1/changes/{id}/rollout/" in (tmp_path / "schema.yaml").read_text()

@@ -1,0 +1,60 @@
+from pathlib import Path
+
+import pytest
+from django.core.exceptions import ImproperlyConfigured
+
+from queueadmin.clusters import inventory
+from queueadmin.clusters.actions.upload import upload_cluster
+from queueadmin.clusters.status import status
+from tests.flows import CONFIG
+
+GOOD = '[clusters.prod]\nscheduler = "yarn:3.4.2"\n[clusters.prod.connector]\ntype = "simulated"\n'
+
+
+@pytest.fixture
+def load(settings, tmp_path):
+    def load(text):
+        settings.CLUSTER_FILES = [tmp_path / "clusters.toml"]
+        settings.CLUSTER_FILES[0].write_bytes(text.encode())
+        return inventory.load()
+
+    return load
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [
+        (GOOD.replace('"simulated"', "simulated"), "line 4"),
+        (GOOD.replace("clusters.", "cluster."), "unknown field `cluster`"),
+        (GOOD.replace("yarn:3.4.2", "fair:1"), "no scheduler kind"),
+        (GOOD.replace(":3.4.2", ""), "give the version"),
+        (GOOD.replace("simulated", "magic"), "must be one of"),
+        (GOOD.replace("prod", '"a b"'), "name has up to 64"),
+        (GOOD + "nodse = 3\n", r"\[clusters.prod\].*nodse"),
+        (GOOD.replace("yarn:3.4.2", "yunikorn:1.8.0").replace("simulated", "yarn-file"), "cannot serve"),
+    ],
+)
+def test_a_mistake_is_named(load, text, cause):
+    with pytest.raises(ImproperlyConfigured, match=cause):
+        load(text)
+
+
+def test_a_file_saved_on_windows_reads_the_same(load):
+    assert load("\ufeff" + GOOD.replace("\n", "\r\n"))["prod"].version == "3.4.2"
+
+
+def test_a_cluster_that_left_the_file_keeps_its_history(world, load):
+    load("")
+    assert "not in this server's clusters.toml" in status(world.poll()).detail
+    assert world.cluster.live.number == 1
+
+
+def test_an_offline_cluster_becomes_connected_and_keeps_its_history(people, simulate):
+    upload_cluster("prod", CONFIG.replace(b">45<", b">45.0<"), by=people["admin"])
+    cluster = simulate(CONFIG).cluster
+    assert (status(cluster).code, cluster.revisions.count()) == ("verified", 2)
+
+
+def test_the_example_file_loads(load):
+    example = Path(__file__).parents[2] / "examples" / "clusters.toml"
+    assert [entry.kind for entry in load(example.read_text()).values()] == ["yarn", "yunikorn"]

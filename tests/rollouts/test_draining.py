@@ -1,0 +1,85 @@
+import pytest
+
+from queueadmin.audit.refusals import Refusal
+from queueadmin.changes.merging import merge_change
+from queueadmin.connectors.simulated import Simulated
+from queueadmin.core.document import QueueId
+from queueadmin.core.operations import Remove, Start
+from queueadmin.rollouts.actions.cancel import cancel_rollout
+from tests.flows import CONFIG, fresh, log_of, move, put, run
+
+LEGACY = QueueId("", "root.legacy")
+
+
+@pytest.fixture
+def draining(world):
+    return world.ship(Remove(queue="root.legacy", balance="etl"))
+
+
+@pytest.fixture
+def end_applications(monkeypatch):
+    return lambda: monkeypatch.setattr(Simulated, "_applications_left", lambda *_: 0)
+
+
+def legacy(world):
+    return world.connector.observe().by_id.get(LEGACY)
+
+
+def test_a_removal_stops_the_queue_and_waits_for_its_applications(world, draining, end_applications):
+    assert (run(draining).state, legacy(world).state, world.cluster.writer) == ("draining", "DRAINING", None)
+    assert log_of(draining).count("with 2 applications") == 1
+    end_applications()
+    assert (run(draining).state, legacy(world)) == ("live", None)
+    assert b"legacy" not in world.connector.read().content
+
+
+def test_cancelling_reopens_the_queue_and_the_change_can_be_tried_again(world, people, draining):
+    rollout = run(cancel_rollout(draining.pk, by=people["operator"]))
+    assert (rollout.state, legacy(world).state, world.connector.read().content) == ("cancelled", "RUNNING", CONFIG)
+    assert run(world.start(rollout.change)).state == "draining"
+
+
+def test_only_a_waiting_rollout_can_be_cancelled(world, people):
+    with pytest.raises(Refusal, match="only while it waits"):
+        cancel_rollout(world.ship(move(25, "ml", "analytics")).pk, by=people["operator"])
+
+
+def test_a_change_made_during_the_drain_is_kept(world, draining, end_applications):
+    assert world.ship(move(25, "ml", "analytics"), by="editor2").state == "live"
+    end_applications()
+    assert run(draining).state == "live"
+    assert [world.value(f"root.{name}", "capacity") for name in ("analytics", "etl", "ml")] == ["40", "35", "25"]
+
+
+def test_an_outside_edit_that_no_poll_has_seen_is_kept_too(world, draining, end_applications):
+    world.edit_outside(put("root.ml", "user-limit-factor", "4"))
+    end_applications()
+    assert (run(draining).state, world.value("root.ml", "user-limit-factor"), legacy(world)) == ("live", "4", None)
+
+
+def test_cancelling_keeps_a_change_made_during_the_drain(world, people, draining):
+    world.ship(move(25, "ml", "analytics"), by="editor2")
+    run(draining)
+    assert run(cancel_rollout(draining.pk, by=people["operator"])).state == "cancelled"
+    assert (world.value("root.ml", "capacity"), world.value("root.legacy", "state")) == ("25", None)
+
+
+def test_a_conflicting_change_during_the_drain_stops_it_for_review(world, draining, end_applications):
+    world.ship(move(40, "etl", "analytics"), by="editor2")
+    end_applications()
+    rollout = run(draining)
+    assert (rollout.state, world.cluster.hold, legacy(world).state) == ("held", "", "STOPPED")
+    assert [conflict.kind for conflict in merge_change(fresh(rollout.change)).undecided] == ["capacity"]
+
+
+def test_a_queue_that_someone_reopened_is_not_removed(world, draining):
+    world.edit_outside(Start(queue="root.legacy"))
+    world.poll()
+    assert (run(draining).state, legacy(world).state) == ("held", "RUNNING")
+
+
+def test_a_drained_rollout_waits_for_the_one_that_is_writing(world, draining, end_applications):
+    other = world.start(world.approved(put("root.ml", "user-limit-factor", "2"), by="editor2"))
+    end_applications()
+    assert "Waiting for another rollout" in log_of(run(draining))
+    assert [run(other).state, run(draining).state] == ["live", "live"]

@@ -1,0 +1,86 @@
+"""The real command, with gunicorn and the Huey worker."""
+
+import re
+import socket
+import subprocess
+import sys
+import zipfile
+from pathlib import Path
+
+import httpx
+import pytest
+
+from tests.browser.server import COMMAND, Server
+from tests.real.yarn import wait_until
+
+PROJECT = Path(__file__).parents[2]
+
+pytestmark = pytest.mark.real
+
+
+def command(server, *arguments, **options):
+    return subprocess.run([*COMMAND, *arguments], env=server.environment, capture_output=True, text=True, **options)
+
+
+def client(server, name):
+    [token] = command(server, "token", name, check=True).stdout.splitlines()
+    return httpx.Client(
+        base_url=f"{server.url}/api/v1/", headers={"Authorization": f"Bearer {token}"}, trust_env=False, timeout=60
+    )
+
+
+def test_the_demo_takes_a_change_live_and_keeps_all_state_when_started_again(tmp_path):
+    with Server(tmp_path, "--demo") as first, client(first, "admin") as admin, client(first, "approver") as approver:
+        clusters = admin.get("clusters/").json()["results"]
+        assert [(each["name"], each["simulated"]) for each in clusters] == [
+            ("demo-yarn", True),
+            ("demo-yunikorn", True),
+        ]
+        waiting = admin.get("changes/?state=in_review").json()["results"]
+        assert [change["title"] for change in waiting if change["stale"]] == ["More room for model training"]
+        change = next(change for change in waiting if change["title"] == "Retire the legacy queue")
+        url = f"changes/{change['id']}/"
+        approver.post(f"{url}approve/", json={"checksum": change["checksum"]}).raise_for_status()
+        admin.post(f"{url}rollout/", json={"confirm": ["root.legacy"]}).raise_for_status()
+        wait_until(lambda: admin.get(url).json()["state"] != "rolling_out", "the rollout")
+        assert admin.get(url).json()["state"] == "live"
+        revisions = admin.get("clusters/demo-yarn/revisions/").json()
+    with Server(tmp_path, "--demo") as again, client(again, "auditor") as auditor:
+        assert list(again.passwords) == ["admin", "editor", "approver", "auditor"]
+        assert again.passwords == first.passwords
+        assert auditor.get("clusters/demo-yarn/revisions/").json() == revisions
+    assert "Traceback" not in again.log.read_text()
+
+
+def test_mistakes_at_start_are_named_without_a_traceback(tmp_path):
+    server = Server(tmp_path)
+    with socket.create_server(("127.0.0.1", 0)) as taken:
+        busy = command(server, "serve", f"--port={taken.getsockname()[1]}")
+    nobody = command(server, "token", "nobody")
+    weak = command(server, "user", "admin", "--admin", input="short\n")
+    (tmp_path / "clusters.toml").write_text("[clusters.prod\n")
+    broken = command(server, "serve", "--port=0")
+    for done, cause in (
+        (busy, "already in use"),
+        (nobody, "no active account"),
+        (weak, "too short"),
+        (broken, "line 1"),
+    ):
+        assert (done.returncode, cause in done.stderr, "Traceback" in done.stderr) == (2, True, False), done.stderr
+
+
+def test_the_wheel_alone_serves_styled_pages(tmp_path):
+    subprocess.run([sys.executable, "-m", "build", "--wheel", "--no-isolation", "-o", tmp_path, PROJECT], check=True)
+    zipfile.ZipFile(next(tmp_path.glob("*.whl"))).extractall(tmp_path / "site")
+    server = Server(tmp_path, "--demo")
+    server.environment |= {"PYTHONPATH": str(tmp_path / "site"), "PYTHONSAFEPATH": "1"}
+    (tmp_path / "site/queueadmin/static/from-the-wheel.txt").write_text("yes")
+    with server, httpx.Client(base_url=server.url, trust_env=False, timeout=60, follow_redirects=True) as browser:
+        assert browser.get("/static/from-the-wheel.txt").text == "yes"
+        browser.get("/sign-in/")
+        form = {"username": "editor", "password": server.passwords["editor"], "next": "/clusters/demo-yarn/"}
+        page = browser.post("/sign-in/", data=form | {"csrfmiddlewaretoken": browser.cookies["queueadmin_csrf"]}).text
+        assert "analytics" in page
+        assets = re.findall(r'"(/static/[^"]+)"', page)
+        assert any(asset.endswith(".css") for asset in assets)
+        assert {browser.get(asset).status_code for asset in assets} == {200}
