@@ -3,6 +3,7 @@
 import json
 import secrets
 import shutil
+from collections.abc import Iterable
 from datetime import timedelta
 from pathlib import Path
 
@@ -62,6 +63,13 @@ def add_users() -> dict[str, str]:
     return passwords
 
 
+def grant_roles(clusters: Iterable[str]) -> None:
+    for cluster in Cluster.objects.filter(name__in=list(clusters)):
+        for name, roles in ROLES.items():
+            if roles:
+                set_roles(cluster.pk, name, roles, by=None)
+
+
 def _play() -> None:
     with clock.shifted(-timedelta(hours=POLLED_HOURS_AGO[0])):
         inventory.sync()
@@ -71,9 +79,7 @@ def _play() -> None:
             shutil.rmtree(connector.file.parent, ignore_errors=True)
             connector.file.parent.mkdir(parents=True)
             shutil.copyfile(FILES / connector.file.name, connector.file)
-            for name, roles in ROLES.items():
-                if roles:
-                    set_roles(cluster.pk, name, roles, by=None)
+        grant_roles(cluster.name for cluster in clusters)
     for hours in sorted({*POLLED_HOURS_AGO, *(scene.hours_ago for scene in SCENES)}, reverse=True):
         with clock.shifted(-timedelta(hours=hours)):
             for scene in SCENES:
