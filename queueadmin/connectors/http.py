@@ -5,7 +5,7 @@ import re
 from collections.abc import Mapping
 from typing import Self, TypeVar
 
-import httpx
+import httpx2
 import msgspec
 
 from queueadmin.connectors.base import Unreachable
@@ -27,8 +27,8 @@ class BadStatus(Unreachable):
 def check_url(url: str) -> None:
     """Raises ValueError, which msgspec reports as a fault of the options."""
     try:
-        parsed = httpx.URL(url)
-    except httpx.InvalidURL as error:
+        parsed = httpx2.URL(url)
+    except httpx2.InvalidURL as error:
         raise ValueError(f"url is not an address: {error}") from error
     if parsed.scheme not in ("http", "https") or not parsed.host or parsed.query or parsed.fragment:
         raise ValueError("url must look like http://HOST:PORT")
@@ -38,9 +38,9 @@ class Http:
     """A session with one server, which `title` names in messages. Use it in a `with` block."""
 
     def __init__(self, url: str, title: str, parameters: Mapping[str, str]) -> None:
-        address = httpx.URL(url)
+        address = httpx2.URL(url)
         self.name = f"{title} at {address.netloc.decode()}"
-        self._client = httpx.Client(
+        self._client = httpx2.Client(
             base_url=address,
             params=parameters,
             headers={"Accept": "application/json"},
@@ -72,11 +72,11 @@ class Http:
     ) -> T:
         try:
             status, body = deadline.wait_for(lambda: self._fetch(method, path, content, parameters, deadline))
-        except (TimeoutError, httpx.TimeoutException) as error:
+        except (TimeoutError, httpx2.TimeoutException) as error:
             raise Unreachable(f"{self.name} did not answer within {deadline}.") from error
-        except httpx.HTTPError as error:
+        except httpx2.HTTPError as error:
             raise Unreachable(f"{self.name} cannot be reached: {str(error).rstrip('.')}.") from error
-        if status != httpx.codes.OK:
+        if status != httpx2.codes.OK:
             raise BadStatus(f"{self.name} answered {status} for /{path}. {_advice(status)}", status)
         try:
             return msgspec.json.decode(NOT_FINITE.sub(b'":null', body), type=shape, strict=False)
@@ -99,11 +99,11 @@ class Http:
 
 
 def _advice(status: int) -> str:
-    if httpx.codes.is_redirect(status):
+    if httpx2.codes.is_redirect(status):
         return "Redirects are not followed: set url to the server that answers itself."
-    if status in (httpx.codes.UNAUTHORIZED, httpx.codes.FORBIDDEN):
+    if status in (httpx2.codes.UNAUTHORIZED, httpx2.codes.FORBIDDEN):
         return "It wants another user, or credentials."
-    return "See its log." if httpx.codes.is_server_error(status) else "Check url."
+    return "See its log." if httpx2.codes.is_server_error(status) else "Check url."
 
 
 def is_loopback(host: str) -> bool:

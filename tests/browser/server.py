@@ -6,7 +6,7 @@ import signal
 import subprocess
 import sys
 
-import httpx
+import httpx2
 
 from tests.real.yarn import wait_until
 
@@ -37,7 +37,7 @@ class Server:
             self.process = subprocess.Popen(command, env=self.environment, stdout=log, stderr=log)
         try:
             self.url = wait_until(self._address, "the server's address", 300)[0]
-            wait_until(lambda: httpx.get(f"{self.url}/healthz", trust_env=False).is_success, "the server")
+            wait_until(lambda: httpx2.get(f"{self.url}/healthz", trust_env=False).is_success, "the server")
         except BaseException:
             self.__exit__()
             raise

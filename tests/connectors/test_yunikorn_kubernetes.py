@@ -8,7 +8,7 @@ from contextlib import contextmanager
 from http.server import BaseHTTPRequestHandler, HTTPServer
 from pathlib import Path
 
-import httpx
+import httpx2
 import msgspec
 import pytest
 
@@ -200,7 +200,7 @@ def denying_webhook(api):
     def denies():
         try:
             api.patch(f"{CONFIGS}?dryRun=All", {"data": {"a": "b"}})
-        except httpx.HTTPStatusError:
+        except httpx2.HTTPStatusError:
             return True
         return False
 
@@ -372,7 +372,7 @@ def test_the_example_role_reaches_no_other_object(cluster):
         {"Authorization": f"Bearer {cluster.token}"},
     )
     folder = CONFIGS.rpartition("/")[0]
-    with httpx.Client(base_url=cluster.api.url, verify=tls, headers=bearer, trust_env=False) as client:
+    with httpx2.Client(base_url=cluster.api.url, verify=tls, headers=bearer, trust_env=False) as client:
         assert client.get(CONFIGS).status_code == 200
         answers = [client.get(folder), client.post(folder, json={"metadata": {"name": "a"}}), client.delete(CONFIGS)]
     assert [answer.status_code for answer in answers] == [403] * 3

@@ -6,7 +6,7 @@ import shutil
 import ssl
 import subprocess
 
-import httpx
+import httpx2
 
 from tests.real.needs import CACHE
 from tests.real.yarn import Daemon, wait_until
@@ -72,7 +72,7 @@ class ApiServer:
             # The key is written after the certificate.
             if not self.certificate.with_suffix(".key").exists():
                 return False
-            self._client = httpx.Client(
+            self._client = httpx2.Client(
                 base_url=self.url,
                 verify=ssl.create_default_context(cafile=self.certificate),
                 headers={"Authorization": f"Bearer {token}"},
@@ -101,7 +101,7 @@ class ApiServer:
     def delete(self, path):
         """One object or a whole collection, at once. A missing one is no error."""
         response = self._client.delete(path, params={"gracePeriodSeconds": 0})
-        if response.status_code != httpx.codes.NOT_FOUND:
+        if response.status_code != httpx2.codes.NOT_FOUND:
             response.raise_for_status()
 
     def add(self, manifest):

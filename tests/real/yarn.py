@@ -18,7 +18,7 @@ from http.cookiejar import CookieJar, DefaultCookiePolicy
 from pathlib import Path
 from xml.sax.saxutils import escape
 
-import httpx
+import httpx2
 
 SOURCES = Path(__file__).with_name("yarn_cluster")
 PACKAGE = "org.apache.hadoop.yarn"
@@ -56,7 +56,7 @@ def scheduler_xml(settings):
 def wait_until(condition, what, seconds=120):
     deadline = time.monotonic() + seconds
     while time.monotonic() < deadline:
-        with contextlib.suppress(httpx.HTTPError):
+        with contextlib.suppress(httpx2.HTTPError):
             if result := condition():
                 return result
         time.sleep(0.25)
@@ -128,7 +128,7 @@ def _client(url):
     # A sign-in cookie would outrank the user that a later request names.
     no_cookies = CookieJar(DefaultCookiePolicy(allowed_domains=[]))
     base = f"{url}/ws/v1/cluster/"
-    return httpx.Client(base_url=base, params={"user.name": ADMIN}, cookies=no_cookies, trust_env=False, timeout=30)
+    return httpx2.Client(base_url=base, params={"user.name": ADMIN}, cookies=no_cookies, trust_env=False, timeout=30)
 
 
 def _start_manager(manager, client):

@@ -12,7 +12,7 @@ import subprocess
 import tempfile
 from pathlib import Path
 
-import httpx
+import httpx2
 import yaml
 
 from tests.real.kubernetes import API_SERVER, ETCD, ApiServer, flags
@@ -72,7 +72,7 @@ class YuniKornCluster:
         }
         self._controller = Daemon(self.folder, "scheduler")
         self._controller.define([str(build(CACHE)), *flags(options)])
-        self._client = httpx.Client(
+        self._client = httpx2.Client(
             base_url=f"{self.url}/ws/v1/", headers={"Accept": "application/json"}, trust_env=False, timeout=10
         )
 

@@ -7,7 +7,7 @@ import sys
 import zipfile
 from pathlib import Path
 
-import httpx
+import httpx2
 import pytest
 
 from tests.browser.server import COMMAND, Server
@@ -24,7 +24,7 @@ def command(server, *arguments, **options):
 
 def client(server, name):
     [token] = command(server, "token", name, check=True).stdout.splitlines()
-    return httpx.Client(
+    return httpx2.Client(
         base_url=f"{server.url}/api/v1/", headers={"Authorization": f"Bearer {token}"}, trust_env=False, timeout=60
     )
 
@@ -75,7 +75,7 @@ def test_the_wheel_alone_serves_styled_pages(tmp_path):
     server = Server(tmp_path, "--demo")
     server.environment |= {"PYTHONPATH": str(tmp_path / "site"), "PYTHONSAFEPATH": "1"}
     (tmp_path / "site/queueadmin/static/from-the-wheel.txt").write_text("yes")
-    with server, httpx.Client(base_url=server.url, trust_env=False, timeout=60, follow_redirects=True) as browser:
+    with server, httpx2.Client(base_url=server.url, trust_env=False, timeout=60, follow_redirects=True) as browser:
         assert browser.get("/static/from-the-wheel.txt").text == "yes"
         browser.get("/sign-in/")
         form = {"username": "editor", "password": server.passwords["editor"], "next": "/clusters/demo-yarn/"}
