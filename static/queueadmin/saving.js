@@ -5,12 +5,16 @@ const sent = new WeakMap();
 let keystrokes = 0;
 let activity = 0; // Grows whenever a request other than a poll starts or ends.
 let running = 0;
-let pointing = false;
 
 const isPoll = (source) => source.matches("[data-poll]");
 
 const waiting = () => [...unsaved.values()].some((state) => !state.failed);
-const saved = () => new Promise((resolve) => (function check() { waiting() ? setTimeout(check, 30) : resolve(); })());
+
+// Act once what is being saved has arrived. If that fails, stay, so that the reason can be read.
+function afterSaving(act, pending = [...unsaved.keys()].filter((source) => !unsaved.get(source).failed)) {
+  if (waiting()) setTimeout(afterSaving, 30, act, pending);
+  else if (!pending.some((source) => unsaved.has(source))) act();
+}
 
 function showState() {
   const label = document.getElementById("saved");
@@ -63,13 +67,13 @@ function showServerValues(source) {
   }
 }
 
-function followDraft() {
-  const change = document.querySelector("#draft-state [name=change]")?.value;
-  const url = new URL(location);
-  if (change && change !== "live" && url.searchParams.get("change") !== change) {
-    url.searchParams.set("change", change);
-    history.replaceState(null, "", url);
-  }
+const draft = () => document.querySelector("#draft-state [name=change]")?.value;
+
+// An address that was written before the first edit opened a draft.
+function inDraft(address) {
+  const url = new URL(address, location);
+  if (Number(draft()) && url.pathname.startsWith("/clusters/")) url.searchParams.set("change", draft());
+  return url;
 }
 
 document.addEventListener("input", ({ target }) => {
@@ -82,10 +86,6 @@ document.addEventListener("input", ({ target }) => {
 document.addEventListener("focusout", ({ target }) => {
   if (target.matches("[data-autosave]") && !unsaved.size) showServerValues();
 });
-
-for (const type of ["pointerdown", "pointerup", "pointercancel"]) {
-  document.addEventListener(type, () => (pointing = type === "pointerdown"));
-}
 
 document.addEventListener("htmx:configRequest", ({ detail }) => {
   detail.headers["X-CSRFToken"] = document.cookie.match(/queueadmin_csrf=([^;]+)/)?.[1];
@@ -100,7 +100,7 @@ document.addEventListener("htmx:confirm", (event) => {
     if (!waiting()) return;
     event.preventDefault();
     // The save may have replaced the button that was pressed.
-    saved().then(() => (elt.isConnected ? issueRequest() : document.getElementById(elt.id || elt.querySelector("button").id)?.click()));
+    afterSaving(() => (elt.isConnected ? issueRequest() : document.getElementById(elt.id || elt.querySelector("button").id)?.click()));
   }
 });
 
@@ -114,7 +114,7 @@ document.addEventListener("htmx:beforeRequest", ({ detail }) => {
 // A poll's answer is dropped if it may be older than the page, or would replace a button while it is pressed.
 document.addEventListener("htmx:beforeSwap", ({ detail }) => {
   const overtaken = running || waiting() || sent.get(detail.xhr).activity !== activity;
-  if (isPoll(detail.requestConfig.elt) && (overtaken || pointing)) detail.shouldSwap = false;
+  if (isPoll(detail.requestConfig.elt) && (overtaken || document.body.matches(":active"))) detail.shouldSwap = false;
 });
 
 document.addEventListener("htmx:afterRequest", ({ detail }) => {
@@ -130,7 +130,7 @@ document.addEventListener("htmx:afterRequest", ({ detail }) => {
     if (autosave && latest) unsaved.delete(source);
     if (autosave) {
       showServerValues(source);
-      followDraft();
+      history.replaceState(null, "", inDraft(location));
       htmx.trigger(document.body, "draft-saved");
     }
   } else {
@@ -141,7 +141,10 @@ document.addEventListener("htmx:afterRequest", ({ detail }) => {
   showState();
 });
 
-export const go = (url) => saved().then(() => location.assign(url));
+export function go(url) {
+  const before = draft();
+  afterSaving(() => location.assign(draft() === before ? url : inDraft(url)));
+}
 
 document.addEventListener("click", (event) => {
   const link = event.target.closest("a[href]");

@@ -60,4 +60,4 @@ document.addEventListener("keydown", (event) => {
 
 document.addEventListener("htmx:oobAfterSwap", applyFolds);
 applyFolds();
-if (!document.querySelector("[autofocus]")) document.querySelector(".tree [aria-current]")?.focus({ preventScroll: true });
+if (!document.querySelector("[autofocus]")) document.querySelector(".tree [aria-current]")?.focus();

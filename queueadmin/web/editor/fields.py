@@ -8,7 +8,7 @@ from django.http import QueryDict
 
 from queueadmin.core.assessment import Judged
 from queueadmin.core.catalogue import Scope, Spec, Type
-from queueadmin.core.document import Address, BadEdit, Document, QueueId, Value
+from queueadmin.core.document import Address, BadEdit, QueueId, Value
 from queueadmin.core.findings import Finding
 from queueadmin.core.operations.queues import write_acl
 from queueadmin.core.operations.shares import amount_in, pools_under
@@ -101,7 +101,7 @@ def groups(workspace: Workspace, judged: Judged, queue: QueueId) -> list[Group]:
         address = Address(*queue, key)
         was = (workspace.before.document if workspace.before else document).value(address)
         about = [finding for finding in findings if finding.setting == key]
-        field = Field(spec, document.value(address), was, _fallback(document, queue, spec), about)
+        field = Field(spec, document.value(address), was, fallback(judged, document.queues[queue].parent, spec), about)
         grouped.setdefault(spec.group, []).append(field)
     return [Group(title, fields) for title, fields in grouped.items()]
 
@@ -151,10 +151,16 @@ def _offered(judged: Judged, queue: QueueId, labels: list[str]) -> list[Spec]:
     return found
 
 
-def _fallback(document: Document, queue: QueueId, spec: Spec) -> str:
-    above = document.queues[queue].parent if spec.inherited else None
+def fallback(judged: Judged, parent: QueueId | None, spec: Spec) -> str:
+    """What applies to a child of `parent` that does not set it."""
+    document, above = judged.document, parent
+    if parent and not spec.inherited:
+        # A general setting with the same key and default is where the queue's default comes from.
+        twin = (Scope.PARTITION, spec.key, spec.default)
+        general = any((each.scope, each.key, each.default) == twin for each in judged.scheduler.catalogue())
+        above = QueueId(parent.partition, "") if general else None
     while above:
         if isinstance(value := document.value(Address(*above, spec.key)), str):
-            return f"{value.strip() or 'nobody'} (from {above.path or 'the general settings'})"
+            return f"{value.strip() or 'nobody'} ({f'from {above.path}' if above.path else 'general'})"
         above = document.queues[above].parent
     return f"{spec.default} (default)" if spec.default else ""

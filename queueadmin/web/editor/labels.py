@@ -101,7 +101,5 @@ def _keys(judged: Judged, label: str) -> LabelKeys:
     if keys is None:
         raise BadEdit(f"{judged.scheduler.title} has no node labels.")
     if not re.fullmatch(NAME, label):
-        raise BadEdit(
-            f"“{label}” cannot be a node label. Use letters and digits, then also - and _."
-        )
+        raise BadEdit(f"“{label}” cannot be a node label. Use letters and digits, then also - and _.")
     return keys

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from functools import cached_property
 from itertools import islice
 from typing import NamedTuple
 from urllib.parse import quote_plus
@@ -11,7 +12,7 @@ from queueadmin.core.document import QueueId
 from queueadmin.core.findings import Severity
 from queueadmin.core.scheduler import Share
 from queueadmin.core.snapshot import LiveQueue
-from queueadmin.core.units import MEMORY
+from queueadmin.core.units import MEMORY, resources
 from queueadmin.web.workspace import Workspace
 
 ROW_BUDGET = 120
@@ -19,6 +20,8 @@ ROW_BUDGET = 120
 MAX_ROWS = 1000
 COLOURS = 6
 NARROWEST = 0.002
+PICTURE_LETTERS = 140
+"""About how many fit across the picture."""
 
 
 class Tag(NamedTuple):
@@ -63,6 +66,14 @@ class Bar(NamedTuple):
         return 28 * self.level
 
 
+def fitted(letters: float, name: str, more: str = "") -> str:
+    """As much of a bar's caption as it has room for."""
+    room = int(letters)
+    if len(name) <= room:
+        return f"{name} {more}".strip() if len(name) + len(more) < room else name
+    return f"{name[: room - 1]}…" if room > 3 else ""
+
+
 def _kept_panel(workspace: Workspace) -> str | None:
     """Whoever is sharing out, or reading history, goes on with that at the next queue."""
     panel = workspace.query.get("panel")
@@ -86,6 +97,12 @@ class Tree:
     @property
     def cut(self) -> bool:
         return len(self.rows) == MAX_ROWS
+
+    @cached_property
+    def shows_guarantees(self) -> bool:
+        """Not where they are unknown, or where every capacity is written as that very amount."""
+        shares = (row.share for row in self.rows if row.share and row.share.guaranteed)
+        return any(share.capacity != resources(share.guaranteed) for share in shares)
 
     @property
     def root(self) -> QueueId | None:
@@ -213,4 +230,5 @@ class Tree:
     def _bar(self, queue: QueueId, x: float, width: float, level: int, colour: int) -> Bar:
         name, percent = queue.path.rpartition(".")[2], f"{round(100 * self._fraction(queue), 1):g}%"
         title, link = f"{queue.path}: {percent} of the cluster", self.prefix + quote_plus(queue.path)
-        return Bar(name if level else f"{name} {percent}", title, link, f"{x:.3%}", f"{width:.3%}", level, colour)
+        caption = fitted(PICTURE_LETTERS * width - 1, name, "" if level else percent)
+        return Bar(caption, title, link, f"{x:.3%}", f"{width:.3%}", level, colour)

@@ -124,7 +124,7 @@ def _choices(judged: Judged, parent: QueueId) -> dict[str, Any]:
     pools = pools_under(judged, parent)
     paths = [queue.path for queue in document.queues if queue.partition == parent.partition and queue.path]
     limits = [
-        spec
+        (spec, fields.fallback(judged, parent, spec))
         for spec in scheduler.catalogue()
         if spec.onboarding and spec.scope in (Scope.QUEUE, Scope.LEAF) and spec.type is not Type.ACL
     ]
