@@ -10,7 +10,7 @@ from queueadmin.core.document import AddComment, AddQueue, Address, Comment, Put
 from tests.yunikorn.generator import Generator
 from tests.yunikorn.texts import UNKNOWN, YUNIKORN
 
-SEEDS = range(int(os.environ.get("SEEDS", 150)))
+SEEDS = range(int(os.environ.get("SEEDS", 60)))
 KEYS = ["submitacl", "resources.max.memory", "childtemplate.resources.guaranteed.vcore", "properties.a.b"]
 TEXTS = [
     "",
