@@ -21,11 +21,14 @@ STOP_SECONDS = 8
 @click.option("--port", type=click.IntRange(0, 65535), default=8000, show_default=True, help="0 takes any free one.")
 def command(demo: bool, port: int) -> None:
     """Migrate, then run the web server and a worker on 127.0.0.1. Data lives in QUEUEADMIN_HOME."""
+    listener = socket.socket()
+    listener.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, 1)
     try:
-        listener = socket.create_server(("127.0.0.1", port))
+        listener.bind(("127.0.0.1", port))
     except OSError as error:
         raise Failure(f"Cannot listen on port {port}: {os.strerror(error.errno or 0)}. Try --port.") from None
     _prepare(demo)
+    listener.listen()
     web = ["gunicorn", "queueadmin.wsgi", f"--bind=fd://{listener.fileno()}", "--workers=2", "--threads=4"]
     web += ["--timeout=120", "--graceful-timeout=5", "--log-level=warning", "--no-control-socket"]
     click.echo(f"queueadmin is at http://127.0.0.1:{listener.getsockname()[1]}/ with its data in {home()}")

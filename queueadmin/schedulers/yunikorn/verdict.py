@@ -1,6 +1,7 @@
 """Would YuniKorn start on a config, and what would its queues get?"""
 
 from collections.abc import Iterable, Iterator
+from dataclasses import replace
 
 from queueadmin.core import units
 from queueadmin.core.document import QueueId
@@ -96,7 +97,7 @@ def _guarantees_fit_cluster(
             f"The queues under {partition.root} are guaranteed {wanted} in all, but the nodes have {there} usable. "
             "Not every guarantee can be met. Lower some, or add nodes."
         )
-        yield partition.root.warning("guarantees-over-cluster", message)
+        yield replace(partition.root.warning("guarantees-over-cluster", message), about_nodes=True)
 
 
 def _shares(
