@@ -18,7 +18,9 @@ function afterSaving(act, pending = [...unsaved.keys()].filter((source) => !unsa
 
 function showState() {
   const label = document.getElementById("saved");
-  if (label) label.textContent = waiting() ? "Saving…" : unsaved.size ? "Not saved" : "Saved";
+  if (!label) return;
+  label.textContent = waiting() ? "Saving…" : unsaved.size ? "Not saved" : "Saved";
+  if (label.matches("[data-first]")) document.getElementById("draft").hidden = !unsaved.size;
 }
 
 function problemSlot(source) {

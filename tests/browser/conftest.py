@@ -30,10 +30,14 @@ def seeded(tmp_path_factory):
 
 
 @pytest.fixture(scope="module")
-def server(seeded, tmp_path_factory):
+def demo_home(seeded, tmp_path_factory):
+    return shutil.copytree(seeded, tmp_path_factory.mktemp("demo") / "home")
+
+
+@pytest.fixture(scope="module")
+def server(demo_home):
     """The demo. A module's tests share it, so each one that rolls out keeps to queues of its own."""
-    home = shutil.copytree(seeded, tmp_path_factory.mktemp("demo") / "home")
-    with Server(home, "--demo") as server:
+    with Server(demo_home, "--demo") as server:
         yield server
 
 

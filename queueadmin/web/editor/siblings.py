@@ -10,10 +10,8 @@ from queueadmin.core.findings import Finding
 from queueadmin.core.impact import ShareChange
 from queueadmin.core.operations.shares import pools_under
 from queueadmin.core.scheduler import Pool
-from queueadmin.web.editor.tree import COLOURS, Bar, fitted
+from queueadmin.web.editor.tree import COLOURS, Bar
 from queueadmin.web.workspace import Workspace
-
-PANEL_LETTERS = 56
 
 
 class Member(NamedTuple):
@@ -75,9 +73,8 @@ def _bars(amounts: dict[QueueId, Decimal], level: int) -> list[Bar]:
     for number, (queue, amount) in enumerate(amounts.items()):
         if amount > 0 and total > 0:
             name, colour = queue.path.rpartition(".")[2], number % COLOURS if level else COLOURS
-            caption = fitted(float(PANEL_LETTERS * amount / total) - 1, name)
             bars.append(
-                Bar(caption, f"{name}: {amount:f}", "", f"{x / total:.3%}", f"{amount / total:.3%}", level, colour)
+                Bar(name, f"{name}: {amount:f}", "", f"{x / total:.3%}", f"{amount / total:.3%}", level, colour)
             )
             x += amount
     return bars

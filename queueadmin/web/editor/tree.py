@@ -19,9 +19,7 @@ ROW_BUDGET = 120
 """Deeper levels stay folded once the table has this many rows."""
 MAX_ROWS = 1000
 COLOURS = 6
-NARROWEST = 0.002
-PICTURE_LETTERS = 140
-"""About how many fit across the picture."""
+NARROWEST = 0.005
 
 
 class Tag(NamedTuple):
@@ -64,14 +62,6 @@ class Bar(NamedTuple):
     @property
     def y(self) -> int:
         return 28 * self.level
-
-
-def fitted(letters: float, name: str, more: str = "") -> str:
-    """As much of a bar's caption as it has room for."""
-    room = int(letters)
-    if len(name) <= room:
-        return f"{name} {more}".strip() if len(name) + len(more) < room else name
-    return f"{name[: room - 1]}…" if room > 3 else ""
 
 
 def _kept_panel(workspace: Workspace) -> str | None:
@@ -230,5 +220,4 @@ class Tree:
     def _bar(self, queue: QueueId, x: float, width: float, level: int, colour: int) -> Bar:
         name, percent = queue.path.rpartition(".")[2], f"{round(100 * self._fraction(queue), 1):g}%"
         title, link = f"{queue.path}: {percent} of the cluster", self.prefix + quote_plus(queue.path)
-        caption = fitted(PICTURE_LETTERS * width - 1, name, "" if level else percent)
-        return Bar(caption, title, link, f"{x:.3%}", f"{width:.3%}", level, colour)
+        return Bar(name if level else f"{name} {percent}", title, link, f"{x:.3%}", f"{width:.3%}", level, colour)
