@@ -79,6 +79,10 @@ def rebalance(
             f"The queues to take from have {units.number(have, 6)}, but {units.number(have - left, 6)} is needed."
         )
     step = _step([left, *movable.values()], places)
+    if left and have:
+        # Rounding is not to take all from a small donor. An eighth of a core is the finest that a file can hold.
+        smallest = Fraction(min(filter(None, movable.values())) * left / have)
+        step = next((step / parts for parts in (1, 2, 4) if step / parts <= smallest), step / 8)
     return {**amounts, **(_evenly(movable, left - have, step) if evenly else _in_steps(left, movable, step))}
 
 

@@ -18,12 +18,13 @@ def merge_ordered(
     dropped = {item for item in before if not mine[item] and not live[item]}
     base = [item for item in base if item not in dropped]
     merged, clean = merge_sequences(base, ours, theirs, stack=stack)
-    if stack:
-        merged = _last_copies(merged, due)
-    # A move reads as a removal and an insertion, and could so revive an item that the other side removed.
-    if not clean or Counter(merged) != due:
-        return None
-    return tuple(merged) if all(_keeps_order(base, side, merged) for side in (ours, theirs)) else None
+    # Stacked edits both hold what both added, of which one copy stays.
+    orders = (_last_copies(merged[::-1], due)[::-1], _last_copies(merged, due)) if stack else (merged,)
+    for order in orders if clean else ():
+        # A move reads as a removal and an insertion, and could so revive an item that the other side removed.
+        if Counter(order) == due and all(_keeps_order(base, side, order) for side in (ours, theirs)):
+            return tuple(order)
+    return None
 
 
 def _last_copies(items: list[str], due: Counter[str]) -> list[str]:

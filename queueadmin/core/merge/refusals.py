@@ -84,7 +84,7 @@ def _disputed(sides: Sides, merged: Document) -> Suspects:
 
 
 def _circles(merged: Document, edited: Suspects, faults: list[Finding]) -> list[list[Address]]:
-    """The edited settings above and below a fault: those with its key, those with a like key, and all."""
+    """The edited settings above and below a fault: with its key, with a key that it mentions, its own, and all."""
     queue = faults[0].owner
     related = merged.subtree(queue)[1:] if queue.path and queue in merged.queues else []
     above: QueueId | None = queue
@@ -94,8 +94,11 @@ def _circles(merged: Document, edited: Suspects, faults: list[Finding]) -> list[
     near = [address for each in related for address in edited.get(each, ())]
     keys = {fault.setting or "" for fault in faults}
     words = {word for fault in faults for word in _words(fault.setting or "") | _words(fault.code)}
-    same, alike = [at for at in near if at.key in keys], [at for at in near if _words(at.key) & words]
-    return list({len(circle): circle for circle in (same, alike, near) if circle}.values())
+    told = {word for fault in faults for word in re.findall(r"[\w-]+", fault.message)}
+    same = [at for at in near if at.key in keys]
+    alike = [at for at in near if _words(at.key) & words or at.key.rpartition(".")[2] in told]
+    own = [at for at in near if f"{at.queue}.".startswith(f"{queue.path}.")]
+    return list({tuple(circle): circle for circle in (same, alike, own, near) if circle}.values())
 
 
 def _words(key: str) -> set[str]:

@@ -1,5 +1,6 @@
 """Operations that change the tree. Each makes one complete edit: shares, access and rules included."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 from decimal import Decimal
 
@@ -42,9 +43,13 @@ class Add(Operation, frozen=True, kw_only=True, tag="add"):
 
     def __call__(self, judged: Judged) -> Document:
         parent = self.find_queue(judged.document)
-        grown, (queue,) = _with_children(judged, parent, [self.name])
-        grown = _give_share(_started(grown, queue), queue, self.share, self.balance)
-        edits: list[Edit] = [Put(Address(*queue, key), value) for key, value in self.settings.items()]
+        listing, (queue,) = _listing(judged.document, parent, [self.name])
+        grown = _edited(_unambiguous(judged, [self.name]), listing)
+        edits = list(judged.scheduler.starter(grown.document, queue))
+        if self.share.strip() and not _has_siblings(grown.document, queue):
+            grown, edits = _edited(grown, edits), []
+        edits += _share_of(grown, queue, self.share, self.balance)
+        edits += [Put(Address(*queue, key), value) for key, value in self.settings.items()]
         who = Principals(frozenset(self.users), frozenset(self.groups))
         if (self.users or self.groups) and judged.scheduler.submit_key:
             edits.append(Put(Address(*queue, judged.scheduler.submit_key), write_acl(self.users, self.groups)))
@@ -84,7 +89,7 @@ class Move(Operation, frozen=True, kw_only=True, tag="move"):
     name: str
     parent: str = ""
     share: str = ""
-    """Its share under a new parent. With none it keeps its own, unless that is a percentage."""
+    """Its share under a new parent. With none it keeps its own, unless that is a percentage or a weight."""
     balance: str = PROPORTIONALLY
 
     @property
@@ -101,23 +106,21 @@ class Move(Operation, frozen=True, kw_only=True, tag="move"):
         parent = self.find_queue(source, self.parent) if self.parent else home
         if parent in source.subtree(old):
             raise BadEdit(f"{old} cannot move under itself.")
-        moved, (new,) = _with_children(judged, parent, [self.name])
+        listing, (new,) = _listing(source, parent, [self.name])
         stays = parent == home
         # Percentages and weights mean nothing under another parent. Amounts do, and go with the queue.
         relative = [] if stays else [pool for pool in pools_under(judged, home) if pool.unit in RELATIVE]
-        moved = moved if stays else _started(moved, new)
-        moved = _edited(moved, copy_of(source, old, new, leaving_out={pool.key for pool in relative}))
+        copy = copy_of(source, old, new, leaving_out={pool.key for pool in relative})
+        moved = _edited(_unambiguous(judged, [self.name]), [*listing, *copy])
+        starter = [] if stays else judged.scheduler.starter(moved.document, new)
+        started = [put for put in starter if isinstance(put, Put) and put.address not in moved.document.settings]
         rules = list(judged.scheduler.retarget(moved.document, old, new))
         handed = _hand_over(judged, old, PROPORTIONALLY) if relative else []
-        moved = _edited(moved, [*rules, *handed, RemoveQueue(old)])
-        if not stays:
-            if (
-                not self.share.strip()
-                and _has_siblings(moved.document, new)
-                and any(p.amounts.get(old) for p in relative)
-            ):
-                raise BadEdit(f"{old} has a share of {home}. Say what share of {parent} it is to have.")
-            moved = _give_share(moved, new, self.share, self.balance)
+        moved = _edited(moved, [*started, *rules, *handed, RemoveQueue(old)])
+        had_share = any(pool.amounts.get(old) for pool in relative)
+        if had_share and not self.share.strip() and _has_siblings(moved.document, new):
+            raise BadEdit(f"{old} has a share of {home}. Say what share of {parent} it is to have.")
+        moved = moved if stays else _edited(moved, _share_of(moved, new, self.share, self.balance))
         result = accepted(judged, with_layout(judged, moved.document, old, new))
         if rules and not stays:
             require_no_lockout(judged, result, old)
@@ -138,11 +141,12 @@ class Split(Operation, frozen=True, kw_only=True, tag="split"):
         if judged.document.queues[queue].children or not self.names:
             raise BadEdit("Choose a leaf queue, and name the queues to split it into.")
         scheduler = judged.scheduler
-        alone, (first,) = _with_children(judged, queue, list(self.names[:1]))
+        listing, children = _listing(judged.document, queue, self.names)
+        first, alone = children[0], _edited(_unambiguous(judged, self.names), listing[:1])
         whole = [edit for edit in scheduler.starter(alone.document, first) if isinstance(edit, Put)]
-        grown, children = _with_children(judged, queue, list(self.names))
         parts = {put.address.key: scheduler.divided(str(put.value), len(children)) for put in whole}
-        grown = _edited(grown, [Put(Address(*child, key), part) for child in children for key, part in parts.items()])
+        started = [Put(Address(*child, key), part) for child in children for key, part in parts.items()]
+        grown = _edited(alone, [*listing[1:], *started])
         edits = list(scheduler.retarget(grown.document, queue, first))
         above = judged.document.queues[queue].parent
         own = {pool.key: pool.amounts.get(queue) for pool in pools_under(judged, above)} if above else {}
@@ -178,8 +182,8 @@ def _has_siblings(document: Document, queue: QueueId) -> bool:
     return len(document.queues[_parent(document, queue)].children) > 1
 
 
-def _with_children(judged: Judged, parent: QueueId, names: list[str]) -> tuple[Judged, list[QueueId]]:
-    document, added = judged.document, {}
+def _listing(document: Document, parent: QueueId, names: Sequence[str]) -> tuple[list[Edit], list[QueueId]]:
+    added = {}
     for name in names:
         queue = document.child_id(parent, name)
         if not name or "." in name or name.split() != [name]:
@@ -187,21 +191,22 @@ def _with_children(judged: Judged, parent: QueueId, names: list[str]) -> tuple[J
         if queue in document.queues or queue in added:
             raise BadEdit(f"{queue} exists already. Choose another name.")
         added[queue] = name
-    # A rule that knows another queue by one of these names alone would become ambiguous, so it gets the full path.
+    return [AddQueue(queue, name, parent) for queue, name in added.items()], list(added)
+
+
+def _unambiguous(judged: Judged, names: Sequence[str]) -> Judged:
+    """A rule that knows a queue by one of these names alone gets its full path, before a namesake arrives."""
+    document = judged.document
     wanted = set(names)
     namesakes = {place.name: queue for queue, place in document.queues.items() if queue.path and place.name in wanted}
     for namesake in namesakes.values():
         judged = _edited(judged, list(judged.scheduler.retarget(judged.document, namesake, namesake)))
-    return _edited(judged, [AddQueue(queue, name, parent) for queue, name in added.items()]), list(added)
+    return judged
 
 
-def _started(judged: Judged, queue: QueueId) -> Judged:
-    return _edited(judged, list(judged.scheduler.starter(judged.document, queue)))
-
-
-def _give_share(judged: Judged, queue: QueueId, typed: str, balance: str) -> Judged:
+def _share_of(judged: Judged, queue: QueueId, typed: str, balance: str) -> list[Edit]:
     if not typed.strip():
-        return judged
+        return []
     parent = _parent(judged.document, queue)
     pool = next((pool for pool in pools_under(judged, parent) if not pool.label), None)
     if pool is None:
@@ -209,7 +214,7 @@ def _give_share(judged: Judged, queue: QueueId, typed: str, balance: str) -> Jud
     amount = amount_in(judged, pool, typed)
     if pool.total and amount != pool.total and not _has_siblings(judged.document, queue):
         raise BadEdit(f"{queue} would be the only child of {parent}, and so has all of it. Leave the share empty.")
-    return _edited(judged, list(puts(pool, shared_out(judged, pool, {queue: amount}, balance))))
+    return list(puts(pool, shared_out(judged, pool, {queue: amount}, balance)))
 
 
 def _hand_over(judged: Judged, queue: QueueId, balance: str) -> list[Put]:

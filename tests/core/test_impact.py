@@ -1,0 +1,102 @@
+from dataclasses import replace
+
+import pytest
+
+from queueadmin.core.assessment import Assessment
+from queueadmin.core.operations import Add, Convert, Remove, Share
+from queueadmin.core.snapshot import Application, LiveQueue, Snapshot
+from queueadmin.core.units import GB
+from tests.core.examples import MEMORY, THREE, after, put, yarn, yunikorn
+from tests.yarn.engine import queues
+
+NESTED = yarn(THREE | queues("root.ml", a="50", b="50"))
+CLOSED = {"root.acl_submit_applications": " ", "root.acl_administer_queue": " "}
+
+
+def assess(base, *operations, live=None):
+    base = replace(base, environment=replace(base.environment, live=live, site={"yarn.acl.enable": "true"}))
+    return Assessment(base, after(base, *operations))
+
+
+def gains(assessment):
+    return {change.queue.path: (change.gain_text, change.why) for change in assessment.shares}
+
+
+def moves(assessment):
+    return [(move.who, move.old.queue, move.new.accepted and move.new.queue) for move in assessment.rerouted]
+
+
+def test_children_gain_and_lose_with_their_parent():
+    assert gains(assess(NESTED, Share(queue="root", amounts={"ml": "20"}, balance="etl"))) == {
+        "root.etl": ("+100 GB", "Edited"),
+        "root.ml": ("−100 GB", "Edited"),
+        "root.ml.a": ("−50 GB", "Follows other queues"),
+        "root.ml.b": ("−50 GB", "Follows other queues"),
+    }
+
+
+def test_a_new_weight_dilutes_its_siblings():
+    assessment = assess(yarn(queues(etl="1w")), Add(queue="root", name="ml", share="1", balance="nobody"))
+    assert gains(assessment) == {"root.etl": ("−500 GB", "Follows other queues"), "root.ml": ("+500 GB", "New")}
+
+
+def test_a_lower_max_lowers_the_ceilings_below_it():
+    changes = assess(yunikorn(), put("root.teams", "resources.max.memory", "200Gi")).shares
+    assert [change.limits for change in changes] == [[("Ceiling", "none", "200 GB")]] * 4
+
+
+@pytest.mark.parametrize(
+    ("base", "partition", "queue", "key", "lower"),
+    [(yarn(), "", "root.ml", "capacity", "1"), (yunikorn(), "default", "root.teams.ml", MEMORY, "10Gi")],
+)
+@pytest.mark.parametrize(("used", "warned"), [(20, True), (5, False)])
+def test_a_guarantee_below_current_use_is_a_warning(base, partition, queue, key, lower, used, warned):
+    live = Snapshot((LiveQueue(queue, partition, used={"": {"memory": used * GB}}),))
+    assessment = assess(base, put(queue, key, lower), live=live)
+    assert [finding.queue for finding in assessment.findings if finding.code == "below-use"] == [queue] * warned
+
+
+def test_users_and_groups_of_changed_rules_land_elsewhere():
+    base = yarn(THREE | {"queue-mappings": "u:user1:ml,g:risk:ml,u:user2:etl"})
+    assert moves(assess(base, put("", "queue-mappings", ("u:user1:etl", "u:user2:etl")))) == [
+        ("User user1", "root.ml", "root.etl"),
+        ("Group risk", "root.ml", "root.default"),
+    ]
+
+
+@pytest.mark.parametrize("base", [yarn(), yunikorn()])
+def test_removing_the_default_queue_turns_away_users_whom_nothing_names(base):
+    assert moves(assess(base, Remove(queue="root.default"))) == [("Any other user", "root.default", False)]
+
+
+def test_a_recent_user_who_loses_access_is_named():
+    base = yarn(THREE | CLOSED | {"root.ml.acl_submit_applications": " risk"})
+    live = Snapshot(applications=(Application("1", "user1", "root.ml", "RUNNING"),), groups={"user1": ("risk",)})
+    assessment = assess(base, put("root.ml", "acl_submit_applications", " fraud"), live=live)
+    assert moves(assessment) == [("User user1", "root.ml", False)]
+    assert [(each.gained, each.lost) for each in assessment.access] == [(("group fraud",), ("group risk",))]
+
+
+def test_access_is_reported_once_at_the_highest_queue():
+    base = after(yunikorn(root=""), put("root.teams.ml", "submitacl", "user1"))
+    changes = assess(base, put("root.teams", "submitacl", "user1,user2")).access
+    assert [(each.queue.path, each.gained) for each in changes] == [("root.teams", ("user user1", "user user2"))]
+
+
+def test_a_config_that_cannot_load_reroutes_nobody():
+    assert moves(assess(yunikorn(), put("root.teams.ml", MEMORY, "1Ti"))) == []
+
+
+@pytest.mark.parametrize(
+    ("base", "operation"),
+    [
+        (NESTED, Convert(queue="root.ml", unit="w")),
+        (NESTED, put("root.ml", "maximum-capacity", "100")),
+        (NESTED, put("root.ml", "acl_submit_applications", "user1")),
+        (NESTED, put("", "node-locality-delay", "3")),
+        (yunikorn(), put("root.teams.ml", MEMORY, "30720Mi")),
+        (yunikorn(), put("root.teams.ml", "properties.owner", "ml")),
+    ],
+)
+def test_an_edit_that_changes_nothing_for_anyone_has_no_impact(base, operation):
+    assert assess(base, operation).impact_json() == {"shares": [], "placement": [], "access": []}
