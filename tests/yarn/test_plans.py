@@ -169,6 +169,12 @@ def test_a_restart_says_why(old, new, direct, why):
     assert why in only(result, "needs-restart").message
 
 
+def test_leaving_legacy_mode_is_refused_with_a_label_that_no_node_has():
+    old = TWO | {"root.a.accessible-node-labels.gpu.capacity": 100}
+    assert plan(old, old | VECTORS).direct is False
+    assert plan(old, old | VECTORS, environment=Environment()).direct is None
+
+
 def test_a_restart_that_is_asked_for_comes_after_the_drain():
     assert actions(plan(TWO, ONE, restart=True).steps) == ["refresh", "drain", "restart"]
 

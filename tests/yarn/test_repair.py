@@ -33,6 +33,11 @@ def test_there_is_no_way_back_once_a_half_added_queue_has_applications():
     assert repair(TWO, THREE, running=TWO, applications=(Application("1", "etl", "c", "RUNNING"),)) == ()
 
 
+def test_weights_that_were_loaded_before_the_refusal_are_overwritten():
+    refused = queues(a="9w", b="1w") | {"queue-mappings": "u:etl:nowhere"}
+    assert [values(step)["root.a.capacity"] for step in repair(TWO, refused, running=TWO)] == ["60w", "60"]
+
+
 def test_a_queue_left_stopped_is_reopened():
     stopped = TWO | {"root.b.state": "STOPPED"}
     assert [values(step).get("root.b.state") for step in repair(TWO, stopped, running=stopped)] == ["RUNNING", None]

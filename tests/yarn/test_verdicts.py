@@ -67,6 +67,7 @@ def test_every_version_refuses(settings, code, version):
     [
         queues(a=33.33, b=33.33, c=33.33),
         queues(a=50, b=50.05),
+        TWO | V1 | {"root.a.leaf-queue-template.maximum-capacity": "[memory = 1024]"},
         queues(a="1e2f", b="NaN"),
         TWO | {"root.queues": " a , b,", "root.capacity": "all"},
         NESTED | {"root.b.user-limit-factor": "unread on a parent"},

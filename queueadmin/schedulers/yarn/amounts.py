@@ -45,6 +45,8 @@ class Reading(NamedTuple):
     labelled: bool = False
     root: bool = False
     template: bool = False
+    in_absolute: bool = False
+    """Of a template: is its parent absolute? Only then is its maximum read as resources."""
 
     @property
     def modern(self) -> bool:
@@ -157,7 +159,8 @@ def _pairs(items: str) -> list[tuple[str, str]]:
 
 def _resources(text: str, reading: Reading) -> tuple[Vector | None, tuple[str, ...]]:
     found = _RESOURCES.match(text)
-    if not found or (reading.template and not reading.modern):
+    is_unread = reading.template and not (reading.modern and (reading.in_absolute or not reading.maximum))
+    if not found or is_unread:
         return None, ()
     amounts, dropped = dict.fromkeys(reading.types, 0), []
     for written_name, value in _pairs(found[1].strip()):

@@ -140,6 +140,8 @@ class QueueReader:
         key = within + label_key(label, "maximum-capacity" if maximum else "capacity")
         is_root = not queue.parent and not within
         reading = amounts.Reading(self.conf.version, self.conf.site.types, maximum, bool(label), is_root, bool(within))
+        if within:
+            reading = reading._replace(in_absolute=self.is_absolute(queue.portions[""].written))
         amount = amounts.parse(self.get(f"{queue.path}.{key}"), reading)
         if amount.fault:
             self.reader.refuse("bad-capacity", queue.path, key, amount.fault)

@@ -4,11 +4,13 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from queueadmin.core.document import BadEdit, Edit
+from queueadmin.core.findings import Severity, of_severity
 from queueadmin.core.plan import Step
 from queueadmin.core.snapshot import Environment, Snapshot
 from queueadmin.schedulers.yarn.model import RUNNING, STOPPED, Queue, Tree
 from queueadmin.schedulers.yarn.planning import restarts
 from queueadmin.schedulers.yarn.planning.course import Course, set_state
+from queueadmin.schedulers.yarn.rules import start
 from queueadmin.schedulers.yarn.rules.loading import listing
 from queueadmin.schedulers.yarn.rules.memory import Memory
 from queueadmin.schedulers.yarn.rules.refresh import refresh
@@ -74,6 +76,13 @@ def _half_applied(good: Tree, refused: Tree, live: Snapshot) -> Memory:
             and _has_allocation(good, held.queue, other, seen.reported.get("maximumAllocation") or {})
         ):
             queues[seen.path] = replace(held, queue=other)
+    faults = [*start.at_any_load(refused), *refresh(Memory.of(good), refused).faults]
+    if not of_severity(faults, Severity.ERROR):
+        # Its queues were sound, so they were loaded before it failed, and the shares of their weights are remembered.
+        for path in queues.keys() & refused.queues.keys():
+            portions = refused.queues[path].portions
+            weighted = {label: portion for label, portion in portions.items() if portion.normalized_weight > 0}
+            queues[path] = replace(queues[path], portions={**queues[path].portions, **weighted})
     return replace(memory, queues=queues)
 
 

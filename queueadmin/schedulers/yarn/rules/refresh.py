@@ -6,13 +6,14 @@ from dataclasses import dataclass, replace
 from queueadmin.core.findings import Finding, Severity, of_severity
 from queueadmin.schedulers.yarn import java
 from queueadmin.schedulers.yarn.amounts import Amount
+from queueadmin.schedulers.yarn.conf import NOT_CHECKED
 from queueadmin.schedulers.yarn.model import DRAINING, RUNNING, STOPPED, Kind, Queue, Tree
 from queueadmin.schedulers.yarn.rules import capacity, limits, siblings, start
 from queueadmin.schedulers.yarn.rules.loading import Loading
 from queueadmin.schedulers.yarn.rules.memory import Held, Memory
 from queueadmin.schedulers.yarn.rules.siblings import Family, Member
 from queueadmin.schedulers.yarn.site import allocation_keys
-from queueadmin.schedulers.yarn.tree import V1_ENABLED
+from queueadmin.schedulers.yarn.tree import LEGACY_MODE, V1_ENABLED
 
 NEEDS_RESTART = "needs-restart"
 
@@ -34,6 +35,7 @@ def refresh(memory: Memory, tree: Tree) -> Refreshed:
     early = [
         *start.comparisons(update.loading),
         *_variables_are_defined(tree),
+        *_labels_survive_leaving_legacy_mode(memory, tree),
         *(fault for held in memory.queues.values() for fault in _may_change_shape(held, tree)),
     ]
     late = list(update.visit(tree.root, RUNNING, stopping=False))
@@ -45,6 +47,20 @@ def _variables_are_defined(tree: Tree) -> Iterator[Finding]:
     for key, variable in tree.conf.from_defaults.items():
         message = f"{key} uses {variable}, which only yarn-default.xml defines, and a refresh does not read that file."
         yield tree.conf.error(NEEDS_RESTART, "", key, message)
+
+
+def _labels_survive_leaving_legacy_mode(memory: Memory, tree: Tree) -> Iterator[Finding]:
+    """Legacy mode gives root a read-only zero for a label that does not exist, and the other mode writes to it."""
+    if tree.legacy or not memory.loaded.legacy:
+        return
+    for label in filter(None, tree.root.configured_labels):
+        if label not in memory.loaded.root.portions:
+            continue
+        message = f"A refresh cannot turn legacy mode off while the file names label {label}"
+        if not tree.sized:
+            yield tree.conf.warning(NOT_CHECKED, "", LEGACY_MODE, f"Not checked: {message}, unless that label exists.")
+        elif label not in tree.totals:
+            yield tree.conf.error(NEEDS_RESTART, "", LEGACY_MODE, f"{message}, which no node has.")
 
 
 def _may_change_shape(held: Held, tree: Tree) -> Iterator[Finding]:
