@@ -4,6 +4,7 @@ import pytest
 from playwright.sync_api import expect
 
 from tests.browser.person import YARN
+from tests.real.yarn import wait_until
 
 pytestmark = pytest.mark.real
 
@@ -18,8 +19,8 @@ def hold(person, pattern):
 
 
 def first_of(person, held):
-    while not held:
-        person.page.evaluate("new Promise(requestAnimationFrame)")
+    # Playwright hands over requests only while it is being asked something.
+    wait_until(lambda: person.page.title() and held, "a request")
     return held.pop(0)
 
 

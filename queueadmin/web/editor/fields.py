@@ -77,16 +77,16 @@ class Group:
 
     @property
     def shown(self) -> list[Field]:
-        return [field for field in self.fields if field.busy or field.spec.onboarding] if self.folds else self.fields
+        return [field for field in self.fields if not self._folds(field)]
 
     @property
     def folded(self) -> list[Field]:
-        return [field for field in self.fields if not (field.busy or field.spec.onboarding)] if self.folds else []
+        return [field for field in self.fields if self._folds(field)]
 
-    @property
-    def folds(self) -> bool:
-        """A long group that opens because something in it is set keeps the rest out of the way."""
-        return self.busy and len(self.fields) > SHORT_GROUP
+    def _folds(self, field: Field) -> bool:
+        """A long group that opens because something in it is set keeps its lesser settings out of the way."""
+        wanted = field.busy or field.spec.onboarding or field is self.fields[0]
+        return not wanted and self.busy and len(self.fields) > SHORT_GROUP
 
 
 def groups(workspace: Workspace, judged: Judged, queue: QueueId) -> list[Group]:

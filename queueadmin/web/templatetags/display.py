@@ -65,6 +65,12 @@ def memory(amounts: Mapping[str, int] | None) -> str:
 
 
 @register.filter
+def unbroken(amounts: str) -> str:
+    """So that "2 TB, 512 cores" wraps only at its comma."""
+    return ", ".join(part.replace(" ", "\N{NO-BREAK SPACE}") for part in amounts.split(", "))
+
+
+@register.filter
 def percent(fraction: float | None) -> str:
     return "–" if fraction is None else f"{units.number(100 * fraction)}%"
 
