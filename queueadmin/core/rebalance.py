@@ -76,7 +76,8 @@ def rebalance(
         raise BadEdit("No queue is left to balance with. Unlock one.")
     if left < 0:
         raise BadEdit(
-            f"The queues to take from have {units.number(have, 6)}, but {units.number(have - left, 6)} is needed."
+            f"The queues to take from have {units.number(have, 6)}, but {units.number(have - left, 6)} is needed. "
+            "Ask for less, or take it from others."
         )
     step = _step([left, *movable.values()], places)
     if left and have:

@@ -98,6 +98,7 @@ def test_a_new_namesake_does_not_make_a_short_name_ambiguous():
 def test_a_rename_reaches_every_key_that_names_the_queue():
     by_name = "/yarn.scheduler.queue-placement-rules.app-name"
     naming = {by_name: "train:ml, load:etl", "workflow-priority-mappings": "w:root.ml:2", "root.ml.made.priority": "3"}
+    naming["root.etl.priority"] = "${yarn.scheduler.capacity.root.ml.priority}"
     base = yarn(THREE | naming, element("root.ml.priority", "1", "<description>Why.</description><!-- Ask. -->"))
     text = base.document.text.replace("root.ml", "root.science").replace("train:ml", "train:root.science")
     assert Move(queue="root.ml", name="science")(base).text == text.replace(",ml,", ",science,")
@@ -137,6 +138,14 @@ def test_a_move_hands_its_share_to_old_siblings_and_takes_one_from_new_ones():
 )
 def test_a_split_gives_equal_shares(base, queue, key, expected):
     assert list(shares(Split(queue=queue, names=("a", "b", "c"))(base), queue, key).values()) == expected
+
+
+def test_a_queue_that_creates_its_children_is_split_by_weight_for_every_label():
+    base = yarn(
+        THREE | {f"root.{GPU}": "100", f"root.ml.{GPU}": "100", "root.ml.auto-queue-creation-v2.enabled": "true"}
+    )
+    new = Split(queue="root.ml", names=("a", "b"))(base)
+    assert shares(new, "root.ml") == shares(new, "root.ml", GPU) == {"a": "1w", "b": "1w"}
 
 
 def test_a_label_goes_to_an_heir_and_not_to_a_new_sibling():
@@ -207,6 +216,8 @@ def test_stopping_a_parent_overrules_a_running_child():
         (yarn(version=OLD), Convert(queue="root", unit="w"), "3.3.6 cannot"),
         (yarn(queues(a="30", b="30") | VECTORS), Convert(queue="root", unit="w"), "would change the share"),
         (after(yarn(THREE | queues("root.ml", a="100")), Stop(queue="root.ml")), Start(queue="root.ml.a"), "refuse"),
+        (yunikorn(rules=["fixed"]), Remove(queue="root.default"), "not a list of maps"),
+        (yarn(THREE | queues("root.ml", a="100")), Share(queue="root.ml", amounts={"a": "50"}), "no sibling"),
         (yunikorn(), Stop(queue="root.default"), "cannot stop"),
         (yunikorn(), Add(queue="root", name="é"), "would refuse"),
         (

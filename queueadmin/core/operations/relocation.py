@@ -1,5 +1,6 @@
 """Carrying a queue's settings, comments and layout to its new path."""
 
+import re
 from collections import Counter
 from collections.abc import Collection, Iterator
 from contextlib import suppress
@@ -16,6 +17,7 @@ from queueadmin.core.document import (
     Edit,
     Put,
     QueueId,
+    Value,
 )
 from queueadmin.core.findings import Unreadable
 
@@ -30,13 +32,23 @@ def copy_of(source: Document, old: QueueId, new: QueueId, leaving_out: Collectio
     for address, setting in source.settings.items():
         if address.owner == old and address.key in leaving_out:
             continue
+        value = _followed(setting.value, old, new)
         if (owner := _moved(address.owner, old, new)) != address.owner:
-            edits.append(Put(Address(*owner, address.key), setting.value))
+            edits.append(Put(Address(*owner, address.key), value))
         elif not address.queue and address.partition == old.partition and address.key.startswith(f"{old.path}."):
             # The keys of queues that are not listed, such as those that rules create.
             key = new.path + address.key.removeprefix(old.path)
-            edits += [Put(address, None), Put(address._replace(key=key), setting.value)]
+            edits += [Put(address, None), Put(address._replace(key=key), value)]
+        elif value != setting.value:
+            edits.append(Put(address, value))
     return edits
+
+
+def _followed(value: Value, old: QueueId, new: QueueId) -> Value:
+    """A variable may stand for one of the queue's own keys."""
+    if not isinstance(value, str) or "${" not in value:
+        return value
+    return re.sub(r"\$\{[^${}]*\}", lambda found: found[0].replace(f".{old.path}.", f".{new.path}.", 1), value)
 
 
 def with_layout(before: Judged, settled: Document, old: QueueId, new: QueueId) -> Document:

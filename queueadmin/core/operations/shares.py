@@ -124,6 +124,8 @@ def shared_out(
         donors = [queue for queue in amounts if queue not in wanted and queue not in locked]
         if pool.total is None and not locked and not any(amounts[queue] for queue in donors):
             return amounts  # Nothing has to add up, and no sibling has a share to balance with.
+        if len(amounts) == 1 and pool.total and pool.total not in amounts.values():
+            raise BadEdit(f"{next(iter(amounts))} has no sibling to balance its {pool.key} with, so it has all of it.")
     else:
         donors = [member(judged, pool, balance)]
         if donors[0] in wanted or donors[0] in locked:

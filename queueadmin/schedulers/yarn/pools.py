@@ -63,7 +63,7 @@ def starter(tree: Tree, new: QueueId) -> Iterator[Edit]:
         own = parent.portions[label].written
         if own.resources and parent.parent:
             value = own.text
-        elif parent.kind is Kind.V2 and not label:
+        elif parent.kind is Kind.V2:
             value = "1w"
         else:
             value = "100" if own.fraction > 0 or own.weight >= 0 or not tree.legacy else "0"

@@ -54,14 +54,14 @@ def route(document: YuniKornDocument, who: Principals, queue: QueueId) -> list[E
     senders = [*((user, [user]) for user in who.users), *((GROUP_MEMBER, [group]) for group in who.groups)]
     at = next((position for position, rule in enumerate(rules) if _could_take(rule, senders)), len(rules))
     address = Address(queue.partition, "", RULES)
-    texts = tuple(document.value(address) or (item_text(rules[0], RULE),))
+    texts = _texts(document, queue) or (item_text(rules[0], RULE),)
     added = item_text({"name": "fixed", "value": queue.path, "filter": only}, RULE)
     return [Put(address, (*texts[:at], added, *texts[at:]))]
 
 
 def retarget(document: YuniKornDocument, old: QueueId, new: QueueId | None) -> list[Edit]:
     address = Address(old.partition, "", RULES)
-    texts = tuple(document.value(address) or ())
+    texts = _texts(document, old)
     rules = zip(_partition(document, old).rules, texts, strict=True)
     changed = tuple(filter(None, (_rewritten(document, rule, text, old, new) for rule, text in rules)))
     return [Put(address, changed or None)] if changed != texts else []
@@ -86,6 +86,13 @@ def _could_take(rule: Plain, senders: list[tuple[str, list[str]]]) -> bool:
     # A user's groups are unknown here, so any rule for groups might take them.
     by_group = rule.get("filter", {}).get("groups") and any(user != GROUP_MEMBER for user, _ in senders)
     return chains.kind(rule) != "provided" and (by_group or any(chains.passes_filter(rule, *each) for each in senders))
+
+
+def _texts(document: YuniKornDocument, queue: QueueId) -> tuple[str, ...]:
+    texts = document.value(Address(queue.partition, "", RULES)) or ()
+    if isinstance(texts, str) or len(texts) != len(_partition(document, queue).rules):
+        raise BadEdit(f"{RULES} is not a list of maps, so its rules cannot be changed. Correct it in the text first.")
+    return texts
 
 
 def _partition(document: YuniKornDocument, queue: QueueId) -> PartitionConfig:
