@@ -16,7 +16,8 @@ PACKAGE = Path(__file__).parent
 # A wheel carries templates/ and static/ inside the package; a checkout has them beside it.
 ASSETS = PACKAGE if (PACKAGE / "templates").is_dir() else PACKAGE.parent
 
-CLUSTER_FILES = [Path(env.str("QUEUEADMIN_CLUSTERS", str(HOME / "clusters.toml"))), HOME / "demo" / "clusters.toml"]
+CLUSTER_FILES = [Path(name) for name in [env.str("QUEUEADMIN_CLUSTERS", "")] if name]
+OPTIONAL_CLUSTER_FILES = [*([] if CLUSTER_FILES else [HOME / "clusters.toml"]), HOME / "demo" / "clusters.toml"]
 POLL_SECONDS = env.int("QUEUEADMIN_POLL_SECONDS", 15)
 WORKER_THREADS = env.int("QUEUEADMIN_WORKER_THREADS", 8)
 

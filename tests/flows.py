@@ -96,7 +96,8 @@ class World:
         return submit(self.draft(*operations, by=by).pk, by=self.people[by], title=title)
 
     def approve(self, change):
-        return approve(change.pk, by=self.people["approver"], checksum=fresh(change).version.checksum)
+        seen = fresh(change).version
+        return approve(change.pk, by=self.people["approver"], checksum=seen.checksum, version=seen.number)
 
     def approved(self, *operations, **options):
         return self.approve(self.submitted(*operations, **options))

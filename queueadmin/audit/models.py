@@ -22,6 +22,7 @@ class Act(models.TextChoices):
     ROLLED_OUT = "revision.rolled-out", "Revision rolled out"
     CHANGE_OPENED = "change.opened", "Change opened"
     CHANGE_EDITED = "change.edited", "Change edited"
+    CONFLICT_DECIDED = "change.conflict-decided", "Conflict decided"
     CHANGE_MERGED = "change.merged", "Change merged"
     CHANGE_SUBMITTED = "change.submitted", "Change submitted"
     CHANGE_APPROVED = "change.approved", "Change approved"

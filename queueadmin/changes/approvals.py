@@ -23,7 +23,8 @@ class Tally:
 
 
 def had_a_hand(user: User, change: Change) -> bool:
-    return user.pk == change.author_id or change.versions.filter(editor=user).exists()
+    edited = change.versions.filter(editor=user).exists()
+    return user.pk == change.author_id or edited or change.deciders.contains(user)
 
 
 def tally(change: Change, appraisal: Appraisal) -> Tally:

@@ -7,6 +7,7 @@ from queueadmin.changes.appraisal import Appraisal
 from queueadmin.changes.approvals import tally
 from queueadmin.changes.models import SUBMITTED, Change, State
 from queueadmin.clusters.models import Cluster
+from queueadmin.core.assessment import Assessment
 
 
 class Check(NamedTuple):
@@ -40,8 +41,24 @@ def prediction(appraisal: Appraisal) -> Check:
 def readiness(cluster: Cluster, appraisal: Appraisal) -> Iterator[Check]:
     if cluster.writer:
         yield Check("busy", False, f"Rollout {cluster.writer} is writing to {cluster}")
+    if appraisal.assessment and (unknown := _unknown_queues(cluster, appraisal.assessment)):
+        names = ", ".join(unknown[:5])
+        yield Check(
+            "unknown-queues", False, f"The scheduler runs {names}, which the stored file lacks: add them back first"
+        )
     if appraisal.assessment and appraisal.assessment.plan.restarts and not cluster.can_restart:
         yield Check("restart", False, f"It needs a restart, and clusters.toml gives no way to restart {cluster}")
+
+
+def _unknown_queues(cluster: Cluster, assessment: Assessment) -> list[str]:
+    """With no revision known to be loaded, the plan cannot see queues that only the scheduler has."""
+    snapshot = cluster.observed.snapshot
+    if cluster.verified or snapshot is None or cluster.observed.error:
+        return []
+    listed = {*assessment.old.document.queues, *assessment.new.document.queues}
+    return [
+        each.path for each in snapshot.queues if each.id not in listed and each.state == "RUNNING" and not each.dynamic
+    ]
 
 
 def unmet(checks: list[Check]) -> list[dict[str, str]]:

@@ -16,7 +16,7 @@ def needs_you(user: User) -> QuerySet[Change]:
         return Q(pk__isnull=False) if user.is_superuser else Q(cluster__in=grants.values("cluster"))
 
     fresh = Q(current__base__config=F("cluster__live__config"))
-    unseen = ~Q(current__in=user.reviews.values("version")) & ~Q(versions__editor=user) & ~Q(author=user)
+    unseen = ~Q(current__in=user.reviews.values("version")) & ~Q(versions__editor=user) & ~Q(deciders=user)
     to_review = holds(Role.APPROVER) & Q(state=State.IN_REVIEW) & fresh & unseen
     to_run = holds(Role.OPERATOR) & (Q(state=State.APPROVED) & fresh | Q(state__in=[State.HELD, State.FAILED]))
     objected = Change.objects.filter(state=State.IN_REVIEW, current__reviews__verdict=Verdict.CHANGES_ASKED)

@@ -36,6 +36,10 @@ class Change(models.Model):
     current = models.ForeignKey("Version", models.PROTECT, null=True, related_name="+")
     decisions = models.JSONField(default=dict)
     """The merge decisions made so far, by conflict id."""
+    deciders = models.ManyToManyField(User, related_name="+")
+    """Those who decided a conflict, and so had a hand in it."""
+    submissions = models.ManyToManyField("Version", related_name="+")
+    """The versions that reviewers may have read."""
     created = models.DateTimeField(default=clock.now)
     updated = models.DateTimeField(default=clock.now)
 

@@ -43,7 +43,7 @@ _loaded: dict[str, Entry] = {}
 def load() -> dict[str, Entry]:
     """Read the files. A process keeps what it read, so a half-saved file cannot disturb a rollout."""
     entries: dict[str, Entry] = {}
-    for path in filter(Path.exists, settings.CLUSTER_FILES):
+    for path in [*settings.CLUSTER_FILES, *filter(Path.exists, settings.OPTIONAL_CLUSTER_FILES)]:
         where = str(path)
         try:
             for name, table in msgspec.convert(tomllib.loads(path.read_text("utf-8-sig")), _File).clusters.items():
@@ -76,13 +76,21 @@ def sync() -> None:
             "can_restart": entry.connector.can_restart,
         }
         if any(getattr(cluster, field) != value for field, value in wanted.items()):
-            if cluster.offline:
-                cluster.verified = None
+            if cluster.pk and cluster.offline:
+                _forget_offline_life(cluster)
             for field, value in wanted.items():
                 setattr(cluster, field, value)
             cluster.save()
             summary = f"{cluster.scheduler.title} {entry.version} through the {entry.type} connector"
             record(Act.CLUSTER_SAVED, summary, cluster=cluster)
+
+
+def _forget_offline_life(cluster: Cluster) -> None:
+    """Any editor can upload under any name. That must give no rights on a real cluster, and proves no load."""
+    if people := cluster.people():
+        record(Act.ROLES_SET, "All roles were dropped, as the cluster is now connected", cluster=cluster, were=people)
+    cluster.grants.all().delete()
+    cluster.verified = None
 
 
 def _entry(name: str, table: _Table) -> Entry:

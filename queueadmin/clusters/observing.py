@@ -1,6 +1,5 @@
 """Asking a cluster what it stores and what it runs."""
 
-from contextlib import suppress
 from datetime import timedelta
 
 from django.conf import settings
@@ -9,12 +8,13 @@ from django.db import transaction
 from queueadmin import clock
 from queueadmin.clusters.access import lock_cluster
 from queueadmin.clusters.inventory import connector_for
+from queueadmin.clusters.judging import disproved, judge
 from queueadmin.clusters.models import Cluster, Observation, Revision
 from queueadmin.clusters.revisions import note_stored
 from queueadmin.clusters.usage import take_sample
 from queueadmin.connectors.base import ConnectorError
 from queueadmin.core.diff import diff
-from queueadmin.core.findings import Unreadable
+from queueadmin.core.findings import Severity, Unreadable, of_severity
 from queueadmin.core.snapshot import Snapshot
 
 
@@ -36,7 +36,7 @@ def poll(cluster_id: int) -> None:
         if stored:
             note_stored(cluster, stored.content)
         if snapshot:
-            note_snapshot(cluster, snapshot)
+            weigh_snapshot(cluster, snapshot)
             take_sample(cluster, snapshot, clock.now())
         else:
             Observation.objects.update_or_create(cluster=cluster, defaults={"error": problem})
@@ -50,14 +50,25 @@ def observe(cluster: Cluster) -> Snapshot:
 
 
 def note_snapshot(cluster: Cluster, snapshot: Snapshot) -> None:
-    """Keep the snapshot, and work out whether the live revision is the loaded one. The caller holds the lock."""
+    """Keep the snapshot, and where it differs from the live revision. The caller holds the lock."""
     assert cluster.live
     observation, _ = Observation.objects.get_or_create(cluster=cluster)
     observation.take(snapshot)
     observation.mismatches = mismatches(cluster, cluster.live, snapshot)
     observation.save()
     cluster.observed = observation
-    if cluster.verified_id != cluster.live_id and not observation.mismatches and _shows_in_tree(cluster, snapshot):
+
+
+def weigh_snapshot(cluster: Cluster, snapshot: Snapshot) -> None:
+    """Also call an outside edit verified, if this proves that it was loaded. Never after a load of ours has failed."""
+    assert cluster.live
+    earlier = cluster.observed
+    note_snapshot(cluster, snapshot)
+    if cluster.verified_id == cluster.live_id or cluster.observed.mismatches:
+        return
+    restarted = bool(earlier.snapshot and earlier.snapshot.started != snapshot.started)
+    started_on_it = restarted and earlier.at is not None and cluster.live.created <= earlier.at
+    if started_on_it or snapshot.checksum or _shows_in_tree(cluster, snapshot):
         cluster.verified = cluster.live
         cluster.save(update_fields=["verified"])
 
@@ -72,8 +83,10 @@ def mismatches(cluster: Cluster, revision: Revision, snapshot: Snapshot) -> list
 def _shows_in_tree(cluster: Cluster, snapshot: Snapshot) -> bool:
     """A match proves a load only if the last verified revision would not match too, or means the same."""
     assert cluster.live
-    if cluster.verified is None or mismatches(cluster, cluster.verified, snapshot):
+    if cluster.verified is None:
         return True
-    with suppress(Unreadable):
-        return not diff(cluster.document(cluster.verified.checksum), cluster.document(cluster.live.checksum))
-    return False
+    old, new = (judge(cluster, revision.checksum) for revision in (cluster.verified, cluster.live))
+    errors = {error.fingerprint for error in of_severity(new.verdict.findings, Severity.ERROR)}
+    if not errors <= disproved(cluster):
+        return False  # A refused refresh can leave its queues in place, and so look like a load.
+    return bool(mismatches(cluster, cluster.verified, snapshot)) or not diff(old.document, new.document)

@@ -31,8 +31,8 @@ def status(cluster: Cluster) -> Status:
         return Status("not_loaded", "bad", "Stored but not loaded", detail)
     if cluster.verified_id != cluster.live_id:
         detail = (
-            f"{cluster.live} differs from {cluster.verified} only in settings that the scheduler does not report, "
-            "so nothing shows whether it was loaded. A refresh settles that."
+            f"The scheduler's queues match {cluster.live}, but that does not prove that all of it was loaded: "
+            "it has settings that are not reported, or a predicted error. A refresh settles that."
         )
         return Status("unproven", "warn", "Stored, load not proven", detail)
     return Status("verified", "good", "Live and verified")

@@ -40,7 +40,7 @@ def seed() -> dict[str, str]:
     folder = settings.HOME / "demo"
     folder.mkdir(mode=0o700, exist_ok=True)
     kept = folder / "passwords.json"
-    if not User.objects.filter(username__in=ROLES).exists():
+    if not User.objects.exists():
         passwords = add_users()
         shutil.copyfile(FILES / "clusters.toml", folder / "clusters.toml")
         _play()

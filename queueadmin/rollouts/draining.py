@@ -4,6 +4,7 @@ from django.conf import settings
 
 from queueadmin import clock
 from queueadmin.clusters.inventory import connector_for
+from queueadmin.clusters.judging import loaded_checksum
 from queueadmin.clusters.models import Cluster
 from queueadmin.clusters.observing import observe
 from queueadmin.connectors.base import ConnectorError
@@ -11,8 +12,8 @@ from queueadmin.core.document import QueueId
 from queueadmin.core.snapshot import Application, Snapshot
 from queueadmin.rollouts.loading import conclude
 from queueadmin.rollouts.models import Phase, Progress, Rollout, Step
-from queueadmin.rollouts.progress import mark, remaining
-from queueadmin.rollouts.replan import follow_live, live_moved
+from queueadmin.rollouts.progress import finish, live_moved, mark, obstacle, remaining
+from queueadmin.rollouts.replan import follow_live
 from queueadmin.rollouts.turn import Turn, drop_lease, take_lease
 
 EAGER_SECONDS = 120
@@ -37,11 +38,18 @@ def drain(turn: Turn, step: Step) -> float:
         final = remaining(rollout).count() == 1
         if rollout.cancel_asked:
             return 0
-        if live_moved(rollout) and not final and cluster.writer is None:
+        if live_moved(rollout) and final and (back := _listed_again(cluster, step.queue_ids)):
+            finish(
+                rollout,
+                Phase.HELD,
+                f"{cluster.live} has put {back} back, so it will not drain. Withdraw the change, or merge it.",
+            )
+            return 0
+        if live_moved(rollout) and not final and cluster.writer is None and not obstacle(rollout):
             follow_live(rollout)
             return 0
-        if waiting := waiting or ("" if final else _lease_problem(cluster, rollout)):
-            _say_once(rollout, waiting)
+        if waiting := waiting or ("" if final else obstacle(rollout) or _lease_problem(cluster, rollout)):
+            rollout.say_once(waiting)
             eager = (clock.now() - rollout.started).total_seconds() < EAGER_SECONDS
             return min(EAGER_PAUSE, settings.POLL_SECONDS) if eager else settings.POLL_SECONDS
         mark(step, Progress.DONE)
@@ -72,12 +80,10 @@ def _waiting_for(cluster: Cluster, snapshot: Snapshot, queues: list[QueueId]) ->
     )
 
 
+def _listed_again(cluster: Cluster, queues: list[QueueId]) -> QueueId | None:
+    document = cluster.readable(loaded_checksum(cluster))
+    return next((queue for queue in queues if document and queue in document.queues), None)
+
+
 def _lease_problem(cluster: Cluster, rollout: Rollout) -> str:
-    if cluster.hold:
-        return f"The queues are empty, but {cluster} is held until an operator releases it."
     return "" if take_lease(cluster, rollout) else "The queues are empty. Waiting for another rollout to finish."
-
-
-def _say_once(rollout: Rollout, text: str) -> None:
-    if rollout.log.values_list("text", flat=True).last() != text:
-        rollout.say(text)

@@ -9,6 +9,7 @@ from queueadmin.audit.refusals import Refusal
 from queueadmin.changes.appraisal import Appraisal
 from queueadmin.changes.checklist import Check, unmet
 from queueadmin.changes.models import Change
+from queueadmin.clusters.judging import loaded_checksum
 from queueadmin.clusters.models import Cluster
 from queueadmin.rollouts.models import Phase, Progress, Purpose, Rollout
 from queueadmin.rollouts.progress import finish, record_loaded, set_steps
@@ -38,7 +39,7 @@ def launch(cluster: Cluster, appraisal: Appraisal, *, by: User, title: str, chan
         restart=assessment.restart,
         effects=sorted(appraisal.effects),
         excused=sorted(appraisal.excused),
-        origin=cluster.live.config,
+        origin_id=loaded_checksum(cluster),
         target_id=assessment.new.document.checksum,
         expects=cluster.live,
     )

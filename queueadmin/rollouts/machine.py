@@ -7,9 +7,11 @@ from queueadmin.core.plan import Action
 from queueadmin.rollouts.draining import drain
 from queueadmin.rollouts.loading import load
 from queueadmin.rollouts.models import Phase, Progress, Purpose
-from queueadmin.rollouts.progress import finish, remaining
+from queueadmin.rollouts.progress import finish, has_begun, obstacle, remaining, wait
 from queueadmin.rollouts.turn import TakenOver, Turn, take_lease
-from queueadmin.rollouts.way_back import begin_undo
+from queueadmin.rollouts.way_back import begin_undo, take_back
+
+WAIT_SECONDS = 2
 
 logger = logging.getLogger(__name__)
 
@@ -38,17 +40,20 @@ def advance(rollout_id: int) -> bool:
 def _take(turn: Turn) -> float:
     step = remaining(turn.rollout).first()
     assert step
-    in_mid_load = step.action != Action.DRAIN and step.state == Progress.STARTED
-    cancelling = turn.rollout.cancel_asked and step.purpose == Purpose.FORWARD and not in_mid_load
+    if step.state == Progress.FAILING:
+        take_back(turn, step)
+        return 0
+    unbroken = step.purpose == Purpose.REPAIR or (step.action != Action.DRAIN and step.state == Progress.STARTED)
+    cancelling = turn.rollout.cancel_asked and step.purpose == Purpose.FORWARD and not unbroken
     if step.action == Action.DRAIN and not cancelling:
         return drain(turn, step)
     with turn.locked() as rollout:
+        if not unbroken and has_begun(rollout) and (why := obstacle(rollout)):
+            wait(rollout, why)
+            return WAIT_SECONDS
         if not take_lease(turn.cluster, rollout):
-            return 1
+            return WAIT_SECONDS
         if cancelling:
             begin_undo(rollout)
             return 0
-        if rollout.state == Phase.DRAINING:
-            rollout.state = Phase.RUNNING
-    load(turn, step)
-    return 0
+    return load(turn, step)

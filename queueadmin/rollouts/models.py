@@ -13,7 +13,7 @@ from queueadmin.core.plan import Action
 
 class Phase(models.TextChoices):
     RUNNING = "running", "Running"
-    DRAINING = "draining", "Waiting for a drain"
+    DRAINING = "draining", "Waiting"
     RESTORING = "restoring", "Restoring"
     LIVE = "live", "Live"
     FAILED = "failed", "Failed"
@@ -76,7 +76,7 @@ class Rollout(models.Model):
 
     @property
     def can_cancel(self) -> bool:
-        return self.state == Phase.DRAINING and not self.cancel_asked
+        return self.state == Phase.DRAINING and not self.cancel_asked and not self.failure
 
     @property
     def neglected(self) -> bool:
@@ -84,6 +84,10 @@ class Rollout(models.Model):
 
     def say(self, text: str, tone: str = "") -> None:
         self.log.create(text=text, tone=tone)
+
+    def say_once(self, text: str) -> None:
+        if self.log.values_list("text", flat=True).last() != text:
+            self.say(text)
 
 
 class Purpose(models.TextChoices):
@@ -97,6 +101,8 @@ class Purpose(models.TextChoices):
 class Progress(models.TextChoices):
     PENDING = "pending"
     STARTED = "started"
+    FAILING = "failing"
+    """It failed, and its file is still to be taken back."""
     DONE = "done"
     FAILED = "failed"
     SKIPPED = "skipped"
@@ -114,6 +120,9 @@ class Step(models.Model):
     """The scheduler's start mark before the step, by which a restart is known to have happened."""
     restarting = models.BooleanField(default=False)
     """Set once the file is in place and the restart is about to be asked for."""
+    setbacks = models.PositiveIntegerField(default=0)
+    """How often the stored config could not be read or swapped."""
+    failure = models.TextField(blank=True)
     tolerated = models.JSONField(default=list)
     """Mismatches that were there before the step, which only the last step must have cured."""
 

@@ -23,7 +23,38 @@ ENDINGS = {
 
 
 def remaining(rollout: Rollout) -> QuerySet[Step]:
-    return rollout.steps.filter(state__in=[Progress.PENDING, Progress.STARTED])
+    return rollout.steps.filter(state__in=[Progress.PENDING, Progress.STARTED, Progress.FAILING])
+
+
+def has_written(rollout: Rollout) -> bool:
+    return rollout.steps.filter(state=Progress.DONE).exclude(config=None).exists()
+
+
+def has_begun(rollout: Rollout) -> bool:
+    """A plan starts with a drain when its queues are stopped already."""
+    return has_written(rollout) or rollout.steps.filter(config=None).exclude(state=Progress.PENDING).exists()
+
+
+def live_moved(rollout: Rollout) -> bool:
+    live = rollout.cluster.live
+    return live is not None and live.checksum != rollout.expects.checksum
+
+
+def obstacle(rollout: Rollout) -> str:
+    """Why a rollout that has begun must wait before its next write, if it must."""
+    cluster = rollout.cluster
+    if cluster.hold:
+        return f"Waiting: {cluster} is held until an operator releases it."
+    if live_moved(rollout) and cluster.live != cluster.verified:
+        return f"Waiting: nobody has reviewed {cluster.live}, which is not known to be loaded. Refresh or undo it."
+    return ""
+
+
+def wait(rollout: Rollout, why: str) -> None:
+    """Let others write meanwhile."""
+    rollout.state = Phase.DRAINING
+    rollout.say_once(why)
+    drop_lease(rollout.cluster, rollout)
 
 
 def set_steps(rollout: Rollout, steps: Iterable[plan.Step], purpose: Purpose) -> None:
@@ -51,8 +82,10 @@ def record_loaded(rollout: Rollout, checksum: str, note: str = "") -> None:
     cluster, change = rollout.cluster, rollout.change
     assert cluster.live
     if checksum != cluster.live.checksum:
-        if rollout.failure and cluster.verified and cluster.live != cluster.verified:
-            rollout.failure += f" {cluster.live} was not known to load, so it is off the cluster; the history keeps it."
+        if cluster.verified not in (None, cluster.live) and checksum != rollout.target_id:
+            aside = f"{cluster.live} was not known to load, so it is off the cluster; the history keeps it."
+            rollout.say(aside, "warn")
+            rollout.failure = rollout.failure and f"{rollout.failure} {aside}"
         reason = f"{rollout.title} ({note})" if note else rollout.title
         author = change.author if change else rollout.by
         data = Blob.read(checksum)

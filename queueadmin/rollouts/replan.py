@@ -7,20 +7,11 @@ from queueadmin.clusters.models import Blob
 from queueadmin.core.document import BadEdit
 from queueadmin.core.findings import Unreadable
 from queueadmin.core.merge import merge
-from queueadmin.rollouts.models import Phase, Progress, Purpose, Rollout
-from queueadmin.rollouts.progress import finish, remaining, set_steps
+from queueadmin.rollouts.models import Phase, Purpose, Rollout
+from queueadmin.rollouts.progress import finish, has_begun, has_written, remaining, set_steps
 
 UNCHANGED = "Nothing was written."
 SO_FAR = "The steps already done stay in force, so stopped queues stay stopped."
-
-
-def has_written(rollout: Rollout) -> bool:
-    return rollout.steps.filter(state=Progress.DONE).exists()
-
-
-def live_moved(rollout: Rollout) -> bool:
-    live = rollout.cluster.live
-    return live is not None and live.checksum != rollout.expects.checksum
 
 
 def replan(rollout: Rollout) -> bool:
@@ -49,7 +40,7 @@ def follow_live(rollout: Rollout) -> None:
     """Live has moved. Before the first write that is for a person to merge; after it, replay the approved edit."""
     live = rollout.cluster.live
     assert live
-    if not has_written(rollout):
+    if not has_begun(rollout):
         advice = "Merge the change with it and have it approved again." if rollout.change else "Look at it first."
         finish(rollout, Phase.HELD, f"The config was edited on the cluster, and is now {live}. {UNCHANGED} {advice}")
         return

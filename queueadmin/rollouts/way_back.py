@@ -12,48 +12,56 @@ from queueadmin.core.document import checksum
 from queueadmin.core.plan import Action
 from queueadmin.core.snapshot import Environment, Snapshot
 from queueadmin.rollouts.models import Phase, Progress, Purpose, Rollout, Step
-from queueadmin.rollouts.progress import finish, mark, record_loaded, set_steps
-from queueadmin.rollouts.replan import SO_FAR, carry_origin, live_moved
+from queueadmin.rollouts.progress import finish, has_written, live_moved, mark, record_loaded, set_steps
+from queueadmin.rollouts.replan import SO_FAR, UNCHANGED, carry_origin
 from queueadmin.rollouts.turn import Turn
 
 
 def step_failed(turn: Turn, step: Step, reason: str, *, in_doubt: bool) -> None:
-    """Take the refused file off the cluster at once, then plan the repair from what the scheduler shows."""
     with turn.locked() as rollout:
         rollout.say(reason, "bad")
         if step.purpose != Purpose.REPAIR:
             rollout.failure, rollout.in_doubt = rollout.failure or reason, in_doubt
-        rollout.state = Phase.RESTORING
+        rollout.state, step.failure = Phase.RESTORING, reason
+        mark(step, Progress.FAILING)
+    take_back(turn, step)
+
+
+def take_back(turn: Turn, step: Step) -> None:
+    """Take the failed step's file off the cluster, then plan the repair from what the scheduler shows."""
     not_restored = _put_back(turn)
     snapshot = _look(turn)
     with turn.locked() as rollout:
+        cluster = turn.cluster
         mark(step, Progress.FAILED)
         if snapshot:
-            note_snapshot(turn.cluster, snapshot)
+            note_snapshot(cluster, snapshot)
         if not_restored:
-            _hold(rollout, f"The last good file could not be put back: {not_restored}")
+            _hold(rollout, f"{_earlier_file(cluster)} could not be put back: {not_restored}")
         elif step.purpose == Purpose.REPAIR:
-            _repair_failed(rollout, reason, snapshot)
-        elif steps := _repair_steps(turn.cluster, step, snapshot):
+            _repair_failed(rollout, step.failure, snapshot)
+        elif steps := _repair_steps(cluster, step, snapshot):
             set_steps(rollout, steps, Purpose.REPAIR)
         else:
-            _hold(rollout, f"The last good file is back, but {_state_of(turn.cluster, snapshot)}")
+            _hold(rollout, f"{_earlier_file(cluster)} is back, but {_state_of(cluster, snapshot)}")
 
 
 def begin_undo(rollout: Rollout) -> None:
     """Take back the steps that went live. The caller holds the cluster's lock and the lease."""
     cluster = rollout.cluster
     assert cluster.live
+    if not rollout.steps.filter(purpose=Purpose.FORWARD, state=Progress.DONE).exclude(config=None).exists():
+        finish_undone(rollout)
+        return
     if live_moved(rollout) and not carry_origin(rollout):
         finish(rollout, Phase.HELD, f"Later edits, up to {cluster.live}, conflict with undoing it. {SO_FAR}")
         return
     rollout.expects = cluster.live
-    own = rollout.steps.filter(purpose=Purpose.FORWARD, state=Progress.DONE).exclude(config=None).exists()
-    if not own or rollout.origin_id == cluster.live.checksum:
+    if rollout.origin_id == cluster.live.checksum:
         finish_undone(rollout)
         return
     back = assess(cluster, cluster.live.checksum, rollout.origin_id).plan
-    tried = rollout.steps.filter(purpose=Purpose.UNDO).exists()
+    tried = rollout.steps.filter(purpose=Purpose.UNDO, state=Progress.FAILED).exists()
     if tried or back.destructive or back.restarts:
         why = "failed too" if tried else "would itself be destructive"
         finish(rollout, Phase.HELD, f"{rollout.failure} Undoing the earlier steps {why}. {SO_FAR}".strip())
@@ -62,12 +70,18 @@ def begin_undo(rollout: Rollout) -> None:
     set_steps(rollout, back.steps, Purpose.UNDO)
 
 
-def finish_undone(rollout: Rollout, caveat: str = "") -> None:
-    state = f"The cluster runs {rollout.cluster.live}, read back from the scheduler. {caveat}".strip()
+def finish_undone(rollout: Rollout) -> None:
+    state = f"The cluster runs {rollout.cluster.live}, read back from the scheduler."
     if rollout.failure:
         finish(rollout, Phase.FAILED, f"{rollout.failure} The last good file is back. {state}")
+    elif has_written(rollout):
+        finish(rollout, Phase.CANCELLED, f"Cancelled, and the queues that it closed are open again. {state}")
     else:
-        finish(rollout, Phase.CANCELLED, f"Cancelled, and its queues are open again. {state}")
+        finish(rollout, Phase.CANCELLED, f"Cancelled. {UNCHANGED}")
+
+
+def _earlier_file(cluster: Cluster) -> str:
+    return "The last good file" if cluster.verified else "The earlier file, which was never seen loaded,"
 
 
 def _put_back(turn: Turn) -> str:
@@ -112,9 +126,10 @@ def _repair_steps(cluster: Cluster, failed: Step, snapshot: Snapshot | None) -> 
 def _repair_failed(rollout: Rollout, reason: str, snapshot: Snapshot | None) -> None:
     """A command that cannot run fails twice, and has then changed nothing: that needs no hold."""
     cluster = rollout.cluster
-    if rollout.in_doubt or snapshot is None or _differences(cluster, snapshot):
+    if rollout.in_doubt or cluster.verified is None or snapshot is None or _differences(cluster, snapshot):
         _hold(
-            rollout, f"The last good file is back, but loading it failed ({reason}), and {_state_of(cluster, snapshot)}"
+            rollout,
+            f"{_earlier_file(cluster)} is back, but loading it failed ({reason}), and {_state_of(cluster, snapshot)}",
         )
         return
     record_loaded(rollout, loaded_checksum(cluster), "restored")

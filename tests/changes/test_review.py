@@ -123,3 +123,11 @@ def test_the_inbox_follows_a_change_from_person_to_person(world, people):
     assert waiting() == {"operator", "admin"}
     world.ship(put("root.ml", "user-limit-factor", "2"), by="editor2")
     assert waiting() == {"editor"}
+
+
+def test_a_checksum_alone_does_not_approve_a_job_that_changed_since(world, people):
+    change = world.submitted(MORE_ML)
+    choose_job(change.pk, by=people["editor"], restart=True, version=None)
+    submit(change.pk, by=people["editor"])
+    with pytest.raises(Outdated, match="another job"):
+        approve(change.pk, by=people["approver"], checksum=change.version.checksum)

@@ -1,7 +1,8 @@
 import pytest
 
-from queueadmin.audit.refusals import Invalid, Outdated, Refusal
+from queueadmin.audit.refusals import Forbidden, Invalid, Outdated, Refusal
 from queueadmin.changes.actions.merge import accept_merge, decide
+from queueadmin.changes.actions.review import approve
 from queueadmin.changes.actions.roll_back import roll_back, undo_revision
 from queueadmin.changes.actions.submit import submit
 from queueadmin.changes.appraisal import appraise
@@ -120,3 +121,11 @@ def test_a_broken_outside_edit_can_be_rolled_back(world, people):
         merge_change(fresh(draft))
     assert finish(world, roll_back(world.cluster_id, 1, by=people["editor"])).state == "live"
     assert not fresh(draft).stale
+
+
+def test_whoever_decided_a_conflict_cannot_approve_the_result(world, people, rivals):
+    [conflict] = merge_change(rivals).conflicts
+    decide(rivals.pk, {conflict.id: Decision(Choice.BOTH)}, by=people["admin"])
+    change = accept(world, rivals)
+    with pytest.raises(Forbidden):
+        approve(change.pk, by=people["admin"], checksum=change.version.checksum)

@@ -3,6 +3,7 @@ from pathlib import Path
 import pytest
 from django.core.exceptions import ImproperlyConfigured
 
+from queueadmin.audit.models import Event
 from queueadmin.clusters import inventory
 from queueadmin.clusters.actions.upload import upload_cluster
 from queueadmin.clusters.status import status
@@ -58,3 +59,15 @@ def test_an_offline_cluster_becomes_connected_and_keeps_its_history(people, simu
 def test_the_example_file_loads(load):
     example = Path(__file__).parents[2] / "examples" / "clusters.toml"
     assert [entry.kind for entry in load(example.read_text()).values()] == ["yarn", "yunikorn"]
+
+
+def test_uploading_under_a_name_gives_no_rights_on_the_real_cluster(world, people, simulate):
+    upload_cluster("next", CONFIG, by=people["editor"])
+    assert simulate(CONFIG, name="next").cluster.people()["editor"] == ["editor"]
+    assert "admin" in str(Event.objects.filter(summary__contains="dropped").get().details)
+
+
+def test_a_file_that_is_named_must_exist(settings, tmp_path):
+    settings.CLUSTER_FILES = [tmp_path / "typo.toml"]
+    with pytest.raises(ImproperlyConfigured, match="No such file"):
+        inventory.load()

@@ -84,3 +84,19 @@ def test_samples_are_thinned_with_age_so_their_number_is_bounded(world):
     assert 150 < len(points) < 250 < len(moments)
     assert timedelta(days=390) < points[-1].at - points[0].at <= timedelta(days=400)
     assert (round(points[0].guaranteed / GB), round(points[0].used / GB, -2) in (400, 500)) == (461, True)
+
+
+def test_a_file_with_a_predicted_error_is_not_verified_by_its_queues_alone(world):
+    world.edit_outside(move(25, "ml", "analytics"))
+    world.poll()
+    world.edit_outside(move(30, "ml", "analytics"))
+    bad_rule = b"<property><name>yarn.scheduler.capacity.queue-mappings</name><value>u:x:nope</value></property>"
+    world.connector.file.write_bytes(world.connector.read().content.replace(b"</conf", bad_rule + b"</conf"))
+    assert seen(world) == ("unproven", 3, 2)
+
+
+def test_a_restart_proves_the_load_of_what_was_stored_before_it(world):
+    world.edit_outside(put("", "queue-mappings", ("u:old:root.ml",)), load=False)
+    assert seen(world) == ("unproven", 2, 1)
+    world.connector.restart()
+    assert seen(world) == ("verified", 2, 2)

@@ -2,10 +2,12 @@ import pytest
 
 from queueadmin.audit.refusals import Refusal
 from queueadmin.changes.merging import merge_change
+from queueadmin.clusters.status import status
 from queueadmin.connectors.simulated import Simulated
 from queueadmin.core.document import QueueId
-from queueadmin.core.operations import Remove, Start
+from queueadmin.core.operations import Add, Remove, Start, Stop
 from queueadmin.rollouts.actions.cancel import cancel_rollout
+from queueadmin.rollouts.actions.reload import reload_cluster
 from tests.flows import CONFIG, fresh, log_of, move, put, run
 
 LEGACY = QueueId("", "root.legacy")
@@ -83,3 +85,48 @@ def test_a_drained_rollout_waits_for_the_one_that_is_writing(world, draining, en
     end_applications()
     assert "Waiting for another rollout" in log_of(run(draining))
     assert [run(other).state, run(draining).state] == ["live", "live"]
+
+
+@pytest.mark.parametrize("cancelling", [False, True])
+def test_an_edit_that_was_only_stored_during_the_drain_is_not_shipped(
+    world, people, draining, end_applications, cancelling
+):
+    world.edit_outside(put("root.ml", "acl_submit_applications", "intruder"), load=False)
+    end_applications()
+    if cancelling:
+        cancel_rollout(draining.pk, by=people["operator"])
+    assert (run(draining).state, world.cluster.writer) == ("draining", None)
+    assert "nobody has reviewed r3" in log_of(draining)
+    assert status(world.poll()).code != "verified"
+    run(reload_cluster(world.cluster_id, by=people["operator"]))
+    assert run(draining).state == ("cancelled" if cancelling else "live")
+
+
+def test_cancelling_keeps_an_outside_edit_that_no_poll_has_seen(world, people, draining):
+    world.edit_outside(put("root.ml", "user-limit-factor", "4"))
+    assert run(cancel_rollout(draining.pk, by=people["operator"])).state == "cancelled"
+    assert (world.value("root.ml", "user-limit-factor"), legacy(world).state) == ("4", "RUNNING")
+
+
+def test_a_queue_that_was_stopped_earlier_drains_past_other_changes(world, end_applications):
+    world.ship(Stop(queue="root.legacy"))
+    rollout = world.ship(Remove(queue="root.legacy", balance="etl"))
+    world.ship(put("root.ml", "user-limit-factor", "2"), by="editor2")
+    end_applications()
+    assert (run(rollout).state, world.value("root.ml", "user-limit-factor"), legacy(world)) == ("live", "2", None)
+
+
+def test_cancelling_a_drain_that_stopped_nothing_reopens_nothing(world, people):
+    world.ship(Stop(queue="root.legacy"))
+    rollout = run(cancel_rollout(world.ship(Remove(queue="root.legacy")).pk, by=people["operator"]))
+    assert (rollout.outcome, legacy(world).state) == ("Cancelled. Nothing was written.", "DRAINING")
+
+
+def test_a_removed_queue_that_is_put_back_ends_the_wait(simulate):
+    config = b"partitions: [{name: default, queues: [{name: root, queues: [{name: a}, {name: b}]}]}]"
+    load = {"partition": "default", "queue": "root.b", "user": "u", "applications": 1, "memory_gb": 1}
+    world = simulate(config, "yunikorn:1.8.0", filename="queues.yaml", loads=[load], drain_seconds=1e9)
+    rollout = world.ship(Remove(queue="root.b"))
+    assert rollout.state == "draining"
+    world.ship(Add(queue="root", name="b"))
+    assert "has put root.b back" in run(rollout).outcome

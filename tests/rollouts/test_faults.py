@@ -8,7 +8,7 @@ from queueadmin import clock
 from queueadmin.audit.refusals import Refusal
 from queueadmin.clusters.actions.release import release_hold
 from queueadmin.clusters.status import status
-from queueadmin.connectors.base import Refused, Unknown, Unreachable
+from queueadmin.connectors.base import Moved, Refused, Unknown, Unreachable
 from queueadmin.connectors.simulated import Simulated
 from queueadmin.core.operations import Remove
 from queueadmin.rollouts import loading
@@ -236,3 +236,56 @@ def test_a_scheduler_that_is_down_can_be_restarted_on_whatever_is_stored(world, 
     world.poll()
     rollout = run(reload_cluster(world.cluster_id, by=people["operator"], restart=True, confirm=["prod"]))
     assert (rollout.state, world.cluster.verified.number) == ("live", 2)
+
+
+def test_a_half_applied_file_is_never_taken_for_the_good_one(world, people, sabotage):
+    world.edit_outside(MORE_ML, load=False)
+    world.poll()
+    sabotage("refresh", raising(Refused("No"), after=True))
+    rollout = run(reload_cluster(world.cluster_id, by=people["operator"]))
+    assert (rollout.state, world.connector.read().content) == ("failed", CONFIG)
+
+
+def test_a_worker_killed_after_a_failed_restart_does_not_try_that_file_again(world, sabotage):
+    calculator = "org.apache.hadoop.yarn.util.resource.DominantResourceCalculator"
+    rollout = world.start(world.approved(put("", "resource-calculator", calculator)))
+    sabotage("restart", raising(Refused("It exited")))
+    sabotage("write", raising(Killed(), after=True), calls=[2])
+    with pytest.raises(Killed):
+        run(rollout)
+    world.connector.restart()
+    with clock.shifted(LATER):
+        assert (run(rollout).state, world.connector.read().content) == ("failed", CONFIG)
+
+
+def test_another_tool_that_keeps_putting_its_file_back_is_not_fought(world, sabotage):
+    def revert(real):
+        real()
+        world.connector.file.write_bytes(CONFIG)
+
+    refreshes = sabotage("refresh", revert, calls=None)
+    assert (world.ship(MORE_ML).state, len(refreshes), status(world.cluster).code) == ("held", 1, "held")
+
+
+def test_a_write_that_keeps_losing_its_race_gives_up(world, sabotage):
+    writes = sabotage("write", raising(Moved("It was edited")), calls=None)
+    rollout = world.start(world.approved(MORE_ML))
+    for _ in range(2 * loading.MAX_SETBACKS):
+        advance(rollout.pk)
+    assert (run(rollout).state, len(writes), world.cluster.writer) == ("failed", loading.MAX_SETBACKS, None)
+
+
+def test_a_blip_after_a_drain_is_waited_out(world, sabotage):
+    rollout = world.start(world.approved(Remove(queue="root.ml")))
+    while not rollout.steps.filter(action="drain", state="done").exists():
+        advance(rollout.pk)
+    sabotage("read", raising(Unreachable("Blip")))
+    assert (run(rollout).state, world.cluster.writer) == ("draining", None)
+    assert run(rollout).state == "live"
+
+
+def test_undoing_never_leads_to_a_file_that_was_only_stored(world, sabotage):
+    world.edit_outside(put("root.etl.hourly", "user-limit-factor", "4"), load=False)
+    world.poll()
+    sabotage("refresh", raising(Refused("No")), calls=[2])
+    assert (world.ship(Remove(queue="root.ml")).state, world.connector.read().content) == ("failed", CONFIG)

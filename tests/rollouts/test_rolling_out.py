@@ -4,7 +4,7 @@ from queueadmin.audit.refusals import Forbidden, Refusal
 from queueadmin.changes.actions.edit import choose_job
 from queueadmin.changes.actions.submit import submit
 from queueadmin.clusters.actions.upload import upload_cluster
-from queueadmin.clusters.models import Blob
+from queueadmin.clusters.models import Blob, Cluster
 from queueadmin.clusters.status import status
 from queueadmin.core.operations import Remove, Stop
 from queueadmin.rollouts.actions.reload import reload_cluster
@@ -108,3 +108,11 @@ def test_an_offline_rollout_hands_back_the_file_and_claims_no_more(people):
     assert (rollout.state, actions(rollout)) == ("live", ["refresh", "drain", "refresh"])
     assert "nothing was loaded or verified" in rollout.outcome
     assert b"legacy" not in Blob.read(world.cluster.live.checksum)
+
+
+def test_nothing_is_loaded_blind_over_queues_that_only_the_scheduler_knows(world, people):
+    world.edit_outside(Remove(queue="root.legacy"), load=False)
+    Cluster.objects.update(verified=None)
+    world.poll()
+    with pytest.raises(Refusal, match=r"runs root\.legacy, which the stored file lacks"):
+        reload_cluster(world.cluster_id, by=people["operator"], restart=True, confirm=["prod"])

@@ -10,20 +10,24 @@ from queueadmin.changes.appraisal import appraise
 from queueadmin.changes.lookup import lock_for_editing
 from queueadmin.changes.merging import merge_change
 from queueadmin.changes.models import SUBMITTED, Change
-from queueadmin.changes.versions import add_version
-from queueadmin.core.merge import Decision, Merge
+from queueadmin.changes.versions import add_version, log
+from queueadmin.core.merge import Conflict, Decision, Merge
 
 
 @action
 def decide(change_id: int, decisions: Mapping[str, Decision], *, by: User, version: int | None = None) -> Merge:
     """Keep decisions by conflict id. The proposal stays as it is until the merge is accepted."""
     change = _lock_stale(change_id, by, version)
-    change.decisions = {**change.decisions, **msgspec.to_builtins(dict(decisions))}
+    earlier = change.decisions
+    change.decisions = {**earlier, **msgspec.json.decode(msgspec.json.encode(decisions))}
     merged = merge_change(change)
     for conflict in merged.undecided:
         if conflict.id in decisions:
             raise Invalid(f"{conflict.title}: choose one of {', '.join(conflict.choices)}, with a value for each row.")
-    change.save()
+    if made := [each for each in merged.conflicts if change.decisions.get(each.id) != earlier.get(each.id)]:
+        change.save()
+        change.deciders.add(by)
+        log(Act.CONFLICT_DECIDED, change, _decided(merged, made), by=by)
     return merged
 
 
@@ -44,12 +48,15 @@ def accept_merge(change_id: int, *, by: User, live: int, version: int | None = N
     if result not in ("", merged.document.checksum):
         raise Outdated("The decisions were changed elsewhere. Look over the result once more.")
     was_submitted, change.decisions = change.state in SUBMITTED, {}
-    decided = "".join(f". {each.title}: {each.choices[merged.decided[each.id].choice]}" for each in merged.conflicts)
-    note = f"Merged with {onto}{decided}"
+    note = f"Merged with {onto}. {_decided(merged, merged.conflicts)}".rstrip(". ")
     add_version(change, merged.document.data, by=by, note=note, base=onto, act=Act.CHANGE_MERGED)
     if was_submitted and merged.document.checksum != onto.checksum and not appraise(change).blocking:
         return submit(change_id, by=by)
     return change
+
+
+def _decided(merged: Merge, conflicts: list[Conflict]) -> str:
+    return ". ".join(f"{each.title}: {each.choices[merged.decided[each.id].choice]}" for each in conflicts)
 
 
 def _lock_stale(change_id: int, by: User, version: int | None) -> Change:

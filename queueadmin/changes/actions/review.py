@@ -54,6 +54,10 @@ def _lock_for_review(change_id: int, by: User, checksum: str, version: int | Non
     if checksum != change.version.checksum or version not in (None, change.version.number):
         message = "The change was edited after you opened it. Read it again before you review it."
         raise Outdated(message, checksum=change.version.checksum)
+    twins = change.submissions.filter(config=checksum).exclude(base=change.version.base, restart=change.version.restart)
+    if version is None and twins.exists():
+        message = "This file was submitted before with another job or base. Send the version that you read."
+        raise Outdated(message, checksum=checksum, version=change.version.number)
     if change.state not in SUBMITTED:
         raise Refusal(f"This change is not in review: its state is “{change.get_state_display().lower()}”.")
     return change

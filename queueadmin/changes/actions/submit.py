@@ -26,6 +26,7 @@ def submit(change_id: int, *, by: User, title: str = "", reason: str = "", versi
     if change.version.checksum == change.version.base.checksum == loaded_checksum(change.cluster):
         raise Invalid("This is the live config already, so there is nothing to review.", findings=[])
     change.state = State.IN_REVIEW
+    change.submissions.add(change.version)
     update_state(change, appraisal)
     log(Act.CHANGE_SUBMITTED, change, change.title, by=by, reason=change.reason)
     return change

@@ -53,6 +53,7 @@ class Migration(migrations.Migration):
                         on_delete=django.db.models.deletion.PROTECT, related_name="changes", to="clusters.cluster"
                     ),
                 ),
+                ("deciders", models.ManyToManyField(related_name="+", to=settings.AUTH_USER_MODEL)),
             ],
             options={
                 "ordering": ["-id"],
@@ -141,6 +142,11 @@ class Migration(migrations.Migration):
             field=models.ForeignKey(
                 null=True, on_delete=django.db.models.deletion.PROTECT, related_name="+", to="changes.version"
             ),
+        ),
+        migrations.AddField(
+            model_name="change",
+            name="submissions",
+            field=models.ManyToManyField(related_name="+", to="changes.version"),
         ),
         migrations.CreateModel(
             name="Waiver",

@@ -24,7 +24,7 @@ class Migration(migrations.Migration):
                     models.CharField(
                         choices=[
                             ("running", "Running"),
-                            ("draining", "Waiting for a drain"),
+                            ("draining", "Waiting"),
                             ("restoring", "Restoring"),
                             ("live", "Live"),
                             ("failed", "Failed"),
@@ -141,6 +141,7 @@ class Migration(migrations.Migration):
                         choices=[
                             ("pending", "Pending"),
                             ("started", "Started"),
+                            ("failing", "Failing"),
                             ("done", "Done"),
                             ("failed", "Failed"),
                             ("skipped", "Skipped"),
@@ -151,6 +152,8 @@ class Migration(migrations.Migration):
                 ),
                 ("process", models.CharField(blank=True, max_length=200)),
                 ("restarting", models.BooleanField(default=False)),
+                ("setbacks", models.PositiveIntegerField(default=0)),
+                ("failure", models.TextField(blank=True)),
                 ("tolerated", models.JSONField(default=list)),
                 (
                     "config",
