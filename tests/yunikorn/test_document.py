@@ -194,3 +194,12 @@ def test_what_go_may_read_otherwise_is_not_judged():
     assert refusal(source("- {name: a, submitacl:}")) == ("yaml-syntax", 7, None)
     assert refusal(source("- name: a") + "\ufeff") == ("yaml-syntax", 8, None)
     assert check(read(source("- name: a") + "---\n[")).accepted is None
+
+
+def test_a_small_file_cannot_multiply_long_text_or_inherited_settings():
+    aliased = source("", root=f"submitacl: &long {'a' * 100_000}\nlimits: [{{users: [{'*long, ' * 200}]}}]")
+    properties = f"properties: {{{', '.join(f'key{number}: a' for number in range(1001))}}}"
+    inheriting = source("\n".join(f"- name: q{number}" for number in range(1000)), root=properties)
+    assert refusal(aliased) == ("alias-bomb", 6, None)
+    assert refusal(source(f"- name: {'a' * 256}")) == ("too-large", 7, True)
+    assert refusal(inheriting) == ("too-large", 1006, None)

@@ -21,6 +21,10 @@ def configmap(config=OLD, name="yunikorn-configs", key="queues.yaml", rest="  lo
     return f"{head}  {key}: |  # Queues\n{indent(config, '      ')}{rest}"
 
 
+def packed(config, padding=b""):
+    return base64.b64encode(gzip.compress(config.encode(), mtime=0) + padding).decode()
+
+
 def helm(config=OLD):
     return f"replicaCount: 1\nyunikornDefaults:\n  queues.yaml: |\n{indent(config, '    ')}\nimage: {{tag: latest}}"
 
@@ -34,6 +38,14 @@ FILES = {
     "over the defaults": (
         "configmap",
         lambda config: f"{configmap(source('- name: z'), 'yunikorn-defaults')}---\n{configmap(config)}",
+    ),
+    "beside a backup": (
+        "configmap",
+        lambda config: f"{configmap(config, 'yunikorn-defaults')}---\n{configmap(source('- name: z'), 'backup')}",
+    ),
+    "gzip that is not binary data": (
+        "configmap",
+        lambda config: configmap(config, rest=f"  queues.yaml.gz: {packed(OLD)}\n"),
     ),
     "policy group": (
         "configmap",
@@ -59,8 +71,7 @@ def test_lines_are_those_of_the_file():
 
 
 def test_a_gzipped_key_beats_the_plain_one():
-    packed = base64.b64encode(gzip.compress(NEW.encode())).decode()
-    found = YUNIKORN.unwrap(configmap(rest=f"binaryData:\n  queues.yaml.gz: {packed}\n").encode())
+    found = YUNIKORN.unwrap(configmap(rest=f"binaryData:\n  queues.yaml.gz: {packed(NEW)}\n").encode())
     assert found.config == NEW.encode()
     written = yaml.safe_load(found.rewrap(OLD.encode()))["binaryData"]["queues.yaml.gz"]
     assert gzip.decompress(base64.b64decode(written)) == OLD.encode()
@@ -80,7 +91,16 @@ def test_a_config_too_large_for_a_configmap_is_not_exported():
         YUNIKORN.export(read(OLD + "#" * 1024**2), "configmap")
 
 
-@pytest.mark.parametrize("text", [configmap(key="b.yaml"), f"configuration: |\n{indent(OLD, '  ')}"])
+@pytest.mark.parametrize(
+    "text",
+    [
+        configmap(key="b.yaml"),
+        f"configuration: |\n{indent(OLD, '  ')}",
+        configmap(name="yunikorn-config"),
+        configmap().replace("\ndata:", "\nspec:"),
+        helm().replace("yunikornDefaults", "yunikornDefault"),
+    ],
+)
 def test_a_key_that_may_not_be_read_gets_a_warning(text):
     found = YUNIKORN.unwrap(text.encode())
     assert (found.config, [note.code for note in found.notes]) == (OLD.encode(), ["config-key"])
@@ -97,6 +117,8 @@ def test_a_lone_key_is_a_slip_unless_the_file_names_its_configmap():
     [
         (configmap(rest="  service.policyGroup: other\n"), "no-config"),
         (configmap(rest="binaryData:\n  queues.yaml.gz: bm90IGd6aXA=\n"), "no-config"),
+        (configmap(rest="binaryData:\n  queues.yaml.bak: bm90IGd6aXA=\n"), "no-config"),
+        (configmap(rest=f"binaryData:\n  queues.yaml.gz: {packed(NEW, padding=bytes(4))}\n"), "no-config"),
         (f"{configmap()}---\n{configmap(NEW)}", "several-configs"),
         ("{{- if .Values.enabled }}\n" + configmap(), "unrendered-template"),
     ],
@@ -117,3 +139,9 @@ def test_a_file_without_one_clear_config_is_not_judged(text, code):
 )
 def test_the_files_of_yarn_are_not_claimed(data):
     assert not YUNIKORN.recognises(data)
+
+
+def test_a_wrapped_config_that_no_configmap_holds_gets_a_warning():
+    assert [note.code for note in YUNIKORN.unwrap(configmap(OLD + "#" * 1024**2 + "\n").encode()).notes] == [
+        "too-large"
+    ]

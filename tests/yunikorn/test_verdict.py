@@ -24,6 +24,9 @@ def limits(*entries):
 
 
 REFUSED = [
+    ("duplicate-key", leaf("properties: {~: a, ~: b}")),
+    ("duplicate-name", "partitions: [{queues: []}, {name: İ, queues: []}, {name: i, queues: []}]"),
+    ("rule-filter", rule("{name: user, filter: {users: ['(?P<é>a)']}}")),
     ("duplicate-key", leaf("parent: true, parent: true")),
     ("wrong-type", leaf('maxapplications: "10"')),
     ("wrong-type", leaf('parent: "true"')),
@@ -65,6 +68,8 @@ STARTS_THEN_FAILS = [
     ("crashing-rule", rule("{name: fixed, value: rootcause, create: true}")),
 ]
 HARMFUL = [
+    ("group-resolver", source("", partition="usergroupresolver: {type: ldap}")),
+    ("group-resolver", source("", partition="usergroupresolver: {type: OS}")),
     ("zero-max", leaf("resources: {max: {memory: 0, vcore: 0}}")),
     ("zero-max", leaf("maxapplications: 0")),
     ("bare-memory", leaf("resources: {max: {memory: 4096}}")),
@@ -158,3 +163,38 @@ def test_other_partitions_are_reported_apart():
     verdict = check(read("partitions: [{queues: [{name: a}]}, {name: gpu, queues: [{name: b}]}]"))
     assert list(verdict.values["queues"]) == ["root", "root.a"]
     assert list(verdict.values["partitions"]["gpu"]) == ["root", "root.b"]
+
+
+@pytest.mark.parametrize(
+    ("written", "mended"),
+    [
+        ("resources: {max: {cpu: 500m}}", "resources: {max: {vcore: 500m}}"),
+        ("resources: {max: {cpu: 0.5}}", "resources: {max: {vcore: 500m}}"),
+        (limits("users: [a], maxresources: {cpu: 500m}"), limits("users: [a], maxresources: {vcore: 500m}")),
+        (limits("users: [a], maxresources: {memory: 4GB}"), limits("users: [a], maxresources: {memory: 4Gi}")),
+        ("maxapplications: 0", "resources: {max: {memory: 1}}"),
+        ("submitacl: 'etl,system:etl devs,a.b'", "submitacl: 'etl devs'"),
+        ("submitacl: 'system:etl devs'", "submitacl: ' devs'"),
+    ],
+)
+def test_one_click_mends_a_trap(written, mended):
+    document = read(leaf(written))
+    (finding,) = check(document).findings
+    assert document.edit(finding.fix.edits).settings == read(leaf(mended)).settings
+
+
+def test_renaming_the_only_key_of_a_map_keeps_the_map_and_its_comments():
+    text = source("- name: a\n  resources:  # Agreed\n    # Until June\n    max: {cpu: 4}\n  maxapplications: 5")
+    document = read(text)
+    assert document.edit(only(check(document), "misnamed-resource").fix.edits).text == text.replace("cpu", "vcore")
+
+
+@pytest.mark.parametrize("pattern", ["(" * 1001 + "a" + ")" * 1001, r"\p{Letter}+"], ids=["deep", "class"])
+def test_a_pattern_on_which_go_and_re2_may_differ_is_not_judged(pattern):
+    verdict = check(read(rule(f"{{name: user, filter: {{users: ['{pattern}']}}}}")))
+    assert (verdict.accepted, codes(verdict)) == (None, ["not-checked"])
+
+
+def test_the_findings_of_a_long_list_do_not_each_copy_it():
+    entries = [f"users: [user{number}], maxresources: {{memory: 4096}}" for number in range(201)]
+    assert [each.fix for each in check(read(leaf(limits(*entries)))).findings] == [None] * 201

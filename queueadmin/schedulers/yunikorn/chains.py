@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator
 from functools import lru_cache
 from typing import Any
 
+from queueadmin.core.document import BadEdit
 from queueadmin.schedulers.yunikorn.config import ROOT, Plain
 
 QUEUE_NAME = re.compile(r"[a-zA-Z0-9_:#/@-]{1,64}")
@@ -19,10 +20,13 @@ TEST_RULE = "test"
 
 _SPECIAL = re.compile(r"[\^$*+?()\[{}|]")
 _ESCAPE = re.compile(r"\\Q.*?(?:\\E|\Z)|\\.", re.DOTALL)
+_UNICODE_CLASS = re.compile(r"invalid character class range: \\+[pP]\{")
+MAX_GROUPS, MAX_PATTERN = 100, 20_000
+"""Within these, a pattern cannot reach Go's limit on nesting, which RE2 does not have."""
 
 
-class TooLarge(Exception):
-    """RE2 has no room for a pattern that Go might compile."""
+class Unchecked(Exception):
+    """Go and RE2 may differ on a pattern. The message says what about it."""
 
 
 def chain(rule: Plain) -> Iterator[Plain]:
@@ -44,25 +48,33 @@ def pattern_in(entries: list[str]) -> str | None:
 
 @lru_cache(maxsize=256)
 def compiled(pattern: str) -> Any:
-    """The pattern as Go's regexp package reads it, or None if that refuses it. Raises TooLarge."""
+    """The pattern as Go's regexp package reads it, or None if that refuses it. Raises Unchecked."""
     # Imported here because it is slow to load, and few configs have a pattern.
     import re2
 
+    if len(pattern) > MAX_PATTERN or pattern.count("(") > MAX_GROUPS:
+        raise Unchecked("is very large")
     if r"\C" in _ESCAPE.findall(pattern):
         return None
     options = re2.Options()
     options.log_errors = False
     try:
-        return re2.compile(pattern, options)
+        expression = re2.compile(pattern, options)
     except re2.error as error:
         if "too large" in str(error):
-            raise TooLarge from None
+            raise Unchecked("is very large") from None
+        if _UNICODE_CLASS.search(str(error)):
+            raise Unchecked("names a Unicode class that only some versions of Go know") from None
         return None
+    return expression if all(name.isascii() for name in expression.groupindex) else None
 
 
 def _matches(entries: list[str], key: str, names: Iterable[str]) -> bool:
     if (pattern := pattern_in(entries)) is not None:
-        expression = compiled(pattern)
+        try:
+            expression = compiled(pattern)
+        except Unchecked as cause:
+            raise BadEdit(f"A placement rule filters {key} by a pattern that {cause}. Simplify it first.") from None
         return bool(expression) and any(expression.search(name.encode(errors="replace").decode()) for name in names)
     return any(name in entries and NAMES[key].fullmatch(name) for name in names)
 

@@ -25,6 +25,9 @@ partitions:
 """
 """What YuniKorn loads when it is given empty text, to the byte, since it has this checksum too."""
 
+MAX_FIXABLE_ITEMS = 200
+"""The fix of an item holds its whole list, so those of a long list would take quadratic memory."""
+
 Plain = dict[str, Any]
 """A decoded map. Null values, and those of the wrong type, are left out."""
 
@@ -96,7 +99,8 @@ class Owner:
         return tuple(Put(Address(*self.id, key), value) for key, value in values.items())
 
     def fix(self, label: str, values: Mapping[str, Value | None]) -> Fix:
-        return Fix(label, self.puts(values))
+        # Removals come last, or a rename would empty its map, which then goes with its comments and style.
+        return Fix(label, tuple(sorted(self.puts(values), key=lambda put: put.value is None)))
 
 
 @dataclass(frozen=True)
@@ -123,8 +127,10 @@ class Item:
     def warning(self, code: str, message: str, fix: Fix | None = None) -> Finding:
         return self.owner.warning(code, f"{self} {message}", self.key, line=self.line, fix=fix)
 
-    def fix(self, label: str, text: str) -> Fix:
+    def fix(self, label: str, text: str) -> Fix | None:
         items = self.owner.settings[self.key].value
+        if len(items) > MAX_FIXABLE_ITEMS:
+            return None
         return self.owner.fix(label, {self.key: (*items[: self.number], text, *items[self.number + 1 :])})
 
 
@@ -156,6 +162,12 @@ class QueueConfig(Owner):
     @cached_property
     def guaranteed(self) -> Resources:
         return amounts(self.section("resources", "guaranteed"))
+
+    @cached_property
+    def inheritable(self) -> int:
+        """How many settings, here and above, can pass to a child."""
+        own = sum(key.startswith(("properties.", "childtemplate.")) for key in self.settings)
+        return own + (self.parent.inheritable if self.parent else 0)
 
     def ancestors(self) -> "Iterator[QueueConfig]":
         """The parent first."""

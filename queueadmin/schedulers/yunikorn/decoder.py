@@ -10,8 +10,12 @@ from queueadmin.schedulers.yunikorn.items import canonical
 from queueadmin.schedulers.yunikorn.schema import Items, Names, Scalar, Shape, Struct
 from queueadmin.schedulers.yunikorn.spelling import closest
 from queueadmin.schedulers.yunikorn.syntax.nodes import LIST, MAP, SCALAR, Entry, Node, expanded, fields
+from queueadmin.schedulers.yunikorn.syntax.parser import MAX_NODES
 from queueadmin.schedulers.yunikorn.syntax.scalars import quoted
 from queueadmin.schedulers.yunikorn.syntax.writer import inline
+
+MAX_NAME = 255
+"""Far above the 64 that YuniKorn allows a queue. A name is repeated in the path of every queue below it."""
 
 _REST_ONLY = ("extra", "deadlockdetectionenabled", "deadlocktimeoutseconds")
 _WRAPPERS = ("queues.yaml", "apiVersion", "kind", "metadata", "data", "yunikornDefaults")
@@ -42,6 +46,7 @@ class Decoder:
         self.findings: list[Finding] = []
         self.partitions: list[PartitionConfig] = []
         self._count = 0
+        self._inherited = 0
         self._listed: set[QueueId] = set()
         self._owner = Owner(QueueId("", ""), "", 1)
         if top and self._fits(top, schema.TOP, "the config", top.line):
@@ -75,6 +80,7 @@ class Decoder:
         queue = QueueConfig(QueueId(above.id.partition, path), name, item.line, parent=parent)
         self._list_under(above, queue)
         listed = self._fill(queue, item, schema.QUEUE)
+        self._tally_inherited(queue)
         queue.children = [self._queue(child, queue, depth + 1) for child in self._maps(listed, "queues")]
         return queue
 
@@ -89,6 +95,16 @@ class Decoder:
             raise Unreadable("too-large", f"The config has more than {MAX_QUEUES:,} queues.", item.line, refused=None)
         if depth > MAX_DEPTH:
             raise Unreadable("too-deep", f"Queues nest deeper than {MAX_DEPTH} levels.", item.line, refused=None)
+        if len(name := name_of(item)) > MAX_NAME:
+            message = f"The name “{name[:64]}…” has {len(name):,} characters. Use up to 64."
+            raise Unreadable("too-large", message, item.line, refused=True if depth else None)
+
+    def _tally_inherited(self, queue: QueueConfig) -> None:
+        """A queue may get its own copy of each property and template value above it."""
+        self._inherited += queue.parent.inheritable if queue.parent else 0
+        if self._inherited > MAX_NODES:
+            message = f"The queues inherit more than {MAX_NODES:,} properties and template values in all. Use fewer."
+            raise Unreadable("too-large", message, queue.line, refused=None)
 
     def _fill(self, owner: Owner, item: Node, shape: Struct) -> Entry | None:
         """Read an owner's settings, and return the entry that lists its queues."""

@@ -2,7 +2,6 @@
 
 import json
 from contextlib import suppress
-from difflib import SequenceMatcher
 from itertools import zip_longest
 
 from queueadmin.core.document import AddQueue, Address, BadEdit, Put, QueueId, RemoveQueue, Value
@@ -163,19 +162,24 @@ class _Editor:
         self.tree.remove(mapping, key)
 
     def _put_items(self, items: Node, texts: tuple[str, ...], shape: schema.Shape) -> None:
+        # Imported here because it is slow to load, and only edits of lists need it.
+        from rapidfuzz.distance import LCSseq
+
         old = [item for item in items.items if not item.target.is_null]
-        matcher = SequenceMatcher(None, [inline(canonical(item, shape)) for item in old], texts, autojunk=False)
         result, going = [], []
-        for action, start, end, new_start, new_end in matcher.get_opcodes():
-            for item, text in zip_longest(old[start:end], texts[new_start:new_end]):
+        done = new_done = 0
+        for same in LCSseq.opcodes([inline(canonical(item, shape)) for item in old], texts).as_matching_blocks():
+            for item, text in zip_longest(old[done : same.a], texts[new_done : same.b]):
                 if text is None:
                     going.append(item)
                     continue
                 if item is None:
                     item = _styled_like(parse_item(text, shape), items)
-                elif action != "equal":
+                else:
                     self._assign(item, parse_item(text, shape), shape)
                 result.append(item)
+            done, new_done = same.a + same.size, same.b + same.size
+            result += old[same.a : done]
         for item in going:
             self.tree.release(item)
         self.tree.entries(items)[:] = [(item, item) for item in result]

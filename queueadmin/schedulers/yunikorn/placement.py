@@ -94,7 +94,7 @@ class _Attempt:
     def _caveats(self) -> tuple[str, ...]:
         if self.submission.groups:
             return ()
-        if resolver := self.partition.section("usergroupresolver").get("type"):
+        if (resolver := self.partition.section("usergroupresolver").get("type")) in ("os", "ldap"):
             return (f"The {resolver} resolver looks up the groups of {self.user}, and rejects a user it cannot find.",)
         if self.groups_matter and self.submission.groups is None:
             return (f"The groups of {self.user} are unknown, and a filter or ACL names groups.",)

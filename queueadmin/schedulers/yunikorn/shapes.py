@@ -2,23 +2,21 @@
 
 import base64
 import gzip
-import io
 import re
-import zlib
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass, replace
 
-from queueadmin.core.document import MAX_BYTES, BadEdit
+from queueadmin.core.document import BadEdit
 from queueadmin.core.findings import Finding, Severity, Unreadable
 from queueadmin.core.scheduler import Source
+from queueadmin.schedulers.yunikorn.packing import CONFIGMAP_BYTES, gunzipped, is_gzip, key_of
 from queueadmin.schedulers.yunikorn.syntax.nodes import MAP, SCALAR, Node, fields
 from queueadmin.schedulers.yunikorn.syntax.parser import LINE_BREAK, documents, text_of
 from queueadmin.schedulers.yunikorn.syntax.scalars import quoted
 from queueadmin.schedulers.yunikorn.syntax.splicer import Text
 
 SHAPES = {"bare": "queues.yaml itself", "configmap": "a Kubernetes ConfigMap", "helm": "Helm values"}
-CONFIGMAP_BYTES = 1024 * 1024
 
 _EMPTY = {
     "configmap": "apiVersion: v1\nkind: ConfigMap\nmetadata:\n  name: yunikorn-configs\ndata:\n  queues.yaml: ''\n",
@@ -31,8 +29,11 @@ _OURS = re.compile(
 )
 _WRAPPED = re.compile(r"(?:\.yaml|\.gz|configuration|apiVersion|yunikornDefaults)[\"']? *:")
 _BARE = re.compile(r"^\ufeff?partitions *:", re.MULTILINE)
-_RANKS = {"yunikorn-configs": 2, "yunikorn-defaults": 0}
-"""The shim lays the first over the second, key by key."""
+_RANKS = {"yunikorn-configs": 3, "": 2, "yunikorn-defaults": 1}
+"""By the ConfigMap's name. The shim lays the first over the last, key by key, and reads no other."""
+_NAMES = ("yunikorn-configs", "yunikorn-defaults")
+_TOO_LARGE = "is larger than the 1 MiB that a ConfigMap holds, so Kubernetes would refuse it."
+_SECTIONS = ("data", "binaryData", "yunikornDefaults")
 
 
 def recognises(data: bytes) -> bool:
@@ -47,24 +48,47 @@ class _Entry:
 
     key: Node
     value: Node
-    shape: str
-    rank: int
-    in_force: bool = True
-    """False when nothing in the file says that the scheduler reads this key."""
+    section: str
+    """The key of the map that it stands in."""
+    configmap: str | None
+    """The name of the ConfigMap around it, if there is one."""
+    other_key: bool = False
+    """Whether it holds a config, though the key is not the policy group's."""
 
     @property
-    def zipped(self) -> bool:
-        return self.key.value.endswith(".gz")
+    def shape(self) -> str:
+        return "helm" if self.configmap is None else "configmap"
+
+    @property
+    def rank(self) -> int:
+        """Zero where the scheduler would not look."""
+        return _RANKS.get(self.configmap or "", 0) if self.section in _SECTIONS else 0
+
+    @property
+    def binary(self) -> bool:
+        return self.section == "binaryData"
+
+    @property
+    def name(self) -> str:
+        """The key as the scheduler gets it."""
+        return key_of(self.key.value) if self.binary else self.key.value
 
     @property
     def config(self) -> bytes:
-        if not self.zipped:
-            return b"" if self.value.target.is_null else self.value.target.value.encode()
-        try:
-            return gzip.GzipFile(fileobj=io.BytesIO(base64.b64decode(self.value.target.value))).read(MAX_BYTES + 1)
-        except (ValueError, OSError, EOFError, zlib.error):
-            message = f"{self.key.value} is not gzip data in base64, so YuniKorn would skip it. Compress it again."
-            raise Unreadable("no-config", message, self.key.line, refused=None) from None
+        text = "" if self.value.target.is_null else self.value.target.value
+        if not self.binary:
+            return text.encode()
+        if not is_gzip(self.key.value):
+            message = f"YuniKorn reads the binary entry {self.key.value} as an empty {self.name}. Remove that entry."
+            raise Unreadable("no-config", message, self.key.line, refused=None)
+        with suppress(ValueError):
+            packed = base64.b64decode(LINE_BREAK.sub("", text), validate=True)
+            if len(packed) > CONFIGMAP_BYTES:
+                raise Unreadable("too-large", f"{self.key.value} {_TOO_LARGE}", self.key.line, refused=None)
+            if (config := gunzipped(packed)) is not None:
+                return config
+        message = f"{self.key.value} is not gzip data in base64, so YuniKorn would skip it. Compress it again."
+        raise Unreadable("no-config", message, self.key.line, refused=None)
 
 
 def unwrap(data: bytes) -> Source:
@@ -77,17 +101,28 @@ def unwrap(data: bytes) -> Source:
         config,
         entry.shape,
         lambda new: data if new == config else _rewrapped(text, entry, new),
-        lambda line: value.line + line if value.style == "|" and not entry.zipped else value.line,
-        () if entry.in_force else (_not_in_force(entry.key),),
+        lambda line: value.line + line if value.style == "|" and not entry.binary else value.line,
+        tuple(_notes(entry, config)),
     )
 
 
-def _not_in_force(key: Node) -> Finding:
-    message = (
-        f"The config is under {key.value}, but YuniKorn reads queues.yaml unless service.policyGroup is set elsewhere. "
-        "Check that, or move it to queues.yaml; in Helm values that goes under yunikornDefaults."
-    )
-    return Finding(Severity.WARNING, "config-key", message, line=key.line)
+def _notes(entry: _Entry, config: bytes) -> Iterator[Finding]:
+    key = entry.key
+    if entry.other_key:
+        message = (
+            f"The config is under {key.value}, but YuniKorn reads queues.yaml unless service.policyGroup is set "
+            "elsewhere. Check that, or move it to queues.yaml; in Helm values that goes under yunikornDefaults."
+        )
+        yield Finding(Severity.WARNING, "config-key", message, line=key.line)
+    elif not entry.rank:
+        message = (
+            f"YuniKorn would not find {key.value} here. It reads the data of the ConfigMaps {' and '.join(_NAMES)}; "
+            "in Helm values that is yunikornDefaults. Check the name and the indentation."
+        )
+        yield Finding(Severity.WARNING, "config-key", message, line=key.line)
+    if not entry.binary and len(config) > CONFIGMAP_BYTES:
+        message = f"{key.value} {_TOO_LARGE} Store it gzipped, as {key.value}.gz in binaryData."
+        yield Finding(Severity.WARNING, "too-large", message, line=key.line)
 
 
 def export(config: bytes, shape: str) -> bytes:
@@ -112,38 +147,44 @@ def _find(text: str) -> _Entry | None:
         raise Unreadable(error.finding.code, error.finding.message, error.finding.line, refused=None) from None
     keys = list(fields(tops[0])) if tops else ["partitions"]
     # A lone key is a piece of a ConfigMap if the file names one, and otherwise a slip of copying.
-    if "partitions" in keys or (keys == ["queues.yaml"] and not tops[1:] and not any(name in text for name in _RANKS)):
+    piece = any(name in text for name in _NAMES)
+    if "partitions" in keys or (keys == ["queues.yaml"] and not tops[1:] and not piece):
         return None
-    entries = sorted((entry for top in tops for entry in _entries(top, "helm", 1)), key=lambda entry: -entry.rank)
-    group = next((entry.value.target.value for entry in entries if entry.key.value == "service.policyGroup"), None)
+    entries = [entry for top in tops for entry in _entries(top, "data" if piece else "", None)]
+    entries.sort(key=lambda entry: -entry.rank)
+    read = [entry for entry in entries if entry.rank] or entries
+    group = next((entry.value.target.value for entry in read if entry.key.value == "service.policyGroup"), None)
     key = f"{group or 'queues'}.yaml"
-    found = [entry for entry in entries if entry.key.value in (key, f"{key}.gz")]
+    found = [entry for entry in entries if entry.name == key]
     # Old charts had a key of their own, and the policy group may be set in another file.
     found = found or [
-        replace(entry, in_force=False)
+        replace(entry, other_key=True)
         for entry in entries
-        if (entry.key.value == "configuration" or (entry.key.value.endswith(".yaml") and not group))
+        if (entry.name == "configuration" or (entry.name.endswith(".yaml") and not group))
         and "partitions" in entry.value.target.value
     ]
     if not found:
-        message = f"The file has no {key}, so it holds no queue config. Add that key, or give the file that has it."
+        message = (
+            f"The file has no text under {key}, so it holds no queue config. Write the config below “{key}: |”, "
+            f"or gzipped as {key}.gz in binaryData, or give the file that has it."
+        )
         raise Unreadable("no-config", message, refused=None)
     best = [entry for entry in found if entry.rank == found[0].rank]
-    first, *others = [entry for entry in best if entry.zipped] or best
+    first, *others = [entry for entry in best if entry.binary] or best
     if others:
         message = f"The file holds a second queue config here, besides the one on line {first.key.line}. Split it."
         raise Unreadable("several-configs", message, others[0].key.line, refused=None)
     return first
 
 
-def _entries(node: Node, shape: str, rank: int) -> Iterator[_Entry]:
+def _entries(node: Node, section: str, configmap: str | None) -> Iterator[_Entry]:
     if node.kind == MAP and _text_at(node, "kind") == "ConfigMap":
-        shape, rank = "configmap", _RANKS.get(_text_at(node, "metadata", "name"), 1)
+        section, configmap = "", _text_at(node, "metadata", "name")
     for key, value in node.entries:
         if key is not value and value.target.kind == SCALAR:
-            yield _Entry(key, value, shape, rank)
+            yield _Entry(key, value, section, configmap)
         else:
-            yield from _entries(value, shape, rank)
+            yield from _entries(value, key.value, configmap)
 
 
 def _text_at(node: Node, *keys: str) -> str:
@@ -171,12 +212,12 @@ def _rewrapped(original: str, entry: _Entry, config: bytes) -> bytes:
 def _spellings(text: Text, entry: _Entry, config: bytes) -> Iterator[str]:
     value = entry.value
     before, after = text.text[: value.start] + " " * (value.start == value.end), text.text[value.end :]
-    if entry.zipped:
+    if entry.binary:
         content = base64.b64encode(gzip.compress(config, mtime=0)).decode()
     else:
         content = config.decode(errors="replace")
     # JSON, and a value that its author quoted, stay quoted.
-    if not entry.zipped and not (value.style == '"' and value.value):
+    if not entry.binary and not (value.style == '"' and value.value):
         yield from _blocks(text, entry, before, content)
     yield before + quoted(content) + after
 

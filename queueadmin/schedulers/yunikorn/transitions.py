@@ -66,9 +66,9 @@ class Transition:
             message = f"{queue} is removed{below}. It takes no new applications, and goes once those it has are done."
             # Its line is in the old text, so it would point at the wrong place in the new one.
             yield replace(queue.destructive("queue-removed", message), line=None)
-        going = tuple(f"{queue.id.path}." for queue in (*self.removed, *self.converted))
+        going = {queue.id.path for queue in (*self.removed, *self.converted)}
         for path, live in self.live.items():
-            if live.dynamic and live.leaf and path.startswith(going):
+            if live.dynamic and live.leaf and nearest(path.rpartition(".")[0], going):
                 message = (
                     f"The dynamic queue {path} keeps taking applications, and holds up the drain until it is empty."
                 )

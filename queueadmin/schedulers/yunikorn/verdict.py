@@ -18,6 +18,7 @@ _DOCUMENT_RULES = (tree.partitions_are_distinct, tree.default_partition_exists, 
 _PARTITION_RULES = (
     tree.partition_is_complete,
     tree.node_sorting_is_known,
+    tree.group_resolver_is_usable,
     tree.root_is_plain,
     tree.values_are_rendered,
     resources.children_fit,

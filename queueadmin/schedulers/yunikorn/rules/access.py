@@ -35,10 +35,16 @@ def _acl_faults(queue: QueueConfig, key: str, text: str) -> Iterator[Finding]:
             f"{queue}: YuniKorn silently drops {names} from {key}. Users hold "
             "letters, digits and _.@-, groups letters, digits and _-, and * must stand alone. Grant a group instead."
         )
-        yield queue.warning("acl-name-dropped", message, key)
+        removal = queue.fix("Remove what is dropped", {key: _in_force(text) or None})
+        yield queue.warning("acl-name-dropped", message, key, fix=fix or removal)
+
+
+def _in_force(text: str) -> str:
+    allowed = acl.parse(text).allowed
+    return " ".join(",".join(sorted(names)) for names in (allowed.users, allowed.groups)).rstrip(" ")
 
 
 def _tidied(text: str) -> str:
-    words = _WORD.findall(re.sub(" *, *", ",", text))
+    words = _WORD.findall(",".join(part.strip(" ") for part in text.split(",")))
     groups_only = text.startswith(" ") and len(words) == 1 and words != ["*"]
     return " " * groups_only + " ".join(words)

@@ -5,13 +5,13 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from queueadmin.core import units
-from queueadmin.core.findings import Finding
+from queueadmin.core.findings import Finding, Fix
 from queueadmin.core.snapshot import Resources
 from queueadmin.schedulers.yunikorn.chains import NAMES
 from queueadmin.schedulers.yunikorn.config import ROOT, Item, PartitionConfig, Plain, QueueConfig
 from queueadmin.schedulers.yunikorn.items import item_text
 from queueadmin.schedulers.yunikorn.quantities import amount, amounts, exceeding, in_force, tightest
-from queueadmin.schedulers.yunikorn.rules.resources import intended_resource, is_bare_memory
+from queueadmin.schedulers.yunikorn.rules.resources import intended_resource, is_bare_memory, mended
 from queueadmin.schedulers.yunikorn.schema import LIMIT
 
 EVERYONE = "*"
@@ -82,7 +82,9 @@ def _has_an_amount(limit: Item) -> Iterator[Finding]:
         try:
             yield from _reads_as_meant(limit, resource, text, amount(resource, text))
         except ValueError as error:
-            yield limit.error("quantity", f"sets {resource} to “{text[:80]}”, but {error}.")
+            name, meant = mended(resource, text, written)
+            fix = _replacing(limit, resource, name, meant) if meant else None
+            yield limit.error("quantity", f"sets {resource} to “{text[:80]}”, but {error}.", fix)
     values = amounts(written)
     if written and len(values) == len(written) and not in_force(values):
         yield limit.error("limit", "has maxresources of only zeros. Give one resource a value above zero.")
@@ -90,16 +92,18 @@ def _has_an_amount(limit: Item) -> Iterator[Finding]:
         yield limit.error("limit", "limits nothing. Give it maxapplications or maxresources.")
 
 
-def _reads_as_meant(limit: Item, resource: str, text: str, value: int) -> Iterator[Finding]:
-    def rewritten(name: str, quantity: str) -> str:
-        others = {key: each for key, each in limit.data["maxresources"].items() if key != resource}
-        return item_text({**limit.data, "maxresources": {name: quantity, **others}}, LIMIT)
+def _replacing(limit: Item, resource: str, name: str, quantity: str) -> Fix | None:
+    others = {key: each for key, each in limit.data["maxresources"].items() if key != resource}
+    text = item_text({**limit.data, "maxresources": {name: quantity, **others}}, LIMIT)
+    return limit.fix(f"Use {name}: {others.get(name, quantity)}", text)
 
+
+def _reads_as_meant(limit: Item, resource: str, text: str, value: int) -> Iterator[Finding]:
     if is_bare_memory(resource, text, value):
-        fix = limit.fix(f"Use {value}Mi", rewritten(resource, f"{value}Mi"))
+        fix = _replacing(limit, resource, resource, f"{value}Mi")
         yield limit.warning("bare-memory", f"gives memory no unit, so it means {value:,} bytes. Add one.", fix)
     if meant := intended_resource(resource):
-        fix = limit.fix(f"Use {meant}", rewritten(meant, text))
+        fix = _replacing(limit, resource, meant, text)
         yield limit.warning("misnamed-resource", f"caps {resource}, but pods ask for {meant}. Rename it.", fix)
 
 

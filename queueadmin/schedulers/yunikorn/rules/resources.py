@@ -7,7 +7,15 @@ from queueadmin.core.findings import Finding
 from queueadmin.core.snapshot import Resources
 from queueadmin.core.units import MB, MEMORY, VCORE
 from queueadmin.schedulers.yunikorn.config import PartitionConfig, Plain, QueueConfig
-from queueadmin.schedulers.yunikorn.quantities import GO_SPACE, amount, exceeding, in_force, probably_meant, total
+from queueadmin.schedulers.yunikorn.quantities import (
+    GO_SPACE,
+    amount,
+    amounts,
+    exceeding,
+    in_force,
+    probably_meant,
+    total,
+)
 
 _MISNAMED = {
     **dict.fromkeys(("cpu", "cpus", "vcores", "vcore", "core", "cores"), VCORE),
@@ -22,10 +30,12 @@ def quantity_faults(queue: QueueConfig, prefix: str, written: Plain, code: str =
         try:
             value = amount(resource, text)
         except ValueError as error:
-            meant = probably_meant(resource, text)
+            name, meant = mended(resource, text, written)
             late = " That passes validate-conf, then fails to load." if code != "quantity" else ""
-            message = f"{queue}: {key} is “{text[:80]}”, but {error}.{late}" + (f" Write {meant}." if meant else "")
-            yield queue.error(code, message, key, fix=queue.fix(f"Use {meant}", {key: meant}) if meant else None)
+            way_out = meant if name == resource else f"{name}: {meant}"
+            message = f"{queue}: {key} is “{text[:80]}”, but {error}.{late}" + (f" Write {way_out}." if meant else "")
+            fix = queue.fix(f"Use {way_out}", {key: None, f"{prefix}.{name}": meant}) if meant else None
+            yield queue.error(code, message, key, fix=fix)
             continue
         if is_bare_memory(resource, text, value):
             fix = queue.fix(f"Use {value}Mi", {key: f"{value}Mi"})
@@ -35,6 +45,14 @@ def quantity_faults(queue: QueueConfig, prefix: str, written: Plain, code: str =
             renamed = {key: None} if meant in written else {key: None, f"{prefix}.{meant}": text}
             message = f"{queue}: {key} has no effect, since pods ask for {meant} and not {resource}. Rename it."
             yield queue.warning("misnamed-resource", message, key, fix=queue.fix(f"Use {meant}", renamed))
+
+
+def mended(resource: str, text: str, written: Plain) -> tuple[str, str | None]:
+    """The resource and the quantity that an unreadable one probably stands for, as in `cpu: 500m`."""
+    name = intended_resource(resource) or resource
+    if name != resource and name in written:
+        return resource, None
+    return name, text if amounts({name: text}) else probably_meant(name, text)
 
 
 def is_bare_memory(resource: str, text: str, value: int) -> bool:
@@ -119,7 +137,10 @@ def applications_fit_parent(queue: QueueConfig) -> Iterator[Finding]:
         yield queue.error("max-applications", message, key, fix=queue.fix(f"Use {most}", {key: str(most)}))
     elif queue.data.get(key) == 0 and queue.parent:
         message = f"{queue} has maxapplications 0, which means no limit. To stop new pods, set max memory to 1."
-        yield queue.warning("zero-max", message, key)
+        # A max of one byte would be refused below a guarantee, or below the max of a child.
+        closable = queue.leaf and MEMORY not in queue.guaranteed
+        fix = queue.fix("Stop new pods", {key: None, f"resources.max.{MEMORY}": "1"}) if closable else None
+        yield queue.warning("zero-max", message, key, fix=fix)
     elif count and (written := str(queue.settings[key].value)) != str(count):
         message = f"{queue}: YuniKorn reads maxapplications {written} as {count:,}. Write the number in plain digits."
         yield queue.warning("odd-number", message, key, fix=queue.fix(f"Use {count}", {key: str(count)}))

@@ -63,8 +63,10 @@ def _pattern_compiles(rule: Item, key: str, entries: list[str]) -> Iterator[Find
             yield rule.error(
                 "rule-filter", message + (" For everyone, write .* or no filter." if pattern == "*" else "")
             )
-    except chains.TooLarge:
-        yield rule.warning("not-checked", f"filters {key} by a pattern so large that it was not checked. Shorten it.")
+    except chains.Unchecked as cause:
+        yield rule.warning(
+            "not-checked", f"filters {key} by a pattern that {cause}, so it was not checked. Simplify it."
+        )
 
 
 def _fixed_part_exists(rule: Item, partition: PartitionConfig) -> Iterator[Finding]:

@@ -14,10 +14,12 @@ _WHOLE_CHECKSUM = re.compile(rb"[0-9A-Fa-f]{64}|[^\n]{0,64}\s*\Z")
 def partitions_are_distinct(document: YuniKornDocument) -> Iterator[Finding]:
     seen = set()
     for partition in document.partitions:
-        if partition.name.lower() in seen:
+        # Go lowers letter by letter, where Python knows a final sigma and gives İ a combining dot.
+        name = "".join(letter.lower()[0] for letter in partition.name)
+        if name in seen:
             message = f"{partition} is defined twice; names that differ only in case count as one. Rename or merge it."
             yield partition.error("duplicate-name", message)
-        seen.add(partition.name.lower())
+        seen.add(name)
 
 
 def default_partition_exists(document: YuniKornDocument) -> Iterator[Finding]:
@@ -66,6 +68,19 @@ def node_sorting_is_known(partition: PartitionConfig) -> Iterator[Finding]:
         if weight < 0:
             message = f"{partition} gives {name} a negative weight. Use zero or more."
             yield partition.error("node-sort", message, f"nodesortpolicy.resourceweights.{name}")
+
+
+def group_resolver_is_usable(partition: PartitionConfig) -> Iterator[Finding]:
+    key, resolver = "usergroupresolver.type", partition.section("usergroupresolver").get("type", "")
+    if resolver == "ldap":
+        message = (
+            f"{partition} looks groups up in LDAP. The scheduler exits at its next start unless its pod has "
+            "the LDAP secret mounted. Check that before a restart."
+        )
+        yield partition.warning("group-resolver", message, key)
+    elif resolver not in ("", "os"):
+        message = f"{partition} has the group resolver “{resolver[:80]}”, which finds no real groups. Use os or ldap."
+        yield partition.warning("group-resolver", message, key)
 
 
 def root_is_plain(partition: PartitionConfig) -> Iterator[Finding]:

@@ -75,6 +75,7 @@ class Anchor:
     size: int = 0
     """How many nodes an alias stands for; zero until the anchored node has ended."""
     height: int = 0
+    characters: int = 0
 
 
 def new_map(entries: list[Entry], style: str = "") -> Node:
@@ -88,18 +89,18 @@ def new_list(items: list[Node], style: str = "") -> Node:
 def fields(mapping: Node, on_duplicate: Callable[[Node, Node], None] | None = None) -> dict[str, Entry]:
     """The entries in force. A map's own keys win over merged ones, and an earlier merged map over a later one."""
     found: dict[str, Entry] = {}
+    written: dict[str, Entry] = {}
     merge: Entry | None = None
     for entry in mapping.entries:
         key = entry[0].target
         if key.kind != SCALAR:
             raise Unreadable("yaml-syntax", f"A {key.kind} stands where a key should be.", entry[0].line)
         if entry[0].is_merge_key:
-            first = merge = merge or entry
-        elif key.is_null:
-            continue
-        else:
-            first = found.setdefault(key.value, entry)
-        if first is not entry and on_duplicate:
+            merge = merge or entry
+        elif not key.is_null:
+            found.setdefault(key.value, entry)
+        # Go compares keys as text, before it drops a null one or sees that << is a merge.
+        if on_duplicate and (first := written.setdefault(key.value, entry)) is not entry:
             on_duplicate(first[0], entry[0])
     for source in _merged(merge[1]) if merge else ():
         for name, entry in fields(source, on_duplicate).items():

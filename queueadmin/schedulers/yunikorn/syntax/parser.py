@@ -117,6 +117,8 @@ class _Parser:
         self.written = 0
         self.aliased = 0
         self.deepest = 0
+        self.characters = 0
+        """Of all values so far, with aliases expanded."""
 
     def documents(self) -> Iterator[Node]:
         self.next_event()
@@ -138,7 +140,9 @@ class _Parser:
         else:
             anchor = node.anchor = self.anchors[event.anchor] = Anchor(event.anchor, node)
             before, deepest, self.deepest = self.written + self.aliased, self.deepest, depth
+            characters = self.characters
             self.fill(node, event, depth, in_flow)
+            anchor.characters = self.characters - characters
             anchor.size, anchor.height = self.written + self.aliased - before + 1, self.deepest - depth
             self.deepest = max(deepest, self.deepest)
         return node
@@ -155,6 +159,7 @@ class _Parser:
     def scalar(self, node: Node, event: Any, in_flow: bool) -> None:
         """Go's parser refuses two things that libyaml takes."""
         node.value, node.style = event.value, event.style
+        self.characters += len(node.value)
         if in_flow and not node.style and "?" in node.value:
             message = f"Between brackets, YuniKorn refuses a ? that is not in quotes. Quote “{node.value[:80]}”."
             raise Unreadable("yaml-syntax", message, node.line)
@@ -205,3 +210,7 @@ class _Parser:
         if total > MAX_NODES or (total > 1000 and excess > 0):
             message = f"With *{name}, aliases expand to {self.aliased:,} values, too many to load. Use fewer."
             raise Unreadable("alias-bomb", message, node.line, refused=True if excess > 0 else None)
+        self.characters += anchor.characters
+        if self.characters > MAX_BYTES:
+            message = f"With *{name}, aliases expand to more than {MAX_BYTES >> 20} MiB of text. Use fewer."
+            raise Unreadable("alias-bomb", message, node.line, refused=None)
