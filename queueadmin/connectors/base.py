@@ -3,7 +3,7 @@
 from abc import ABC, abstractmethod
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, ClassVar, Generic, TypeVar
+from typing import Annotated, Any, ClassVar, Generic, TypeVar
 
 import msgspec
 
@@ -38,12 +38,15 @@ class Stored:
     """The store's own version of it, if it has one."""
 
 
+Seconds = Annotated[float, msgspec.Meta(gt=0, le=24 * 3600)]
+
+
 class Options(msgspec.Struct, frozen=True, forbid_unknown_fields=True, kw_only=True):
     """A cluster's `connector` table in clusters.toml. Each connector adds its own keys."""
 
-    timeout: float = 60
+    timeout: Seconds = 60
     """Seconds that a read, a write, a refresh or an observation may take."""
-    restart_timeout: float = 300
+    restart_timeout: Seconds = 300
 
 
 @dataclass(frozen=True)

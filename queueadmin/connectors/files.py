@@ -4,18 +4,27 @@ import fcntl
 import os
 import stat
 import tempfile
-import time
 from pathlib import Path
 
 from queueadmin.connectors.base import Moved, Unknown, Unreachable
 from queueadmin.connectors.deadline import Deadline
 from queueadmin.core.document import MAX_BYTES
 
+SLACK_SECONDS = 1
 
-def read(path: Path) -> bytes:
+
+def read(path: Path, deadline: Deadline) -> bytes:
+    """A network file system that has lost its server blocks for ever, so files have a time-out too."""
+    try:
+        return deadline.wait_for(lambda: _read(path))
+    except TimeoutError:
+        raise Unreachable(f"{path} could not be read within {deadline}. Check its file system.") from None
+
+
+def _read(path: Path) -> bytes:
     try:
         if not stat.S_ISREG(path.stat().st_mode):
-            raise Unreachable(f"{path} is not a regular file. Check file in clusters.toml.")
+            raise Unreachable(f"{path} is not a regular file. Check its path in clusters.toml.")
         with path.open("rb") as stream:
             content = stream.read(MAX_BYTES + 1)
     except OSError as error:
@@ -27,6 +36,14 @@ def read(path: Path) -> bytes:
 
 def replace(path: Path, content: bytes, expected: bytes, deadline: Deadline) -> None:
     """Swap in new content with the same owner, mode and attributes, only if the file still holds `expected`."""
+    try:
+        # The slack lets a write that gives up at the deadline say itself that nothing changed.
+        Deadline(deadline.left + SLACK_SECONDS).wait_for(lambda: _replace(path, content, expected, deadline))
+    except TimeoutError:
+        raise Unknown(f"Writing {path} did not finish within {deadline}. Check its file system.") from None
+
+
+def _replace(path: Path, content: bytes, expected: bytes, deadline: Deadline) -> None:
     target = Path(os.path.realpath(path))
     try:
         folder = os.open(target.parent, os.O_RDONLY)
@@ -34,7 +51,7 @@ def replace(path: Path, content: bytes, expected: bytes, deadline: Deadline) -> 
         raise Unreachable(f"The folder {target.parent} cannot be opened: {error.strerror}.") from error
     try:
         _lock(folder, target, deadline)
-        _swap(target, content, expected)
+        _swap(target, content, expected, deadline)
         try:
             os.fsync(folder)
         except OSError as error:
@@ -45,19 +62,18 @@ def replace(path: Path, content: bytes, expected: bytes, deadline: Deadline) -> 
 
 def _lock(folder: int, target: Path, deadline: Deadline) -> None:
     """Keep out other writers that lock. The lock is on the folder, since the file itself is replaced."""
-    while True:
+    for _ in deadline.ticks(0.05):
         try:
             return fcntl.flock(folder, fcntl.LOCK_EX | fcntl.LOCK_NB)
         except BlockingIOError:
-            if not deadline.left:
-                raise Unreachable(f"Another process kept {target.parent} locked for {deadline}.") from None
-            time.sleep(0.05)
+            continue
         except OSError:
             # NFS cannot lock a folder. The comparison before the swap still holds.
             return None
+    raise Unreachable(f"Another process kept {target.parent} locked for {deadline}.")
 
 
-def _swap(target: Path, content: bytes, expected: bytes) -> None:
+def _swap(target: Path, content: bytes, expected: bytes, deadline: Deadline) -> None:
     draft = None
     try:
         handle, name = tempfile.mkstemp(dir=target.parent, prefix=f".{target.name}.", suffix=".queueadmin")
@@ -68,8 +84,11 @@ def _swap(target: Path, content: bytes, expected: bytes) -> None:
             _copy_access(target, handle)
             os.fsync(handle)
         # Compared last, to leave an editor that takes no lock the least room.
-        if read(target) != expected:
+        if _read(target) != expected:
             raise Moved(f"{target} was changed by someone else since it was read. Nothing was written.")
+        # Past the deadline, someone else may have taken over.
+        if not deadline.left:
+            raise Unreachable(f"{target} could not be written within {deadline}. Nothing was written.")
         draft.replace(target)
     except OSError as error:
         if isinstance(error, FileNotFoundError):

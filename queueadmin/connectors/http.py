@@ -16,6 +16,7 @@ MAX_ANSWER = 512 * 1024 * 1024
 """A ResourceManager spends about 15 KB on each queue."""
 NOT_FINITE = re.compile(rb'":(?<=\w":)(?:NaN|-?INF)')
 """Hadoop writes these bare, which is not JSON. Inside a string a quote follows a backslash, so no text matches."""
+CHECK_VARIABLES = "Check the worker's proxy variables (SOCKS is not supported), SSL_CERT_FILE and SSL_CERT_DIR."
 
 
 class BadStatus(Unreachable):
@@ -28,9 +29,16 @@ def check_url(url: str) -> None:
     """Raises ValueError, which msgspec reports as a fault of the options."""
     try:
         parsed = httpx2.URL(url)
-    except httpx2.InvalidURL as error:
-        raise ValueError(f"url is not an address: {error}") from error
-    if parsed.scheme not in ("http", "https") or not parsed.host or parsed.query or parsed.fragment:
+    except httpx2.InvalidURL:
+        # Its message quotes the part that it took for a port, which may be a password.
+        raise ValueError("url is not an address. In a password, write / ? # as %2F %3F %23") from None
+    if (
+        parsed.scheme not in ("http", "https")
+        or not parsed.host
+        or parsed.query
+        or parsed.fragment
+        or "@" in parsed.path
+    ):
         raise ValueError("url must look like http://HOST:PORT")
 
 
@@ -40,12 +48,16 @@ class Http:
     def __init__(self, url: str, title: str, parameters: Mapping[str, str]) -> None:
         address = httpx2.URL(url)
         self.name = f"{title} at {address.netloc.decode()}"
-        self._client = httpx2.Client(
-            base_url=address,
-            params=parameters,
-            headers={"Accept": "application/json"},
-            trust_env=not is_loopback(address.host),
-        )
+        try:
+            self._client = httpx2.Client(
+                base_url=address,
+                params=parameters,
+                headers={"Accept": "application/json"},
+                trust_env=not is_loopback(address.host),
+            )
+        except (ImportError, OSError, ValueError, httpx2.InvalidURL):
+            # The message may quote a proxy's address, with its password.
+            raise Unreachable(f"{self.name} was not called. {CHECK_VARIABLES}") from None
 
     def __enter__(self) -> Self:
         return self

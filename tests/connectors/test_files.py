@@ -1,10 +1,11 @@
 import os
+import threading
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
 from queueadmin.connectors import files
-from queueadmin.connectors.base import Moved, Unreachable
+from queueadmin.connectors.base import Moved, Unknown, Unreachable
 from queueadmin.connectors.deadline import Deadline
 from queueadmin.core.document import MAX_BYTES
 
@@ -61,9 +62,22 @@ def test_one_of_many_racing_writers_wins(file):
 
 def test_what_cannot_be_read_is_named(file):
     with pytest.raises(Unreachable, match="No such file"):
-        files.read(file.with_name("missing.xml"))
+        files.read(file.with_name("missing.xml"), Deadline(5))
     with pytest.raises(Unreachable, match="not a regular file"):
-        files.read(file.parent)
+        files.read(file.parent, Deadline(5))
     os.truncate(file, MAX_BYTES + 1)
     with pytest.raises(Unreachable, match="16 MiB"):
-        files.read(file)
+        files.read(file, Deadline(5))
+
+
+def test_a_file_system_that_hangs_times_out_and_gets_no_late_write(file, monkeypatch):
+    answers, earlier = threading.Event(), set(threading.enumerate())
+    monkeypatch.setattr(files, "_read", lambda _: answers.wait(30) and b"old")
+    with pytest.raises(Unreachable, match="could not be read within"):
+        files.read(file, Deadline(0.2))
+    with pytest.raises(Unknown, match="did not finish within"):
+        files.replace(file, b"new", b"old", Deadline(0.5))
+    answers.set()
+    for thread in set(threading.enumerate()) - earlier:
+        thread.join(30)
+    assert (list(file.parent.iterdir()), file.read_bytes()) == ([file], b"old")

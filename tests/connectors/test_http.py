@@ -7,7 +7,7 @@ import pytest
 
 from queueadmin.connectors.base import Unreachable
 from queueadmin.connectors.deadline import Deadline
-from queueadmin.connectors.http import Http
+from queueadmin.connectors.http import Http, check_url
 from tests.real.needs import free_port
 
 ANSWERS = {
@@ -56,3 +56,18 @@ def test_a_wrong_answer_is_explained_without_the_password(http, path, cause):
 def test_the_time_out_covers_an_answer_that_trickles(http):
     with pytest.raises(Unreachable, match=r"did not answer within 0\.5 s"):
         http.get("slow", list[int], Deadline(0.5))
+
+
+@pytest.mark.parametrize("url", ["http://name:hunter2/x@server.invalid", "http://name:12/hunter2@server.invalid"])
+def test_a_password_that_breaks_the_address_is_not_quoted(url):
+    with pytest.raises(ValueError, match="url") as raised:
+        check_url(url)
+    assert "hunter2" not in str(raised.value)
+
+
+def test_an_unusable_proxy_variable_is_explained_without_its_password(monkeypatch):
+    monkeypatch.setenv("http_proxy", "ftp://name:hunter2@127.0.0.1:1")
+    monkeypatch.setenv("no_proxy", "")
+    with pytest.raises(Unreachable, match="proxy variables") as raised:
+        Http("http://server.invalid", "The server", {})
+    assert "hunter2" not in str(raised.value)

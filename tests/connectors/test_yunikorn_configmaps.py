@@ -6,8 +6,9 @@ import msgspec
 import pytest
 
 from queueadmin.connectors.base import Unreachable
-from queueadmin.connectors.yunikorn_kubernetes.configmaps import CAPACITY, ConfigMap, Layers
+from queueadmin.connectors.yunikorn_kubernetes.configmaps import ConfigMap, Layers
 from queueadmin.core.document import MAX_BYTES
+from queueadmin.schedulers.yunikorn.packing import CONFIGMAP_BYTES
 
 PACKED = gzip.compress(b"packed")
 
@@ -62,15 +63,15 @@ def test_a_write_that_another_entry_would_hide_is_refused():
 
 def test_a_config_is_compressed_only_once_it_does_not_fit():
     found = layers({"queues.yaml": "old", "other": "é" * 50})
-    assert found.storing(b"#" * (CAPACITY - 100)).keys() == {"data"}
-    patch = found.storing(b"#" * (CAPACITY - 99))
+    assert found.storing(b"#" * (CONFIGMAP_BYTES - 100)).keys() == {"data"}
+    patch = found.storing(b"#" * (CONFIGMAP_BYTES - 99))
     assert patch["data"] == {"queues.yaml": None}
-    assert gzip.decompress(base64.b64decode(patch["binaryData"]["queues.yaml.gz"])) == b"#" * (CAPACITY - 99)
+    assert gzip.decompress(base64.b64decode(patch["binaryData"]["queues.yaml.gz"])) == b"#" * (CONFIGMAP_BYTES - 99)
 
 
 def test_a_config_that_cannot_fit_is_refused_with_both_sizes():
     with pytest.raises(Unreachable, match=r"takes 1,04\d,\d+ bytes.*room for 1,048,571"):
-        layers({"other": "12345"}).storing(random.Random(0).randbytes(CAPACITY))
+        layers({"other": "12345"}).storing(random.Random(0).randbytes(CONFIGMAP_BYTES))
 
 
 @pytest.mark.parametrize(

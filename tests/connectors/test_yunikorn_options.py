@@ -44,6 +44,7 @@ def plugin(code):
         ({"in_cluster": True, "context": "a"}, "context goes with"),
         ({"in_cluster": True, "namespace": "a/../b"}, "namespace"),
         ({"in_cluster": True, "url": "scheduler:9080"}, "url must"),
+        *(({"in_cluster": True, "timeout": seconds}, "timeout") for seconds in (0, -1, float("inf"), float("nan"))),
     ],
 )
 def test_a_wrong_table_is_explained(changes, cause):
@@ -104,3 +105,10 @@ def test_a_write_that_gets_no_answer_is_unknown_but_one_that_cannot_connect_chan
             kube.patch(CONFIG_MAP, "a", {})
     with Kube(table, Deadline(20)) as kube, pytest.raises(Unreachable, match="cannot be reached"):
         kube.patch(CONFIG_MAP, "a", {})
+
+
+def test_impersonation_is_refused_rather_than_ignored(tmp_path):
+    file = kubeconfig(tmp_path, {"token": "hunter2", "as": "limited"})
+    with pytest.raises(Unreachable, match="impersonates"):
+        credentials.load(options(kubeconfig=file), Deadline(5))
+    assert credentials.load(options(kubeconfig=file, context="b"), Deadline(5)).context_name == "b"

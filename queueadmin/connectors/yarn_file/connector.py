@@ -46,7 +46,7 @@ class YarnFile(Connector[YarnFileOptions]):
         return self.options.restart_command is not None
 
     def read(self) -> Stored:
-        return Stored(files.read(Path(self.options.file)))
+        return Stored(files.read(Path(self.options.file), Deadline(self.options.timeout)))
 
     def write(self, content: bytes, expected: Stored) -> None:
         files.replace(Path(self.options.file), content, expected.content, Deadline(self.options.timeout))
@@ -91,7 +91,7 @@ def _started_before(reader: Reader, deadline: Deadline) -> int:
 
 def _await_new_process(reader: Reader, before: int, done: commands.Completed, deadline: Deadline) -> None:
     outcome: Exception = Unknown(f"No time was left to see the ResourceManager. The restart command {done.summary}")
-    while deadline.left:
+    for _ in deadline.ticks(POLL_SECONDS):
         try:
             status = reader.active_status(deadline.within(LOOK_SECONDS))
         except Unreachable as error:
@@ -101,7 +101,6 @@ def _await_new_process(reader: Reader, before: int, done: commands.Completed, de
             if int(status.started) > before:
                 return
             outcome = Unreachable(f"The ResourceManager was not restarted. The restart command {done.summary}")
-        time.sleep(min(POLL_SECONDS, deadline.left))
     raise outcome
 
 

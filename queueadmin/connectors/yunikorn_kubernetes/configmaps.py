@@ -2,7 +2,6 @@
 
 import base64
 import gzip
-import zlib
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass
@@ -14,6 +13,7 @@ import msgspec
 from queueadmin.connectors.base import Unreachable
 from queueadmin.connectors.yunikorn_kubernetes.kube import Metadata
 from queueadmin.core.document import MAX_BYTES
+from queueadmin.schedulers.yunikorn.packing import CONFIGMAP_BYTES, gunzipped, is_gzip, key_of
 
 CONFIGS, DEFAULTS = "yunikorn-configs", "yunikorn-defaults"
 POLICY_GROUP, HOT_REFRESH = "service.policyGroup", "service.enableConfigHotRefresh"
@@ -21,8 +21,6 @@ OFF = ("0", "f", "F", "false", "False", "FALSE")
 """What Go reads as false."""
 RESUME = "queueadmin/hot-refresh-was"
 """An annotation that outlives a crash: what to put back after hot refresh was switched off. Empty for no key."""
-CAPACITY = 1024 * 1024
-GZIP_WINDOW = 16 + zlib.MAX_WBITS
 OWNERS = {
     "Helm": ("meta.helm.sh/", "helm"),
     "Argo CD": ("argocd.argoproj.io/", "argocd-controller", "argocd-application-controller"),
@@ -45,8 +43,7 @@ class ConfigMap(msgspec.Struct, rename="camel"):
     binary_data: dict[str, bytes] = {}
 
     def packed(self, key: str) -> list[str]:
-        """The shim strips the last suffix from a binary entry's name, whatever it is."""
-        return [entry for entry in self.binary_data if entry.rpartition(".")[0] == key]
+        return [entry for entry in self.binary_data if key_of(entry) == key]
 
     def value(self, key: str) -> Value | None:
         unpacked = ((self._unpack(entry), entry) for entry in self.packed(key))
@@ -57,21 +54,11 @@ class ConfigMap(msgspec.Struct, rename="camel"):
         return next(iter(values), Value(self.data[key].encode(), key) if key in self.data else None)
 
     def _unpack(self, entry: str) -> bytes | None:
-        """None for corrupt gzip, which the shim skips. Python's gzip module forgives more than Go's."""
-        if not _is_gzip(entry):
-            return b""
-        rest, content = self.binary_data[entry], bytearray()
-        with suppress(zlib.error):
-            while rest:
-                member = zlib.decompressobj(GZIP_WINDOW)
-                content += member.decompress(rest, MAX_BYTES + 1 - len(content))
-                if len(content) > MAX_BYTES:
-                    raise Unreachable(f"{entry} in {self.metadata.name} unpacks to more than {MAX_BYTES >> 20} MiB.")
-                if not member.eof:
-                    break
-                if not (rest := member.unused_data):
-                    return bytes(content)
-        return None
+        """None for corrupt gzip, which the shim skips."""
+        content = gunzipped(self.binary_data[entry]) if is_gzip(entry) else b""
+        if content and len(content) > MAX_BYTES:
+            raise Unreachable(f"{entry} in {self.metadata.name} unpacks to more than {MAX_BYTES >> 20} MiB.")
+        return content
 
 
 @dataclass(frozen=True)
@@ -104,7 +91,7 @@ class Layers:
     def storing(self, content: bytes) -> dict[str, Any]:
         """The patch that stores this config. It is compressed if it was so before, or would not fit otherwise."""
         entry = self._own.entry if self._own else self.key
-        if entry != self.key and not _is_gzip(entry):
+        if entry != self.key and not is_gzip(entry):
             raise Unreachable(f"{self._blanked(entry)} Remove that entry first.")
         if entry == self.key and len(content) <= self._room(entry):
             with suppress(UnicodeDecodeError):
@@ -122,7 +109,7 @@ class Layers:
 
     def _room(self, *replaced: str) -> int:
         values = {key: text.encode() for key, text in self.configs.data.items()} | self.configs.binary_data
-        return CAPACITY - sum(len(value) for key, value in values.items() if key not in replaced)
+        return CONFIGMAP_BYTES - sum(len(value) for key, value in values.items() if key not in replaced)
 
     def pausing(self) -> dict[str, Any]:
         """The patch that switches hot refresh off."""
@@ -146,7 +133,7 @@ class Layers:
         elif not self.content and not self.configs.packed(self.key):
             yield f"{self.key} is missing or empty in both ConfigMaps, so YuniKorn uses its built-in config."
         for entry in self.configs.packed(self.key):
-            if not _is_gzip(entry):
+            if not is_gzip(entry):
                 yield self._blanked(entry)
             elif self._own is None or self._own.entry != entry:
                 yield f"{entry} in {CONFIGS} is not valid gzip, so YuniKorn skips it."
@@ -155,10 +142,6 @@ class Layers:
 
     def _blanked(self, entry: str) -> str:
         return f"YuniKorn reads the binary entry {entry} of {CONFIGS} as an empty {self.key}."
-
-
-def _is_gzip(entry: str) -> bool:
-    return entry.lower().endswith(".gz")
 
 
 def _owners(metadata: Metadata) -> list[str]:

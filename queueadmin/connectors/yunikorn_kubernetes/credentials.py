@@ -2,6 +2,7 @@
 
 import base64
 import json
+from pathlib import Path
 
 import msgspec
 import yaml
@@ -9,12 +10,13 @@ from lightkube.config.kubeconfig import SERVICE_ACCOUNT, KubeConfig, SingleConfi
 from lightkube.config.models import Cluster, User, UserExec
 from lightkube.core.exceptions import ConfigError
 
-from queueadmin.connectors import commands
+from queueadmin.connectors import commands, files
 from queueadmin.connectors.base import Unknown, Unreachable
 from queueadmin.connectors.deadline import Deadline
 from queueadmin.connectors.yunikorn_kubernetes.options import YuniKornOptions
 
 PLUGIN = "kubeconfig's credential command"
+IMPERSONATION = ("as", "as-uid", "as-groups", "as-user-extra")
 
 
 class _Issued(msgspec.Struct, rename="camel"):
@@ -28,7 +30,7 @@ class _ExecCredential(msgspec.Struct):
 
 
 def load(options: YuniKornOptions, deadline: Deadline) -> SingleConfig:
-    config = _in_cluster() if options.in_cluster else _from_file(options.kubeconfig, options.context)
+    config = _in_cluster() if options.in_cluster else _from_file(options.kubeconfig, options.context, deadline)
     user = config.user or User()
     if user.token_file:
         user = msgspec.structs.replace(user, token_file=str(config.abs_file(user.token_file)))
@@ -46,16 +48,24 @@ def _in_cluster() -> SingleConfig:
     return config
 
 
-def _from_file(path: str, context: str) -> SingleConfig:
+def _from_file(path: str, context: str, deadline: Deadline) -> SingleConfig:
     try:
-        config = KubeConfig.from_file(path).get(context or None)
-    except (ConfigError, OSError) as error:
+        written = yaml.safe_load(files.read(Path(path), deadline))
+        config = KubeConfig.from_dict(written, fname=Path(path)).get(context or None)
+        assert config
+        users = (each.get("user") or {} for each in written.get("users") or () if each["name"] == config.context.user)
+        impersonates = any(user.get(key) for user in users for key in IMPERSONATION)
+    except ConfigError as error:
         raise Unreachable(f"The kubeconfig {path} cannot be used: {error}. Check kubeconfig and context.") from error
     except (yaml.YAMLError, ValueError, LookupError, TypeError, AttributeError):
         # A parser's message quotes the file, and so perhaps a token.
         message = f"{path} is not a whole kubeconfig. Check it with: kubectl config view --minify --kubeconfig {path}"
         raise Unreachable(message) from None
-    assert config
+    # lightkube would ignore it, and act with the impersonator's own rights.
+    if impersonates:
+        raise Unreachable(
+            f"The context {config.context_name} of {path} impersonates a user. Use that user's own token."
+        )
     # lightkube fills in a local address where the file has none.
     if config.cluster.server in ("", Cluster().server):
         raise Unreachable(f"The context {config.context_name} of {path} names no API server.")

@@ -13,7 +13,7 @@ from lightkube.types import PatchType
 
 from queueadmin.connectors.base import ConnectorError, Refused, Unknown, Unreachable
 from queueadmin.connectors.deadline import Deadline
-from queueadmin.connectors.http import BadStatus, is_loopback
+from queueadmin.connectors.http import CHECK_VARIABLES, BadStatus, is_loopback
 from queueadmin.connectors.yunikorn_kubernetes import credentials
 from queueadmin.connectors.yunikorn_kubernetes.options import YuniKornOptions
 
@@ -55,7 +55,10 @@ class Kube:
                 field_manager="queueadmin",
                 trust_env=not (options.in_cluster or is_loopback(address.host)),
             )
-        except (ConfigError, OSError, ValueError, httpx2.InvalidURL) as error:
+        except (ImportError, httpx2.InvalidURL):
+            # The message may quote a part of a password.
+            raise Unreachable(f"The address of Kubernetes or of a proxy cannot be used. {CHECK_VARIABLES}") from None
+        except (ConfigError, OSError, ValueError) as error:
             raise Unreachable(f"The address, certificates or user for Kubernetes cannot be used: {error}.") from error
         self.name = f"The Kubernetes API at {address.netloc.decode()}"
 
