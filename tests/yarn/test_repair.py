@@ -2,7 +2,7 @@ from dataclasses import replace
 
 from queueadmin.core.snapshot import Application, Environment
 from queueadmin.schedulers.yarn.scheduler import Yarn
-from tests.yarn.engine import CLUSTER, MODERN, NESTED, TWO, actions, document, queues, values
+from tests.yarn.engine import CLUSTER, MODERN, NESTED, TWO, VECTORS, actions, document, queues, values
 
 THREE = queues(a=50, b=30, c=20)
 SMALL = TWO | {"root.a.maximum-allocation-mb": 2048}
@@ -36,6 +36,10 @@ def test_there_is_no_way_back_once_a_half_added_queue_has_applications():
 def test_weights_that_were_loaded_before_the_refusal_are_overwritten():
     refused = queues(a="9w", b="1w") | {"queue-mappings": "u:etl:nowhere"}
     assert [values(step)["root.a.capacity"] for step in repair(TWO, refused, running=TWO)] == ["60w", "60"]
+
+
+def test_legacy_mode_turned_off_before_the_refusal_takes_a_restart():
+    assert actions(repair(TWO, TWO | VECTORS | {"queue-mappings": "u:etl:nowhere"}, running=TWO)) == ["restart"]
 
 
 def test_a_queue_left_stopped_is_reopened():

@@ -50,7 +50,7 @@ def repair(good: Tree, refused: Tree, environment: Environment) -> tuple[Step, .
 
 
 def _torn(good: Tree, refused: Tree) -> Iterator[str]:
-    """YARN keeps a register of queues beside the tree. It reports only the tree, and no refresh mends a gap."""
+    """Damage that no refresh mends and the scheduler does not report, such as a gap between its register and tree."""
     gone = [
         path
         for path, queue in good.queues.items()
@@ -58,6 +58,13 @@ def _torn(good: Tree, refused: Tree) -> Iterator[str]:
     ]
     if gone and refresh(Memory.of(good), refused).midway:
         yield f"The refresh broke off while taking away {listing(gone)}, which only a restart mends."
+    if good.legacy and not refused.legacy and _was_loaded(good, refused):
+        yield "The refresh had already turned legacy mode off, and only a restart clears the shares that it worked out."
+
+
+def _was_loaded(good: Tree, refused: Tree) -> bool:
+    """Sound queues were loaded before the refresh failed, and the shares of their weights are remembered."""
+    return not of_severity([*start.at_any_load(refused), *refresh(Memory.of(good), refused).faults], Severity.ERROR)
 
 
 def _is_created(memory: Memory, path: str) -> bool:
@@ -76,9 +83,7 @@ def _half_applied(good: Tree, refused: Tree, live: Snapshot) -> Memory:
             and _has_allocation(good, held.queue, other, seen.reported.get("maximumAllocation") or {})
         ):
             queues[seen.path] = replace(held, queue=other)
-    faults = [*start.at_any_load(refused), *refresh(Memory.of(good), refused).faults]
-    if not of_severity(faults, Severity.ERROR):
-        # Its queues were sound, so they were loaded before it failed, and the shares of their weights are remembered.
+    if _was_loaded(good, refused):
         for path in queues.keys() & refused.queues.keys():
             portions = refused.queues[path].portions
             weighted = {label: portion for label, portion in portions.items() if portion.normalized_weight > 0}
