@@ -45,11 +45,12 @@ def refusal_conflicts(judge: Judge, merged: Document) -> list[Conflict]:
         faults.setdefault(error.owner, []).append(error)
     edited = _disputed(judge.sides, merged)
     circles = {queue: _circles(merged, edited, found) for queue, found in faults.items()}
-    rows = {queue: each[0] if each else [] for queue, each in circles.items()}
+    # The widest circle holds unrelated edits too, and is shown only if it mends the fault.
+    rows = {queue: next(filter(None, each[:-1]), []) for queue, each in circles.items()}
     ways: dict[QueueId, list[Choice]] = {queue: [] for queue in faults}
     # All queues are tried together, so that the number of checks does not grow with the number of faults.
     for width in range(max(map(len, circles.values()), default=0)):
-        tried = {queue: each[width] for queue, each in circles.items() if each[width:] and not ways[queue]}
+        tried = {queue: each[width] for queue, each in circles.items() if _is_new(each, width) and not ways[queue]}
         for choice, side in ((Choice.MINE, judge.sides.ours), (Choice.LIVE, judge.sides.theirs)):
             for queue in _mended(judge, merged, side, tried, faults):
                 rows[queue] = tried[queue]
@@ -98,7 +99,11 @@ def _circles(merged: Document, edited: Suspects, faults: list[Finding]) -> list[
     same = [at for at in near if at.key in keys]
     alike = [at for at in near if _words(at.key) & words or at.key.rpartition(".")[2] in told]
     own = [at for at in near if f"{at.queue}.".startswith(f"{queue.path}.")]
-    return list({tuple(circle): circle for circle in (same, alike, own, near) if circle}.values())
+    return [same, alike, own, near]
+
+
+def _is_new(circles: list[list[Address]], width: int) -> bool:
+    return bool(circles[width]) and circles[width] not in circles[:width]
 
 
 def _words(key: str) -> set[str]:
