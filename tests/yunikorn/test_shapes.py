@@ -145,3 +145,14 @@ def test_a_wrapped_config_that_no_configmap_holds_gets_a_warning():
     assert [note.code for note in YUNIKORN.unwrap(configmap(OLD + "#" * 1024**2 + "\n").encode()).notes] == [
         "too-large"
     ]
+
+
+@pytest.mark.parametrize("line", ["password: *hunter2", "password: !!int hunter2", "passwords: [hunter2?]"])
+def test_a_fault_in_the_wrapping_file_quotes_no_value(line):
+    with pytest.raises(Unreadable) as caught:
+        YUNIKORN.unwrap(f"{line}\n{helm()}".encode())
+    assert (caught.value.finding.line, "hunter2" in str(caught.value)) == (1, False)
+
+
+def test_helm_values_with_a_partitions_key_of_their_own_are_not_taken_whole():
+    assert YUNIKORN.unwrap(f"partitions: 3\n{helm()}".encode()).config == OLD.encode()

@@ -99,8 +99,7 @@ class Owner:
         return tuple(Put(Address(*self.id, key), value) for key, value in values.items())
 
     def fix(self, label: str, values: Mapping[str, Value | None]) -> Fix:
-        # Removals come last, or a rename would empty its map, which then goes with its comments and style.
-        return Fix(label, tuple(sorted(self.puts(values), key=lambda put: put.value is None)))
+        return Fix(label, self.puts(values))
 
 
 @dataclass(frozen=True)

@@ -2,7 +2,6 @@
 
 import json
 from contextlib import suppress
-from itertools import zip_longest
 
 from queueadmin.core.document import AddQueue, Address, BadEdit, Put, QueueId, RemoveQueue, Value
 from queueadmin.schedulers.yunikorn import schema
@@ -10,6 +9,7 @@ from queueadmin.schedulers.yunikorn.config import ROOT, partition_name
 from queueadmin.schedulers.yunikorn.decoder import holds_only_root, name_of, reads_plainly
 from queueadmin.schedulers.yunikorn.intent import Intent, shape_of
 from queueadmin.schedulers.yunikorn.items import canonical, node_of, parse_item
+from queueadmin.schedulers.yunikorn.pairing import paired
 from queueadmin.schedulers.yunikorn.syntax.nodes import FLOW, LIST, MAP, SCALAR, Node, fields, new_list
 from queueadmin.schedulers.yunikorn.syntax.parser import first_document
 from queueadmin.schedulers.yunikorn.syntax.scalars import text_node
@@ -60,8 +60,13 @@ class _Editor:
         self._listed: dict[QueueId | None, dict[QueueId, list[Node]]] = {}
         """The items of each owner's list, found once. The partitions are under None."""
         self._implied: set[QueueId] = set()
+        self._thinned: list[tuple[Node, str, Node]] = []
+        """Maps that lost a key, each with its holder and its key there. A later edit may fill one again."""
 
     def result(self) -> str:
+        for holder, key, inner in self._thinned:
+            if self.tree.is_empty(inner) and self.tree.get(holder, key) is inner:
+                self.tree.remove(holder, key)
         self.tree.settle()
         return Splicer(self.source, self.tree).result()
 
@@ -149,43 +154,40 @@ class _Editor:
         return FLOW if any(sibling and sibling.style == FLOW for sibling in siblings) else ""
 
     def _delete(self, mapping: Node, path: list[str]) -> None:
-        """Remove a key, and each map that this leaves empty."""
+        """Remove a key. Each map that this leaves empty goes at the end."""
         key, *rest = path
         if rest:
             found = self.tree.get(mapping, key)
             inner = self.tree.child(mapping, key) if found and found.kind == MAP else None
-            if inner is None:
-                return
-            self._delete(inner, rest)
-            if not self.tree.is_empty(inner):
-                return
-        self.tree.remove(mapping, key)
+            if inner is not None:
+                self._delete(inner, rest)
+                self._thinned.append((mapping, key, inner))
+        else:
+            self.tree.remove(mapping, key)
 
     def _put_items(self, items: Node, texts: tuple[str, ...], shape: schema.Shape) -> None:
-        # Imported here because it is slow to load, and only edits of lists need it.
-        from rapidfuzz.distance import LCSseq
-
         old = [item for item in items.items if not item.target.is_null]
-        result, going = [], []
-        done = new_done = 0
-        for same in LCSseq.opcodes([inline(canonical(item, shape)) for item in old], texts).as_matching_blocks():
-            for item, text in zip_longest(old[done : same.a], texts[new_done : same.b]):
-                if text is None:
-                    going.append(item)
-                    continue
-                if item is None:
-                    item = _styled_like(parse_item(text, shape), items)
-                else:
-                    self._assign(item, parse_item(text, shape), shape)
-                result.append(item)
-            done, new_done = same.a + same.size, same.b + same.size
-            result += old[same.a : done]
-        for item in going:
+        spelled = [inline(canonical(item, shape)) for item in old]
+        # One name in place of another is a new item, and must not take over the old one's comment.
+        kept = paired(spelled, texts, only_equal=isinstance(shape, schema.Scalar))
+        result = []
+        for number, text in enumerate(texts):
+            if (was := kept.get(number)) is None:
+                result.append(_styled_like(parse_item(text, shape), items))
+                continue
+            if spelled[was] != text:
+                self._assign(old[was], parse_item(text, shape), shape)
+            result.append(old[was])
+        staying = set(result)
+        for item in (item for item in old if item not in staying):
             self.tree.release(item)
         self.tree.entries(items)[:] = [(item, item) for item in result]
 
     def _assign(self, node: Node, new: Node, shape: schema.Shape | None) -> None:
-        """Give a node a new content, key by key where both are maps."""
+        """Give a node a new content, piece by piece where both are maps or lists."""
+        if node.target.kind == new.kind == LIST and isinstance(shape, schema.Items):
+            self._put_items(self.tree.own(node), tuple(map(inline, new.items)), shape.of)
+            return
         if node.target.kind != MAP or new.kind != MAP or not isinstance(shape, dict | schema.Names):
             if node.target.kind == SCALAR and isinstance(shape, schema.Scalar) and shape.textual and not new.is_null:
                 new = text_node(new.value, node.target.style) if new.kind == SCALAR else new

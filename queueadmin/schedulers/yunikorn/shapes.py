@@ -29,6 +29,7 @@ _OURS = re.compile(
 )
 _WRAPPED = re.compile(r"(?:\.yaml|\.gz|configuration|apiVersion|yunikornDefaults)[\"']? *:")
 _BARE = re.compile(r"^\ufeff?partitions *:", re.MULTILINE)
+_HELM = re.compile(r"^\ufeff?yunikornDefaults *:", re.MULTILINE)
 _RANKS = {"yunikorn-configs": 3, "": 2, "yunikorn-defaults": 1}
 """By the ConfigMap's name. The shim lays the first over the last, key by key, and reads no other."""
 _NAMES = ("yunikorn-configs", "yunikorn-defaults")
@@ -139,16 +140,17 @@ def export(config: bytes, shape: str) -> bytes:
 
 def _find(text: str) -> _Entry | None:
     """The entry that the scheduler would read, or None if the text is a config itself."""
-    if _BARE.search(text) or not _WRAPPED.search(text):
+    if (_BARE.search(text) and not _HELM.search(text)) or not _WRAPPED.search(text):
         return None
     try:
         tops = [top for top in documents(text) if top.kind == MAP]
     except Unreadable as error:
         raise Unreadable(error.finding.code, error.finding.message, error.finding.line, refused=None) from None
     keys = list(fields(tops[0])) if tops else ["partitions"]
-    # A lone key is a piece of a ConfigMap if the file names one, and otherwise a slip of copying.
-    piece = any(name in text for name in _NAMES)
-    if "partitions" in keys or (keys == ["queues.yaml"] and not tops[1:] and not piece):
+    # A lone key is a piece of a ConfigMap if the file names one or its policy group, and otherwise a slip of copying.
+    piece = any(name in text for name in (*_NAMES, "service.policyGroup"))
+    bare = "partitions" in keys and "yunikornDefaults" not in keys
+    if bare or (keys == ["queues.yaml"] and not tops[1:] and not piece):
         return None
     entries = [entry for top in tops for entry in _entries(top, "data" if piece else "", None)]
     entries.sort(key=lambda entry: -entry.rank)

@@ -1,4 +1,7 @@
-"""Text to nodes, from libyaml's events. PyYAML's own trees lose aliases and refuse an anchor that is redefined."""
+"""Text to nodes, from libyaml's events. PyYAML's own trees lose aliases and refuse an anchor that is redefined.
+
+No message quotes a value, since the file around a config may hold secrets.
+"""
 
 import re
 from collections.abc import Iterator
@@ -104,7 +107,7 @@ def _require_known_tag(node: Node) -> None:
         if node.kind == SCALAR:
             resolve(node)
     except ValueError:
-        message = f"“{node.value[:80]}” is not what its tag {tag} says. Remove the tag."
+        message = f"A value is not what its tag {tag} says. Remove the tag."
         raise Unreadable("yaml-syntax", message, node.line) from None
 
 
@@ -161,7 +164,7 @@ class _Parser:
         node.value, node.style = event.value, event.style
         self.characters += len(node.value)
         if in_flow and not node.style and "?" in node.value:
-            message = f"Between brackets, YuniKorn refuses a ? that is not in quotes. Quote “{node.value[:80]}”."
+            message = "Between brackets, YuniKorn refuses a ? that is not in quotes. Quote that value."
             raise Unreadable("yaml-syntax", message, node.line)
         if node.style == '"' and "\\/" in self.text[node.start : node.end].replace("\\\\", ""):
             raise Unreadable("yaml-syntax", "YuniKorn refuses the escape \\/. Write / alone.", node.line)
@@ -196,7 +199,7 @@ class _Parser:
     def alias(self, node: Node, name: str, depth: int) -> None:
         anchor = self.anchors.get(name)
         if anchor is None:
-            message = f"*{name} uses an anchor that is not defined above it. If it is text, put it in quotes."
+            message = "An alias (*) here uses an anchor that is not defined above it. If it is text, put it in quotes."
             raise Unreadable("yaml-syntax", message, node.line)
         if not anchor.size:
             raise Unreadable("alias-bomb", f"The anchor &{name} contains itself, so it never ends.", node.line)

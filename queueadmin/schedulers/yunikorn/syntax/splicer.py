@@ -14,6 +14,7 @@ _PROPERTIES = re.compile(r"(?:[&!][^\s{\[]*[ \t]*|[ \t\r\n]+|#[^\r\n]*)*+")
 _ANCHOR = re.compile(r"&[\w-]+[ \t]*")
 _REST_OF_LINE = re.compile(r"[^\r\n]*(?:\r\n?|\n|\Z)")
 _BLANK_REST = re.compile(r"[ \t]*(?:#[^\r\n]*)?(?:\r\n?|\n)")
+_HEADER_COMMENT = re.compile(r"[^#\r\n]*[^#\s]([ \t]+#[^\r\n]*)")
 _SPACES = re.compile(r"[ \t]*")
 
 
@@ -148,6 +149,8 @@ class Splicer(Text):
             text = f" {text}"
         elif not text:
             start = self.before_spaces(start)
+        if was.style in ("|", ">") and (header := _HEADER_COMMENT.match(self.text, node.start)):
+            text += header[1]
         self.splices.append(Splice(start, end, text))
         if lines:
             self.splices.append(self.lines(self.line_end(node.end), lines))
