@@ -38,7 +38,7 @@ class Change(models.Model):
     """The merge decisions made so far, by conflict id."""
     deciders = models.ManyToManyField(User, related_name="+")
     """Those who decided a conflict, and so had a hand in it."""
-    submissions = models.ManyToManyField("Version", related_name="+")
+    submissions: "models.ManyToManyField[Version, Any]" = models.ManyToManyField("Version", related_name="+")
     """The versions that reviewers may have read."""
     created = models.DateTimeField(default=clock.now)
     updated = models.DateTimeField(default=clock.now)
