@@ -41,6 +41,12 @@ def take_config(scheduler: Scheduler[Any], content: bytes | str) -> Source:
         except Unreadable as error:
             found = error.finding
             raise Unreadable(found.code, found.message, found.line and source.line(found.line)) from error
+        if line := source.stray():
+            message = (
+                f"The file holds something that {scheduler.title} does not take as part of a queue config. "
+                "It could be a secret, so nothing was stored. Correct it, or take it out."
+            )
+            raise Unreadable("unknown-shape", message, line)
     if not source.whole:
         raise Invalid(remarks(source).strip(), findings=[note.as_json() for note in source.notes])
     return source

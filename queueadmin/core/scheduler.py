@@ -140,6 +140,8 @@ class Source:
     """Warnings about how the config was taken from the file. Their lines are the file's."""
     whole: bool = True
     """False when the file only overrides a config that is kept elsewhere, so that no verdict is possible."""
+    stray: Callable[[], int | None] = lambda: None
+    """The line of `config` at which something starts that is no part of a queue config, and so may be a secret."""
 
 
 class Scheduler(ABC, Generic[D]):

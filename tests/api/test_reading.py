@@ -7,6 +7,7 @@ from rest_framework.test import APIClient
 
 from queueadmin import clock
 from queueadmin.accounts.tokens import create_token, revoke_token
+from queueadmin.clusters.models import Blob
 from queueadmin.core.units import GB
 from tests.flows import CONFIG, SETTINGS, move, put
 
@@ -105,3 +106,10 @@ def test_the_schema_is_valid_and_migrations_are_current(db, tmp_path):
     call_command("spectacular", "--validate", "--fail-on-warn", file=str(tmp_path / "schema.yaml"))
     call_command("makemigrations", "--check", "--dry-run", verbosity=0)
     assert "/api/v1/changes/{id}/rollout/" in (tmp_path / "schema.yaml").read_text()
+
+
+@pytest.mark.parametrize("rest", ["password: s3cret\n", "---\nkind: Secret\n"])
+def test_a_config_mixed_with_something_else_is_not_stored(people, api, rest):
+    answer = api("admin").post("/api/v1/clusters/", {"name": "k8s", "content": f"partitions: []\n{rest}"})
+    assert (answer.status_code, Blob.objects.count()) == (422, 0)
+    assert answer.json()["findings"][0]["line"] > 1

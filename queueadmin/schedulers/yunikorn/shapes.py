@@ -11,6 +11,7 @@ from queueadmin.core.document import BadEdit
 from queueadmin.core.findings import Finding, Severity, Unreadable
 from queueadmin.core.scheduler import Source
 from queueadmin.schedulers.yunikorn.packing import CONFIGMAP_BYTES, gunzipped, is_gzip, key_of
+from queueadmin.schedulers.yunikorn.schema import TOP
 from queueadmin.schedulers.yunikorn.syntax.nodes import MAP, SCALAR, Node, fields
 from queueadmin.schedulers.yunikorn.syntax.parser import LINE_BREAK, documents, text_of
 from queueadmin.schedulers.yunikorn.syntax.scalars import quoted
@@ -96,7 +97,7 @@ def unwrap(data: bytes) -> Source:
     text = text_of(data)
     entry = _find(text)
     if entry is None:
-        return Source(data, "bare", lambda config: config, lambda line: line)
+        return Source(data, "bare", lambda config: config, lambda line: line, stray=lambda: _stray_line(text))
     config, value = entry.config, entry.value.target
     return Source(
         config,
@@ -105,6 +106,16 @@ def unwrap(data: bytes) -> Source:
         lambda line: value.line + line if value.style == "|" and not entry.binary else value.line,
         tuple(_notes(entry, config)),
     )
+
+
+def _stray_line(text: str) -> int | None:
+    for position, document in enumerate(documents(text)):
+        if position and not document.is_null:
+            return document.line
+        for name, (key, _) in fields(document).items() if document.kind == MAP else ():
+            if name not in TOP:
+                return key.line
+    return None
 
 
 def _notes(entry: _Entry, config: bytes) -> Iterator[Finding]:
