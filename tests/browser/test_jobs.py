@@ -92,23 +92,33 @@ def test_a_queue_is_split_and_its_rule_follows(editor, approver):
     expect(editor.tries("nightly-etl")).to_contain_text("Lands in root.etl.nightly.loads")
 
 
-@pytest.mark.parametrize(
-    ("fields", "new", "fate"),
-    [
-        ({"New name": "explore"}, "root.analytics.explore", "land in root.analytics.explore"),
-        ({"New parent": "root.etl", "Share under a new parent": "10"}, "root.etl.adhoc", "be turned away"),
-    ],
-)
-def test_a_rename_or_a_move_is_destructive_and_says_who_is_affected(editor, fields, new, fate):
-    """The rule follows the queue, but what the old parent's ACL allowed does not."""
+def test_a_rename_is_destructive_and_takes_the_rule_along(editor):
     editor.open(YARN, queue="root.analytics.adhoc", panel="reshape")
-    editor.fill(fields)
+    editor.fill({"New name": "explore"})
     editor.follow("Rename or move")
-    expect(editor.row(new)).to_contain_text("New")
     editor.follow("Review and submit")
     editor.sees("Destructive: root.analytics.adhoc")
-    editor.sees(f"Group analysts lands in root.analytics.adhoc today, and will {fate}")
+    editor.sees("Group analysts lands in root.analytics.adhoc today, and will land in root.analytics.explore")
     editor.sees("Predicted to load")
+
+
+def test_a_move_waits_until_its_users_would_be_let_in(editor):
+    move = {"New parent": "root.etl", "Share under a new parent": "10"}
+    editor.open(YARN, queue="root.analytics.adhoc", panel="reshape")
+    editor.fill(move)
+    editor.expect_failed_requests()
+    editor.control("Rename or move").click()
+    editor.sees("would be turned away", ".problem")
+
+    editor.follow("Settings")
+    editor.page.locator("#panel summary", has_text="Access").click()
+    editor.page.get_by_role("group", name="Who may submit").get_by_label("Groups").fill("analysts")
+    editor.follow("Reshape")
+    editor.fill(move)
+    editor.follow("Rename or move")
+    editor.follow("Review and submit")
+    editor.sees("Destructive: root.analytics.adhoc")
+    editor.sees("Group analysts lands in root.analytics.adhoc today, and will land in root.etl.adhoc")
 
 
 @pytest.mark.parametrize(
