@@ -66,7 +66,7 @@ def test_a_change_follows_its_rollout_while_a_drain_is_cancelled(server, editor,
     approver.approve(change)
     editor.roll_out(change, "root.legacy")
     approver.page.reload()
-    approver.sees("Waiting for a drain", "#progress")
+    approver.sees("draining with 2 applications", "#progress")
     editor.sees("old-pipeline")
     editor.follow("Cancel and reopen the queues")
     editor.rollout_ends("Cancelled")
