@@ -174,3 +174,26 @@ def test_aliases_are_not_expanded():
 )
 def test_other_files_are_not_recognised(text):
     assert not recognises(file(text))
+
+
+def test_key_value_lines_are_not_written_if_reading_would_leave_one_out():
+    with pytest.raises(BadEdit, match=r"yarn\.acl\.enable"):
+        export(document(TWO_QUEUES | {"/yarn.acl.enable": "true"}), "properties")
+
+
+@pytest.mark.parametrize(
+    "text",
+    ["@root.queues=a\n" + "x\n" * 20, f'{{"@root.queues": {[0] * 20}}}', f"@root.queues: {[0] * 20}"],
+    ids=["lines", "JSON", "YAML"],
+)
+def test_a_file_of_countless_tiny_items_is_refused(text, monkeypatch):
+    for module in ("section", "tree"):
+        monkeypatch.setattr(f"queueadmin.schedulers.yarn.shapes.{module}.MAX_ITEMS", 10)
+    with pytest.raises(Unreadable, match="more than 10 "):
+        unwrap(file(text))
+
+
+@pytest.mark.parametrize("name", ["etl", " "])
+def test_repeated_and_blank_names_count_towards_the_limit_on_queues(name):
+    with pytest.raises(Unreadable, match="20,000 queues"):
+        document({"root.queues": f"{name}," * 20_000})

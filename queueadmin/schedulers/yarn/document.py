@@ -4,6 +4,7 @@ import re
 from bisect import bisect_right
 from collections.abc import Iterable, Sequence
 from functools import cached_property
+from itertools import islice
 from typing import Self
 
 from queueadmin.core.document import (
@@ -35,6 +36,7 @@ ROOT = QueueId("", "root")
 _FLOAT_KEYS = frozenset({"capacity", "maximum-capacity", "user-limit-factor", "maximum-am-resource-percent"})
 _ALWAYS_READ = frozenset({"capacity", "state", keys.CHILDREN})
 _TAG_THEN_COMMENT = re.compile(rb"(?:<[^>]*>)?[ \t]*(<!--(?:(?!-->).)*-->)[ \t]*[\r\n]")
+_LIST_ITEM = re.compile("[^,]+")
 _DECIMAL = re.compile(r"(-?[0-9]+)(?:\.([0-9]*))?(w?)")
 
 
@@ -57,6 +59,7 @@ class YarnDocument(Document):
         self.unchecked = tuple(self.markup.unchecked.values())
         """Constructs that make a verdict unknown."""
         self._queues = {PARTITION: Queue("", None, (ROOT,), None)}
+        self._listed = 1
         self._grow(ROOT, ROOT.path, PARTITION, None, 1)
         self.queues = self._queues
         self.paths = frozenset(queue.path for queue in self.queues if queue.path)
@@ -117,8 +120,11 @@ class YarnDocument(Document):
         self._queues[queue] = Queue(name, parent, (), own.line if own else line)
         if listing is None:
             return
-        children = []
-        for child_name in dict.fromkeys(lists.names(self.get(f"{queue.path}.{keys.CHILDREN}") or "")):
+        children, names = [], self.get(f"{queue.path}.{keys.CHILDREN}") or ""
+        # Blank and repeated names count too, since the scheduler builds a queue for each.
+        self._listed += sum(1 for _ in islice(_LIST_ITEM.finditer(names), MAX_QUEUES))
+        self._require_within_limits(queue, listing.line, depth)
+        for child_name in dict.fromkeys(lists.names(names)):
             child = QueueId("", f"{queue.path}.{child_name}")
             if child not in self._queues:
                 children.append(child)
@@ -129,7 +135,7 @@ class YarnDocument(Document):
         self._queues[queue] = self._queues[queue]._replace(children=tuple(children))
 
     def _require_within_limits(self, queue: QueueId, line: int | None, depth: int) -> None:
-        if len(self._queues) > MAX_QUEUES:
+        if self._listed > MAX_QUEUES:
             excess = f"more than {MAX_QUEUES:,} queues"
         elif depth > MAX_DEPTH:
             excess = f"queues more than {MAX_DEPTH} levels deep"

@@ -33,7 +33,7 @@ def _json(content: object) -> str:
 
 
 WRITERS: dict[str, Callable[[YarnDocument], str]] = {
-    "properties": lambda document: "".join(f"{keyvalue.write(*item)}\n" for item in values(document).items()),
+    "properties": lambda document: keyvalue.export(values(document)),
     "ambari": lambda document: _json({"type": TYPE, **_for_ambari(document)}),
     "blueprint": lambda document: _json({"configurations": [{TYPE: _for_ambari(document)}]}),
     "scheduler-conf": lambda document: _json(

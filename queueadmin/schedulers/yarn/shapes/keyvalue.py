@@ -1,10 +1,11 @@
 """key=value lines, as in Ambari's text box, Hadoop's manual and the environment files of Hadoop's Docker images."""
 
 import re
+from collections.abc import Iterator, Mapping
 
 from queueadmin.core.document import BadEdit
 from queueadmin.core.findings import Finding, Severity, Unreadable
-from queueadmin.schedulers.yarn.shapes.section import Pair, Section, Style, line_at
+from queueadmin.schedulers.yarn.shapes.section import Pair, Section, Style, line_at, require_few
 from queueadmin.schedulers.yarn.text import keys, lists
 from queueadmin.schedulers.yarn.text.variables import VARIABLE
 
@@ -20,11 +21,12 @@ def recognises(text: str) -> bool:
 
 
 def read(text: str) -> Section:
-    lines = [line for line in _LINE.finditer(text) if line[0][0] not in "#!"]
-    tag = _DOCKER if any(line[0].startswith(_DOCKER) for line in lines) else ""
-    variables = {name for line in lines if keys.PREFIX in line[0] for name in VARIABLE.findall(line[0])}
+    tag = _DOCKER if _DOCKER in text and any(line[0].startswith(_DOCKER) for line in _lines(text)) else ""
+    users = (line[0] for line in _lines(text) if keys.PREFIX in line[0]) if "${" in text else ()
+    variables = {name for line in users for name in VARIABLE.findall(line)}
     pairs, skipped = [], []
-    for line in lines:
+    for count, line in enumerate(_lines(text), 1):
+        require_few(count, "lines")
         if not line[0].startswith(tag):
             continue
         key, equals, rest = line[0].removeprefix(tag).partition("=")
@@ -45,6 +47,15 @@ def read(text: str) -> Section:
     return Section(text, "properties", pairs, style, notes=_skipped_note(text, skipped))
 
 
+def export(values: Mapping[str, str]) -> str:
+    """Raises BadEdit."""
+    text = "".join(f"{write(name, value)}\n" for name, value in values.items())
+    kept = read(text).values
+    if lost := next((name for name in values if name not in kept), None):
+        raise BadEdit(f"key=value lines hold only the scheduler's settings, and {lost} is none. Remove it, or use xml.")
+    return text
+
+
 def write(name: str, value: str) -> str:
     if name in (lists.MAPPINGS, lists.JSON_RULES) or name.endswith(f".{keys.CHILDREN}"):
         value = _one_line(name, value)
@@ -53,6 +64,10 @@ def write(name: str, value: str) -> str:
             f"A key=value line cannot hold the line breaks, spaces or quotes of {name}. Remove them, or use xml."
         )
     return f"{name}={value}"
+
+
+def _lines(text: str) -> Iterator[re.Match[str]]:
+    return (line for line in _LINE.finditer(text) if line[0][0] not in "#!")
 
 
 def _value(key: str, rest: str) -> tuple[int, str]:

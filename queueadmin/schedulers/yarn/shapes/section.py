@@ -14,6 +14,8 @@ from queueadmin.core.scheduler import Source
 from queueadmin.schedulers.yarn.text import content, keys
 
 NEWLINE = re.compile(r"\r\n|\n|\r")
+MAX_ITEMS = 1_000_000
+"""More than 16 MiB of real settings have. Tiny ones would take gigabytes of memory."""
 _HEAD = '<?xml version="1.0" encoding="UTF-8"?>\n<configuration>\n'
 
 
@@ -148,6 +150,12 @@ class Section:
 
     def _indent(self, pair: Pair) -> str:
         return self.text[self._starts[bisect_right(self._starts, pair.start) - 1] : pair.start]
+
+
+def require_few(count: int, items: str) -> None:
+    if count > MAX_ITEMS:
+        message = f"The file has more than {MAX_ITEMS:,} {items}. Give queueadmin the queue section alone."
+        raise Unreadable("too-large", message, refused=None)
 
 
 def line_at(text: str, offset: int) -> int:

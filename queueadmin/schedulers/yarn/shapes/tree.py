@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 from typing import Any, Literal
 
 from queueadmin.core.findings import Unreadable
+from queueadmin.schedulers.yarn.shapes.section import MAX_ITEMS, require_few
 from queueadmin.schedulers.yarn.text.reader import MAX_NESTING, too_deep
 
 _LONGEST_NAME = 64
@@ -50,6 +51,8 @@ class Node:
 
 
 def from_json(text: str) -> Node:
+    for count, _ in enumerate((token for token in _JSON_TOKEN.finditer(text) if token[0] not in "]}"), 1):
+        require_few(count, "keys and values")
     try:
         json.loads(text, parse_int=str)
     except json.JSONDecodeError as error:
@@ -75,6 +78,10 @@ def from_yaml(text: str) -> Node:
 
     stack, anchors = [Node("list", 0)], dict[str, Node]()
     try:
+        # Events weigh nothing once passed, so they are counted before any is kept.
+        nodes = (event for event in yaml.parse(text, yaml.CBaseLoader) if isinstance(event, yaml.NodeEvent))
+        for count, _ in enumerate(nodes if len(text) > MAX_ITEMS else (), 1):
+            require_few(count, "keys and values")
         for event in yaml.parse(text, yaml.CBaseLoader):
             _take(event, stack, anchors)
     except yaml.MarkedYAMLError as error:
