@@ -64,3 +64,13 @@ def test_a_queue_with_no_share_is_fine_with_its_own_limit_or_stopped(cure):
 @pytest.mark.parametrize(("version", "rejects"), [(OLD, True), (MODERN, False)])
 def test_a_factor_of_minus_one_means_no_limit_from_3_4_on(version, rejects):
     assert (REJECTS in codes(check(TWO | {"root.a.user-limit-factor": -1}, version), Severity.WARNING)) is rejects
+
+
+def test_only_a_shortage_of_nodes_is_about_nodes():
+    assert only(check(queues(a="[memory=2Ti]")), "scaled-down").about_nodes
+    assert not only(check(VECTORS | queues(a=70, b=70)), "scaled-down").about_nodes
+
+
+def test_a_capacity_that_is_unknown_is_not_taken_for_none():
+    verdict = check(TWO | {"root.a.capacity": "${env.SHARE}"})
+    assert [finding.code for finding in verdict.findings] == ["not-checked"]

@@ -104,7 +104,9 @@ class Reader:
         text = self.get(f"{owner}.{key}" if owner else key)
         if text is None:
             return default
-        complaint = f"is not a whole number up to {largest:,}. Write digits alone, with no decimal point or unit."
+        complaint = "is not a whole number. Write digits alone, with no decimal point or unit."
+        if text.strip().isdecimal() and text.isascii():
+            complaint = f"is too large. Write a whole number up to {largest:,}."
         return self.parsed(owner, key, lambda: java.configured_whole(text, largest), complaint, default)
 
     def number(self, owner: str, key: str, default: float) -> float:
@@ -137,7 +139,10 @@ class Reader:
             return
         text = self.get(f"{owner}.{key}" if owner else key) or ""
         subject = f"{key} of {owner}" if owner else key
-        if variable := _OUTSIDE_VARIABLE.search(text):
+        if f"${{{PREFIX}{owner}.{key}}}" in text:
+            message = f"The {subject} is a variable that stands for itself. Write the value out."
+            self.faults[owner, key] = self.conf.error(code, owner, key, message)
+        elif variable := _OUTSIDE_VARIABLE.search(text):
             message = f"Not checked: {subject} uses {variable[1]}, whose value only the ResourceManager knows."
             self.faults[owner, key] = self.conf.warning(NOT_CHECKED, owner, key, message)
         else:

@@ -17,7 +17,7 @@ from queueadmin.schedulers.yarn.rules.refresh import refresh
 def check(tree: Tree, environment: Environment) -> Verdict:
     findings = faults(tree, environment)
     accepted = outcome(tree, findings)
-    if accepted is not False:
+    if accepted is not False and _has_all_values(tree):
         # These rest on effective values, which mean little while the file has errors.
         findings += [*harm.findings(tree), *auto_creation.parents_can_create(tree), *_can_be_refreshed(tree)]
     findings += hygiene.findings(tree.document, tree.version)
@@ -48,6 +48,12 @@ def outcome(tree: Tree, findings: Iterable[Finding]) -> bool | None:
     if of_severity(found, Severity.ERROR):
         return False
     return None if any(finding.code == NOT_CHECKED for finding in found) else True
+
+
+def _has_all_values(tree: Tree) -> bool:
+    """A value that only the ResourceManager knows counts as unset here, which would look like harm."""
+    unread = (tree.get(".".join(filter(None, (fault.queue, fault.setting)))) for fault in tree.faults)
+    return not tree.document.unchecked and not any("${" in (text or "") for text in unread)
 
 
 def _can_be_refreshed(tree: Tree) -> Iterator[Finding]:

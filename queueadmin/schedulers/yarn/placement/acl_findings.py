@@ -14,6 +14,7 @@ from queueadmin.schedulers.yarn.text.keys import address_of
 
 _MOST_EDITS = 20
 _ENDINGS = tuple(f".{key}" for key in acl.KEYS)
+_QUOTED = re.compile(r"""(["'])(.+)\1""")
 _INDENT = re.compile(r"[\r\n\t]")
 
 
@@ -31,7 +32,9 @@ def _misread(tree: Tree, address: Address, text: str) -> Iterator[Finding]:
     users, _, groups = text.partition(" ")
     listed, subject = acl.parse(text), f"{address.key} of {address.queue}" if address.queue else address.key
     tidy = " ".join(",".join(map(str.strip, text.split(","))).split())
-    if listed.groups and users.rstrip("\r\n\t").endswith(","):
+    if quoted := _QUOTED.fullmatch(text):
+        cause, tidy = "the quotes count as part of the names. Remove them.", quoted[2]
+    elif listed.groups and users.rstrip("\r\n\t").endswith(","):
         cause = f"the space after a comma ends the users, so {_names(listed.groups)}. Remove that space."
     elif listed.groups and not listed.users and (_INDENT.match(text) or _INDENT.match(groups.lstrip(" "))):
         cause = f"the indentation ends the users before they start, so {_names(listed.groups)}. Write it on one line."

@@ -52,6 +52,9 @@ def _taken_literally(tree: Tree, rule: Rule) -> Iterator[Finding]:
     if rule.source == "*":
         message = f"In {rule}, “*” is a name like any other. Write {_wildcard(rule)} to match all."
         yield tree.conf.warning("literal-mapping", "", rule.key, message)
+    if rule.source and "," in rule.source and rule.subject is not Subject.APPLICATION:
+        message = f"In {rule}, {quote(rule.source)} is one name, not a list. Write a rule for each."
+        yield tree.conf.warning("literal-mapping", "", rule.key, message)
     if rule.action is not Action.PLACE or "%" not in rule.target:
         return
     if tree.modern:

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterator
+from dataclasses import replace
 
 from queueadmin.core.document import Address, Put
 from queueadmin.core.findings import Finding, Fix
@@ -212,4 +213,4 @@ def _top_level_fits_cluster(tree: Tree) -> Iterator[Finding]:
                 f"The queues under root are guaranteed {resources.describe(wanted, tree.site.types)}{of_label(label)}, "
                 "more than the nodes have, so YARN scales them down. Lower them, or add nodes."
             )
-            yield tree.conf.warning("scaled-down", tree.root.path, "queues", message)
+            yield replace(tree.conf.warning("scaled-down", tree.root.path, "queues", message), about_nodes=True)

@@ -9,6 +9,7 @@ from queueadmin.schedulers.yarn.catalogue import specs
 from queueadmin.schedulers.yarn.conf import quote
 from queueadmin.schedulers.yarn.document import YarnDocument
 from queueadmin.schedulers.yarn.rules import properties
+from queueadmin.schedulers.yarn.rules.loading import listing
 from queueadmin.schedulers.yarn.rules.spelling import bare, nearest, queue_setting, vocabulary
 from queueadmin.schedulers.yarn.text import keys
 from queueadmin.schedulers.yarn.text.variables import VARIABLE
@@ -16,6 +17,9 @@ from queueadmin.schedulers.yarn.text.variables import VARIABLE
 # Ambari's stock files carry these, and they do nothing.
 _HARMLESS = frozenset({"acl_administer_jobs", "default.minimum-user-limit-percent", "root.unfunded.capacity"})
 _CREATES_QUEUES = ("auto-queue-creation-v2.enabled", "auto-create-child-queue.enabled", "reservable")
+_NOT_INHERITED = frozenset(
+    {"user-limit-factor", "minimum-user-limit-percent", "maximum-applications", "maximum-am-resource-percent"}
+)
 _FAIL_FAST = "application.fail-fast"
 _V2 = "auto-queue-creation-v2."
 _MOST_SIBLINGS_COMPARED = 200
@@ -32,6 +36,8 @@ def findings(document: YarnDocument, version: str) -> Iterator[Finding]:
             yield from _known(document, address, spec, version, releases)
         elif address.key in _HARMLESS or keys.name_of(address) in variables:
             continue
+        elif (again := address.key.rfind(keys.PREFIX)) >= 0 and not address.key.startswith(keys.FOREIGN):
+            yield _misspelt(document, address, keys.address_of(address.key[again:], document.paths))
         elif address.queue:
             yield _unknown(document, address, address.queue, address.key)
         elif address.key.startswith(keys.FOREIGN):
@@ -51,6 +57,8 @@ def _known(document: YarnDocument, address: Address, spec: Spec, version: str, r
     if since not in releases:
         message = f"YARN {version} ignores {_named(address)}, which came with {since}. Remove it, or upgrade."
         yield _warning(document, address, "ignored-key", message, _removal(address))
+    elif address.queue and address.key in _NOT_INHERITED:
+        yield from _on_a_parent(document, address, spec)
     elif spec.type is Type.BOOLEAN:
         value = document.get(keys.name_of(address).removeprefix(keys.PREFIX)) or ""
         if value.strip().lower() not in ("true", "false") and "${" not in value:
@@ -59,6 +67,18 @@ def _known(document: YarnDocument, address: Address, spec: Spec, version: str, r
         elif address.key == _FAIL_FAST and value.strip().lower() == "true":
             message = f"{_FAIL_FAST} has no effect in this file. Set it in yarn-site.xml."
             yield _warning(document, address, "ignored-key", message, _removal(address))
+
+
+def _on_a_parent(document: YarnDocument, address: Address, spec: Spec) -> Iterator[Finding]:
+    """Ambari writes the default on every parent, so only a value that someone chose is reported."""
+    children = document.queues[address.owner].children
+    without = [child.path for child in children if Address(*child, address.key) not in document.settings]
+    if without and str(document.value(address)).strip().removesuffix(".0") != spec.default:
+        message = (
+            f"YARN ignores {_named(address)}: it counts only on a leaf, and is not handed down to {listing(without)}. "
+            "Set it on each leaf."
+        )
+        yield _warning(document, address, "ignored-key", message, _removal(address))
 
 
 def _variables(value: str) -> list[str]:

@@ -1,5 +1,6 @@
 """In legacy mode, how a parent's children must add up."""
 
+import re
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from decimal import Decimal, InvalidOperation
@@ -10,7 +11,7 @@ from queueadmin.core.findings import Finding, Fix
 from queueadmin.core.units import number
 from queueadmin.schedulers.yarn import java, resources
 from queueadmin.schedulers.yarn.amounts import UNSET, Amount, Unit
-from queueadmin.schedulers.yarn.conf import label_key
+from queueadmin.schedulers.yarn.conf import label_key, quote
 from queueadmin.schedulers.yarn.java import f32
 from queueadmin.schedulers.yarn.model import Queue
 from queueadmin.schedulers.yarn.rules.loading import Loading, listing, of_label
@@ -18,6 +19,7 @@ from queueadmin.schedulers.yarn.rules.loading import Loading, listing, of_label
 ALLOW_ZERO_SUM = "allow-zero-capacity-sum"
 PRECISION = f32(0.0005)
 
+_NOT_A_COMMA = re.compile(r"[;\s\uff0c\u3001]")
 _FORMS = {Unit.PERCENT: "percentages", Unit.WEIGHT: "weights", Unit.ABSOLUTE: "absolute resources"}
 
 
@@ -199,6 +201,8 @@ def _wrong_sum(family: Family, label: str) -> Finding:
     if label and not total:
         advice = f"Any key for {label} on the parent{'' if family.queue.parent else ' or below'} asks for a full sum."
         return family.error("capacity-sum", label, f"{message} {advice} Share the label out, or remove those keys.")
+    if cause := _likely_slip(family, label, total):
+        return family.error("capacity-sum", label, f"{message} {cause}")
     gap = 100 - total
     path, largest = max(shares, key=lambda pair: pair[1])
     message += f" {'Add' if gap > 0 else 'Take away'} {number(abs(gap), 4)}."
@@ -208,6 +212,23 @@ def _wrong_sum(family: Family, label: str) -> Finding:
     return family.error(
         "capacity-sum", label, message, Fix(f"Set {path} to {wanted}%", (edit,)) if is_fixable else None
     )
+
+
+def _likely_slip(family: Family, label: str, total: Decimal) -> str:
+    """A cause that moving capacity between the children would only hide."""
+    parent = family.parent.path
+    unset = [child.path[len(parent) + 1 :] for child in family.children if not label and child[""].text is None]
+    for name in unset:
+        if _NOT_A_COMMA.search(name):
+            return f"YARN takes {quote(name)} as one name. Separate the names in {parent}.queues with plain commas."
+        if name.startswith(f"{parent}."):
+            return f"{parent}.queues takes names, not paths. Write {name.removeprefix(f'{parent}.')} for {name}."
+    if total == 1:
+        return "Capacities are percentages, not fractions. Multiply each by 100."
+    if unset and total < 100:
+        paths = listing([f"{parent}.{name}" for name in unset])
+        return f"No capacity is set for {paths}. Check the spelling, or share out the other {number(100 - total, 4)}."
+    return ""
 
 
 def exact_percent(amount: Amount) -> Decimal:
