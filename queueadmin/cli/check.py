@@ -63,13 +63,16 @@ def _print_summary(config: Config, verdict: Verdict) -> None:
 
 
 def _print_queues(verdict: Verdict) -> None:
-    rows = [("Queue", "Capacity", "Maximum", "Of cluster", "Guaranteed")]
+    rows = [("Queue", "Capacity", "Maximum", "Of cluster", "Guaranteed", "Ceiling", "Limits")]
     for queue, shares in verdict.shares.items():
         for label, share in shares.items():
             name = f"{queue}{f' [{label}]' if label else ''}{' (stopped)' if queue in verdict.stopped else ''}"
             fraction = "" if share.fraction is None else f"{units.number(share.fraction * 100)}%"
-            rows.append((name, share.capacity, share.maximum, fraction, units.resources(share.guaranteed)))
-    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
-    for row in rows:
-        say("  ".join(map(str.ljust, row, widths)).rstrip(), bold=row is rows[0] or None)
+            guaranteed, ceiling = units.resources(share.guaranteed), units.resources(share.ceiling)
+            limits = "; ".join(f"{limit.lower()} {value}" for limit, value in share.limits.items())
+            rows.append((name, share.capacity, share.maximum, fraction, guaranteed, ceiling, limits))
+    columns = [column for column in zip(*rows, strict=True) if any(column[1:])]
+    widths = [max(map(len, column)) for column in columns]
+    for number, row in enumerate(zip(*columns, strict=True)):
+        say("  ".join(map(str.ljust, row, widths)).rstrip(), bold=not number or None)
     say()

@@ -29,8 +29,10 @@ def command(inputs: Inputs, old_path: str, new_path: str, as_json: bool) -> int:
     before, after = (Judged(each.scheduler, each.document, each.environment) for each in (old, new))
     assessment = Assessment(before, after)
     entries, whole = assessment.edited, old.source.whole and new.source.whole
-    for config in (old, new):
+    for config, judged in ((old, before), (new, after)):
         print_findings(config.path, config.source.notes, err=True)
+        if entries and whole and judged.verdict.accepted is False:
+            say(config.refusal(judged.verdict), colour="yellow", err=True)
     if as_json:
         print_json(
             {

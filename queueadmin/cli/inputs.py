@@ -15,7 +15,7 @@ from queueadmin import schedulers
 from queueadmin.cli.nodes import read_nodes
 from queueadmin.cli.output import Failure, located
 from queueadmin.core.document import MAX_BYTES, BadEdit, Document
-from queueadmin.core.findings import Finding, Severity, Unreadable
+from queueadmin.core.findings import Finding, Severity, Unreadable, of_severity
 from queueadmin.core.scheduler import Scheduler, Source, Verdict
 from queueadmin.core.snapshot import Environment
 
@@ -43,6 +43,11 @@ class Config:
         findings = [*self.notes, *self.in_file(verdict.findings)]
         findings.sort(key=lambda finding: (order.index(finding.severity), finding.line or 0))
         return replace(verdict, findings=tuple(findings))
+
+    def refusal(self, verdict: Verdict) -> str:
+        """For a command that has another question to answer than `check`."""
+        first = "".join(f" {error.message}" for error in of_severity(verdict.findings, Severity.ERROR)[:1])
+        return f"{self.scheduler.title} would not load {self.path}.{first} `queueadmin check` lists every fault."
 
 
 @dataclass(frozen=True)

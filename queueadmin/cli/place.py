@@ -5,7 +5,7 @@ from dataclasses import asdict, replace
 
 import click
 
-from queueadmin.cli.inputs import Inputs, file_command
+from queueadmin.cli.inputs import Config, Inputs, file_command
 from queueadmin.cli.output import print_json, say
 from queueadmin.core.scheduler import Placement, Submission
 
@@ -44,10 +44,7 @@ def command(
         raise click.BadParameter("Give a user's name.", param_hint="--user")
     config = inputs.open(path)
     submission = Submission(user, groups, queue, app_name, tags, partition)
-    if config.source.whole:
-        [placement] = config.scheduler.place(config.document, config.environment, [submission])
-    else:
-        placement = Placement(None, None, "The file holds only part of a config.")
+    placement = _place(config, submission)
     caveats = [*placement.caveats, *(note.message for note in config.notes)]
     if not groups:
         caveats.append(f"{user} is taken to be in no group. Name the groups with --group.")
@@ -57,6 +54,17 @@ def command(
     else:
         _print(placement)
     return int(not placement.accepted)
+
+
+def _place(config: Config, submission: Submission) -> Placement:
+    if not config.source.whole:
+        return Placement(None, None, "The file holds only part of a config.")
+    verdict = config.check()
+    if verdict.accepted is False:
+        return Placement(None, None, config.refusal(verdict))
+    [placement] = config.scheduler.place(config.document, config.environment, [submission])
+    doubts = [finding.message for finding in verdict.findings if finding.code == "not-checked"]
+    return replace(placement, caveats=(*placement.caveats, *(each for each in doubts if each != placement.reason)))
 
 
 def _print(placement: Placement) -> None:

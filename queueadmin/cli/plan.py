@@ -50,7 +50,8 @@ def _plans(old: Config, new: Config, restart: bool) -> tuple[Plan, Plan | None]:
     if not _is_usable(plan):
         return plan, None
     undo = new.scheduler.plan(new.document, old.document, new.environment)
-    undo = replace(undo, findings=tuple(old.in_file(undo.findings)))
+    errors = of_severity(old.check().findings, Severity.ERROR)
+    undo = replace(undo, findings=tuple(dict.fromkeys([*old.in_file(undo.findings), *errors])))
     if undo.drains or undo.restarts or not _is_usable(undo):
         cost = undo.job.lower() if _is_usable(undo) else "may be refused"
         warning = Finding(Severity.WARNING, "hard-to-undo", f"Undoing this change {cost}.")

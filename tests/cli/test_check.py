@@ -57,3 +57,9 @@ def test_part_of_a_config_gets_no_verdict(run):
 def test_queues_can_be_listed_for_people(run):
     rows = [line.split() for line in run("check", "good.xml", "--queues").stdout.splitlines()]
     assert ["root.etl", "60%"] in [row[:2] for row in rows]
+
+
+def test_the_list_of_queues_has_their_limits_and_no_empty_column(run):
+    heading, _, etl, *_ = run("check", "good.xml", "--queues").stdout.splitlines()
+    assert "applications 6,000" in etl
+    assert "Guaranteed" not in heading

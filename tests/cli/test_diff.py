@@ -35,3 +35,9 @@ def test_rules_are_shown_one_by_one(run):
     Path("new.xml").write_bytes(xml(TWO_QUEUES | {"queue-mappings": "u:b:etl,u:a:etl,u:d:etl"}))
     lines = [line.strip() for line in run("diff", "old.xml", "new.xml").stdout.splitlines()]
     assert lines[2:6] == ["~ u:b:etl (moved)", "~ u:a:etl (moved)", "+ u:d:etl", "- u:c:etl"]
+
+
+def test_a_side_that_would_be_refused_is_named(run):
+    notes = run("diff", "good.xml", "wrong-sum.xml").stderr
+    assert "would not load wrong-sum.xml" in notes
+    assert "good.xml" not in notes

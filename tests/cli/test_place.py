@@ -27,3 +27,16 @@ def test_without_groups_the_user_has_none_and_a_note_says_so(run):
     answer = json.loads(result.stdout)
     assert (result.exit_code, answer["accepted"]) == (1, False)
     assert "in no group" in answer["caveats"][-1]
+
+
+def test_nothing_is_placed_by_a_file_that_would_be_refused(run):
+    result = run("place", "wrong-sum.xml", "--user", "user1", "--queue", "etl", "--json")
+    answer = json.loads(result.stdout)
+    assert (result.exit_code, answer["accepted"]) == (1, None)
+    assert "add up to 110%" in answer["reason"]
+
+
+def test_what_was_not_checked_is_a_caveat(run):
+    Path("unknown.xml").write_bytes(xml(TWO_QUEUES | {"root.etl.priority": "${env.PRIORITY}"}))
+    answer = json.loads(run("place", "unknown.xml", "--user", "user1", "--queue", "etl", "--json").stdout)
+    assert any("env.PRIORITY" in caveat for caveat in answer["caveats"])

@@ -41,3 +41,10 @@ def test_there_is_no_plan_to_a_file_that_would_be_refused(run, new):
     plan = json.loads(result.stdout)
     assert (result.exit_code, plan["direct"], plan["steps"], plan["undo"]) == (1, False, [], None)
     assert [finding["severity"] for finding in plan["findings"]].count("error") == 1
+
+
+def test_there_is_no_sure_way_back_to_a_file_that_would_be_refused(run):
+    result = run("plan", "wrong-sum.xml", "good.xml")
+    assert result.exit_code == 0
+    assert "no sure way back" in result.stdout
+    assert "add up to 110%" in result.stdout
