@@ -197,3 +197,7 @@ def test_a_file_of_countless_tiny_items_is_refused(text, monkeypatch):
 def test_repeated_and_blank_names_count_towards_the_limit_on_queues(name):
     with pytest.raises(Unreadable, match="20,000 queues"):
         document({"root.queues": f"{name}," * 20_000})
+
+
+def test_a_blank_list_of_mapping_rules_is_written_as_none():
+    assert read(export(document(TWO_QUEUES | {"queue-mappings": " "}), "properties")) == TWO_QUEUES

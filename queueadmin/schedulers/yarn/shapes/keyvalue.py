@@ -50,7 +50,7 @@ def read(text: str) -> Section:
 def export(values: Mapping[str, str]) -> str:
     """Raises BadEdit."""
     text = "".join(f"{write(name, value)}\n" for name, value in values.items())
-    kept = read(text).values
+    kept = {pair.name for pair in read(text).pairs}
     if lost := next((name for name in values if name not in kept), None):
         raise BadEdit(f"key=value lines hold only the scheduler's settings, and {lost} is none. Remove it, or use xml.")
     return text
