@@ -13,7 +13,7 @@ from queueadmin.core.scheduler import Access, Placement, Principals, Scheduler, 
 from queueadmin.core.snapshot import Environment, Resources, Snapshot
 
 MAX_SUBMISSIONS = 2000
-GROUP_MEMBER = "group-member"
+GROUP_MEMBER = "any-member"
 OTHER_USER = "other-user"
 
 

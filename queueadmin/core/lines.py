@@ -30,6 +30,11 @@ def split(text: str) -> list[str]:
     return re.findall(r"[^\r\n]*(?:\r\n|\r|\n)|[^\r\n]+", text)
 
 
+def words(typed: str) -> tuple[str, ...]:
+    """Names separated by commas, semicolons or white space."""
+    return tuple(re.findall(r"[^\s,;]+", typed))
+
+
 def splices(old: Sequence[str], new: Sequence[str]) -> list[Splice]:
     # difflib is quadratic on files that repeat a few lines thousands of times, as XML does.
     found = []

@@ -33,11 +33,6 @@ def text(request: HttpRequest, name: str, limit: int = 10_000) -> str:
     return value
 
 
-def words(typed: str) -> tuple[str, ...]:
-    """Names separated by commas, semicolons or white space."""
-    return tuple(re.findall(r"[^\s,;]+", typed))
-
-
 def uploaded(request: HttpRequest) -> bytes:
     if "file" not in request.FILES:
         raise Invalid("Choose a file.")

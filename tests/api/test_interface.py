@@ -115,3 +115,10 @@ def test_a_conflict_is_decided_by_its_id(world, api):
     assert [row["both"] for row in conflict["rows"]] == ["35", "35", "25", "5"]
     change = api("editor").post(url, {"live": merge["live"], "decisions": {conflict["id"]: {"choice": "both"}}}).json()
     assert (change["state"], change["stale"], change["base"]) == ("in_review", False, 2)
+
+
+def test_a_node_label_is_granted_and_dropped_again(world, api):
+    url = f"/api/v1/changes/{world.draft().pk}/edits/"
+    granted = api("editor").post(url, {"edits": [{"op": "grant-label", "queue": "root.etl.hourly", "label": "gpu"}]})
+    assert [each["queue"] for each in granted.json()["diff"]] == ["root", "root.etl", "root.etl.hourly"]
+    assert api("editor").post(url, {"edits": [{"op": "drop-label", "label": "gpu"}]}).json()["checksum"] == CHECKSUM

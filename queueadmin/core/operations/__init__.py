@@ -1,9 +1,23 @@
 """Edits as operators think of them. Pages and the API build these same objects."""
 
 from queueadmin.core.operations.basic import SetValue, Start, Stop
+from queueadmin.core.operations.labels import DropLabel, GrantLabel
 from queueadmin.core.operations.queues import Add, Move, Remove, Split
 from queueadmin.core.operations.shares import Convert, Share
 
-AnyOperation = SetValue | Stop | Start | Add | Remove | Move | Split | Share | Convert
+AnyOperation = SetValue | Stop | Start | Add | Remove | Move | Split | Share | Convert | GrantLabel | DropLabel
 
-__all__ = ["Add", "AnyOperation", "Convert", "Move", "Remove", "SetValue", "Share", "Split", "Start", "Stop"]
+__all__ = [
+    "Add",
+    "AnyOperation",
+    "Convert",
+    "DropLabel",
+    "GrantLabel",
+    "Move",
+    "Remove",
+    "SetValue",
+    "Share",
+    "Split",
+    "Start",
+    "Stop",
+]

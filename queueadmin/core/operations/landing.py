@@ -24,4 +24,7 @@ def require_no_lockout(before: Judged, result: Document, old: QueueId) -> None:
     for move in rerouted(before.scheduler, before.document, result, replace(before.environment, live=None)):
         was_sent = move.old.accepted and move.old.rule and f"{move.old.queue}.".startswith(f"{old.path}.")
         if was_sent and move.new.accepted is False:
-            raise BadEdit(f"{move.who} is sent to {move.old.queue}, and would be turned away. {move.new.reason}")
+            raise BadEdit(
+                f"{move.who} is sent to {move.old.queue}, and would be turned away. {move.new.reason} "
+                "First let them submit to the queue that they would go to, or to its parent; then try again."
+            )

@@ -10,10 +10,10 @@ from queueadmin.core.assessment import Judged
 from queueadmin.core.catalogue import Scope, Spec, Type
 from queueadmin.core.document import Address, BadEdit, QueueId, Value
 from queueadmin.core.findings import Finding
+from queueadmin.core.lines import words
 from queueadmin.core.operations.queues import write_acl
 from queueadmin.core.operations.shares import amount_in, pools_under
 from queueadmin.core.rebalance import read_amount
-from queueadmin.web.requests import words
 from queueadmin.web.specs import spec_of
 from queueadmin.web.workspace import Workspace
 

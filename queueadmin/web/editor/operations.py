@@ -7,12 +7,23 @@ from django.http import QueryDict
 from queueadmin.audit.refusals import Invalid
 from queueadmin.core.assessment import Judged
 from queueadmin.core.document import Address
-from queueadmin.core.operations import Add, Convert, Move, Remove, SetValue, Share, Split, Start, Stop
+from queueadmin.core.lines import words
+from queueadmin.core.operations import (
+    Add,
+    Convert,
+    DropLabel,
+    GrantLabel,
+    Move,
+    Remove,
+    SetValue,
+    Share,
+    Split,
+    Start,
+    Stop,
+)
 from queueadmin.core.operations.basic import Operation
 from queueadmin.core.operations.shares import PROPORTIONALLY
 from queueadmin.web.editor.fields import typed_value
-from queueadmin.web.editor.labels import DropLabel, GrantLabel
-from queueadmin.web.requests import words
 
 SETTING = "setting:"
 

@@ -21,10 +21,11 @@ from queueadmin.changes.models import OPEN, SUBMITTED, Change, State
 from queueadmin.clusters.access import roles
 from queueadmin.clusters.files import attachment
 from queueadmin.core.assessment import Assessment
+from queueadmin.core.lines import words
 from queueadmin.rollouts.actions.roll_out import roll_out
 from queueadmin.rollouts.draining import applications_in
 from queueadmin.web.comparing import compare
-from queueadmin.web.requests import SignedIn, number, paged, text, words
+from queueadmin.web.requests import SignedIn, number, paged, text
 
 VIEWS = {"open": "Open", "mine": "Mine", "all": "All"}
 TABS = {"effect": "Effect", "diff": "File diff", "activity": "Activity", "since": "Since your last review"}

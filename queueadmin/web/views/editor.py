@@ -14,13 +14,15 @@ from queueadmin.clusters.usage import series
 from queueadmin.core.assessment import Judged
 from queueadmin.core.catalogue import Scope, Type
 from queueadmin.core.document import Address, QueueId
+from queueadmin.core.lines import words
+from queueadmin.core.operations import labels
 from queueadmin.core.operations.shares import pools_under
-from queueadmin.web.editor import fields, labels
+from queueadmin.web.editor import fields
 from queueadmin.web.editor.chart import chart
 from queueadmin.web.editor.siblings import siblings
 from queueadmin.web.editor.tree import Tree
 from queueadmin.web.middleware import is_htmx
-from queueadmin.web.requests import SignedIn, number, words
+from queueadmin.web.requests import SignedIn, number
 from queueadmin.web.workspace import Workspace
 
 PANELS = {"settings": "Settings", "share": "Share out", "add": "Add child", "reshape": "Reshape", "history": "History"}

@@ -14,9 +14,8 @@ from queueadmin.changes.models import Change
 from queueadmin.clusters.intake import refusing_bad_input
 from queueadmin.clusters.judging import judge
 from queueadmin.clusters.queries import find_revision
-from queueadmin.core.operations import Add, Move, Remove
+from queueadmin.core.operations import Add, DropLabel, Move, Remove
 from queueadmin.core.operations.basic import Operation
-from queueadmin.web.editor.labels import DropLabel
 from queueadmin.web.editor.operations import operation
 from queueadmin.web.requests import SignedIn, number, uploaded
 from queueadmin.web.views.editor import panel_context, rules_context, tree_context

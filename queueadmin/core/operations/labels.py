@@ -8,9 +8,9 @@ from typing import Any
 from queueadmin.core.assessment import Judged
 from queueadmin.core.catalogue import Spec
 from queueadmin.core.document import Address, BadEdit, Document, Put, QueueId, Value
+from queueadmin.core.lines import words
 from queueadmin.core.operations.basic import Operation
 from queueadmin.core.scheduler import Scheduler
-from queueadmin.web.requests import words
 
 NAME = r"[0-9A-Za-z][0-9A-Za-z_\-]{0,254}"
 NO_LABELS = " "
