@@ -1,6 +1,7 @@
-from django.urls import include, path
+from django.urls import include, path, re_path
 from drf_spectacular.views import SpectacularAPIView
 
+from queueadmin.api.errors import Missing
 from queueadmin.api.views import clusters, drafts, history, questions, reviews, rollouts
 
 app_name = "api"
@@ -61,4 +62,5 @@ urlpatterns = [
     path("rollouts/<int:pk>/reproducer/", rollouts.Reproducer.as_view(), name="reproducer"),
     path("audit/", history.Audit.as_view()),
     path("schema/", SpectacularAPIView.as_view(), name="schema"),
+    re_path("", Missing.as_view()),
 ]

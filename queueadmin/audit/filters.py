@@ -13,9 +13,11 @@ class EventFilter(django_filters.FilterSet):  # type: ignore[misc]
     actor = django_filters.CharFilter(label="Person")
     action = django_filters.ChoiceFilter(choices=Act.choices, label="Action", empty_label="Any")
     change = django_filters.NumberFilter(label="Change", min_value=1, max_value=2**62, decimal_places=0)
-    since = django_filters.DateFilter("at", "date__gte", label="From", widget=DATE)
-    until = django_filters.DateFilter("at", "date__lte", label="To", widget=DATE)
+    since = django_filters.DateFilter("at", "date__gte", label="Since", widget=DATE)
+    until = django_filters.DateFilter("at", "date__lte", label="Until", widget=DATE)
 
     def under_queue(self, events: QuerySet[Event], name: str, path: str) -> QuerySet[Event]:
-        matching = EventQueue.objects.filter(Q(path=path) | Q(path__startswith=f"{path}."))
+        matching = EventQueue.objects.filter(
+            Q(path=path) | Q(path__startswith=f"{path}.") | Q(path__endswith=f".{path}")
+        )
         return events.filter(number__in=matching.values("event"))

@@ -81,9 +81,7 @@ def appraise(change: Change) -> Appraisal:
     current = change.editable and not change.stale
     old = loaded_checksum(cluster) if current or not cluster.readable(version.base.checksum) else version.base.checksum
     waivers = waivers_of(change)
-    return appraise_config(
-        cluster, old, version.checksum, restart=version.restart, now=change.editable, waivers=waivers
-    )
+    return appraise_config(cluster, old, version.checksum, restart=version.restart, now=current, waivers=waivers)
 
 
 def waivers_of(change: Change) -> dict[str, str]:

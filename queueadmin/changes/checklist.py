@@ -29,8 +29,9 @@ def checklist(change: Change, appraisal: Appraisal) -> list[Check]:
 
 def prediction(appraisal: Appraisal) -> Check:
     scheduler = f"{appraisal.cluster.scheduler.title} {appraisal.cluster.version}"
-    if count := len(appraisal.blocking):
-        return Check("errors", False, f"Predicted to be refused by {scheduler}: {count} error{'s' * (count > 1)}")
+    if errors := appraisal.blocking:
+        more = f", and {len(errors) - 1} more" if errors[1:] else ""
+        return Check("errors", False, f"Predicted to be refused by {scheduler}: {str(errors[0]).rstrip('.')}{more}")
     if appraisal.errors:
         return Check("errors", True, f"The errors predicted for {scheduler} are waived or disproved")
     if appraisal.assessment and appraisal.assessment.new.verdict.accepted is None:

@@ -1,7 +1,7 @@
 """All that can be said of going from one config to another. Each part is worked out when first asked for."""
 
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any
 
 from queueadmin.core import diff, impact
@@ -64,7 +64,9 @@ class Assessment:
     @cached_property
     def findings(self) -> list[Finding]:
         """Errors first, then destructive effects, then warnings."""
-        found = [*self.plan.findings, *self.new.verdict.findings, *impact.below_use(self.shares)]
+        preempts = partial(self.new.scheduler.preempts, self.new.document, self.new.environment)
+        harm = [*impact.gap(self.plan, self.edited), *impact.below_use(self.shares, preempts)]
+        found = [*self.plan.findings, *harm, *self.new.verdict.findings]
         once = {finding.fingerprint: finding for finding in found}.values()
         return [finding for severity in Severity for finding in of_severity(once, severity)]
 

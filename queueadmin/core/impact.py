@@ -1,6 +1,6 @@
 """Whom a change helps and hurts."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
 from itertools import islice
 from typing import Any
@@ -9,11 +9,17 @@ from queueadmin.core import units
 from queueadmin.core.diff import QueueDiff
 from queueadmin.core.document import Document, QueueId
 from queueadmin.core.findings import Finding, Severity
+from queueadmin.core.plan import Action, Plan
 from queueadmin.core.scheduler import Access, Placement, Principals, Scheduler, Share, Submission, Verdict
 from queueadmin.core.snapshot import Environment, Resources, Snapshot
 
 MAX_SUBMISSIONS = 2000
 GROUP_MEMBER = "any-member"
+_PREEMPTION = {
+    True: "Preemption is on, so it may lose running work.",
+    False: "Preemption is off, so it shrinks only as its work ends.",
+    None: "If preemption is on, it may lose running work.",
+}
 OTHER_USER = "other-user"
 
 
@@ -101,7 +107,20 @@ def share_changes(old: Verdict, new: Verdict, edited: list[QueueDiff], live: Sna
     return sorted(found, key=lambda change: change.why != "Removed")
 
 
-def below_use(changes: list[ShareChange]) -> Iterator[Finding]:
+def gap(plan: Plan, edited: list[QueueDiff]) -> Iterator[Finding]:
+    """Queues that are added only after a drain cannot take over from the drained ones meanwhile."""
+    drained = [queue for step in plan.steps[:-1] if step.action is Action.DRAIN for queue in step.queues]
+    added = [entry.queue for entry in edited if entry.status == "added"]
+    if drained and added:
+        message = (
+            f"{drained[0]} takes no new jobs once its drain begins, and {added[0]} exists only when that ends, which "
+            "may take days. If jobs must move from one to the other, add and redirect in one change, and remove in a "
+            "second."
+        )
+        yield Finding(Severity.WARNING, "gap-during-drain", message, drained[0].path, partition=drained[0].partition)
+
+
+def below_use(changes: list[ShareChange], preempts: Callable[[QueueId], bool | None]) -> Iterator[Finding]:
     for change in changes:
         if not (change.old and change.new):
             continue
@@ -111,7 +130,7 @@ def below_use(changes: list[ShareChange]) -> Iterator[Finding]:
             if gain < 0 and used > guaranteed:
                 message = (
                     f"{change.queue} uses {units.quantity(name, used)}{where} and would be guaranteed "
-                    f"{units.quantity(name, guaranteed)}. Where preemption is on, it may lose running work."
+                    f"{units.quantity(name, guaranteed)}. {_PREEMPTION[preempts(change.queue)]}"
                 )
                 yield Finding(
                     Severity.WARNING, "below-use", message, change.queue.path, partition=change.queue.partition

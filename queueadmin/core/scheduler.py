@@ -274,6 +274,10 @@ class Scheduler(ABC, Generic[D]):
         """A setting that `starter` gave an only child, for each of so many children."""
         return value
 
+    def preempts(self, document: D, environment: Environment, queue: QueueId) -> bool | None:
+        """May work above this queue's guarantee be evicted? None when unknown."""
+        return None
+
     def tables(self, document: D, environment: Environment) -> Sequence[Table]:
         return ()
 

@@ -42,6 +42,8 @@ class LiveQueue:
     """Running and pending, in the queue and below it."""
     used: Mapping[str, Resources] = field(default_factory=dict)
     """By node label; the empty label is the unlabelled nodes."""
+    ceiling: Resources = field(default_factory=dict)
+    """Its own maximum, where the scheduler reports one. Dynamic queues have it from nowhere else."""
     reported: Mapping[str, Any] = field(default_factory=dict)
     """Settings as the scheduler reports them, as plain JSON. Only that scheduler's package reads them."""
 

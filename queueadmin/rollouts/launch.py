@@ -12,7 +12,7 @@ from queueadmin.changes.models import Change
 from queueadmin.clusters.judging import loaded_checksum
 from queueadmin.clusters.models import Cluster
 from queueadmin.rollouts.models import Phase, Progress, Purpose, Rollout
-from queueadmin.rollouts.progress import finish, record_loaded, set_steps
+from queueadmin.rollouts.progress import drain_in_the_way, finish, record_loaded, set_steps
 from queueadmin.rollouts.tasks import wake
 from queueadmin.rollouts.turn import take_lease
 
@@ -20,6 +20,11 @@ from queueadmin.rollouts.turn import take_lease
 def confirmation(needed: Collection[str], typed: Collection[str]) -> Iterator[Check]:
     if missing := [name for name in needed if name not in typed]:
         yield Check("confirm", False, f"Type {', '.join(missing)} to confirm")
+
+
+def spares_drains(appraisal: Appraisal) -> Iterator[Check]:
+    if appraisal.assessment and appraisal.assessment.plan.restarts and (why := drain_in_the_way(appraisal.cluster)):
+        yield Check("draining", False, why)
 
 
 def require_met(checks: list[Check]) -> None:

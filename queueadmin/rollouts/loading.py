@@ -137,7 +137,9 @@ def _follow(rollout: Rollout, step: Step) -> None:
 def _edited_in_mid_step(rollout: Rollout, stored: Stored) -> None:
     note_stored(rollout.cluster, stored.content)
     state = f"Something else wrote the config in mid-step. That file, {rollout.cluster.live}, was left in place."
-    finish(rollout, Phase.HELD, f"{state} What the scheduler has loaded is unknown.", hold_cluster=True)
+    rollout.steps.filter(state=Progress.STARTED).update(state=Progress.FAILED)
+    outcome = f"{rollout.failure} {state} What the scheduler has loaded is unknown.".strip()
+    finish(rollout, Phase.HELD, outcome, hold_cluster=True)
 
 
 def _write(turn: Turn, step: Step, connector: Connector[Any], stored: Stored) -> None:

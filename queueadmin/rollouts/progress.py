@@ -8,7 +8,7 @@ from queueadmin import clock
 from queueadmin.audit.models import Act
 from queueadmin.audit.record import record
 from queueadmin.changes.models import State
-from queueadmin.clusters.models import Blob, Origin
+from queueadmin.clusters.models import Blob, Cluster, Origin
 from queueadmin.clusters.revisions import add_revision
 from queueadmin.core import plan
 from queueadmin.rollouts.models import Phase, Progress, Purpose, Rollout, Step
@@ -40,6 +40,16 @@ def live_moved(rollout: Rollout) -> bool:
     return live is not None and live.checksum != rollout.expects.checksum
 
 
+def drain_in_the_way(cluster: Cluster) -> str:
+    """A restart fails or drops the applications that a drain is waiting for."""
+    drains = Step.objects.filter(rollout__cluster=cluster, action=plan.Action.DRAIN, state=Progress.STARTED)
+    step = None if cluster.observed.error else drains.first()
+    if step is None:
+        return ""
+    queues = ", ".join(map(str, step.queue_ids[:5]))
+    return f"A restart could end the applications in {queues}, which {step.rollout} is draining: wait, or cancel that"
+
+
 def obstacle(rollout: Rollout) -> str:
     """Why a rollout that has begun must wait before its next write, if it must."""
     cluster = rollout.cluster
@@ -47,6 +57,14 @@ def obstacle(rollout: Rollout) -> str:
         return f"Waiting: {cluster} is held until an operator releases it."
     if live_moved(rollout) and cluster.live != cluster.verified:
         return f"Waiting: nobody has reviewed {cluster.live}, which is not known to be loaded. Refresh or undo it."
+    coming = remaining(rollout).first()
+    if (
+        coming
+        and coming.action == plan.Action.RESTART
+        and not rollout.cancel_asked
+        and (why := drain_in_the_way(cluster))
+    ):
+        return f"Waiting. {why}."
     return ""
 
 

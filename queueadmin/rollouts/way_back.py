@@ -1,6 +1,7 @@
 """After a failed step or a cancellation: back to a verified config, or a plain word that it could not be done."""
 
 from contextlib import suppress
+from dataclasses import replace
 
 from queueadmin.clusters.inventory import connector_for
 from queueadmin.clusters.judging import assess, loaded_checksum
@@ -67,7 +68,8 @@ def begin_undo(rollout: Rollout) -> None:
         finish(rollout, Phase.HELD, f"{rollout.failure} Undoing the earlier steps {why}. {SO_FAR}".strip())
         return
     rollout.state = Phase.RESTORING
-    set_steps(rollout, back.steps, Purpose.UNDO)
+    *first, last = back.steps
+    set_steps(rollout, [*first, replace(last, summary="go back to the earlier config")], Purpose.UNDO)
 
 
 def finish_undone(rollout: Rollout) -> None:

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from urllib.parse import urlencode
 
+from django.db.models import F
 from django.http import QueryDict
 from django.shortcuts import get_object_or_404
 from django.urls import reverse
@@ -20,6 +21,7 @@ from queueadmin.core.document import QueueId
 from queueadmin.core.findings import Finding, Unreadable
 from queueadmin.core.scheduler import Table
 from queueadmin.core.snapshot import Resources
+from queueadmin.rollouts.models import Phase, Rollout
 from queueadmin.web.requests import SignedIn, number
 
 LIVE = "live"
@@ -45,7 +47,8 @@ class Workspace:
             change = get_object_or_404(changes, pk=chosen)
             change = change if change.editable or request.method == "POST" else None
         elif request.method != "POST" and query.get("change") != LIVE:
-            change = changes.filter(author=request.user, state=State.DRAFT).order_by("-updated").first()
+            drafts = changes.filter(author=request.user, state=State.DRAFT)
+            change = drafts.exclude(current__config=F("current__base__config")).order_by("-updated").first()
         return cls(request.user, cluster, change, query)
 
     @cached_property
@@ -101,6 +104,10 @@ class Workspace:
     @cached_property
     def overlaps(self) -> list[tuple[Change, list[str]]]:
         return overlapping(self.change) if self.change else []
+
+    @property
+    def waiting(self) -> list[Rollout]:
+        return list(self.cluster.rollouts.filter(state=Phase.DRAINING).select_related("by")[:5])
 
     @cached_property
     def tables(self) -> list[Table]:

@@ -18,7 +18,7 @@ def routes(patterns=None, prefix=""):
     for pattern in get_resolver().url_patterns if patterns is None else patterns:
         if isinstance(pattern, URLResolver):
             yield from routes(pattern.url_patterns, prefix + str(pattern.pattern))
-        else:
+        elif prefix + str(pattern.pattern) != "api/v1/":
             yield prefix + str(pattern.pattern)
 
 

@@ -9,7 +9,7 @@ from queueadmin import clock
 from queueadmin.accounts.tokens import create_token, revoke_token
 from queueadmin.clusters.models import Blob
 from queueadmin.core.units import GB
-from tests.flows import CONFIG, SETTINGS, move, put
+from tests.flows import CONFIG, LOADS, SETTINGS, move, put
 
 PROD = "/api/v1/clusters/prod/"
 
@@ -113,3 +113,17 @@ def test_a_config_mixed_with_something_else_is_not_stored(people, api, rest):
     answer = api("admin").post("/api/v1/clusters/", {"name": "k8s", "content": f"partitions: []\n{rest}"})
     assert (answer.status_code, Blob.objects.count()) == (422, 0)
     assert answer.json()["findings"][0]["line"] > 1
+
+
+@pytest.mark.parametrize(
+    ("enabled", "exempt", "words"), [("true", None, "is on"), ("true", "true", "is off"), ("false", None, "is off")]
+)
+def test_a_queue_below_its_use_is_told_whether_preemption_is_on(simulate, api, enabled, exempt, words):
+    world = simulate(CONFIG, loads=LOADS, site={"yarn.resourcemanager.scheduler.monitor.enable": enabled})
+    change = world.draft(move(55, "etl", "analytics"), put("root", "disable_preemption", exempt))
+    assert f"Preemption {words}" in api("viewer").get(f"/api/v1/changes/{change.pk}/").content.decode()
+
+
+def test_an_unknown_route_is_a_json_404_and_never_a_redirect(world, api):
+    answer = api("admin").post(f"{PROD}refresh")
+    assert (answer.status_code, list(answer.json())) == (404, ["detail"])

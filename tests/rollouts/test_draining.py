@@ -1,11 +1,12 @@
 import pytest
 
 from queueadmin.audit.refusals import Refusal
+from queueadmin.changes.appraisal import appraise
 from queueadmin.changes.merging import merge_change
 from queueadmin.clusters.status import status
 from queueadmin.connectors.simulated import Simulated
 from queueadmin.core.document import QueueId
-from queueadmin.core.operations import Add, Remove, Start, Stop
+from queueadmin.core.operations import Add, Move, Remove, Start, Stop
 from queueadmin.rollouts.actions.cancel import cancel_rollout
 from queueadmin.rollouts.actions.reload import reload_cluster
 from tests.flows import CONFIG, fresh, log_of, move, put, run
@@ -130,3 +131,21 @@ def test_a_removed_queue_that_is_put_back_ends_the_wait(simulate):
     assert rollout.state == "draining"
     world.ship(Add(queue="root", name="b"))
     assert "has put root.b back" in run(rollout).outcome
+
+
+def test_no_restart_starts_while_a_drain_waits(world, people, draining):
+    with pytest.raises(Refusal, match=r"root\.legacy, which Rollout \d+ is draining"):
+        reload_cluster(world.cluster_id, by=people["operator"], restart=True, confirm=["prod"])
+
+
+def test_a_stale_change_is_not_judged_against_anothers_drain(world):
+    change = world.submitted(move(25, "ml", "analytics"))
+    world.ship(Remove(queue="root.legacy", balance="etl"))
+    assert appraise(fresh(change)).assessment.plan.job == "A refresh is enough"
+
+
+@pytest.mark.parametrize(
+    ("operation", "warned"), [(Move(queue="root.ml", name="ai"), True), (Remove(queue="root.ml"), False)]
+)
+def test_a_queue_that_appears_only_after_the_drain_is_a_warning(world, operation, warned):
+    assert ("gap-during-drain" in [each.code for each in appraise(world.draft(operation)).findings]) is warned

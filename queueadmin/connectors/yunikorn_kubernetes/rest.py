@@ -158,6 +158,7 @@ def _queues(root: dict[str, Any], partition: str, counts: Counter[str]) -> Itera
             dynamic=not queue.is_managed,
             applications=counts[queue.queuename],
             used={"": queue.allocated_resource},
+            ceiling=msgspec.convert(fields.get("maxResource") or {}, dict[str, int]),
             reported={name: value for name, value in fields.items() if name not in ("children", "childNames")},
         )
         waiting += sorted(queue.children, key=lambda child: str(child.get("queuename")), reverse=True)

@@ -18,6 +18,7 @@ from queueadmin.core.operations.shares import (
     pools_under,
     puts,
     shared_out,
+    usual_balance,
 )
 from queueadmin.core.rebalance import ZERO, apportion
 from queueadmin.core.scheduler import Pool, Principals
@@ -30,7 +31,7 @@ class Add(Operation, frozen=True, kw_only=True, tag="add"):
 
     name: str
     share: str = ""
-    balance: str = PROPORTIONALLY
+    balance: str = ""
     settings: dict[str, str] = {}
     users: tuple[str, ...] = ()
     groups: tuple[str, ...] = ()
@@ -61,7 +62,7 @@ class Add(Operation, frozen=True, kw_only=True, tag="add"):
 
 
 class Remove(Operation, frozen=True, kw_only=True, tag="remove"):
-    balance: str = PROPORTIONALLY
+    balance: str = ""
     """Who gets its share."""
     redirect: str = ""
     """The queue that the rules which name it lead to instead. With none, those rules are dropped."""
@@ -90,7 +91,7 @@ class Move(Operation, frozen=True, kw_only=True, tag="move"):
     parent: str = ""
     share: str = ""
     """Its share under a new parent. With none it keeps its own, unless that is a percentage or a weight."""
-    balance: str = PROPORTIONALLY
+    balance: str = ""
 
     @property
     def note(self) -> str:
@@ -115,7 +116,7 @@ class Move(Operation, frozen=True, kw_only=True, tag="move"):
         starter = [] if stays else judged.scheduler.starter(moved.document, new)
         started = [put for put in starter if isinstance(put, Put) and put.address not in moved.document.settings]
         rules = list(judged.scheduler.retarget(moved.document, old, new))
-        handed = _hand_over(judged, old, PROPORTIONALLY) if relative else []
+        handed = _hand_over(judged, old, "") if relative else []
         moved = _edited(moved, [*started, *rules, *handed, RemoveQueue(old)])
         had_share = any(pool.amounts.get(old) for pool in relative)
         if had_share and not self.share.strip() and _has_siblings(moved.document, new):
@@ -220,10 +221,11 @@ def _share_of(judged: Judged, queue: QueueId, typed: str, balance: str) -> list[
 def _hand_over(judged: Judged, queue: QueueId, balance: str) -> list[Put]:
     parent, edits = _parent(judged.document, queue), []
     for pool in pools_under(judged, parent) if _has_siblings(judged.document, queue) else ():
+        heirs = balance or usual_balance(pool)
         # The weights that are left share it out in proportion by themselves.
-        if pool.amounts.get(queue) and (pool.unit, balance) != ("w", PROPORTIONALLY):
-            pool = _with_heirs(judged, pool, balance)
-            amounts = shared_out(judged, pool, {queue: Decimal(0)}, balance)
+        if pool.amounts.get(queue) and (pool.unit, heirs) != ("w", PROPORTIONALLY):
+            pool = _with_heirs(judged, pool, heirs)
+            amounts = shared_out(judged, pool, {queue: Decimal(0)}, heirs)
             del amounts[queue]
             edits += puts(pool, amounts)
     return edits

@@ -23,7 +23,7 @@ class Share(Operation, frozen=True, kw_only=True, tag="share"):
     amounts: dict[str, str]
     key: str = ""
     locked: tuple[str, ...] = ()
-    balance: str = PROPORTIONALLY
+    balance: str = ""
     """A sibling's name or full path, "in proportion", "evenly" or "nobody"."""
 
     @property
@@ -114,10 +114,16 @@ def amount_in(judged: Judged, pool: Pool, typed: str) -> Decimal:
     return round(number * total / whole, 2)
 
 
+def usual_balance(pool: Pool) -> str:
+    """Amounts of a resource need not add up to anything, so by default the siblings keep theirs."""
+    return PROPORTIONALLY if pool.unit in ("%", "w") else NOBODY
+
+
 def shared_out(
     judged: Judged, pool: Pool, wanted: Mapping[QueueId, Decimal], balance: str, locked: Collection[QueueId] = ()
 ) -> dict[QueueId, Decimal]:
     amounts = {**pool.amounts, **wanted}
+    balance = balance or usual_balance(pool)
     if balance == NOBODY:
         return amounts
     if balance in (PROPORTIONALLY, EVENLY):

@@ -8,7 +8,7 @@ from queueadmin.clusters.access import lock_cluster, require
 from queueadmin.clusters.judging import loaded_checksum
 from queueadmin.clusters.models import Cluster, Role
 from queueadmin.clusters.queries import live_revision
-from queueadmin.rollouts.launch import confirmation, launch, require_met
+from queueadmin.rollouts.launch import confirmation, launch, require_met, spares_drains
 from queueadmin.rollouts.models import Rollout
 
 
@@ -44,7 +44,7 @@ def appraise_reload(cluster: Cluster, *, restart: bool) -> Appraisal:
 
 
 def reload_checklist(appraisal: Appraisal) -> list[Check]:
-    checks = [prediction(appraisal), *readiness(appraisal.cluster, appraisal)]
+    checks = [prediction(appraisal), *readiness(appraisal.cluster, appraisal), *spares_drains(appraisal)]
     if appraisal.destructive:
         checks.append(Check("destructive", False, "Loading the stored file is destructive: submit it as a change"))
     if appraisal.assessment and appraisal.assessment.plan.restarts and not appraisal.assessment.restart:

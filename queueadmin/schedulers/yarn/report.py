@@ -112,7 +112,7 @@ def _limits(tree: Tree, queue: Queue, portion: Portion) -> dict[str, str]:
             limits["Largest container"] = resources.describe(largest, tree.site.types)
         if queue.max_lifetime > 0:
             limits["Longest lifetime"] = f"{queue.max_lifetime:,} s"
-    limits["Application masters"] = (
+    limits["Masters, if the cluster is idle"] = (
         units.size(portion.am_limit[0] * units.MB) if tree.sized else percent(portion.am_percent)
     )
     return limits

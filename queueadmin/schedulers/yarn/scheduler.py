@@ -17,11 +17,12 @@ from queueadmin.core.scheduler import (
     Verdict,
 )
 from queueadmin.core.snapshot import Environment, LiveQueue, Snapshot
-from queueadmin.schedulers.yarn import catalogue, placement, pools, readback, reshaping, shapes, verdict
+from queueadmin.schedulers.yarn import catalogue, java, placement, pools, readback, reshaping, shapes, verdict
 from queueadmin.schedulers.yarn.document import YarnDocument, decode, encode, read_site
 from queueadmin.schedulers.yarn.placement import editing, rules
 from queueadmin.schedulers.yarn.planning.plan import plan
 from queueadmin.schedulers.yarn.planning.repair import repair
+from queueadmin.schedulers.yarn.reporting import PREEMPTION
 from queueadmin.schedulers.yarn.tree import STOPPED, Tree, build
 
 
@@ -103,6 +104,16 @@ class Yarn(Scheduler[YarnDocument]):
 
     def starter(self, document: YarnDocument, queue: QueueId) -> Iterable[Edit]:
         return list(pools.starter(self._tree(document, Environment()), queue))
+
+    def preempts(self, document: YarnDocument, environment: Environment, queue: QueueId) -> bool | None:
+        if environment.site is None:
+            return None
+        path = queue.path
+        while path and (exempt := document.get(f"{path}.disable_preemption")) is None:
+            path = path.rpartition(".")[0]
+        return bool(java.configured_flag(environment.site.get(PREEMPTION))) and not (
+            path and java.configured_flag(exempt)
+        )
 
     def share_units(self) -> Mapping[str, str]:
         return {"%": "", "w": "w"} if self._has("legacy-queue-mode.enabled") else {}

@@ -59,7 +59,7 @@ _LIMITS = Spec(
     Type.LIST,
     group="Limits",
 )
-_ACL_FORM = "Users, one space, then groups, with commas inside each list; * is everyone. It adds to the parents' ACLs."
+_ACL_FORM = "* as a user is everyone. It adds to the parents' ACLs."
 
 
 def _in_template(spec: Spec) -> Spec:

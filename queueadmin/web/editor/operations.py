@@ -22,7 +22,6 @@ from queueadmin.core.operations import (
     Stop,
 )
 from queueadmin.core.operations.basic import Operation
-from queueadmin.core.operations.shares import PROPORTIONALLY
 from queueadmin.web.editor.fields import typed_value
 
 SETTING = "setting:"
@@ -34,7 +33,7 @@ def operation(judged: Judged, partition: str, form: QueryDict) -> Operation:
     def field(name: str) -> str:
         return str(form.get(name, "")).strip()
 
-    queue, balance = str(form.get("queue", "")), field("balance") or PROPORTIONALLY
+    queue, balance = str(form.get("queue", "")), field("balance")
     owner = Operation(queue=queue, partition=partition).find(judged.document)
     builders: dict[str, Callable[[], Operation]] = {
         "set": lambda: SetValue(

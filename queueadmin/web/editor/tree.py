@@ -188,6 +188,10 @@ class Tree:
             yield Tag("good", "New") if status == "added" else Tag("bad", "Removed")
         elif live and status == "unlisted":
             yield Tag("soft", "Auto-created") if live.dynamic else Tag("warn", "Not in the file")
+        share = self.judged.verdict.shares.get(queue, {}).get(self.workspace.label)
+        used = live.used.get(self.workspace.label, {}).get(MEMORY, 0) if live else 0
+        if share and used > share.ceiling.get(MEMORY, used):
+            yield Tag("warn", "Above its max")
         stopped = queue in self.judged.verdict.stopped
         if live and live.state != "RUNNING":
             yield Tag("warn", live.state.capitalize())

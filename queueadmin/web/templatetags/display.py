@@ -77,7 +77,7 @@ def percent(fraction: float | None) -> str:
 
 @register.filter
 def digest(checksum: str) -> SafeString:
-    return format_html('<code title="{}">{}</code>', checksum, checksum[:8])
+    return format_html('<code title="{}">{}</code>', checksum, checksum[:8].lower())
 
 
 @register.filter

@@ -11,7 +11,7 @@ from queueadmin.schedulers.yunikorn.chains import NAMES
 from queueadmin.schedulers.yunikorn.config import ROOT, Item, PartitionConfig, Plain, QueueConfig
 from queueadmin.schedulers.yunikorn.items import item_text
 from queueadmin.schedulers.yunikorn.quantities import amount, amounts, exceeding, in_force, tightest
-from queueadmin.schedulers.yunikorn.rules.resources import intended_resource, is_bare_memory, mended
+from queueadmin.schedulers.yunikorn.rules.resources import intended_resource, is_bare_memory, mended, with_unit
 from queueadmin.schedulers.yunikorn.schema import LIMIT
 
 EVERYONE = "*"
@@ -100,7 +100,7 @@ def _replacing(limit: Item, resource: str, name: str, quantity: str) -> Fix | No
 
 def _reads_as_meant(limit: Item, resource: str, text: str, value: int) -> Iterator[Finding]:
     if is_bare_memory(resource, text, value):
-        fix = _replacing(limit, resource, resource, f"{value}Mi")
+        fix = _replacing(limit, resource, resource, with_unit(value))
         yield limit.warning("bare-memory", f"gives memory no unit, so it means {value:,} bytes. Add one.", fix)
     if meant := intended_resource(resource):
         fix = _replacing(limit, resource, meant, text)

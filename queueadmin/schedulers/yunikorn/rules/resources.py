@@ -38,8 +38,9 @@ def quantity_faults(queue: QueueConfig, prefix: str, written: Plain, code: str =
             yield queue.error(code, message, key, fix=fix)
             continue
         if is_bare_memory(resource, text, value):
-            fix = queue.fix(f"Use {value}Mi", {key: f"{value}Mi"})
-            message = f"{queue}: {key} has no unit, so it means {value:,} bytes. Add one, such as {value}Mi."
+            meant = with_unit(value)
+            fix = queue.fix(f"Use {meant}", {key: meant})
+            message = f"{queue}: {key} has no unit, so it means {value:,} bytes. Add one, such as {meant}."
             yield queue.warning("bare-memory", message, key, fix=fix)
         if meant := intended_resource(resource):
             renamed = {key: None} if meant in written else {key: None, f"{prefix}.{meant}": text}
@@ -53,6 +54,11 @@ def mended(resource: str, text: str, written: Plain) -> tuple[str, str | None]:
     if name != resource and name in written:
         return resource, None
     return name, text if amounts({name: text}) else probably_meant(name, text)
+
+
+def with_unit(value: int) -> str:
+    """Nobody means a quota of a few megabytes."""
+    return f"{value}Gi" if value < 512 else f"{value}Mi"
 
 
 def is_bare_memory(resource: str, text: str, value: int) -> bool:
