@@ -130,13 +130,21 @@ class Workspace:
         return sorted({"", self.label, *(label for each in shares for label in each), *(node.label for node in nodes)})
 
     @property
+    def tab(self) -> str:
+        """The editing page, other than the tree, that a request came from."""
+        tab = self.query.get("tab", "")
+        return tab if tab in ("file", "placement") else ""
+
+    @property
     def label(self) -> str:
         return self.query.get("label", "")
 
     @cached_property
     def selected(self) -> QueueId | None:
-        queue = QueueId(self.partition, self.query.get("queue", ""))
-        return queue if "queue" in self.query and self.judged and queue in self.judged.document.queues else None
+        if self.judged is None or "queue" not in self.query:
+            return None
+        queue = self.judged.document.child_id(QueueId(self.partition, ""), self.query.get("queue", ""))
+        return queue if queue in self.judged.document.queues else None
 
     @cached_property
     def usable(self) -> Resources:

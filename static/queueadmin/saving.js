@@ -99,6 +99,10 @@ document.addEventListener("htmx:confirm", (event) => {
     if (document.hidden || waiting() || !getSelection().isCollapsed) event.preventDefault();
   } else if (verb === "post" && !elt.matches("[data-autosave]")) {
     if (elt.matches(".htmx-request")) return event.preventDefault(); // A double click.
+    if (unsaved.get(document.getElementById(elt.dataset.restsOn))?.failed) {
+      event.preventDefault();
+      return showProblem(elt, "Your last decision was not saved, so this is not the result that you chose. Mend that first.");
+    }
     if (!waiting()) return;
     event.preventDefault();
     // The save may have replaced the button that was pressed.

@@ -27,11 +27,11 @@ def test_siblings_give_in_proportion_evenly_or_alone(sharing):
     sharing.edit({"adhoc": "12,5"})
     shares_are(sharing, bi="40.83", reports="46.67")
     sharing.edit({"Take from": "evenly", "adhoc": "50 %"})
-    shares_are(sharing, bi="22.5", reports="27.5")
-    sharing.edit({"Take from": "reports", "adhoc": "2 TB"})
-    shares_are(sharing, adhoc="2 TB", bi="35", reports="15")
+    shares_are(sharing, bi="22.08", reports="27.92")
+    sharing.edit({"Take from": "reports", "adhoc": "2.5 TB"})
+    shares_are(sharing, adhoc="2.5 TB", bi="22.08", reports="15.42")
     sharing.page.keyboard.press("Tab")
-    shares_are(sharing, adhoc="50")
+    shares_are(sharing, adhoc="62.5")
     expect(sharing.row("root.analytics.reports")).to_contain_text("Below its use")
 
 

@@ -13,7 +13,7 @@ pytestmark = pytest.mark.real
 def server(demo_home):
     """Here a drain never ends by itself."""
     clusters = demo_home / "demo" / "clusters.toml"
-    clusters.write_text(clusters.read_text().replace('"simulated"', '"simulated"\ndrain_seconds = 1e9'))
+    clusters.write_text(clusters.read_text().replace("drain_seconds = 12", "drain_seconds = 1e9"))
     with Server(demo_home, "--demo") as server:
         yield server
 

@@ -173,7 +173,7 @@ def test_guarantees_are_rebalanced_as_finely_as_they_are_written():
     base = yunikorn("\n".join([sized.format("a", "512Mi"), sized.format("b", "512Mi"), sized.format("c", "1Gi")]))
     assert shares(Remove(queue="root.c", balance="in proportion")(base), key=MEMORY) == {"a": "1Gi", "b": "1Gi"}
     assert shares(Remove(queue="root.c")(base), key=MEMORY) == {"a": "512Mi", "b": "512Mi"}
-    assert shares(Share(queue="root", amounts={"c": "1.5"})(base), key=MEMORY) == {
+    assert shares(Share(queue="root", amounts={"c": "1.5"}, balance="in proportion")(base), key=MEMORY) == {
         "a": "256Mi",
         "b": "256Mi",
         "c": "1536Mi",

@@ -19,6 +19,10 @@ class Operation(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields
     def note(self) -> str:
         raise NotImplementedError
 
+    @property
+    def where(self) -> str:
+        return str(QueueId(self.partition or "", self.queue))
+
     def __call__(self, judged: Judged) -> Document:
         """Raises BadEdit."""
         raise NotImplementedError
@@ -59,9 +63,11 @@ class SetValue(Operation, frozen=True, kw_only=True, tag="set"):
 
     @property
     def note(self) -> str:
-        return f"Set {self.key} of {self.queue}" if self.queue else f"Set {self.key}"
+        return f"Set {self.key} of {self.where}" if self.where else f"Set {self.key}"
 
     def __call__(self, judged: Judged) -> Document:
+        if not self.key.strip():
+            raise BadEdit("Name the setting.")
         return judged.document.edit([Put(Address(*self.find(judged.document), self.key), self.value)])
 
 

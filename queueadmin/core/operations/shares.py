@@ -28,7 +28,10 @@ class Share(Operation, frozen=True, kw_only=True, tag="share"):
 
     @property
     def note(self) -> str:
-        return f"Set the {self.key or 'share'} of {', '.join(self.amounts)} under {self.queue}"
+        """It names all but the amounts, since typing replaces an edit that has the same note."""
+        balance = f", balancing: {self.balance}" if self.balance else ""
+        locked = f", with {', '.join(self.locked)} locked" if self.locked else ""
+        return f"Set the {self.key or 'share'} of {', '.join(self.amounts)} under {self.where}{balance}{locked}"
 
     def __call__(self, judged: Judged) -> Document:
         document, parent = judged.document, self.find(judged.document)

@@ -12,7 +12,7 @@ from queueadmin.core.document import Address, BadEdit, QueueId, Value
 from queueadmin.core.findings import Finding
 from queueadmin.core.lines import words
 from queueadmin.core.operations.queues import write_acl
-from queueadmin.core.operations.shares import amount_in, pools_under
+from queueadmin.core.operations.shares import amount_in
 from queueadmin.core.rebalance import read_amount
 from queueadmin.web.specs import spec_of
 from queueadmin.web.workspace import Workspace
@@ -48,7 +48,9 @@ class Field:
         if "\n" in self.text:
             return "lines"
         if self.spec.type is Type.ACL:
-            return "acl"
+            # Separate fields would take a name with a space or a semicolon in it for two.
+            names = (name for part in self.text.split(" ", 1) for name in part.split(","))
+            return "text" if any(len(words(name)) > 1 for name in names) else "acl"
         return "choice" if self.choices else "text"
 
     @property
@@ -112,26 +114,33 @@ def typed_value(judged: Judged, address: Address, form: QueryDict) -> Value | No
     if widget == "acl":
         users, groups = words(str(form.get("users", ""))), words(str(form.get("groups", "")))
         return write_acl(users, groups) if users or groups or form.get("nobody") else None
-    if widget == "list":
+    return read_typed(judged, address, typed, as_list=widget == "list")
+
+
+def read_typed(judged: Judged, address: Address, typed: str, *, as_list: bool) -> Value | None:
+    if as_list:
         return tuple(filter(None, map(str.strip, typed.splitlines()))) or None
-    if spec_of(judged.scheduler, address.key).type in (Type.CAPACITY, Type.NUMBER, Type.QUANTITY):
+    spec, text = spec_of(judged.scheduler, address.key), typed.replace("\r\n", "\n")
+    if spec.type in (Type.CAPACITY, Type.NUMBER, Type.QUANTITY):
         with suppress(BadEdit):
             return _amount(judged, address, typed)
-    # A lone space is a value that people do mean.
-    return typed.replace("\r\n", "\n").strip() or typed[:1] or None
+    # In an ACL a leading space makes users into groups, and free text, as in a template, may be an ACL.
+    exact = spec.type in (Type.ACL, Type.TEXT)
+    return (text if exact else text.strip()) or text[:1] or None
 
 
 def _amount(judged: Judged, address: Address, typed: str) -> str:
     """`12,5`, `50 %` and `2 TB` as the scheduler spells them. Anything else is left to its own reading."""
     number, unit = read_amount(typed)
-    kind, parent = spec_of(judged.scheduler, address.key).type, judged.document.queues[address.owner].parent
+    kind = spec_of(judged.scheduler, address.key).type
     if kind is Type.QUANTITY:
         if unit != "bytes" or not typed.strip().lower().endswith("b"):
             raise BadEdit
         return judged.scheduler.spell_size(int(number))
-    if unit == "bytes" and kind is Type.CAPACITY and parent:
-        for pool in pools_under(judged, parent):
-            if pool.unit == "%" and (pool.key == address.key or not pool.label):
+    if unit == "bytes":
+        # Only a share can be worked out from a size: a ceiling is a part of something else.
+        for pool in judged.scheduler.pools(judged.document):
+            if pool.key == address.key and address.owner in pool.amounts:
                 return pool.write(amount_in(judged, pool, typed))
     if unit == "bytes" or (unit and kind is Type.NUMBER):
         raise BadEdit

@@ -42,8 +42,8 @@ def queues(request: SignedIn, name: str) -> HttpResponse:
 
 @require_safe
 def draft_bar(request: SignedIn, name: str) -> HttpResponse:
-    tab = request.GET.get("tab", "")
-    return render(request, "cluster/updates.html", {"ws": Workspace.open(request, name), "looking": True, "tab": tab})
+    workspace = Workspace.open(request, name)
+    return render(request, "cluster/updates.html", {"ws": workspace, "looking": True, "tab": workspace.tab})
 
 
 @require_safe

@@ -21,16 +21,15 @@ from queueadmin.web.requests import SignedIn, number, uploaded
 from queueadmin.web.views.editor import panel_context, rules_context, tree_context
 from queueadmin.web.workspace import Workspace
 
-PAGES = {"file": "file", "placement": "placement"}
-
 
 @require_POST
 def apply(request: SignedIn, name: str) -> HttpResponse:
     workspace = Workspace.open(request, name)
     cluster, typing = workspace.cluster, "typing" in request.POST
     start = workspace.change.version if workspace.change else find_revision(cluster, number(request.POST, "base"))
+    partition = workspace.query.get("partition") or workspace.partition
     with refusing_bad_input():
-        wanted = operation(judge(cluster, start.checksum), workspace.partition, request.POST)
+        wanted = operation(judge(cluster, start.checksum), partition, request.POST)
     saved = _save(
         request,
         workspace,
@@ -86,8 +85,8 @@ def _save(request: SignedIn, workspace: Workspace, act: Callable[[int, int | Non
 
 def _updates(request: SignedIn, workspace: Workspace) -> HttpResponse:
     """Everything on the page but its inputs, so that typing never loses focus or a keystroke."""
-    tab = request.GET.get("tab", "")
-    if tab in PAGES:
+    tab = workspace.tab
+    if tab:
         context = rules_context(workspace) if tab == "placement" else {}
     else:
         context = {**tree_context(workspace), **panel_context(workspace)}
@@ -97,7 +96,7 @@ def _updates(request: SignedIn, workspace: Workspace) -> HttpResponse:
 def _back(workspace: Workspace, **view: str | None) -> HttpResponse:
     query = workspace.query
     kept = {name: query[name] for name in ("queue", "panel", "key") if name in query}
-    return redirect(workspace.link(PAGES.get(query.get("tab", ""), "cluster"), **{**kept, **view}))
+    return redirect(workspace.link(workspace.tab or "cluster", **{**kept, **view}))
 
 
 def _next_view(done: Operation) -> dict[str, str | None]:

@@ -15,12 +15,15 @@ from queueadmin.changes.lookup import find_change
 from queueadmin.changes.merging import appraise_merge, merge_change
 from queueadmin.changes.models import Change
 from queueadmin.clusters.access import roles
+from queueadmin.clusters.judging import judge
 from queueadmin.clusters.models import Revision, Touch
+from queueadmin.core.assessment import Judged
 from queueadmin.core.document import BadEdit, Value
 from queueadmin.core.merge import Choice, Conflict, Decision, Merge, Row
 from queueadmin.core.rebalance import read_amount
 from queueadmin.core.units import number as decimal
 from queueadmin.web.comparing import compare
+from queueadmin.web.editor.fields import read_typed
 from queueadmin.web.requests import SignedIn, number
 
 
@@ -100,9 +103,11 @@ def merge(request: SignedIn, pk: int) -> HttpResponse:
 def keep_decisions(request: SignedIn, pk: int) -> HttpResponse:
     change = find_change(request.user, pk)
     shown = request.POST.getlist("conflict")
+    so_far = merge_change(change)
+    live = judge(change.cluster, so_far.sides.theirs.checksum)
     decisions = {
-        conflict.id: _decision(conflict, request.POST)
-        for conflict in merge_change(change).conflicts
+        conflict.id: _decision(live, conflict, request.POST)
+        for conflict in so_far.conflicts
         if request.POST.get(conflict.id) in conflict.choices
     }
     merged = decide(change.pk, decisions, by=request.user, version=number(request.POST, "version"))
@@ -144,19 +149,17 @@ def _text(value: Value | None) -> str:
     return "\n".join(value) if isinstance(value, tuple) else value or ""
 
 
-def _decision(conflict: Conflict, form: QueryDict) -> Decision:
+def _decision(live: Judged, conflict: Conflict, form: QueryDict) -> Decision:
     choice = Choice(str(form[conflict.id]))
     if choice is not Choice.VALUES:
         return Decision(choice)
-    typed = (str(form.get(f"v-{conflict.id}-{position}", "")) for position in range(len(conflict.rows)))
-    return Decision(choice, tuple(_value(conflict, row, text) for row, text in zip(conflict.rows, typed, strict=True)))
+    typed = {row: str(form.get(f"v-{conflict.id}-{position}", "")) for position, row in enumerate(conflict.rows)}
+    return Decision(choice, tuple(_value(live, conflict, row, text) for row, text in typed.items()))
 
 
-def _value(conflict: Conflict, row: Row, typed: str) -> Value | None:
-    if row.is_list:
-        return tuple(filter(None, map(str.strip, typed.splitlines()))) or None
+def _value(live: Judged, conflict: Conflict, row: Row, typed: str) -> Value | None:
     with suppress(BadEdit):
         amount, unit = read_amount(typed)
         if conflict.pool and unit in ("", conflict.pool.unit) and conflict.pool.spell is None:
             return conflict.pool.write(amount)
-    return typed.replace("\r\n", "\n") or None
+    return read_typed(live, row.address, typed, as_list=row.is_list)

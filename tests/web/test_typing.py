@@ -1,0 +1,87 @@
+"""What the editor's forms send, and what lands in the draft."""
+
+import pytest
+
+from queueadmin.changes.models import Change
+from queueadmin.core.document import Address
+from tests.flows import CONFIG, SETTINGS
+from tests.real.yarn import scheduler_xml
+
+TWO_PARTITIONS = b"""partitions:
+  - {name: default, queues: [{name: root, queues: [{name: a}]}]}
+  - {name: gpu, queues: [{name: root, queues: [{name: a}]}]}
+"""
+
+
+@pytest.fixture
+def send(client, people):
+    client.force_login(people["editor"])
+
+    def send(query="", **form):
+        change = Change.objects.first()
+        draft = {"change": change.pk} if change else {"base": 1}
+        return client.post(f"/clusters/prod/edit/?{query}", {"op": "set", "typing": "", **draft, **form})
+
+    return send
+
+
+@pytest.fixture
+def partitioned(simulate):
+    return simulate(TWO_PARTITIONS, "yunikorn:1.8.0", filename="queues.yaml")
+
+
+def saved(queue, key, partition=""):
+    change = Change.objects.get()
+    return change.cluster.document(change.version.checksum).value(Address(partition, queue, key))
+
+
+@pytest.mark.parametrize(
+    ("key", "typed", "value"),
+    [
+        ("capacity", "12,5", "12.5"),
+        ("capacity", "256 GB", "25"),
+        ("maximum-capacity", "100 GB", "100 GB"),
+        ("accessible-node-labels.gpu.capacity", "100 GB", "100 GB"),
+        ("user-limit-factor", " 2 ", "2"),
+        ("acl_submit_applications", " admins", " admins"),
+        ("leaf-queue-template.acl_submit_applications", " admins", " admins"),
+        ("auto-queue-creation-v2.template.acl_submit_applications", " admins", " admins"),
+    ],
+)
+def test_a_typed_value_never_turns_into_another(world, send, key, typed, value):
+    send(queue="root.ml", key=key, value=typed)
+    assert saved("root.ml", key) == value
+
+
+def test_typing_in_one_partition_keeps_what_was_typed_in_another(partitioned, send):
+    typed = {"default": "5", "gpu": "7"}
+    for partition, value in typed.items():
+        send(f"partition={partition}", queue="root.a", key="maxapplications", value=value)
+    assert {partition: saved("root.a", "maxapplications", partition) for partition in typed} == typed
+
+
+@pytest.mark.parametrize(("query", "key"), [("partition=gone", "maxapplications"), ("", " ")])
+def test_an_edit_with_no_partition_or_key_to_go_to_is_refused(partitioned, send, query, key):
+    assert send(query, queue="root.a", key=key, value="5").status_code == 422
+
+
+def test_a_queue_is_found_however_the_scheduler_lets_it_be_spelt(partitioned, send, client):
+    assert b"There is no queue" not in client.get("/clusters/prod/?queue=root.A").content
+
+
+def test_a_sibling_that_is_locked_keeps_what_it_showed(world, send):
+    share = {"op": "share", "queue": "root", "member": "analytics"}
+    send(**share, value="55", balance="root.etl")
+    send(**share, value="60", balance="root.ml", locked="etl")
+    assert [saved(f"root.{name}", "capacity") for name in ("analytics", "etl", "ml")] == ["60", "20", "15"]
+
+
+def test_an_acl_that_separate_fields_would_misread_is_edited_as_text(simulate, send, client):
+    simulate(scheduler_xml({**SETTINGS, "root.ml.acl_submit_applications": "user1 Domain Users"}))
+    assert b'value="user1 Domain Users"' in client.get("/clusters/prod/?queue=root.ml").content
+
+
+def test_an_unknown_tab_is_ignored(simulate, send, client):
+    simulate(CONFIG)
+    assert send("tab=x", queue="root.ml", key="state", value="STOPPED").status_code == 200
+    assert client.get("/clusters/prod/draft/?tab=report").status_code == 200
