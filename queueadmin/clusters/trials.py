@@ -1,6 +1,7 @@
 """Asking where a job would land."""
 
 from collections.abc import Iterable
+from dataclasses import replace
 
 from queueadmin.core.assessment import Judged
 from queueadmin.core.scheduler import Placement, Submission
@@ -25,4 +26,8 @@ def try_user(
         dict(tag.partition("=")[::2] for tag in tags),
         partition,
     )
-    return job, judged.scheduler.place(judged.document, judged.environment, [job])[0]
+    [placement] = judged.scheduler.place(judged.document, judged.environment, [job])
+    if judged.verdict.accepted is False:
+        caveat = f"{judged.scheduler.title} is predicted to refuse this config. The answer holds only if it loads."
+        placement = replace(placement, caveats=(caveat, *placement.caveats))
+    return job, placement

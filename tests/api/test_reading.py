@@ -127,3 +127,10 @@ def test_a_queue_below_its_use_is_told_whether_preemption_is_on(simulate, api, e
 def test_an_unknown_route_is_a_json_404_and_never_a_redirect(world, api):
     answer = api("admin").post(f"{PROD}refresh")
     assert (answer.status_code, list(answer.json())) == (404, ["detail"])
+
+
+@pytest.mark.parametrize(("capacity", "warned"), [("20", False), ("30", True)])
+def test_a_trial_says_when_its_config_would_not_load(world, api, capacity, warned):
+    change = world.draft(put("root.ml", "capacity", capacity))
+    caveats = api("viewer").get(f"{PROD}place/?user=u&queue=ml&change={change.pk}").json()["caveats"]
+    assert any("predicted to refuse" in caveat for caveat in caveats) is warned
