@@ -1,8 +1,8 @@
-from django.urls import include, path, re_path
+from django.urls import URLPattern, URLResolver, include, path, re_path
 from drf_spectacular.views import SpectacularAPIView
 
 from queueadmin.api.errors import Missing
-from queueadmin.api.views import clusters, drafts, history, questions, reviews, rollouts
+from queueadmin.api.views import audit, clusters, drafts, history, questions, reviews, rollouts
 
 app_name = "api"
 
@@ -51,7 +51,7 @@ change_routes = [
     path("rollout/", rollouts.RollOut.as_view()),
 ]
 
-urlpatterns = [
+urlpatterns: list[URLPattern | URLResolver] = [
     path("clusters/", clusters.Clusters.as_view()),
     path("clusters/<str:name>/", include(cluster_routes)),
     path("changes/", reviews.Changes.as_view()),
@@ -60,7 +60,7 @@ urlpatterns = [
     path("rollouts/<int:pk>/cancel/", rollouts.Cancel.as_view()),
     path("rollouts/<int:pk>/steps/<int:step>/file/", rollouts.StepFile.as_view(), name="step-file"),
     path("rollouts/<int:pk>/reproducer/", rollouts.Reproducer.as_view(), name="reproducer"),
-    path("audit/", history.Audit.as_view()),
+    path("audit/", audit.Audit.as_view()),
     path("schema/", SpectacularAPIView.as_view(), name="schema"),
     re_path("", Missing.as_view()),
 ]

@@ -1,17 +1,22 @@
 """The entry point. A command's module is imported only when that command runs."""
 
+from importlib.util import find_spec
 from pkgutil import resolve_name
 
 import click
 
-COMMANDS = ("check", "plan", "place", "diff", "merge", "set", "convert", "serve", "worker", "user", "token")
+COMMANDS = (
+    *("check", "plan", "place", "route", "diff", "merge", "set", "convert"),
+    *("pull", "propose", "status"),
+    *("serve", "worker", "user", "token", "doctor", "audit", "backup", "restore", "history"),
+)
 
 
 class Commands(click.Group):
     """Each command is the function `command` in the module of its name."""
 
     def list_commands(self, ctx: click.Context) -> list[str]:
-        return list(COMMANDS)
+        return [name for name in COMMANDS if find_spec(f"queueadmin.cli.{name}")]
 
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
         if cmd_name not in COMMANDS:

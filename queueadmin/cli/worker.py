@@ -9,6 +9,6 @@ from queueadmin.cli.server import database
 def command() -> None:
     """Run a worker alone: it polls the clusters and carries out rollouts. `serve` includes one."""
     with database():
-        from queueadmin.rollouts import worker
+        from queueadmin import worker
 
         worker.run()

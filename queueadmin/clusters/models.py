@@ -117,9 +117,13 @@ class Grant(models.Model):
     cluster = models.ForeignKey(Cluster, models.CASCADE, related_name="grants")
     user = models.ForeignKey(User, models.CASCADE, related_name="grants")
     role = models.CharField(max_length=16, choices=Role)
+    group = models.CharField(max_length=255, blank=True, default="")
+    """The directory group that it comes from. Empty when it was granted to the person."""
 
     class Meta:
-        constraints = [models.UniqueConstraint(fields=["cluster", "user", "role"], name="one_grant_per_role")]
+        constraints = [
+            models.UniqueConstraint(fields=["cluster", "user", "role", "group"], name="one_grant_per_role_and_group")
+        ]
 
     def __str__(self) -> str:
         return f"{self.user} is {self.role} of {self.cluster}"

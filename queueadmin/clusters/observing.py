@@ -1,5 +1,6 @@
 """Asking a cluster what it stores and what it runs."""
 
+from collections.abc import Iterator
 from datetime import timedelta
 
 from django.conf import settings
@@ -9,7 +10,7 @@ from queueadmin import clock
 from queueadmin.clusters.access import lock_cluster
 from queueadmin.clusters.inventory import connector_for
 from queueadmin.clusters.judging import disproved, judge
-from queueadmin.clusters.models import Cluster, Observation, Revision
+from queueadmin.clusters.models import Blob, Cluster, Observation, Revision
 from queueadmin.clusters.revisions import note_stored
 from queueadmin.clusters.usage import take_sample
 from queueadmin.connectors.base import ConnectorError
@@ -23,7 +24,7 @@ def poll(cluster_id: int) -> None:
     stored, snapshot, problem = None, None, ""
     if before.writer is None:
         try:
-            stored = connector_for(before).read()
+            stored = connector_for(before).read_as(known_texts(before))
             snapshot = observe(before)
         except ConnectorError as error:
             problem = str(error)
@@ -40,6 +41,12 @@ def poll(cluster_id: int) -> None:
             take_sample(cluster, snapshot, clock.now())
         else:
             Observation.objects.update_or_create(cluster=cluster, defaults={"error": problem})
+
+
+def known_texts(cluster: Cluster, *checksums: str | None) -> Iterator[bytes]:
+    """What the stored config is likely to be: one of these, or the live or the verified revision."""
+    revisions = (each.checksum for each in (cluster.live, cluster.verified) if each)
+    return (Blob.read(each) for each in dict.fromkeys([*checksums, *revisions]) if each)
 
 
 def observe(cluster: Cluster) -> Snapshot:

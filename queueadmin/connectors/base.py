@@ -1,12 +1,15 @@
 """What each connector provides, and how it fails."""
 
 from abc import ABC, abstractmethod
-from dataclasses import dataclass
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, replace
+from enum import StrEnum
 from pathlib import Path
 from typing import Annotated, Any, ClassVar, Generic, TypeVar
 
 import msgspec
 
+from queueadmin.connectors.maps import as_text
 from queueadmin.core.scheduler import Scheduler
 from queueadmin.core.snapshot import Snapshot
 
@@ -32,10 +35,42 @@ class Moved(ConnectorError):
 
 
 @dataclass(frozen=True)
+class Copy:
+    """What one host holds, where each host has a file of its own."""
+
+    host: str
+    content: bytes | None
+    """None when it could not be read."""
+    problem: str = ""
+
+
+@dataclass(frozen=True)
 class Stored:
     content: bytes
+    """Of several copies, the active host's."""
     token: str = ""
     """The store's own version of it, if it has one."""
+    copies: tuple[Copy, ...] = ()
+
+    def everywhere(self, content: bytes) -> bool:
+        return self.content == content and all(copy.content == content for copy in self.copies)
+
+
+@dataclass(frozen=True)
+class Diagnosis:
+    """One thing that `queueadmin doctor` tried."""
+
+    subject: str
+    problem: str = ""
+    advice: str = ""
+
+
+class Mode(StrEnum):
+    AUTOMATIC = "automatic"
+    MANUAL = "manual"
+    """A person stores and loads each step's file. The connector only reads and observes."""
+    READ_ONLY = "read-only"
+    """History and drift alone."""
 
 
 Seconds = Annotated[float, msgspec.Meta(gt=0, le=24 * 3600)]
@@ -47,6 +82,7 @@ class Options(msgspec.Struct, frozen=True, forbid_unknown_fields=True, kw_only=T
     timeout: Seconds = 60
     """Seconds that a read, a write, a refresh or an observation may take."""
     restart_timeout: Seconds = 300
+    mode: Mode = Mode.AUTOMATIC
 
 
 @dataclass(frozen=True)
@@ -66,6 +102,8 @@ class Connector(ABC, Generic[OptionsT]):
     kinds: ClassVar[tuple[str, ...]] = ()
     """The schedulers it can serve; empty for all."""
     simulated: ClassVar[bool] = False
+    keeps_text: ClassVar[bool] = True
+    """False for a store of keys and values. Its `read` writes them out in any layout; its `write` goes by meaning."""
 
     def __init__(self, options: OptionsT, target: Target) -> None:
         """Does no I/O."""
@@ -76,13 +114,32 @@ class Connector(ABC, Generic[OptionsT]):
     @abstractmethod
     def can_restart(self) -> bool: ...
 
+    @property
+    def can_end_applications(self) -> bool:
+        return False
+
+    @property
+    def refresh_timeout(self) -> float:
+        """Longer where a refresh waits for another tool."""
+        return self.options.timeout
+
     @abstractmethod
     def read(self) -> Stored:
         """The config as stored, which the scheduler may not have loaded."""
 
+    def read_as(self, known: Iterable[bytes]) -> Stored:
+        """Where the store keeps no text: in the words of the first known text that means the same, if any does."""
+        stored = self.read()
+        if self.keeps_text:
+            return stored
+        return replace(stored, content=as_text(self.target.scheduler, stored.content, known))
+
     @abstractmethod
     def write(self, content: bytes, expected: Stored) -> None:
-        """Store a config atomically, only if the stored one is still `expected`."""
+        """Store a config atomically, only if the stored one is still `expected`, on every host.
+
+        Where storing is also loading, this may raise Refused. Raises Unknown if only some hosts were written.
+        """
 
     @abstractmethod
     def refresh(self) -> None:
@@ -95,3 +152,17 @@ class Connector(ABC, Generic[OptionsT]):
     @abstractmethod
     def observe(self, users: frozenset[str] = frozenset()) -> Snapshot:
         """Ask the scheduler for its state. Look up the groups of `users` and of those with applications."""
+
+    def restart_standby(self) -> None:
+        """Return once each standby is a new process that is ready. Takes up to `restart_timeout`."""
+        raise Unreachable("This connector cannot restart a standby.")
+
+    def move_application(self, application: str, queue: str) -> None:
+        raise Unreachable("This connector cannot move applications.")
+
+    def kill_application(self, application: str) -> None:
+        raise Unreachable("This connector cannot kill applications.")
+
+    def diagnose(self) -> Iterator[Diagnosis]:
+        """Try what a read and an observation do not show, such as the right to write. Changes nothing."""
+        return iter(())

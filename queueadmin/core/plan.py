@@ -11,6 +11,8 @@ class Action(StrEnum):
     REFRESH = "refresh"
     DRAIN = "drain"
     RESTART = "restart"
+    STANDBY = "standby"
+    """Restart each standby, so that it can take over. The active scheduler is left alone."""
 
 
 @dataclass(frozen=True)

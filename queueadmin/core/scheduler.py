@@ -3,13 +3,13 @@
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
-from decimal import Decimal
 from typing import Any, ClassVar, Generic, NamedTuple, TypeVar
 
 from queueadmin.core.catalogue import Spec
 from queueadmin.core.document import Address, BadEdit, Document, Edit, QueueId
 from queueadmin.core.findings import Finding, Unreadable
 from queueadmin.core.plan import Plan, Step
+from queueadmin.core.pool import Pool
 from queueadmin.core.snapshot import Environment, LiveQueue, Resources, Snapshot
 
 D = TypeVar("D", bound=Document)
@@ -88,31 +88,6 @@ class ReadBack:
     """Where the scheduler differs from the config, a sentence each. Empty when all that it reports matches."""
     unobservable: frozenset[Address] = frozenset()
     """The config's settings that the scheduler does not report."""
-
-
-@dataclass(frozen=True)
-class Pool:
-    """Siblings' settings that share out one whole, so that they are edited and merged together."""
-
-    parent: QueueId
-    key: str
-    amounts: Mapping[QueueId, Decimal]
-    unit: str = "%"
-    """`%`, `w` for weights, `GB` or `cores`."""
-    suffix: str = ""
-    """Written after an amount in the file."""
-    total: Decimal | None = None
-    """What they must add up to, if anything."""
-
-    places: int = 2
-    """The decimals to which shares are rounded when they are rebalanced."""
-    label: str = ""
-    """The node label that it shares out."""
-    spell: Callable[[Decimal], str] | None = None
-    """How the file writes an amount, where a number and the suffix will not do."""
-
-    def write(self, amount: Decimal) -> str:
-        return self.spell(amount) if self.spell else f"{amount.normalize():f}{self.suffix}"
 
 
 @dataclass(frozen=True)

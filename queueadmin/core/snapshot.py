@@ -64,6 +64,18 @@ class Application:
 
 
 @dataclass(frozen=True)
+class Host:
+    """One of several processes of which one is the scheduler at a time."""
+
+    name: str
+    role: str
+    """ACTIVE, STANDBY or DOWN."""
+    started: str = ""
+    """Changes exactly when its process is restarted."""
+    problem: str = ""
+
+
+@dataclass(frozen=True)
 class Snapshot:
     queues: tuple[LiveQueue, ...] = ()
     nodes: tuple[Node, ...] = ()
@@ -80,6 +92,8 @@ class Snapshot:
     """Groups of known users, primary first. A user who is absent has unknown groups."""
     notices: tuple[str, ...] = ()
     """What an operator should know about this cluster, such as another tool that owns its config."""
+    hosts: tuple[Host, ...] = ()
+    """Empty where there is no standby."""
 
     @cached_property
     def by_id(self) -> dict[QueueId, LiveQueue]:

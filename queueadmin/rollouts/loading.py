@@ -8,7 +8,7 @@ from typing import Any
 from queueadmin.clusters.inventory import connector_for
 from queueadmin.clusters.judging import loaded_checksum
 from queueadmin.clusters.models import Blob
-from queueadmin.clusters.observing import note_snapshot, observe, weigh_snapshot
+from queueadmin.clusters.observing import known_texts, note_snapshot, observe, weigh_snapshot
 from queueadmin.clusters.revisions import note_stored
 from queueadmin.connectors.base import Connector, ConnectorError, Moved, Refused, Stored, Unknown, Unreachable
 from queueadmin.core.document import checksum
@@ -34,7 +34,7 @@ def load(turn: Turn, step: Step) -> float:
     try:
         connector = connector_for(turn.cluster)
         turn.allow(2 * connector.options.timeout)
-        stored = connector.read()
+        stored = connector.read_as(known_texts(turn.cluster, turn.rollout.written_id))
         before = _look_before(turn, step)
     except ConnectorError as error:
         return _set_back(turn, step, error)
@@ -185,7 +185,7 @@ def _verify(turn: Turn, step: Step, connector: Connector[Any]) -> None:
     snapshot, read_back = _read_back(turn, step, connector, tolerated=[] if last else step.tolerated)
     turn.allow(connector.options.timeout)
     try:
-        stored = connector.read()
+        stored = connector.read_as(known_texts(turn.cluster, step.config_id))
     except ConnectorError as error:
         raise Unknown(f"the stored config could not be read again ({error})") from error
     if checksum(stored.content) != step.config_id:

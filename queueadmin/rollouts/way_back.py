@@ -6,7 +6,7 @@ from dataclasses import replace
 from queueadmin.clusters.inventory import connector_for
 from queueadmin.clusters.judging import assess, loaded_checksum
 from queueadmin.clusters.models import Blob, Cluster
-from queueadmin.clusters.observing import note_snapshot, observe
+from queueadmin.clusters.observing import known_texts, note_snapshot, observe
 from queueadmin.connectors.base import ConnectorError
 from queueadmin.core import plan
 from queueadmin.core.document import checksum
@@ -91,7 +91,7 @@ def _put_back(turn: Turn) -> str:
     connector, good = connector_for(turn.cluster), loaded_checksum(turn.cluster)
     try:
         turn.allow(2 * connector.options.timeout)
-        stored = connector.read()
+        stored = connector.read_as(known_texts(turn.cluster, good, turn.rollout.written_id))
         found = checksum(stored.content)
         if found not in (good, turn.rollout.written_id, turn.rollout.expects.checksum):
             return "someone edited it meanwhile, and their edit was left in place."

@@ -1,7 +1,6 @@
-from django.contrib.auth.views import LoginView, LogoutView
 from django.urls import include, path
 
-from queueadmin.web.views import accounts, changes, clusters, editor, edits, history, merge, rollouts
+from queueadmin.web.views import accounts, audit, changes, clusters, editor, edits, history, merge, rollouts
 
 cluster_routes = [
     path("", editor.queues, name="cluster"),
@@ -51,12 +50,10 @@ urlpatterns = [
     path("inbox/", changes.inbox, name="inbox"),
     path("rollouts/<int:pk>/", rollouts.rollout, name="rollout"),
     path("rollouts/<int:pk>/cancel/", rollouts.cancel, name="cancel"),
-    path("audit/", history.audit, name="audit"),
+    path("audit/", audit.audit, name="audit"),
     path("account/", accounts.account, name="account"),
     path("account/password/", accounts.password, name="password"),
     path("account/tokens/<int:pk>/revoke/", accounts.revoke, name="revoke"),
     path("users/", accounts.users, name="users"),
-    path("sign-in/", LoginView.as_view(template_name="sign_in.html"), name="sign-in"),
-    path("sign-out/", LogoutView.as_view(), name="sign-out"),
     path("healthz", accounts.health, name="health"),
 ]

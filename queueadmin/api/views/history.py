@@ -6,11 +6,8 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from queueadmin.api.base import ListView, View
-from queueadmin.api.outputs import EventOut, RevisionOut, change_json
-from queueadmin.audit.filters import EventFilter
-from queueadmin.audit.models import Event
+from queueadmin.api.outputs import RevisionOut, change_json
 from queueadmin.changes.actions.roll_back import roll_back, undo_revision
-from queueadmin.clusters.access import visible_events
 from queueadmin.clusters.models import Revision
 from queueadmin.clusters.queries import find_revision, revisions_touching
 from queueadmin.core import diff
@@ -58,12 +55,3 @@ class Undo(View):
     def post(self, request: Request, name: str, number: int) -> Response:
         """A draft that undoes this revision's change and keeps all later ones. It is stale if that conflicts."""
         return Response(change_json(undo_revision(self.cluster().pk, number, by=self.user)), 201)
-
-
-class Audit(ListView):
-    serializer_class = EventOut
-    filterset_class = EventFilter
-    queryset = Event.objects.none()
-
-    def get_queryset(self) -> QuerySet[Event]:
-        return visible_events(self.user)

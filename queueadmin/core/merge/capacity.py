@@ -8,8 +8,9 @@ from typing import Any
 from queueadmin.core.document import Address, Document, QueueId, Value
 from queueadmin.core.merge.conflicts import PLAIN_CHOICES, Choice, Conflict
 from queueadmin.core.merge.sides import Edited, Sides
+from queueadmin.core.pool import Pool
 from queueadmin.core.rebalance import ZERO, rebalance
-from queueadmin.core.scheduler import Pool, Scheduler
+from queueadmin.core.scheduler import Scheduler
 from queueadmin.core.units import number
 
 Amounts = Mapping[QueueId, Decimal]

@@ -8,7 +8,7 @@ from functools import cached_property
 from typing import Literal
 
 from queueadmin.core.document import Address, QueueId, Value
-from queueadmin.core.scheduler import Pool
+from queueadmin.core.pool import Pool
 
 
 class Choice(StrEnum):

@@ -20,8 +20,9 @@ from queueadmin.core.operations.shares import (
     shared_out,
     usual_balance,
 )
+from queueadmin.core.pool import Pool
 from queueadmin.core.rebalance import ZERO, apportion
-from queueadmin.core.scheduler import Pool, Principals
+from queueadmin.core.scheduler import Principals
 
 RELATIVE = ("%", "w")
 

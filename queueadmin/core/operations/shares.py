@@ -8,8 +8,8 @@ from queueadmin.core import units
 from queueadmin.core.assessment import Judged
 from queueadmin.core.document import Address, BadEdit, Document, Put, QueueId
 from queueadmin.core.operations.basic import Operation, accepted
+from queueadmin.core.pool import Pool
 from queueadmin.core.rebalance import ZERO, apportion, read_amount, rebalance
-from queueadmin.core.scheduler import Pool
 
 PROPORTIONALLY, EVENLY, NOBODY = "in proportion", "evenly", "nobody"
 HUNDRED = Decimal(100)

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from decimal import Decimal
 
 from queueadmin.core.document import Address, Edit, Put, QueueId
-from queueadmin.core.scheduler import Pool
+from queueadmin.core.pool import Pool
 from queueadmin.schedulers.yarn import java
 from queueadmin.schedulers.yarn.amounts import Amount
 from queueadmin.schedulers.yarn.conf import label_key

@@ -5,7 +5,8 @@ from decimal import Decimal
 
 from queueadmin.core.document import Address, BadEdit, Edit, Put, QueueId
 from queueadmin.core.impact import GROUP_MEMBER
-from queueadmin.core.scheduler import Pool, Principals
+from queueadmin.core.pool import Pool
+from queueadmin.core.scheduler import Principals
 from queueadmin.core.units import GB, MB, MEMORY, VCORE
 from queueadmin.schedulers.yunikorn import chains
 from queueadmin.schedulers.yunikorn.config import ROOT, Item, PartitionConfig, Plain

@@ -5,10 +5,10 @@ from collections.abc import Iterable, Mapping, Sequence
 from queueadmin.core.catalogue import Spec
 from queueadmin.core.document import Edit, QueueId
 from queueadmin.core.plan import Plan, Step
+from queueadmin.core.pool import Pool
 from queueadmin.core.scheduler import (
     Access,
     Placement,
-    Pool,
     Principals,
     ReadBack,
     Scheduler,

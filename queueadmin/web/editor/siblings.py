@@ -9,7 +9,7 @@ from queueadmin.core.document import QueueId
 from queueadmin.core.findings import Finding
 from queueadmin.core.impact import ShareChange
 from queueadmin.core.operations.shares import pools_under
-from queueadmin.core.scheduler import Pool
+from queueadmin.core.pool import Pool
 from queueadmin.web.editor.tree import COLOURS, Bar
 from queueadmin.web.workspace import Workspace
 

@@ -1,4 +1,4 @@
-"""Revisions and the audit trail."""
+"""Revisions."""
 
 from datetime import datetime, time
 
@@ -8,11 +8,10 @@ from django.utils import timezone
 from django.utils.dateparse import parse_date
 from django.views.decorators.http import require_POST, require_safe
 
-from queueadmin.audit.filters import EventFilter
 from queueadmin.audit.refusals import Invalid
 from queueadmin.changes.actions.roll_back import roll_back, undo_revision
 from queueadmin.changes.models import Review, Verdict
-from queueadmin.clusters.access import find_cluster, visible_events
+from queueadmin.clusters.access import find_cluster
 from queueadmin.clusters.queries import find_revision, revision_at, revisions_touching
 from queueadmin.web.comparing import compare
 from queueadmin.web.requests import SignedIn, number, paged
@@ -70,12 +69,6 @@ def go_back(request: SignedIn, name: str, revision: int) -> HttpResponse:
     act = undo_revision if "only" in request.POST else roll_back
     change = act(find_cluster(request.user, name).pk, revision, by=request.user)
     return redirect("merge", change.pk) if change.stale else redirect(change)
-
-
-@require_safe
-def audit(request: SignedIn) -> HttpResponse:
-    events = EventFilter(request.GET, visible_events(request.user))
-    return render(request, "audit.html", {"form": events.form, "page": paged(request, events.qs)})
 
 
 def _end_of(day: str) -> datetime:

@@ -1,4 +1,4 @@
-"""All settings. Each comes from QUEUEADMIN_NAME, or from the file that QUEUEADMIN_NAME_FILE names."""
+"""The server, its database and its worker."""
 
 from pathlib import Path
 
@@ -12,7 +12,7 @@ django_stubs_ext.monkeypatch()
 env = environ.FileAwareEnv()
 
 HOME = home()
-PACKAGE = Path(__file__).parent
+PACKAGE = Path(__file__).parents[1]
 # A wheel carries templates/ and static/ inside the package; a checkout has them beside it.
 ASSETS = PACKAGE if (PACKAGE / "templates").is_dir() else PACKAGE.parent
 
@@ -49,6 +49,8 @@ INSTALLED_APPS = [
     "queueadmin.clusters",
     "queueadmin.changes",
     "queueadmin.rollouts",
+    "queueadmin.identity",
+    "queueadmin.notifications",
     "queueadmin.web",
 ]
 

@@ -9,9 +9,12 @@ from django.db import close_old_connections
 from huey.contrib.djhuey import HUEY
 
 from queueadmin.clusters import inventory
-from queueadmin.rollouts.tasks import sweep
+from queueadmin.notifications import tasks as notifications
+from queueadmin.rollouts import tasks as rollouts
+from queueadmin.rollouts import timetable
 
 SWEEP_SECONDS = 0.5
+SWEEPS = (rollouts.sweep, timetable.sweep, notifications.sweep)
 
 logger = logging.getLogger(__name__)
 
@@ -25,9 +28,10 @@ def run() -> None:
 
 def _keep_sweeping() -> None:
     while True:
-        try:
-            sweep()
-        except Exception:
-            logger.exception("The sweep failed, and will be tried again")
-            close_old_connections()
+        for sweep in SWEEPS:
+            try:
+                sweep()
+            except Exception:
+                logger.exception("The sweep of %s failed, and will be tried again", sweep.__module__)
+                close_old_connections()
         time.sleep(SWEEP_SECONDS)

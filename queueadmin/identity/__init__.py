@@ -1,0 +1,1 @@
+"""Signing in, and the roles that come from directory groups."""

@@ -1,0 +1,4 @@
+from django.urls import URLPattern, URLResolver
+
+pages: list[URLPattern | URLResolver] = []
+api: list[URLPattern | URLResolver] = []
