@@ -1,15 +1,22 @@
 """Appending to the chain."""
 
+import re
 from collections.abc import Iterable
+from datetime import timedelta
 from typing import Any
 
 from django.db import transaction
 
 from queueadmin import clock
 from queueadmin.audit.models import Act, Event, EventQueue, Head
-from queueadmin.audit.source import source
+from queueadmin.audit.source import credential, source, visit
 
 SYSTEM = "(queueadmin)"
+STRANGER = "(unknown name)"
+HOURLY_FROM_ONE_ADDRESS = 20
+HOURLY_FROM_ALL = 200
+
+_UNSTORABLE = re.compile("[\0\ud800-\udfff]")
 
 
 @transaction.atomic
@@ -24,18 +31,22 @@ def record(
     **details: Any,
 ) -> Event:
     """Call it last in the action's own transaction: it locks the head until the commit."""
+    if via := credential():
+        details["via"] = via
+    if act == Act.REFUSED and (now := visit.get()):
+        now.refusal_noted = True
     head, _ = Head.objects.select_for_update().get_or_create(pk=1)
-    paths = sorted(set(filter(None, queues)))
+    paths = sorted({_storable(path) for path in queues if path})
     event = Event(
         number=head.number + 1,
         at=clock.now(),
-        actor=str(by)[:150],
-        source=source.get(),
+        actor=_storable(str(by)[:150]),
+        source=source(),
         action=act.value,
         cluster=str(cluster),
         change=change,
-        summary=summary,
-        details={**details, "queues": paths} if paths else details,
+        summary=_storable(summary),
+        details=_storable({**details, "queues": paths} if paths else details),
     )
     event.seal(head.hash)
     event.save(force_insert=True)
@@ -43,3 +54,25 @@ def record(
     head.number, head.hash = event.number, event.hash
     head.save()
     return event
+
+
+def record_rationed(act: Act, summary: str, *, by: object = STRANGER, **details: Any) -> None:
+    """For what can be caused without a valid credential. The chain is never pruned, so nobody may fill it."""
+    if act == Act.REFUSED and (now := visit.get()):
+        now.refusal_noted = True
+    since = clock.now() - timedelta(hours=1)
+    recent = Event.objects.filter(at__gt=since, action=act, actor=str(by), details__has_key="rationed")
+    left = min(HOURLY_FROM_ALL - recent.count(), HOURLY_FROM_ONE_ADDRESS - recent.filter(source=source()).count())
+    if left == 1:
+        summary = f"{summary.rstrip('.')}. There are too many like it: more are left out for up to an hour."
+    if left > 0:
+        record(act, summary, by=by, rationed=True, **details)
+
+
+def _storable(value: Any) -> Any:
+    """PostgreSQL takes neither NUL nor a lone surrogate, and a config's names and values can hold both."""
+    if isinstance(value, str):
+        return _UNSTORABLE.sub("\N{REPLACEMENT CHARACTER}", value)
+    if isinstance(value, dict):
+        return {_storable(str(key)): _storable(inner) for key, inner in value.items()}
+    return [_storable(inner) for inner in value] if isinstance(value, list | tuple) else value
