@@ -8,10 +8,8 @@ import click
 from queueadmin.cli.inputs import Config, Inputs, file_command, read, reading
 from queueadmin.cli.output import print_findings, print_json, say
 from queueadmin.core.findings import Finding, Severity, Unreadable, of_severity
-from queueadmin.core.plan import Action, Plan, Step
+from queueadmin.core.plan import Plan, Step
 from queueadmin.core.scheduler import Scheduler
-
-_VERBS = {Action.REFRESH: "Refresh", Action.DRAIN: "Wait", Action.RESTART: "Restart"}
 
 
 @click.command()
@@ -99,4 +97,4 @@ def _print(path: str, plan: Plan, undo: Plan | None) -> None:
 def _print_steps(heading: str, steps: tuple[Step, ...]) -> None:
     say(heading, bold=True)
     for number, step in enumerate(steps, 1):
-        say(f"  {number}. {_VERBS[step.action]}: {step.summary}")
+        say(f"  {number}. {step.action.verb}: {step.summary}")

@@ -14,12 +14,17 @@ class Action(StrEnum):
     STANDBY = "standby"
     """Restart each standby, so that it can take over. The active scheduler is left alone."""
 
+    @property
+    def verb(self) -> str:
+        """What a step's summary follows."""
+        return {Action.DRAIN: "Wait", Action.STANDBY: "Restart the standby"}.get(self, self.capitalize())
+
 
 @dataclass(frozen=True)
 class Step:
     action: Action
     summary: str
-    """Completes "Refresh: ...", "Wait: ..." or "Restart: ...", as in "stop root.legacy". A restart says why."""
+    """Follows the action's verb, as in "Refresh: stop root.legacy". A restart says why."""
     config: bytes | None = None
     queues: tuple[QueueId, ...] = ()
 
@@ -54,6 +59,8 @@ class Plan:
         """The plan in a few words."""
         if self.restarts:
             return "Needs a drain and a restart" if self.drains else "Needs a restart"
+        if any(step.action is Action.STANDBY for step in self.steps):
+            return f"Needs a {'drain' if self.drains else 'refresh'} and a restart of the standby only"
         if self.drains:
             return "Needs a drain, but no restart"
         return "A refresh is enough" if len(self.steps) < 2 else f"Needs {len(self.steps)} refreshes"

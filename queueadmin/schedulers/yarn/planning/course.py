@@ -8,7 +8,7 @@ from queueadmin.core.findings import Finding, Severity
 from queueadmin.core.plan import Action, Step
 from queueadmin.core.snapshot import Environment
 from queueadmin.schedulers.yarn.model import RUNNING, STOPPED, Tree
-from queueadmin.schedulers.yarn.planning import weights
+from queueadmin.schedulers.yarn.planning import standby, weights
 from queueadmin.schedulers.yarn.rules import start
 from queueadmin.schedulers.yarn.rules.loading import listing
 from queueadmin.schedulers.yarn.rules.memory import Memory
@@ -24,6 +24,8 @@ class Course:
     obstacles: tuple[Finding, ...] = ()
     """Why a refresh among the steps would be refused, apart from errors that its config has anyway."""
     notes: tuple[Finding, ...] = ()
+    starts: tuple[Tree, ...] = ()
+    """The configs that the steps restart on."""
 
     def edited(self, tree: Tree, edits: Sequence[Edit]) -> Tree:
         """Raises BadEdit."""
@@ -34,7 +36,7 @@ class Course:
 
     def restart(self, tree: Tree, summary: str, queues: Iterable[str] = ()) -> "Course":
         step = Step(Action.RESTART, summary, tree.document.data, _ids(queues))
-        return replace(self, memory=Memory.of(tree), steps=(*self.steps, step))
+        return replace(self, memory=Memory.of(tree), steps=(*self.steps, step), starts=(*self.starts, tree))
 
     def drain(self, paths: Sequence[str]) -> "Course":
         known = (path for path in paths if path in self.memory.queues)
@@ -76,10 +78,19 @@ class Course:
         return replace(
             self,
             memory=result.memory,
-            steps=(*self.steps, Step(Action.REFRESH, summary, tree.document.data, _ids(queues))),
+            steps=(*self.steps, Step(Action.REFRESH, summary, tree.document.data, _ids(queues)), *self._standby(tree)),
             obstacles=(*self.obstacles, *(fault for fault in faults if fault.severity is Severity.ERROR)),
             notes=(*self.notes, *(fault for fault in faults if fault.severity is not Severity.ERROR)),
         )
+
+    def _standby(self, tree: Tree) -> list[Step]:
+        if (
+            standby.is_watched(self.environment)
+            and standby.reads_a_file(tree)
+            and (why := standby.refusal(self.memory, tree))
+        ):
+            return [Step(Action.STANDBY, f"it would refuse {why} when taking over. No application is affected")]
+        return []
 
 
 def set_state(tree: Tree, path: str, state: str) -> Put:

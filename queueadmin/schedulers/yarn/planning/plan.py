@@ -9,7 +9,7 @@ from queueadmin.core.plan import Action, Plan, Step
 from queueadmin.core.snapshot import Environment
 from queueadmin.schedulers.yarn import placement, verdict
 from queueadmin.schedulers.yarn.model import RUNNING, STOPPED, Kind, Tree
-from queueadmin.schedulers.yarn.planning import restarts, weights
+from queueadmin.schedulers.yarn.planning import restarts, standby, weights
 from queueadmin.schedulers.yarn.planning.course import Course, set_state
 from queueadmin.schedulers.yarn.planning.departures import Departures
 from queueadmin.schedulers.yarn.rules import auto_creation
@@ -37,10 +37,10 @@ def plan(old: Tree, new: Tree, environment: Environment, *, restart: bool = Fals
         departures = Departures(begun.memory, new, restarts=restart).findings()
         return Plan(direct, steps, (Finding(Severity.ERROR, "no-plan", message), *departures))
     findings += [*course.notes, *doubts, *old.document.unchecked, *_state_changes(begun.memory, new)]
-    if any(step.action is Action.RESTART for step in course.steps):
-        findings += restarts.losses(new)
-    elif of_severity(findings, Severity.DESTRUCTIVE):
-        findings += restarts.standby(new)
+    findings += restarts.losses(course.starts)
+    if new not in course.starts:
+        destructive = bool(of_severity(findings, Severity.DESTRUCTIVE))
+        findings += standby.warnings(old, new, environment, destructive=destructive)
     return Plan(direct, course.steps, tuple(dict.fromkeys(findings)))
 
 

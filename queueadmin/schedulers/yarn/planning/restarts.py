@@ -1,6 +1,6 @@
 """Changes that a refresh accepts but does not carry out, and what a restart costs."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 from queueadmin.core.findings import Finding
 from queueadmin.schedulers.yarn import java
@@ -12,6 +12,8 @@ from queueadmin.schedulers.yarn.site import RECOVERY
 from queueadmin.schedulers.yarn.tree import CALCULATOR, LEGACY_MODE, calculator_name
 
 MULTI_NODE = "multi-node-placement-enabled"
+STATE_STORE = "yarn.resourcemanager.store.class"
+KEEPS_WORK = "yarn.resourcemanager.work-preserving-recovery.enabled"
 
 
 def passed_over(memory: Memory, new: Tree) -> Iterator[Finding]:
@@ -45,24 +47,30 @@ def _read_at_start(tree: Tree) -> dict[str, str | bool]:
 
 
 def recovers(tree: Tree) -> bool:
-    return tree.site.flag(RECOVERY)
+    return tree.site.flag(RECOVERY) and not java.trim(tree.site.get(STATE_STORE) or "").endswith("NullRMStateStore")
 
 
-def losses(tree: Tree) -> Iterator[Finding]:
+def losses(starts: Sequence[Tree]) -> Iterator[Finding]:
+    """Of a plan that restarts on each of these. Queues that go are drained first, so they have nothing to lose."""
+    if not starts:
+        return
+    last = starts[-1]
+    if harm := _harm_to_all(last):
+        yield last.conf.warning("restart-loses-applications", "", None, harm)
+    stopped = (queue for tree in starts for queue in tree.queues.values() if queue.state == STOPPED)
+    if recovers(last) and (queue := next(stopped, None)):
+        message = f"A restart fails the applications that are still pending in stopped queues, such as {queue.path}."
+        yield last.conf.warning("restart-loses-applications", queue.path, "state", message)
+
+
+def _harm_to_all(tree: Tree) -> str:
+    loss = "A restart loses every running and pending application"
+    if not tree.site.known:
+        return f"{loss}, unless {RECOVERY} is on in yarn-site.xml."
+    if not tree.site.flag(RECOVERY):
+        return f"{loss}, since {RECOVERY} is off."
     if not recovers(tree):
-        state = f"{RECOVERY} is off" if tree.site.known else f"unless {RECOVERY} is on in yarn-site.xml"
-        message = (
-            f"A restart loses every running and pending application{', since' if tree.site.known else ','} {state}."
-        )
-        yield tree.conf.warning("restart-loses-applications", "", None, message)
-    elif stopped := next((queue for queue in tree.queues.values() if queue.state == STOPPED), None):
-        message = f"A restart fails the applications that are still pending in stopped queues, such as {stopped.path}."
-        yield tree.conf.warning("restart-loses-applications", stopped.path, "state", message)
-
-
-def standby(tree: Tree) -> Iterator[Finding]:
-    """For a change that a refresh takes only in steps: the standby has seen none of them."""
-    store = tree.site.get("yarn.scheduler.configuration.store.class") or "file"
-    if tree.site.flag("yarn.resourcemanager.ha.enabled") and java.trim(store) == "file":
-        message = "The standby ResourceManager cannot take over on the new file until it has been restarted too."
-        yield tree.conf.warning("standby-needs-restart", "", None, message)
+        return f"{loss}, since {STATE_STORE} names a store that keeps nothing."
+    if not tree.site.flag(KEEPS_WORK, default=True):
+        return f"A restart kills every container, and running applications begin again, since {KEEPS_WORK} is off."
+    return ""
