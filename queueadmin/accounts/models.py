@@ -1,4 +1,5 @@
 import hashlib
+from datetime import timedelta
 
 from django.contrib.auth.models import AbstractUser
 from django.db import models
@@ -6,14 +7,52 @@ from django.db import models
 from queueadmin import clock
 
 
+class Provider(models.TextChoices):
+    LOCAL = "local", "Local password"
+    LDAP = "ldap", "LDAP"
+    OIDC = "oidc", "Single sign-on"
+    PROXY = "proxy", "Proxy header"
+
+
 class User(AbstractUser):
     """A superuser holds every role on every cluster. An auditor reads everything and changes nothing."""
 
     is_auditor = models.BooleanField(default=False)
+    provider = models.CharField(max_length=8, choices=Provider, default=Provider.LOCAL.value)
+    """The one way in which this account signs in."""
+    subject = models.CharField(max_length=64, blank=True, default="")
+    """A digest of the provider's lasting id for the person. Empty until their first sign-in."""
+    directory_name = models.CharField(max_length=150, blank=True, default="")
+    """The name under which the provider last found them. The account's own name never changes."""
+    directory_groups = models.JSONField(default=list, blank=True)
+    """The names of their groups, as the provider last gave them."""
+    confirmed = models.DateTimeField(null=True, blank=True)
+    """When the provider last vouched for them and their groups."""
+    flags_from_groups = models.JSONField(default=list, blank=True)
+    """Which of `is_superuser` and `is_auditor` they hold only through a group."""
+    unlocked = models.DateTimeField(null=True, blank=True)
+    """When an admin last lifted the sign-in throttle for them."""
+
+    class Meta:
+        verbose_name = "user"
+        verbose_name_plural = "users"
+        constraints = [
+            models.UniqueConstraint(
+                fields=["provider", "subject"], condition=~models.Q(subject=""), name="one_account_per_identity"
+            )
+        ]
 
     @property
     def sees_everything(self) -> bool:
         return self.is_superuser or self.is_auditor
+
+    @property
+    def is_local(self) -> bool:
+        return self.provider == Provider.LOCAL
+
+    def vouched_for(self, hours: float) -> bool:
+        """Whether what is known of their groups is recent enough to act on."""
+        return self.is_local or bool(self.confirmed and clock.now() - self.confirmed < timedelta(hours=hours))
 
 
 class Token(models.Model):
@@ -26,6 +65,8 @@ class Token(models.Model):
     created = models.DateTimeField(default=clock.now)
     expires = models.DateTimeField()
     revoked = models.DateTimeField(null=True)
+    last_used = models.DateTimeField(null=True)
+    last_source = models.CharField(max_length=64, blank=True, default="")
 
     class Meta:
         ordering = ["-id"]
