@@ -10,6 +10,7 @@ from django.urls import reverse
 
 from queueadmin import clock
 from queueadmin.accounts.models import User
+from queueadmin.connectors.base import Connector, Mode
 from queueadmin.core.document import Document, checksum
 from queueadmin.core.findings import Unreadable
 from queueadmin.core.scheduler import Scheduler
@@ -47,7 +48,9 @@ class Cluster(models.Model):
     connector = models.CharField(max_length=32, blank=True)
     """The connector's type. Empty for an offline cluster."""
     simulated = models.BooleanField(default=False)
+    mode = models.CharField(max_length=16, default=Mode.AUTOMATIC.value)
     can_restart = models.BooleanField(default=True)
+    can_end_applications = models.BooleanField(default=False)
     live = models.ForeignKey("Revision", models.PROTECT, null=True, related_name="+")
     """The newest revision: what is stored on the cluster."""
     verified = models.ForeignKey("Revision", models.PROTECT, null=True, related_name="+")
@@ -58,6 +61,8 @@ class Cluster(models.Model):
     """Grows whenever the lease is taken, so that a poll can tell that a write overlapped it."""
     hold = models.TextField(blank=True)
     """Why no change may roll out until a person has looked."""
+    stale_standbys = models.JSONField(default=dict)
+    """The start mark of each standby that cannot take over until it is restarted, by host."""
     poll_due = models.DateTimeField(default=clock.now, db_index=True)
 
     class Meta:
@@ -68,6 +73,17 @@ class Cluster(models.Model):
 
     def get_absolute_url(self) -> str:
         return reverse("cluster", args=[self.name])
+
+    @staticmethod
+    def abilities(connector: Connector[Any]) -> dict[str, object]:
+        """The fields that copy what its connector can do, so that no request needs the connector."""
+        mode = connector.options.mode
+        return {
+            "simulated": connector.simulated,
+            "mode": mode.value,
+            "can_restart": connector.can_restart or mode == Mode.MANUAL,
+            "can_end_applications": connector.can_end_applications and mode == Mode.AUTOMATIC,
+        }
 
     @property
     def offline(self) -> bool:
@@ -176,6 +192,51 @@ class Touch(models.Model):
         return f"{self.queue} {self.key}"
 
 
+class Settlement(models.TextChoices):
+    OPEN = "open"
+    KEPT = "kept"
+    UNDOING = "undoing"
+    GONE = "gone"
+    """The settings are as they were before it."""
+
+
+class Drift(models.Model):
+    """A run of outside edits that changed what the config means."""
+
+    cluster = models.ForeignKey(Cluster, models.PROTECT, related_name="drifts")
+    before = models.ForeignKey(Revision, models.PROTECT, related_name="+")
+    after = models.ForeignKey(Revision, models.PROTECT, related_name="+")
+    summary = models.TextField()
+    state = models.CharField(max_length=16, choices=Settlement, default=Settlement.OPEN)
+    change = models.BigIntegerField(null=True)
+    """The change that proposes to undo it."""
+    found = models.DateTimeField(default=clock.now)
+
+    class Meta:
+        ordering = ["-id"]
+
+    def __str__(self) -> str:
+        return f"{self.before} to {self.after}"
+
+
+class StrayFile(models.Model):
+    """A file that was found on a host and is no revision. It is kept, since a write may replace it."""
+
+    cluster = models.ForeignKey(Cluster, models.PROTECT, related_name="strays")
+    host = models.TextField()
+    config = models.ForeignKey(Blob, models.PROTECT, related_name="+")
+    found = models.DateTimeField(default=clock.now)
+
+    class Meta:
+        ordering = ["-id"]
+
+    def __str__(self) -> str:
+        return f"{self.config_id[:8]} of {self.host}"
+
+    def get_absolute_url(self) -> str:
+        return reverse("stray", args=[self.cluster.name, self.pk])
+
+
 class Observation(models.Model):
     """What the scheduler last reported, and how the last attempt to ask it went."""
 
@@ -186,6 +247,12 @@ class Observation(models.Model):
     mismatches = models.JSONField(default=list)
     """Where the scheduler differs from the live revision."""
     error = models.TextField(blank=True)
+    failures = models.PositiveIntegerField(default=0)
+    """How many polls in a row have failed."""
+    odd_copies = models.JSONField(default=dict)
+    """By host: the `checksum` of a copy that is not the active host's, or an empty one and the `problem` of reading it."""
+    announced = models.CharField(max_length=64, blank=True)
+    """The checksum of the config that was last announced as stored but not loaded, while that lasts."""
 
     def __str__(self) -> str:
         return f"observation of {self.cluster}"
@@ -201,7 +268,7 @@ class Observation(models.Model):
     def take(self, snapshot: Snapshot) -> None:
         encoded = msgspec.json.encode(snapshot)
         self.packed, self.digest = zlib.compress(encoded), checksum(encoded)
-        self.snapshot, self.at, self.error = snapshot, clock.now(), ""
+        self.snapshot, self.at, self.error, self.failures = snapshot, clock.now(), "", 0
 
 
 class Sample(models.Model):

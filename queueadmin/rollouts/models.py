@@ -14,6 +14,7 @@ from queueadmin.core.plan import Action
 class Phase(models.TextChoices):
     RUNNING = "running", "Running"
     DRAINING = "draining", "Waiting"
+    HANDED_OVER = "handed_over", "Waiting for a person"
     RESTORING = "restoring", "Restoring"
     LIVE = "live", "Live"
     FAILED = "failed", "Failed"
@@ -21,7 +22,7 @@ class Phase(models.TextChoices):
     HELD = "held", "Held"
 
 
-UNFINISHED = (Phase.RUNNING, Phase.DRAINING, Phase.RESTORING)
+UNFINISHED = (Phase.RUNNING, Phase.DRAINING, Phase.HANDED_OVER, Phase.RESTORING)
 
 
 class Rollout(models.Model):
@@ -45,6 +46,10 @@ class Rollout(models.Model):
     """The live revision that the remaining steps build on."""
     written = models.ForeignKey(Blob, models.PROTECT, null=True, related_name="+")
     """What it last set out to write, and has not verified."""
+    odd_copies = models.JSONField(default=dict)
+    """By host: the checksum of a differing copy that it may replace, or an empty one for a host that it may leave out."""
+    stranded = models.JSONField(default=list)
+    """The hosts that went out of reach before a failed step's file could be taken back."""
     cancel_asked = models.BooleanField(default=False)
     failure = models.TextField(blank=True)
     in_doubt = models.BooleanField(default=False)
@@ -76,7 +81,16 @@ class Rollout(models.Model):
 
     @property
     def can_cancel(self) -> bool:
-        return self.state == Phase.DRAINING and not self.cancel_asked and not self.failure
+        return self.state in (Phase.DRAINING, Phase.HANDED_OVER) and not self.cancel_asked and not self.failure
+
+    @property
+    def awaited(self) -> "Step | None":
+        """The step that a person is to carry out now."""
+        return self.steps.filter(state=Progress.STARTED, word=Word.AWAITED).first()
+
+    @property
+    def draining(self) -> "Step | None":
+        return self.steps.filter(state=Progress.STARTED, action=Action.DRAIN).first()
 
     @property
     def neglected(self) -> bool:
@@ -108,6 +122,14 @@ class Progress(models.TextChoices):
     SKIPPED = "skipped"
 
 
+class Word(models.TextChoices):
+    """What a person has said of a step that was handed over."""
+
+    AWAITED = "awaited"
+    DONE = "done"
+    FAILED = "failed"
+
+
 class Step(models.Model):
     rollout = models.ForeignKey(Rollout, models.PROTECT, related_name="steps")
     purpose = models.CharField(max_length=16, choices=Purpose)
@@ -125,16 +147,52 @@ class Step(models.Model):
     failure = models.TextField(blank=True)
     tolerated = models.JSONField(default=list)
     """Mismatches that were there before the step, which only the last step must have cured."""
+    word = models.CharField(max_length=16, choices=Word, blank=True, default="")
+    """Empty unless it was handed over."""
+    instructions = models.JSONField(default=list)
+    objection = models.TextField(blank=True, default="")
+    """Why the person's last word that it was done could not be confirmed."""
 
     class Meta:
         ordering = ["id"]
 
     def __str__(self) -> str:
-        return f"{self.action.capitalize()}: {self.summary}"
+        return f"{self.verb}: {self.summary}"
+
+    @property
+    def verb(self) -> str:
+        return Action(self.action).verb
 
     @property
     def queue_ids(self) -> list[QueueId]:
         return [QueueId(*pair) for pair in self.queues]
+
+
+class Fate(models.TextChoices):
+    ASKED = "asked"
+    DONE = "done"
+    FAILED = "failed"
+    SKIPPED = "skipped"
+
+
+class Eviction(models.Model):
+    """An operator's wish to move or kill an application that holds up a drain."""
+
+    rollout = models.ForeignKey(Rollout, models.PROTECT, related_name="evictions")
+    application = models.TextField()
+    queue = models.TextField()
+    destination = models.TextField(blank=True)
+    """Empty to kill it."""
+    by = models.ForeignKey(User, models.PROTECT, related_name="+")
+    reason = models.TextField()
+    state = models.CharField(max_length=16, choices=Fate, default=Fate.ASKED)
+    result = models.TextField(blank=True)
+
+    class Meta:
+        ordering = ["id"]
+
+    def __str__(self) -> str:
+        return f"Move {self.application} to {self.destination}" if self.destination else f"Kill {self.application}"
 
 
 class LogLine(models.Model):
