@@ -12,6 +12,7 @@ from queueadmin.clusters import inventory
 from queueadmin.notifications import tasks as notifications
 from queueadmin.rollouts import tasks as rollouts
 from queueadmin.rollouts import timetable
+from queueadmin.server.schema import exclusive
 
 SWEEP_SECONDS = 0.5
 SWEEPS = (rollouts.sweep, timetable.sweep, notifications.sweep)
@@ -20,7 +21,8 @@ logger = logging.getLogger(__name__)
 
 
 def run() -> None:
-    inventory.sync()
+    with exclusive():
+        inventory.sync()
     threading.Thread(target=_keep_sweeping, daemon=True).start()
     # Huey's idle polling would otherwise back off to 10 s.
     HUEY.create_consumer(workers=settings.WORKER_THREADS, periodic=False, max_delay=0.3, graceful_signal="TERM").run()

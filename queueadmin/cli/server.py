@@ -1,29 +1,29 @@
 """What the commands that need the database share. Django is set up only when one of them runs."""
 
-import fcntl
 import os
 from collections.abc import Iterator
 from contextlib import contextmanager
 
 from queueadmin.cli.output import Failure
-from queueadmin.home import home
 
 
 @contextmanager
-def database() -> Iterator[None]:
+def database(*, migrate: bool = True) -> Iterator[None]:
     """Set Django up on a migrated database, and turn refusals and bad settings into plain messages."""
     import django
     from django.core.exceptions import ImproperlyConfigured
-    from django.core.management import call_command
+    from django.db import DatabaseError, OperationalError
 
     os.environ.setdefault("DJANGO_SETTINGS_MODULE", "queueadmin.settings")
     try:
-        with (home() / "migrate.lock").open("w") as lock:
-            fcntl.flock(lock, fcntl.LOCK_EX)
-            django.setup()
-            call_command("migrate", verbosity=0)
-    except (ImproperlyConfigured, OSError, ValueError) as error:
-        raise Failure(f"queueadmin cannot start: {error}") from None
+        django.setup()
+        from queueadmin.server import schema
+
+        if migrate:
+            with schema.exclusive():
+                schema.migrate()
+    except (ImproperlyConfigured, OSError, ValueError, DatabaseError) as error:
+        raise Failure(f"queueadmin cannot start: {_one_line(error)}") from None
 
     from queueadmin.audit.refusals import Refusal
 
@@ -31,3 +31,9 @@ def database() -> Iterator[None]:
         yield
     except (Refusal, ImproperlyConfigured) as error:
         raise Failure(str(error)) from None
+    except OperationalError as error:
+        raise Failure(f"The database failed: {_one_line(error)}") from None
+
+
+def _one_line(error: Exception) -> str:
+    return " ".join(str(error).split())

@@ -1,12 +1,15 @@
 """The server, its database and its worker."""
 
 from pathlib import Path
+from pkgutil import resolve_name
 
 import django_stubs_ext
 import environ
+from django.utils.functional import lazy
 
 from queueadmin.core.document import MAX_BYTES
 from queueadmin.home import generated_key, home
+from queueadmin.settings import storage
 
 django_stubs_ext.monkeypatch()
 env = environ.FileAwareEnv()
@@ -21,8 +24,19 @@ OPTIONAL_CLUSTER_FILES = [*([] if CLUSTER_FILES else [HOME / "clusters.toml"]), 
 POLL_SECONDS = env.int("QUEUEADMIN_POLL_SECONDS", 15)
 WORKER_THREADS = env.int("QUEUEADMIN_WORKER_THREADS", 8)
 
+_database_url = env.str("QUEUEADMIN_DATABASE_URL", "") or env.str("DATABASE_URL", "")
+DATABASES = {"default": storage.database(_database_url.strip(), HOME)}
+DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
+REDIS_URL = env.str("QUEUEADMIN_REDIS_URL", "").strip()
+HUEY = storage.job_queue(DATABASES["default"], REDIS_URL, HOME)
+
+SECRET_KEY = env.str("QUEUEADMIN_SECRET_KEY", "").strip() or (
+    lazy(lambda: resolve_name("queueadmin.server.models:shared_key")(), str)()
+    if DATABASES["default"]["ENGINE"] == storage.POSTGRESQL
+    else generated_key(HOME / "secret-key")
+)
+
 DEBUG = env.bool("QUEUEADMIN_DEBUG", False)
-SECRET_KEY = env.str("QUEUEADMIN_SECRET_KEY", "") or generated_key(HOME / "secret-key")
 ALLOWED_HOSTS = env.list("QUEUEADMIN_HOSTS", default=["127.0.0.1", "localhost", "[::1]"])
 
 if env.bool("QUEUEADMIN_HTTPS", False):
@@ -51,6 +65,7 @@ INSTALLED_APPS = [
     "queueadmin.rollouts",
     "queueadmin.identity",
     "queueadmin.notifications",
+    "queueadmin.server",
     "queueadmin.web",
 ]
 
@@ -93,24 +108,6 @@ TEMPLATES = [
         },
     }
 ]
-
-DATABASES = {
-    "default": {
-        "ENGINE": "django.db.backends.sqlite3",
-        "NAME": HOME / "queueadmin.sqlite3",
-        "OPTIONS": {"transaction_mode": "IMMEDIATE", "timeout": 30, "init_command": "PRAGMA journal_mode=WAL"},
-        "TEST": {"NAME": HOME / "test.sqlite3"},
-    }
-}
-DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
-
-HUEY = {
-    "huey_class": "huey.SqliteHuey",
-    "name": "queueadmin",
-    "filename": str(HOME / "jobs.sqlite3"),
-    "results": False,
-    "immediate": False,
-}
 
 AUTH_USER_MODEL = "accounts.User"
 AUTH_PASSWORD_VALIDATORS = [

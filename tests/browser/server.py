@@ -1,4 +1,4 @@
-"""The real `queueadmin serve`, with a home of its own."""
+"""The real `queueadmin serve`, with a home and a database of its own."""
 
 import os
 import re
@@ -8,6 +8,7 @@ import sys
 
 import httpx2
 
+from tests.real import postgres
 from tests.real.yarn import wait_until
 
 PASSWORD = "a password for tests"
@@ -20,6 +21,8 @@ class Server:
         self.passwords, self.sessions = {}, {}
         inherited = {name: value for name, value in os.environ.items() if not re.match("QUEUEADMIN_|DJANGO_", name)}
         self.environment = {**inherited, "QUEUEADMIN_HOME": str(home), "QUEUEADMIN_POLL_SECONDS": "2"}
+        if postgres.CHOSEN:
+            self.environment["QUEUEADMIN_DATABASE_URL"] = postgres.database_for(home)
 
     def add_user(self, name, *options):
         command = [*COMMAND, "user", name, *options]

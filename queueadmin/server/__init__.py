@@ -1,0 +1,1 @@
+"""What running the server takes: migrating, health, metrics and logs."""

@@ -1,0 +1,31 @@
+from datetime import timedelta
+from functools import cache
+
+from django.db import models
+
+BEAT_SECONDS = 10
+SILENCE = timedelta(seconds=6 * BEAT_SECONDS)
+
+
+class SecretKey(models.Model):
+    """The one row that lets machines which were given no key accept each other's sessions."""
+
+    value = models.CharField(max_length=100)
+
+    def __str__(self) -> str:
+        return "the secret key"
+
+
+class Heartbeat(models.Model):
+    """When a worker last went through all its sweeps, by the database's clock."""
+
+    worker = models.CharField(max_length=300, primary_key=True)
+    at = models.DateTimeField()
+
+    def __str__(self) -> str:
+        return self.worker
+
+
+@cache
+def shared_key() -> str:
+    return SecretKey.objects.get().value
