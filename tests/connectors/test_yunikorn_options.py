@@ -53,7 +53,7 @@ def test_a_wrong_table_is_explained(changes, cause):
 
 
 def test_the_named_context_is_used_and_its_files_lie_beside_the_kubeconfig(tmp_path):
-    config = credentials.load(options(kubeconfig=kubeconfig(tmp_path, {}), context="b"), Deadline(5))
+    config = credentials.load(options(kubeconfig=kubeconfig(tmp_path, {}), context="b"), Deadline(5)).config
     assert config.user.token_file == str(tmp_path / "token")
 
 
@@ -80,7 +80,7 @@ def test_in_cluster_outside_a_pod_is_explained(tmp_path, monkeypatch):
 
 def test_a_credential_command_gives_the_token(tmp_path):
     user = plugin("import json, os; print(json.dumps({'status': {'token': os.environ['WORD']}}))")
-    assert credentials.load(options(kubeconfig=kubeconfig(tmp_path, user)), Deadline(30)).user.token == "hunter2"
+    assert credentials.load(options(kubeconfig=kubeconfig(tmp_path, user)), Deadline(30)).config.user.token == "hunter2"
 
 
 @pytest.mark.parametrize(
@@ -111,4 +111,4 @@ def test_impersonation_is_refused_rather_than_ignored(tmp_path):
     file = kubeconfig(tmp_path, {"token": "hunter2", "as": "limited"})
     with pytest.raises(Unreachable, match="impersonates"):
         credentials.load(options(kubeconfig=file), Deadline(5))
-    assert credentials.load(options(kubeconfig=file, context="b"), Deadline(5)).context_name == "b"
+    assert credentials.load(options(kubeconfig=file, context="b"), Deadline(5)).config.context_name == "b"

@@ -1,11 +1,12 @@
 """Writes the ConfigMap, rolls the Deployment and reads the scheduler's REST API."""
 
+from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import replace
 
-from queueadmin.connectors.base import Connector, ConnectorError, Refused, Stored, Unknown, Unreachable
+from queueadmin.connectors.base import Connector, ConnectorError, Diagnosis, Refused, Stored, Unknown, Unreachable
 from queueadmin.connectors.deadline import Deadline
-from queueadmin.connectors.yunikorn_kubernetes import deployment, nodes, partitions, store
+from queueadmin.connectors.yunikorn_kubernetes import deployment, diagnosis, nodes, partitions, store
 from queueadmin.connectors.yunikorn_kubernetes.configmaps import HOT_REFRESH, Layers
 from queueadmin.connectors.yunikorn_kubernetes.kube import Kube
 from queueadmin.connectors.yunikorn_kubernetes.options import YuniKornOptions
@@ -126,6 +127,10 @@ class YuniKornKubernetes(Connector[YuniKornOptions]):
         except ConnectorError as error:
             notices.append(f"Whether nodes are ready or cordoned is unknown. {error}")
         return replace(snapshot, notices=(*_hot_refresh_notice(loaded, stored_on), *notices))
+
+    def diagnose(self) -> Iterator[Diagnosis]:
+        with Kube(self.options, Deadline(self.options.timeout)) as kube:
+            yield from diagnosis.diagnose(kube, self.options)
 
 
 def _look(deadline: Deadline) -> Deadline:

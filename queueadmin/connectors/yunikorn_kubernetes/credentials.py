@@ -3,6 +3,7 @@
 import base64
 import json
 from pathlib import Path
+from typing import NamedTuple
 
 import msgspec
 import yaml
@@ -29,35 +30,49 @@ class _ExecCredential(msgspec.Struct):
     status: _Issued
 
 
-def load(options: YuniKornOptions, deadline: Deadline) -> SingleConfig:
-    config = _in_cluster() if options.in_cluster else _from_file(options.kubeconfig, options.context, deadline)
+class Route(msgspec.Struct, frozen=True, rename="kebab"):
+    """The keys of a kubeconfig's cluster that lightkube does not read."""
+
+    proxy_url: str | None = None
+    tls_server_name: str | None = None
+
+
+class Access(NamedTuple):
+    config: SingleConfig
+    route: Route = Route()
+
+
+def load(options: YuniKornOptions, deadline: Deadline) -> Access:
+    config, route = _in_cluster() if options.in_cluster else _from_file(options.kubeconfig, options.context, deadline)
     user = config.user or User()
     if user.token_file:
         user = msgspec.structs.replace(user, token_file=str(config.abs_file(user.token_file)))
     elif user.exec and not user.token:
         user = _ask_plugin(user.exec, config, deadline)
-    return config._replace(user=user)
+    return Access(config._replace(user=user), route)
 
 
-def _in_cluster() -> SingleConfig:
+def _in_cluster() -> Access:
     try:
         config = KubeConfig.from_service_account(SERVICE_ACCOUNT).get()
     except (ConfigError, KeyError, OSError) as error:
         raise Unreachable(f"in_cluster is set, but this is no pod with a service account ({error}).") from error
     assert config
-    return config
+    return Access(config)
 
 
-def _from_file(path: str, context: str, deadline: Deadline) -> SingleConfig:
+def _from_file(path: str, context: str, deadline: Deadline) -> Access:
     try:
         written = yaml.safe_load(files.read(Path(path), deadline))
         config = KubeConfig.from_dict(written, fname=Path(path)).get(context or None)
         assert config
         users = (each.get("user") or {} for each in written.get("users") or () if each["name"] == config.context.user)
         impersonates = any(user.get(key) for user in users for key in IMPERSONATION)
+        clusters = {each["name"]: each["cluster"] for each in written["clusters"]}
+        route = msgspec.convert(clusters[config.context.cluster], Route)
     except ConfigError as error:
         raise Unreachable(f"The kubeconfig {path} cannot be used: {error}. Check kubeconfig and context.") from error
-    except (yaml.YAMLError, ValueError, LookupError, TypeError, AttributeError):
+    except (yaml.YAMLError, ValueError, LookupError, TypeError, AttributeError, msgspec.ValidationError):
         # A parser's message quotes the file, and so perhaps a token.
         message = f"{path} is not a whole kubeconfig. Check it with: kubectl config view --minify --kubeconfig {path}"
         raise Unreachable(message) from None
@@ -69,7 +84,12 @@ def _from_file(path: str, context: str, deadline: Deadline) -> SingleConfig:
     # lightkube fills in a local address where the file has none.
     if config.cluster.server in ("", Cluster().server):
         raise Unreachable(f"The context {config.context_name} of {path} names no API server.")
-    return config
+    if route.proxy_url and not route.proxy_url.lower().startswith(("http://", "https://")):
+        raise Unreachable(f"The proxy-url in {path} must start with http:// or https://. SOCKS is not supported.")
+    # Through a tunnel, the HTTP client always checks the certificate against the server's address.
+    if route.proxy_url and route.tls_server_name:
+        raise Unreachable(f"{path} has both proxy-url and tls-server-name. Put that name in server, and drop the key.")
+    return Access(config, route)
 
 
 def _ask_plugin(plugin: UserExec, config: SingleConfig, deadline: Deadline) -> User:

@@ -8,6 +8,9 @@ from typing import Any, Self, TypeVar
 import httpx2
 import msgspec
 from lightkube import ApiError, Client, ConfigError
+from lightkube.config.client_adapter import verify_cluster
+from lightkube.config.kubeconfig import SingleConfig
+from lightkube.config.models import User
 from lightkube.generic_resource import GenericNamespacedResource, create_global_resource, create_namespaced_resource
 from lightkube.types import PatchType
 
@@ -23,6 +26,9 @@ Kind = type[GenericNamespacedResource]
 CONFIG_MAP = create_namespaced_resource("", "v1", "ConfigMap", "configmaps")
 DEPLOYMENT = create_namespaced_resource("apps", "v1", "Deployment", "deployments")
 NODE = create_global_resource("", "v1", "Node", "nodes")
+ACCESS_REVIEW = create_global_resource(
+    "authorization.k8s.io", "v1", "SelfSubjectAccessReview", "selfsubjectaccessreviews"
+)
 WEBHOOK_DENIAL = re.compile(r'admission webhook "[^"]*" denied the request')
 NEVER_SENT = (httpx2.ConnectError, httpx2.ConnectTimeout, httpx2.ProxyError, httpx2.UnsupportedProtocol)
 ADVICE: dict[int, str] = {
@@ -40,12 +46,24 @@ class Metadata(msgspec.Struct, rename="camel"):
     managed_fields: list[dict[str, Any]] = []
 
 
+class _NamedTransport(httpx2.HTTPTransport):
+    """Expects a certificate for another name than the one in the address."""
+
+    def __init__(self, config: SingleConfig, name: str) -> None:
+        super().__init__(verify=verify_cluster(config.cluster, config.user or User(), config.abs_file))
+        self._name = name
+
+    def handle_request(self, request: httpx2.Request) -> httpx2.Response:
+        request.extensions = {**request.extensions, "sni_hostname": self._name}
+        return super().handle_request(request)
+
+
 class Kube:
     """A session for one operation, which ends at `deadline`. Use it in a `with` block."""
 
     def __init__(self, options: YuniKornOptions, deadline: Deadline) -> None:
         self.deadline = deadline
-        config = credentials.load(options, deadline)
+        config, route = credentials.load(options, deadline)
         try:
             address = httpx2.URL(config.cluster.server)
             self._client = Client(
@@ -54,6 +72,8 @@ class Kube:
                 timeout=httpx2.Timeout(min(options.timeout, deadline.seconds)),
                 field_manager="queueadmin",
                 trust_env=not (options.in_cluster or is_loopback(address.host)),
+                proxy=route.proxy_url or None,
+                transport=_NamedTransport(config, route.tls_server_name) if route.tls_server_name else None,
             )
         except (ImportError, httpx2.InvalidURL):
             # The message may quote a part of a password.
@@ -80,6 +100,11 @@ class Kube:
         return self._call(
             lambda: [msgspec.convert(dict(node), shape) for node in self._client.list(NODE, chunk_size=500)]
         )
+
+    def may(self, attributes: Mapping[str, str]) -> bool:
+        """Asks the server's authorizer, which stores nothing."""
+        review = ACCESS_REVIEW(spec={"resourceAttributes": dict(attributes)})
+        return self._call(lambda: bool((self._client.create(review).get("status") or {}).get("allowed")))
 
     def patch(self, kind: Kind, name: str, patch: Mapping[str, Any], *, dry_run: bool = False) -> None:
         """A merge patch: None removes a key, and all that it does not name is kept."""

@@ -1,0 +1,90 @@
+"""`queueadmin doctor`"""
+
+import os
+from concurrent.futures import ThreadPoolExecutor
+from typing import TYPE_CHECKING
+
+import click
+
+from queueadmin.cli.output import Failure, counted, print_json, say
+from queueadmin.connectors.base import Diagnosis
+from queueadmin.connectors.checkup import examine
+
+if TYPE_CHECKING:
+    from queueadmin.clusters.inventory import Entry
+
+AT_ONCE = 8
+COLOURS = {"ok": "green", "note": "yellow", "problem": "red"}
+
+
+@click.command()
+@click.argument("names", metavar="[CLUSTER]...", nargs=-1)
+@click.option("--json", "as_json", is_flag=True, help="Print JSON.")
+def command(names: tuple[str, ...], as_json: bool) -> None:
+    """Test the settings of each cluster in clusters.toml, and say what to fix. It changes nothing.
+
+    Exit 0 if all is well, 1 if some cluster has a problem, 2 if clusters.toml cannot be used.
+    """
+    entries = _chosen(names)
+    reports = []
+    with ThreadPoolExecutor(AT_ONCE) as pool:
+        results = pool.map(lambda entry: examine(entry.connector, entry.version), entries.values())
+        for (name, entry), found in zip(entries.items(), results, strict=True):
+            reports.append(_report(name, entry, found))
+            if not as_json:
+                _print(name, entry, found)
+    failing = sum(not report["ok"] for report in reports)
+    if as_json:
+        print_json({"ok": not failing, "clusters": reports})
+    else:
+        say(f"{counted(len(reports), 'cluster')} tested, {failing or 'none'} with problems.", bold=True)
+    raise SystemExit(1 if failing else 0)
+
+
+def _chosen(names: tuple[str, ...]) -> dict[str, "Entry"]:
+    """The database is not opened, so this also works before the first start and while it is down."""
+    import django
+    from django.conf import settings
+    from django.core.exceptions import ImproperlyConfigured
+
+    os.environ.setdefault("DJANGO_SETTINGS_MODULE", "queueadmin.settings")
+    try:
+        django.setup()
+        from queueadmin.clusters import inventory
+
+        entries = inventory.load()
+    except (ImproperlyConfigured, OSError, ValueError) as error:
+        raise Failure(str(error)) from None
+    if not entries:
+        file = [*settings.CLUSTER_FILES, *settings.OPTIONAL_CLUSTER_FILES][0]
+        raise Failure(f"No cluster is set up. Describe one in {file}.")
+    if unknown := [name for name in names if name not in entries]:
+        raise Failure(f"clusters.toml has no cluster named {unknown[0]}. It has: {', '.join(entries)}.")
+    return {name: entries[name] for name in names or entries}
+
+
+def _result(diagnosis: Diagnosis) -> str:
+    return "problem" if diagnosis.problem else "note" if diagnosis.advice else "ok"
+
+
+def _report(name: str, entry: "Entry", found: list[Diagnosis]) -> dict[str, object]:
+    return {
+        "name": name,
+        "scheduler": f"{entry.kind}:{entry.version}",
+        "connector": entry.type,
+        "mode": entry.connector.options.mode,
+        "ok": not any(each.problem for each in found),
+        "checks": [
+            {"subject": each.subject, "result": _result(each), "problem": each.problem, "advice": each.advice}
+            for each in found
+        ],
+    }
+
+
+def _print(name: str, entry: "Entry", found: list[Diagnosis]) -> None:
+    say(f"{name}: {entry.kind}:{entry.version} through {entry.type}, {entry.connector.options.mode}", bold=True)
+    for each in found:
+        say(f"  {_result(each):8} {each.subject}", colour=COLOURS[_result(each)])
+        for line in (*each.problem.splitlines(), *each.advice.splitlines()):
+            say(f"{'':11}{line}")
+    say()
