@@ -72,8 +72,7 @@ def sync() -> None:
         wanted = {
             "version": entry.version,
             "connector": entry.type,
-            "simulated": entry.connector.simulated,
-            "can_restart": entry.connector.can_restart,
+            **Cluster.abilities(entry.connector),
         }
         if any(getattr(cluster, field) != value for field, value in wanted.items()):
             if cluster.pk and cluster.offline:
