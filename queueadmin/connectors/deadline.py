@@ -2,11 +2,12 @@
 
 import threading
 import time
-from collections.abc import Callable, Iterator
-from concurrent.futures import Future
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
 from typing import TypeVar
 
 T = TypeVar("T")
+R = TypeVar("R")
 
 
 class Deadline:
@@ -42,4 +43,10 @@ class Deadline:
         return answer.result(self.left)
 
     def __str__(self) -> str:
-        return f"{self.seconds:g} s"
+        return f"{self.seconds:.3g} s" if self.seconds < 100 else f"{self.seconds:.0f} s"
+
+
+def at_once(call: Callable[[T], R], items: Sequence[T]) -> list[R]:
+    """So that a dead host uses up no other host's time. `call` must keep to a deadline."""
+    with ThreadPoolExecutor(len(items) or 1) as pool:
+        return list(pool.map(call, items))

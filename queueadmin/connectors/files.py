@@ -34,6 +34,22 @@ def _read(path: Path) -> bytes:
     return content
 
 
+def check_replaceable(path: Path, deadline: Deadline) -> None:
+    """Raises Unreachable if `replace` would. It makes an empty draft beside the file, and removes it."""
+
+    def attempt() -> None:
+        target = Path(os.path.realpath(path))
+        with tempfile.TemporaryFile(dir=target.parent, prefix=f".{target.name}.") as draft:
+            _copy_access(target, draft.fileno())
+
+    try:
+        deadline.wait_for(attempt)
+    except TimeoutError:
+        raise Unreachable(f"The folder of {path} did not answer within {deadline}. Check its file system.") from None
+    except OSError as error:
+        raise Unreachable(f"{path} cannot be replaced: {error.strerror}. Its folder must be writable.") from error
+
+
 def replace(path: Path, content: bytes, expected: bytes, deadline: Deadline) -> None:
     """Swap in new content with the same owner, mode and attributes, only if the file still holds `expected`."""
     try:

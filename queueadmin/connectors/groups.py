@@ -3,7 +3,7 @@
 import re
 import threading
 import time
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from typing import NamedTuple
 
 from queueadmin.connectors import commands
@@ -30,7 +30,7 @@ _lock = threading.Lock()
 
 
 def look_up(
-    command: tuple[str, ...], users: Iterable[str], deadline: Deadline
+    command: tuple[str, ...], users: Iterable[str], deadline: Deadline, variables: Mapping[str, str] | None = None
 ) -> tuple[dict[str, tuple[str, ...]], str]:
     """The groups that are known, and a notice if the command is failing.
 
@@ -44,7 +44,7 @@ def look_up(
     notice = ""
     for number, (_, user) in enumerate(due[:LOOKUPS_PER_CALL]):
         try:
-            answers[user] = _remember(command, user, _ask(command, user, deadline))
+            answers[user] = _remember(command, user, _ask([*command, user], deadline, variables))
         except ConnectorError as error:
             if number == 0:
                 # It had the whole budget. Remembering that keeps one hanging user from starving the rest.
@@ -55,8 +55,8 @@ def look_up(
     return {user: answer.groups for user, answer in usable.items() if answer.groups is not None}, notice
 
 
-def _ask(command: tuple[str, ...], user: str, deadline: Deadline) -> tuple[str, ...] | None:
-    done = commands.run([*command, user], "groups command", deadline)
+def _ask(command: list[str], deadline: Deadline, variables: Mapping[str, str] | None) -> tuple[str, ...] | None:
+    done = commands.run(command, "groups command", deadline, variables)
     if done.status or done.cut:
         return None
     # `hdfs groups` and `groups` put "USER :" first.

@@ -5,9 +5,13 @@ from collections import Counter
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 
-from queueadmin.connectors.base import Unreachable
+import httpx2
+import msgspec
+
+from queueadmin.connectors.base import ConnectorError, Refused, Unknown, Unreachable
 from queueadmin.connectors.deadline import Deadline
-from queueadmin.connectors.http import BadStatus, Http
+from queueadmin.connectors.http import Answer, BadStatus, Http
+from queueadmin.connectors.kerberos import Tickets
 from queueadmin.connectors.yarn_rest import shapes, site
 from queueadmin.connectors.yarn_rest.queues import live_queues, resources
 from queueadmin.connectors.yarn_rest.shapes import many
@@ -18,6 +22,7 @@ UNFINISHED = "NEW,NEW_SAVING,SUBMITTED,ACCEPTED,RUNNING"
 FINISHED = "FINISHED,FAILED,KILLED"
 RECENT_APPLICATIONS = 500
 RECENT_SECONDS = 24 * 3600
+BE_AN_ADMIN = "Set user, or the Kerberos principal, to someone in yarn.admin.acl."
 
 
 @dataclass(frozen=True)
@@ -27,17 +32,58 @@ class Status:
     version: str
     started: str
     """When the JVM started. The API's own `startedOn` also changes at a takeover."""
+    election: str
+    """Its own words on its connection to ZooKeeper."""
+
+    @property
+    def elects(self) -> bool:
+        """False where a person must make it active."""
+        return not self.election.startswith("Could not find leader elector")
+
+    @property
+    def ready(self) -> bool:
+        """Serving, or able to take over."""
+        cut_off = self.election in ("DISCONNECTED", "TERMINATED") or self.election.endswith(": false")
+        return self.role == "ACTIVE" or (self.role == "STANDBY" and not cut_off)
 
 
 class Reader(Http):
-    def __init__(self, url: str, user: str = "") -> None:
-        super().__init__(url, "The ResourceManager", {"user.name": user} if user else {})
+    def __init__(self, url: str, user: str = "", *, ca_file: str = "", tickets: Tickets | None = None) -> None:
+        super().__init__(
+            url,
+            "The ResourceManager",
+            {"user.name": user} if user else {},
+            ca_file=ca_file,
+            tickets=tickets,
+            # Hadoop's filter against forged requests asks only that this header be there.
+            headers={"X-XSRF-HEADER": "queueadmin"},
+        )
+
+    def failure(self, answer: Answer, path: str) -> ConnectorError:
+        """What an answer other than success means, to a request that changes something."""
+        if httpx2.codes.is_redirect(answer.status):
+            return Unreachable(f"{self.name} is no longer the active one.")
+        try:
+            fault = msgspec.json.decode(answer.body, type=shapes.FaultAnswer).remote_exception
+            reason = fault.message or f"{fault.exception}, with no reason given. See the ResourceManager's log."
+        except (msgspec.DecodeError, UnicodeDecodeError, RecursionError):
+            reason = answer.body[:8000].decode(errors="replace")
+            if answer.status >= httpx2.codes.INTERNAL_SERVER_ERROR:
+                # This may come from a proxy that gave up waiting.
+                return Unknown(str(self.bad_status(answer, path)))
+        reason = " ".join(reason.replace("\0", "").split())[:2000]
+        if answer.status == httpx2.codes.UNAUTHORIZED or not reason or reason.startswith("<"):
+            return self.bad_status(answer, path)
+        if answer.status == httpx2.codes.FORBIDDEN:
+            return Unreachable(f"{self.name} did not allow it: {reason.rstrip('.')}. {BE_AN_ADMIN}")
+        return Refused(reason)
 
     def status(self, deadline: Deadline) -> Status:
         # In this order, an ACTIVE from an old process is never paired with the start time of a new one.
         runtime = self.get("jmx", shapes.RuntimeAnswer, deadline, get="java.lang:type=Runtime::StartTime")
         info = self.get(f"{API}/info", shapes.InfoAnswer, deadline).cluster_info
-        return Status(info.ha_state, info.resource_manager_version, str(runtime.beans[0].start_time))
+        started = str(runtime.beans[0].start_time)
+        return Status(info.ha_state, info.resource_manager_version, started, info.ha_zoo_keeper_connection_state)
 
     def active_status(self, deadline: Deadline) -> Status:
         status = self.status(deadline)

@@ -137,6 +137,7 @@ class SchedulerAnswer(Shape):
 class Info(Shape):
     ha_state: str
     resource_manager_version: str
+    ha_zoo_keeper_connection_state: str = ""
 
 
 class InfoAnswer(Shape):
@@ -181,6 +182,15 @@ class Apps(Shape):
 
 class AppsAnswer(Shape):
     apps: Apps | None
+
+
+class Fault(Shape):
+    exception: str = ""
+    message: str = ""
+
+
+class FaultAnswer(Shape, rename="pascal"):
+    remote_exception: Fault
 
 
 class SiteProperty(Shape):

@@ -1,0 +1,50 @@
+"""What every connector to a ResourceManager shares. A subclass adds how the config is stored and loaded."""
+
+from collections.abc import Iterator
+from typing import ClassVar, TypeVar
+
+from queueadmin.connectors.base import Connector, Diagnosis, Mode, Target, Unreachable
+from queueadmin.connectors.deadline import Deadline
+from queueadmin.connectors.yarn_rest import applications, diagnosis, restarting
+from queueadmin.connectors.yarn_rest.managers import Manager, Managers
+from queueadmin.connectors.yarn_rest.options import YarnOptions
+from queueadmin.connectors.yarn_rest.restarting import Attempt
+from queueadmin.core.snapshot import Snapshot
+
+YarnOptionsT = TypeVar("YarnOptionsT", bound=YarnOptions)
+NO_RESTART = "This cluster has no way to restart in clusters.toml, such as a restart_command."
+
+
+class YarnConnector(Connector[YarnOptionsT]):
+    kinds = ("yarn",)
+    mutable_store: ClassVar[bool] = False
+
+    def __init__(self, options: YarnOptionsT, target: Target) -> None:
+        super().__init__(options, target)
+        self.managers = Managers(options, target.home, mutable_store=self.mutable_store)
+
+    @property
+    def can_end_applications(self) -> bool:
+        return self.options.mode == Mode.AUTOMATIC
+
+    def restart_one(self, manager: Manager, deadline: Deadline) -> Attempt:
+        """Restart one ResourceManager, or start it if it is down. The caller waits for it and proves that it is new."""
+        raise Unreachable(NO_RESTART)
+
+    def restart(self) -> None:
+        restarting.restart_all(self.managers, self.restart_one)
+
+    def restart_standby(self) -> None:
+        restarting.restart_standbys(self.managers, self.restart_one)
+
+    def observe(self, users: frozenset[str] = frozenset()) -> Snapshot:
+        return self.managers.observe(users)
+
+    def move_application(self, application: str, queue: str) -> None:
+        applications.move(self.managers, application, queue)
+
+    def kill_application(self, application: str) -> None:
+        applications.kill(self.managers, application)
+
+    def diagnose(self) -> Iterator[Diagnosis]:
+        return diagnosis.diagnose(self.managers)

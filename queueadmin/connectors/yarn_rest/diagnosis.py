@@ -1,0 +1,42 @@
+"""What `queueadmin doctor` tries on the ResourceManagers' web addresses."""
+
+import tempfile
+from collections.abc import Iterator
+from pathlib import Path
+
+from queueadmin.connectors.base import Diagnosis, Unreachable
+from queueadmin.connectors.deadline import Deadline
+from queueadmin.connectors.diagnosing import tried
+from queueadmin.connectors.kerberos import Tickets
+from queueadmin.connectors.places import Local
+from queueadmin.connectors.yarn_rest import shapes, site
+from queueadmin.connectors.yarn_rest.managers import Manager, Managers
+
+
+def diagnose(managers: Managers) -> Iterator[Diagnosis]:
+    options = managers.options
+    if options.kerberos:
+        # A cached ticket would hide a keytab that has stopped working.
+        with tempfile.TemporaryDirectory() as home:
+            login = tried("Kerberos login", Tickets(options.kerberos, Path(home)).variables, Deadline(options.timeout))
+        yield login
+        if login.problem:
+            return
+    if options.groups_command:
+        yield tried("groups_command", Local().check_command, options.groups_command, Deadline(options.timeout))
+    seen = managers.look(Deadline(options.timeout))
+    for each in seen:
+        yield Diagnosis(f"ResourceManager {each.manager.name}", "" if each.ready else each.words)
+    if answering := [each for each in seen if each.status]:
+        yield from _site(managers, max(answering, key=lambda each: each.active).manager)
+
+
+def _site(managers: Managers, manager: Manager) -> Iterator[Diagnosis]:
+    try:
+        with managers.reader(manager) as reader:
+            settings = site.kept(reader.get("conf", shapes.SiteAnswer, Deadline(managers.options.timeout)).properties)
+    except Unreachable as error:
+        yield Diagnosis("Site settings", str(error), "Without /conf, verdicts that rest on yarn-site.xml are warnings.")
+        return
+    yield Diagnosis("Queue store", managers.wrong_store(settings))
+    yield Diagnosis("Every ResourceManager is listed", managers.unlisted_peers(settings))

@@ -1,0 +1,156 @@
+"""A cluster's ResourceManagers: which one is active, and what it reports."""
+
+import time
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+import httpx2
+
+from queueadmin.connectors import groups
+from queueadmin.connectors.base import Unreachable
+from queueadmin.connectors.deadline import Deadline, at_once
+from queueadmin.connectors.kerberos import Tickets
+from queueadmin.connectors.yarn_rest.options import YarnOptions
+from queueadmin.connectors.yarn_rest.reader import Reader, Status
+from queueadmin.core.snapshot import Host, Snapshot
+
+LOOK_SECONDS = 10
+TAKEOVER_PAUSES = (1, 2, 3, 4)
+STORE = "yarn.scheduler.configuration.store.class"
+
+
+@dataclass(frozen=True)
+class Manager:
+    url: str
+
+    @property
+    def host(self) -> str:
+        return httpx2.URL(self.url).host
+
+    @property
+    def name(self) -> str:
+        return httpx2.URL(self.url).netloc.decode()
+
+
+@dataclass(frozen=True)
+class Seen:
+    manager: Manager
+    status: Status | None
+    error: Unreachable | None = None
+
+    @property
+    def active(self) -> bool:
+        return self.status is not None and self.status.role == "ACTIVE"
+
+    @property
+    def ready(self) -> bool:
+        return self.status is not None and self.status.ready
+
+    @property
+    def words(self) -> str:
+        if self.status is None:
+            return str(self.error)
+        cut_off = ", with no connection to ZooKeeper" if self.status.role == "STANDBY" and not self.ready else ""
+        return f"The ResourceManager at {self.manager.name} is {self.status.role}{cut_off}."
+
+    def as_host(self) -> Host:
+        started = self.status.started if self.status else ""
+        if self.status and self.ready:
+            return Host(self.manager.name, self.status.role, started)
+        return Host(self.manager.name, "DOWN", started, self.words)
+
+
+class Managers:
+    def __init__(self, options: YarnOptions, home: Path, *, mutable_store: bool = False) -> None:
+        """Does no I/O. `mutable_store` says whether the connector expects one, or a file."""
+        self.options, self._mutable_store = options, mutable_store
+        self.all = tuple(Manager(url) for url in options.urls)
+        self.tickets = Tickets(options.kerberos, home) if options.kerberos else None
+
+    def reader(self, manager: Manager) -> Reader:
+        return Reader(manager.url, self.options.user, ca_file=self.options.ca_file, tickets=self.tickets)
+
+    def variables(self, deadline: Deadline) -> dict[str, str]:
+        """What gives a command on this machine a Kerberos ticket."""
+        return self.tickets.variables(deadline) if self.tickets else {}
+
+    def look_at(self, manager: Manager, deadline: Deadline) -> Seen:
+        try:
+            with self.reader(manager) as reader:
+                return Seen(manager, reader.status(deadline))
+        except Unreachable as error:
+            return Seen(manager, None, error)
+
+    def look(self, deadline: Deadline) -> list[Seen]:
+        """At all of them. One that hangs leaves time for the work with another."""
+        if len(self.all) > 1:
+            deadline = deadline.within(min(LOOK_SECONDS, deadline.left / 3))
+        return at_once(lambda manager: self.look_at(manager, deadline), self.all)
+
+    def active(self, deadline: Deadline) -> Manager:
+        """Raises Unreachable. A lone ResourceManager is not asked."""
+        return self._find_active(deadline)[0] if len(self.all) > 1 else self.all[0]
+
+    def _find_active(self, deadline: Deadline) -> tuple[Manager, list[Seen]]:
+        for pause in (*TAKEOVER_PAUSES, None):
+            seen = self.look(deadline)
+            active = [each.manager for each in seen if each.active]
+            if len(active) == 1:
+                return active[0], seen
+            if pause is None or deadline.left < 3 * pause or not any(each.ready for each in seen):
+                break
+            time.sleep(pause)
+        if active:
+            names = " and ".join(manager.name for manager in active)
+            raise Unreachable(f"{names} are each ACTIVE. Check that url lists the ResourceManagers of one cluster.")
+        raise Unreachable(" ".join(["No ResourceManager is active.", *(each.words for each in seen)]))
+
+    def observe(self, users: frozenset[str] = frozenset()) -> Snapshot:
+        deadline = Deadline(self.options.timeout)
+        active, seen = self._find_active(deadline) if len(self.all) > 1 else (self.all[0], [])
+        with self.reader(active) as reader:
+            snapshot = reader.snapshot(deadline)
+        site = snapshot.site
+        faults = [self.wrong_store(site), self.unlisted_peers(site)] if site else []
+        known, notice = self._groups(users | {each.user for each in snapshot.applications}, deadline)
+        return replace(
+            snapshot,
+            groups=known,
+            hosts=tuple(each.as_host() for each in seen),
+            notices=tuple(filter(None, (*snapshot.notices, *faults, *_no_takeover(seen), notice))),
+        )
+
+    def _groups(self, users: frozenset[str], deadline: Deadline) -> tuple[dict[str, tuple[str, ...]], str]:
+        if self.options.groups_command is None:
+            return {}, ""
+        return groups.look_up(self.options.groups_command, users, deadline, self.variables(deadline))
+
+    def wrong_store(self, site: Mapping[str, str]) -> str:
+        store = site.get(STORE, "file").strip()
+        if (store != "file") == self._mutable_store:
+            return ""
+        if self._mutable_store:
+            return f"This ResourceManager reads its queues from a file. Use the yarn-file connector, or set {STORE}."
+        return (
+            f"This ResourceManager keeps its queues in a {store} store. It ignores the file and refuses a refresh. "
+            "Use the yarn-mutation connector."
+        )
+
+    def unlisted_peers(self, site: Mapping[str, str]) -> str:
+        if site.get("yarn.resourcemanager.ha.enabled", "").strip().lower() != "true":
+            return ""
+        ids = site.get("yarn.resourcemanager.ha.rm-ids", "").replace(",", " ").split()
+        if len(ids) <= len(self.all):
+            return ""
+        return (
+            f"This cluster has {len(ids)} ResourceManagers ({', '.join(ids)}), but clusters.toml lists "
+            f"{len(self.all)}. One that is not listed is not written, checked or restarted, and may take over "
+            "with other queues. List them all."
+        )
+
+
+def _no_takeover(seen: list[Seen]) -> Iterator[str]:
+    for each in seen:
+        if not each.ready:
+            yield f"{each.manager.name} cannot take over. {each.words}"

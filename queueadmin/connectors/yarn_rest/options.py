@@ -1,0 +1,34 @@
+"""The keys of every connector whose scheduler is a ResourceManager."""
+
+import httpx2
+
+from queueadmin.connectors.base import Options
+from queueadmin.connectors.commands import Command
+from queueadmin.connectors.http import check_url
+from queueadmin.connectors.kerberos import Kerberos
+
+
+class YarnOptions(Options, frozen=True, kw_only=True):
+    url: str | tuple[str, ...] = ()
+    """One ResourceManager, or all of a highly available set."""
+    user: str = ""
+    """Sent as `user.name`, for a ResourceManager with simple authentication."""
+    ca_file: str = ""
+    kerberos: Kerberos | None = None
+    groups_command: Command | None = None
+
+    @property
+    def urls(self) -> tuple[str, ...]:
+        return (self.url,) if isinstance(self.url, str) else self.url
+
+    def __post_init__(self) -> None:
+        if not self.urls:
+            raise ValueError("url is missing: give the ResourceManager's web address, or a list of them")
+        for url in self.urls:
+            check_url(url)
+        if len({httpx2.URL(url).netloc for url in self.urls}) < len(self.urls):
+            raise ValueError("url lists a ResourceManager twice")
+        if self.ca_file and (not self.ca_file.startswith("/") or "\0" in self.ca_file):
+            raise ValueError("ca_file must be an absolute path")
+        if self.kerberos and self.user:
+            raise ValueError("user is for simple authentication: leave it out with kerberos")

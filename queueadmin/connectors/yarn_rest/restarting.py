@@ -1,0 +1,127 @@
+"""Restarting ResourceManagers one at a time, with proof of each."""
+
+import time
+from collections.abc import Callable
+from dataclasses import dataclass
+
+from queueadmin.connectors.base import ConnectorError, Refused, Unknown, Unreachable
+from queueadmin.connectors.commands import Completed
+from queueadmin.connectors.deadline import Deadline
+from queueadmin.connectors.http import NotListening
+from queueadmin.connectors.yarn_rest.managers import LOOK_SECONDS, Manager, Managers, Seen
+
+POLL_SECONDS = 0.5
+
+
+@dataclass(frozen=True)
+class Attempt:
+    """How the tool that restarts one ResourceManager ended."""
+
+    failed: bool
+    summary: str
+    """A sentence."""
+
+    @classmethod
+    def of(cls, done: Completed) -> "Attempt":
+        return cls(bool(done.status), f"The restart command {done.summary}")
+
+
+RestartOne = Callable[[Manager, Deadline], Attempt]
+"""Restarts one, or starts it if it is down. May raise ConnectorError."""
+
+
+def restart_all(managers: Managers, restart_one: RestartOne) -> None:
+    """The active one goes last, and only while all the others are ready to take over."""
+    deadline = Deadline(managers.options.restart_timeout)
+    _Round(managers, restart_one, deadline).run(spare_active=False)
+    if len(managers.all) > 1:
+        _await_takeover(managers, deadline)
+
+
+def restart_standbys(managers: Managers, restart_one: RestartOne) -> None:
+    if len(managers.all) == 1:
+        raise Unreachable("clusters.toml lists no standby for this cluster. List every ResourceManager.")
+    _Round(managers, restart_one, Deadline(managers.options.restart_timeout)).run(spare_active=True)
+
+
+class _Round:
+    def __init__(self, managers: Managers, restart_one: RestartOne, deadline: Deadline) -> None:
+        self.managers, self.restart_one, self.deadline = managers, restart_one, deadline
+        self.lone = len(managers.all) == 1
+        self.restarted: list[Manager] = []
+
+    def run(self, *, spare_active: bool) -> None:
+        waiting = set(self.managers.all)
+        failure: ConnectorError | None = None
+        while waiting:
+            # Roles can change at any time, so the next one is chosen from a fresh look.
+            seen = self.managers.look(self.deadline.within(3 * LOOK_SECONDS))
+            turn = min((each for each in seen if each.manager in waiting), key=lambda each: (each.active, each.ready))
+            # With none active there is nothing to protect, and the next one may be able to start.
+            if (turn.active and spare_active) or (failure and any(each.active for each in seen)):
+                break
+            waiting.remove(turn.manager)
+            try:
+                if not (self.lone or spare_active):
+                    _require_cover(turn, seen)
+                self._restart(turn)
+            except ConnectorError as error:
+                failure = failure or error
+        if failure:
+            raise self._with_progress(failure, waiting)
+
+    def _with_progress(self, failure: ConnectorError, spared: set[Manager]) -> ConnectorError:
+        words = [str(failure)]
+        words += [f"{manager.name} was restarted." for manager in self.restarted]
+        words += [f"{manager.name} was left running." for manager in self.managers.all if manager in spared]
+        kind = Refused if isinstance(failure, Refused) else Unknown
+        return (Unreachable if isinstance(failure, Unreachable) and not self.restarted else kind)(" ".join(words))
+
+    def _restart(self, before: Seen) -> None:
+        is_new, manager = _new_since(before), before.manager
+        attempt = self.restart_one(manager, self.deadline)
+        title = "The ResourceManager" if self.lone else f"The ResourceManager at {manager.name}"
+        outcome: ConnectorError = Unknown(f"No time was left to see the ResourceManager. {attempt.summary}")
+        # A tool that failed has given up, so there is little to wait for.
+        deadline = self.deadline.within(LOOK_SECONDS) if attempt.failed else self.deadline
+        for _ in deadline.ticks(POLL_SECONDS):
+            now = self.managers.look_at(manager, deadline.within(LOOK_SECONDS))
+            if now.status and (now.active if self.lone else now.ready):
+                if is_new(int(now.status.started)):
+                    self.restarted.append(manager)
+                    return
+                outcome = Unreachable(f"{title} was not restarted. {attempt.summary}")
+            elif deadline.left or isinstance(outcome, Unknown):
+                outcome = Refused(f"{title} did not come back. {now.words} {attempt.summary}")
+        raise outcome
+
+
+def _new_since(before: Seen) -> Callable[[int], bool]:
+    """Tells a new process by its JVM's start time. The two machines' clocks are compared only as a last resort."""
+    if status := before.status:
+        return lambda started: started != int(status.started)
+    # Unless it refused the connection it may only be slow, so a later answer need not come from a new process.
+    now = 0 if isinstance(before.error, NotListening) else time.time() * 1000
+    return lambda started: started > now
+
+
+def _require_cover(turn: Seen, seen: list[Seen]) -> None:
+    if any(each.active and each.status and not each.status.elects for each in seen):
+        raise Unreachable(
+            "Automatic failover is off, so no ResourceManager would be active after a restart. Restart them by hand."
+        )
+    if turn.active and (unready := [each.words for each in seen if not each.ready]):
+        raise Unreachable(f"The active ResourceManager was not restarted, as it has no cover. {' '.join(unready)}")
+
+
+def _await_takeover(managers: Managers, deadline: Deadline) -> None:
+    words = ""
+    for _ in deadline.ticks(POLL_SECONDS):
+        seen = managers.look(deadline)
+        if any(each.active for each in seen):
+            return
+        if not words or all(each.status for each in seen):
+            words = " ".join(each.words for each in seen)
+    if not words:
+        raise Unknown("Every ResourceManager was restarted, but no time was left to see one become active.")
+    raise Refused(f"Every ResourceManager was restarted, but none became active. {words} Their logs say why.")
