@@ -21,3 +21,9 @@ class EventFilter(django_filters.FilterSet):  # type: ignore[misc]
             Q(path=path) | Q(path__startswith=f"{path}.") | Q(path__endswith=f".{path}")
         )
         return events.filter(number__in=matching.values("event"))
+
+
+class ChangeFilter(EventFilter):
+    """For lists of changes, in which one row stands for many people's actions."""
+
+    actor = action = change = None

@@ -20,6 +20,7 @@ class Act(models.TextChoices):
     IMPORTED = "revision.imported", "Config imported"
     OUTSIDE_EDIT = "revision.outside-edit", "Outside edit"
     ROLLED_OUT = "revision.rolled-out", "Revision rolled out"
+    SEEN_LOADED = "revision.seen-loaded", "Revision seen loaded"
     CHANGE_OPENED = "change.opened", "Change opened"
     CHANGE_EDITED = "change.edited", "Change edited"
     CONFLICT_DECIDED = "change.conflict-decided", "Conflict decided"
@@ -52,10 +53,13 @@ class Act(models.TextChoices):
     EXPIRING = "change.expiring", "Temporary change about to end"
     HANDED_OVER = "rollout.handed-over", "Step handed over"
     STEP_CONFIRMED = "rollout.step-confirmed", "Step confirmed"
+    EVICTION_ASKED = "application.eviction-asked", "Move or kill asked for"
+    COPY_REPLACED = "cluster.copy-replaced", "Host's file replaced"
     APPLICATION_MOVED = "application.moved", "Application moved"
     APPLICATION_KILLED = "application.killed", "Application killed"
     AUDIT_EXPORTED = "audit.exported", "Audit exported"
     NOTIFICATIONS_SET = "user.notifications-set", "Notifications set"
+    NOTIFICATION_TESTED = "notification.tested", "Test notification"
     REFUSED = "refused", "Refused"
 
 
@@ -86,6 +90,10 @@ class Event(models.Model):
     @property
     def label(self) -> str:
         return Act(self.action).label if self.action in Act.values else self.action
+
+    @property
+    def why(self) -> str:
+        return str(self.details.get("reason") or self.details.get("comment") or "")
 
     def fields(self) -> dict[str, Any]:
         names = ("number", "actor", "source", "action", "cluster", "change", "summary", "details")

@@ -6,9 +6,11 @@ from functools import wraps
 from typing import Any, ParamSpec, TypeVar
 
 from django.db import transaction
+from django.http import HttpRequest, HttpResponse
 
 from queueadmin.audit.models import Act
-from queueadmin.audit.record import SYSTEM, record
+from queueadmin.audit.record import SYSTEM, record, record_rationed
+from queueadmin.audit.source import Handler, visit
 
 P = ParamSpec("P")
 R = TypeVar("R")
@@ -70,3 +72,16 @@ def action(function: Callable[P, R]) -> Callable[P, R]:
             _subject.reset(token)
 
     return run
+
+
+def note_refusals(get_response: Handler) -> Handler:
+    """Record what a signed-in person was forbidden before any action began, such as a page for admins."""
+
+    def middleware(request: HttpRequest) -> HttpResponse:
+        response, now = get_response(request), visit.get()
+        user = getattr(request, "user", None)
+        if response.status_code == 403 and now and not now.refusal_noted and user and user.is_authenticated:
+            record_rationed(Act.REFUSED, f"Not allowed: {request.method} {request.path[:200]}", by=user)
+        return response
+
+    return middleware

@@ -1,0 +1,125 @@
+"""Comparing revisions and reviews with the events that were recorded with them."""
+
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator
+from datetime import timedelta
+from typing import Any
+
+from django.apps import apps
+from django.db.models import F, Max
+
+from queueadmin.audit.chain import batches
+from queueadmin.audit.models import Act, Event
+from queueadmin.clusters.models import Cluster, Revision
+from queueadmin.clusters.revisions import ACTS
+
+Facts = dict[str, Any]
+Entries = Iterable[tuple[str, Facts]]
+
+VERDICTS = {Act.CHANGE_APPROVED.value: "approved", Act.CHANGES_ASKED.value: "changes_asked"}
+LAG = timedelta(minutes=2)
+"""How much older than its event a revision may be, where the event does not give the revision's time."""
+
+
+def revision_problems() -> Iterator[str]:
+    yield from _compare(_stored_revisions, _recorded_revisions)
+    clusters = Cluster.objects.annotate(newest=Max("revisions__number"), own=F("live__cluster"))
+    for pk, name, newest, own, live in clusters.values_list("pk", "name", "newest", "own", "live__number"):
+        if newest is not None and (own, live) != (pk, newest):
+            yield f"The live revision of {name} is not its newest, r{newest}."
+
+
+def review_problems() -> Iterator[str]:
+    return _compare(_stored_reviews, _recorded_reviews)
+
+
+def _compare(stored: Callable[[], Entries], recorded: Callable[[], Entries]) -> Iterator[str]:
+    """A row and its event are committed together. So whichever is read first, the other must be there afterwards."""
+    rows, events = _by_name(stored()), _by_name(recorded())
+    for name, facts in rows.items():
+        if name not in events:
+            yield f"{name} has no event: it was added behind queueadmin's back."
+        elif differing := [key for key, value in facts.items() if not _agrees(value, events[name][key])]:
+            yield f"{name} differs from its event in: {', '.join(differing)}."
+    if unmatched := [name for name in events if name not in rows]:
+        rows = _by_name(stored())
+        yield from (f"{name} is missing, though an event records it." for name in unmatched if name not in rows)
+
+
+def _agrees(stored: Any, recorded: Any) -> bool:
+    return bool(recorded(stored) if callable(recorded) else stored == recorded)
+
+
+def _by_name(entries: Entries) -> dict[str, Facts]:
+    """Someone can review one version twice."""
+    seen: Counter[str] = Counter()
+    found = {}
+    for name, facts in entries:
+        seen[name] += 1
+        found[name if seen[name] == 1 else f"{name} (no. {seen[name]})"] = facts
+    return found
+
+
+def _events(acts: Iterable[str]) -> Iterator[Event]:
+    for batch in batches(Event.objects.filter(action__in=acts).defer("canonical")):
+        yield from (event for event in batch if isinstance(event.details, dict))
+
+
+def _stored_revisions() -> Entries:
+    rows = Revision.objects.annotate(
+        name=F("cluster__name"), parent_name=F("parent__cluster__name"), parent_number=F("parent__number")
+    )
+    for row in rows.order_by("pk").iterator():
+        facts = {
+            "checksum": row.checksum,
+            "parent": (row.parent_name, row.parent_number) if row.parent_id else None,
+            "origin": row.origin,
+            "author": row.author,
+            "reason or summary": f"{row}: {row.reason} ({row.summary})",
+            "change": row.change,
+            "time": row.created,
+        }
+        yield f"Revision {row.number} of {row.name}", facts
+
+
+def _recorded_revisions() -> Entries:
+    origins = {act.value: origin for origin, act in ACTS.items()}
+    for event in _events(origins):
+        number = event.details.get("revision")
+        facts = {
+            "checksum": event.details.get("checksum"),
+            "parent": (event.cluster, number - 1) if isinstance(number, int) and number > 1 else None,
+            "origin": origins[event.action],
+            "author": event.actor,
+            "reason or summary": event.summary,
+            "change": event.change,
+            "time": _made_with(event),
+        }
+        yield f"Revision {number} of {event.cluster}", facts
+
+
+def _made_with(event: Event) -> Callable[[Any], bool]:
+    at, exact = event.at, event.details.get("created")
+    return lambda made: bool(made and at) and (made.isoformat() == exact if exact else at - LAG <= made <= at)
+
+
+def _stored_reviews() -> Entries:
+    # Looked up by name, since the app that holds reviews is built on this one.
+    rows = apps.get_model("changes", "Review").objects.order_by("pk")
+    columns = ("version__change", "version__number", "reviewer__username", "version__config", "verdict", "comment")
+    for change, version, reviewer, checksum, verdict, comment in rows.values_list(*columns).iterator():
+        yield _review(reviewer, change, version), {"checksum": checksum, "verdict": verdict, "comment": comment}
+
+
+def _recorded_reviews() -> Entries:
+    for event in _events(VERDICTS):
+        facts = {
+            "checksum": event.details.get("checksum"),
+            "verdict": VERDICTS[event.action],
+            "comment": event.details.get("comment", event.summary),
+        }
+        yield _review(event.actor, event.change, event.details.get("version")), facts
+
+
+def _review(reviewer: str, change: object, version: object) -> str:
+    return f"The review by {reviewer} of version {version} of change {change}"

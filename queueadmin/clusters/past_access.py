@@ -1,0 +1,191 @@
+"""Who could submit to a queue on a day."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from datetime import UTC, date, datetime, time, timedelta, tzinfo
+from itertools import pairwise
+
+from django.db import models
+
+from queueadmin import clock
+from queueadmin.audit.models import Act, Event
+from queueadmin.audit.refusals import Invalid
+from queueadmin.clusters.judging import judge
+from queueadmin.clusters.models import Cluster, Origin, Revision, Touch
+from queueadmin.clusters.queries import revision_at
+from queueadmin.core.catalogue import Type
+from queueadmin.core.document import Document, QueueId
+from queueadmin.core.findings import Unreadable
+from queueadmin.core.scheduler import Principals
+
+NOBODY = Principals()
+ONE_LOOK = timedelta(seconds=5)
+"""A revision seen loaded this soon after it was found was loaded when it was found."""
+
+
+class Standing(models.TextChoices):
+    OPEN = "open", "Open"
+    PARENT = "parent", "A parent: applications run in the queues below it"
+    STOPPED = "stopped", "Stopped: it took no new applications"
+    MISSING = "missing", "Not in the config"
+    UNREADABLE = "unreadable", "The config cannot be read"
+
+
+@dataclass(frozen=True)
+class Reading:
+    """What one revision says of the queue."""
+
+    revision: Revision
+    standing: Standing
+    queue: QueueId | None = None
+    submit: Principals = NOBODY
+    caveats: tuple[str, ...] = ()
+    set_by: Revision | None = None
+    """The last revision that changed its existence, state or ACLs, or those of a queue above it."""
+
+
+@dataclass(frozen=True)
+class Period:
+    start: datetime
+    end: datetime
+    stored: Reading
+    loaded: bool
+    otherwise: list[Reading]
+    """When the stored revision is not known to be loaded: the others that the scheduler may have been running."""
+
+
+@dataclass(frozen=True)
+class Day:
+    date: date
+    zone: str
+    periods: list[Period]
+    submit: Principals
+    """Whoever could submit at some time of the day, by any revision that may have been running."""
+    caveats: list[str]
+
+
+def access_on(cluster: Cluster, day: date, zone: tzinfo, queue: str, partition: str = "") -> Day:
+    """`queue` is a full path, or an ending of one that only one queue has."""
+    if not 1970 < day.year < 9999 or (start := _midnight(day, zone)) > clock.now():
+        raise Invalid(f"{day} is not a day that the history can hold. Choose today or an earlier one.")
+    end = min(_midnight(day + timedelta(days=1), zone), clock.now())
+    later = cluster.revisions.filter(created__gt=start, created__lt=end).order_by("number")
+    revisions = [each for each in (revision_at(cluster, start), *later) if each]
+    if not revisions:
+        raise Invalid(f"The history of {cluster} begins after {day}.")
+    question = _Question(cluster, queue.strip(), partition)
+    edges = pairwise([*(max(start, each.created) for each in revisions), end])
+    periods = [part for each, edge in zip(revisions, edges, strict=True) for part in question.periods(each, *edge)]
+    readings = [reading for period in periods for reading in (period.stored, *period.otherwise)]
+    submit = Principals(
+        frozenset().union(*(each.submit.users for each in readings)),
+        frozenset().union(*(each.submit.groups for each in readings)),
+    )
+    if any(each.submit.everyone for each in readings):
+        submit = Principals(everyone=True)
+    caveats = [*(caveat for each in readings for caveat in each.caveats), *_caveats(cluster, start, periods, submit)]
+    return Day(day, str(zone), periods, submit, list(dict.fromkeys(caveats)))
+
+
+def _midnight(day: date, zone: tzinfo) -> datetime:
+    return datetime.combine(day, time.min, zone).astimezone(UTC)
+
+
+def _caveats(cluster: Cluster, start: datetime, periods: list[Period], submit: Principals) -> Iterator[str]:
+    if periods[0].start > start:
+        yield "The history begins during this day. Nothing is known of the hours before."
+    if cluster.offline:
+        yield f"{cluster} is offline, so it is not known what its scheduler had loaded."
+    for revision in (period.stored.revision for period in periods if period.start > start):
+        if revision.origin == Origin.OUTSIDE:
+            yield f"{revision} is an outside edit. Its time is when it was found, and it was made some time before."
+    if cluster.environment.site:
+        yield "Settings outside the queue file, such as whether ACLs are on, are taken as last observed."
+    if submit.groups:
+        yield "Who was in each group on that day is not recorded here. Ask your directory."
+
+
+class _Question:
+    def __init__(self, cluster: Cluster, name: str, partition: str) -> None:
+        self.cluster, self.name, self.partition = cluster, name, partition
+        self.readings: dict[int, Reading] = {}
+
+    def periods(self, revision: Revision, start: datetime, end: datetime) -> Iterator[Period]:
+        stored = self.read(revision)
+        if self.cluster.offline:
+            yield Period(start, end, stored, False, [])
+            return
+        loaded = min(max(start, self._loaded_at(revision) or end), end)
+        if loaded > start:
+            yield Period(start, loaded, stored, False, [self.read(each) for each in self._before(revision)])
+        if loaded < end:
+            yield Period(loaded, end, stored, True, [])
+
+    def _loaded_at(self, revision: Revision) -> datetime | None:
+        if revision.origin == Origin.ROLLOUT:
+            return revision.created
+        seen = Event.objects.filter(
+            cluster=self.cluster.name, action=Act.SEEN_LOADED, details__revision=revision.number
+        )
+        if event := seen.last():
+            return revision.created if event.at - revision.created < ONE_LOOK else event.at
+        return None
+
+    def _before(self, revision: Revision) -> Iterator[Revision]:
+        """Back to the last one that is known to have been loaded."""
+        while revision.parent:
+            yield (revision := revision.parent)
+            if self._loaded_at(revision):
+                return
+
+    def read(self, revision: Revision) -> Reading:
+        if revision.number not in self.readings:
+            self.readings[revision.number] = self._read(revision)
+        return self.readings[revision.number]
+
+    def _read(self, revision: Revision) -> Reading:
+        try:
+            judged = judge(self.cluster, revision.checksum, now=False)
+        except Unreadable:
+            return Reading(revision, Standing.UNREADABLE)
+        document, access = judged.document, judged.scheduler.access(judged.document, judged.environment)
+        queue = self._find(document, self.name)
+        if queue is None:
+            above = self._find(document, self.name.rpartition(".")[0])
+            caveat = f"If the scheduler created the queue by itself, those who could submit to {above} could use it."
+            return Reading(revision, Standing.MISSING, caveats=(caveat,) if above else ())
+        if queue not in access:
+            return Reading(revision, Standing.UNREADABLE, queue)
+        line = list(_upwards(document, queue))
+        standing = Standing.PARENT if document.queues[queue].children else Standing.OPEN
+        found = Reading(
+            revision, standing, queue, access[queue].submit, access[queue].caveats, self._set_by(revision, line)
+        )
+        if judged.verdict.stopped.isdisjoint(line):
+            return found
+        return replace(found, standing=Standing.STOPPED, submit=NOBODY)
+
+    def _find(self, document: Document, name: str) -> QueueId | None:
+        queues = [queue for queue in document.queues if queue.path and self.partition in ("", queue.partition)]
+        found = [queue for queue in queues if queue.path == name] or [
+            queue for queue in queues if f".{queue.path}".casefold().endswith(f".{name}".casefold())
+        ]
+        if len(found) > 1:
+            names = ", ".join(map(str, found[:5]))
+            raise Invalid(f"Several queues are called {name}: {names}. Give the full path, and the partition.")
+        return found[0] if found else None
+
+    def _set_by(self, revision: Revision, line: list[QueueId]) -> Revision:
+        scheduler = self.cluster.scheduler
+        keys = ["", scheduler.stop_key or "", *(spec.key for spec in scheduler.catalogue() if spec.type == Type.ACL)]
+        touches = Touch.objects.filter(
+            partition=line[0].partition, queue__in=[each.path for each in line], key__in=keys
+        )
+        earlier = self.cluster.revisions.filter(number__lte=revision.number)
+        return earlier.filter(pk__in=touches.values("revision")).first() or earlier.get(parent=None)
+
+
+def _upwards(document: Document, queue: QueueId | None) -> Iterator[QueueId]:
+    while queue and queue.path:
+        yield queue
+        queue = document.queues[queue].parent
