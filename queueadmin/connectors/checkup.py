@@ -48,7 +48,9 @@ def _copies(stored: Stored) -> Iterator[Diagnosis]:
             yield Diagnosis(subject, copy.problem or "It cannot be read.")
         elif copy.content != stored.content:
             sums = f"{checksum(copy.content)[:8]}, not {checksum(stored.content)[:8]}"
-            advice = "A restart or a failover would load it. If the stored config is the right one, refresh the cluster."
+            advice = (
+                "A restart or a failover would load it. If the stored config is the right one, refresh the cluster."
+            )
             yield Diagnosis(subject, f"It differs from the stored config: {sums}.", advice)
         else:
             yield Diagnosis(subject)

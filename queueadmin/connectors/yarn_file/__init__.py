@@ -1,1 +1,1 @@
-"""A capacity-scheduler.xml on this machine, loaded by commands."""
+"""A capacity-scheduler.xml on each ResourceManager's host, loaded by commands."""

@@ -1,111 +1,96 @@
-"""Writes the file, runs the configured commands and reads the ResourceManager's REST API."""
+"""Writes the file and runs the configured commands, on this machine or over SSH."""
 
-import contextlib
-import time
-from collections.abc import Iterator, Mapping
-from dataclasses import replace
-from pathlib import Path
-from typing import Annotated
+from collections.abc import Iterator
 
-import msgspec
-
-from queueadmin.connectors import commands, files, groups
-from queueadmin.connectors.base import Connector, Options, Refused, Stored, Unknown, Unreachable
+from queueadmin.connectors.base import Diagnosis, Mode, Stored, Target, Unreachable
+from queueadmin.connectors.commands import Command, Completed
 from queueadmin.connectors.deadline import Deadline
-from queueadmin.connectors.http import check_url
-from queueadmin.connectors.yarn_file import rmadmin
-from queueadmin.connectors.yarn_rest.reader import Reader
-from queueadmin.core.snapshot import Snapshot
-
-Command = Annotated[tuple[str, ...], msgspec.Meta(min_length=1)]
-POLL_SECONDS = 0.5
-LOOK_SECONDS = 10
-
-
-class YarnFileOptions(Options, frozen=True, kw_only=True):
-    url: str
-    file: str
-    refresh_command: Command
-    restart_command: Command | None = None
-    groups_command: Command | None = None
-    user: str = ""
-    """Sent as `user.name`, for a ResourceManager with simple authentication."""
-
-    def __post_init__(self) -> None:
-        check_url(self.url)
-        if not Path(self.file).is_absolute() or "\0" in self.file:
-            raise ValueError("file must be an absolute path")
+from queueadmin.connectors.diagnosing import tried
+from queueadmin.connectors.places import Local, Place
+from queueadmin.connectors.yarn_file import copies, rmadmin
+from queueadmin.connectors.yarn_file.options import Machine, YarnFileOptions
+from queueadmin.connectors.yarn_rest.connector import YarnConnector
+from queueadmin.connectors.yarn_rest.managers import Manager
+from queueadmin.connectors.yarn_rest.restarting import Attempt
 
 
-class YarnFile(Connector[YarnFileOptions]):
+class YarnFile(YarnConnector[YarnFileOptions]):
     options_type = YarnFileOptions
-    kinds = ("yarn",)
+
+    def __init__(self, options: YarnFileOptions, target: Target) -> None:
+        super().__init__(options, target)
+        self._machines = options.machines()
 
     @property
     def can_restart(self) -> bool:
-        return self.options.restart_command is not None
+        return all(machine.restart_command for machine in self._machines)
 
     def read(self) -> Stored:
-        return Stored(files.read(Path(self.options.file), Deadline(self.options.timeout)))
+        deadline = Deadline(self.options.timeout)
+        first, *others = self._machines
+        if not others:
+            return Stored(first.file_place.read(first.file, deadline))
+        found = copies.read(self._machines, deadline.within(deadline.left * 2 / 3))
+        contents = {copy.host: copy.content for copy in found if copy.content is not None}
+        if not contents:
+            raise Unreachable(" ".join(copy.problem for copy in found))
+        # With no active one, as when a file stops them all from starting, it must still be possible to replace it.
+        leading = next(iter(contents))
+        if len(set(contents.values())) > 1:
+            active = (each.manager.name for each in self.managers.look(deadline) if each.active)
+            leading = next((name for name in active if name in contents), leading)
+        return Stored(contents[leading], copies=found)
 
     def write(self, content: bytes, expected: Stored) -> None:
-        files.replace(Path(self.options.file), content, expected.content, Deadline(self.options.timeout))
+        deadline = Deadline(self.options.timeout)
+        first, *others = self._machines
+        if others:
+            copies.write(self._machines, content, expected, deadline)
+        else:
+            first.file_place.replace(first.file, content, expected.content, deadline)
 
     def refresh(self) -> None:
-        done = commands.run(self.options.refresh_command, "refresh command", Deadline(self.options.timeout))
+        deadline = Deadline(self.options.timeout)
+        machine = self._machine(self.managers.active(deadline))
+        if len(self._machines) > 1:
+            # Had a write left this host out, the refresh would succeed on the wrong file.
+            machine.file_place.read(machine.file, deadline)
+        done = self._run(self._refresh_place(machine), machine.refresh_command, "refresh", deadline)
         if done.status:
             raise rmadmin.failure(done)
 
-    def restart(self) -> None:
-        if self.options.restart_command is None:
-            raise Unreachable("This cluster has no restart_command in clusters.toml.")
-        deadline = Deadline(self.options.restart_timeout)
-        with self._reader() as reader:
-            before = _started_before(reader, deadline)
-            done = commands.run(self.options.restart_command, "restart command", deadline)
-            # A command that failed has given up, so there is little to wait for.
-            _await_new_process(reader, before, done, deadline.within(LOOK_SECONDS) if done.status else deadline)
+    def restart_one(self, manager: Manager, deadline: Deadline) -> Attempt:
+        machine = self._machine(manager)
+        return Attempt.of(self._run(machine.command_place, machine.restart_command, "restart", deadline))
 
-    def observe(self, users: frozenset[str] = frozenset()) -> Snapshot:
-        deadline = Deadline(self.options.timeout)
-        with self._reader() as reader:
-            snapshot = reader.snapshot(deadline)
-        snapshot = replace(snapshot, notices=(*snapshot.notices, *_notices(snapshot.site or {})))
-        if self.options.groups_command is None:
-            return snapshot
-        everyone = users | {application.user for application in snapshot.applications}
-        known, notice = groups.look_up(self.options.groups_command, everyone, deadline)
-        return replace(snapshot, groups=known, notices=(*snapshot.notices, notice) if notice else snapshot.notices)
+    def diagnose(self) -> Iterator[Diagnosis]:
+        yield from super().diagnose()
+        for machine in self._machines:
+            yield from self._diagnose(machine)
 
-    def _reader(self) -> Reader:
-        return Reader(self.options.url, self.options.user)
+    def _diagnose(self, machine: Machine) -> Iterator[Diagnosis]:
+        name, seconds = machine.manager.name, self.options.timeout
+        yield (read := tried(f"Reading the file of {name}", machine.file_place.read, machine.file, Deadline(seconds)))
+        if read.problem or self.options.mode != Mode.AUTOMATIC:
+            return
+        yield tried(
+            f"Replacing the file of {name}", machine.file_place.check_replaceable, machine.file, Deadline(seconds)
+        )
+        for key, place, command in (
+            ("refresh_command", self._refresh_place(machine), machine.refresh_command),
+            ("restart_command", machine.command_place, machine.restart_command),
+        ):
+            if command:
+                yield tried(f"{key} of {name}", place.check_command, command, Deadline(seconds))
 
+    def _machine(self, manager: Manager) -> Machine:
+        return next(machine for machine in self._machines if machine.manager == manager)
 
-def _started_before(reader: Reader, deadline: Deadline) -> int:
-    """A time that the running process, if there is one, did not start after. In milliseconds."""
-    with contextlib.suppress(Unreachable):
-        return int(reader.status(deadline.within(LOOK_SECONDS)).started)
-    # It may only be slow, so a later answer need not come from a new process.
-    return int(time.time() * 1000)
+    def _refresh_place(self, machine: Machine) -> Place:
+        return Local() if self.options.refresh_locally else machine.command_place
 
-
-def _await_new_process(reader: Reader, before: int, done: commands.Completed, deadline: Deadline) -> None:
-    outcome: Exception = Unknown(f"No time was left to see the ResourceManager. The restart command {done.summary}")
-    for _ in deadline.ticks(POLL_SECONDS):
-        try:
-            status = reader.active_status(deadline.within(LOOK_SECONDS))
-        except Unreachable as error:
-            if deadline.left or isinstance(outcome, Unknown):
-                outcome = Refused(f"The ResourceManager did not come back. {error} The restart command {done.summary}")
-        else:
-            if int(status.started) > before:
-                return
-            outcome = Unreachable(f"The ResourceManager was not restarted. The restart command {done.summary}")
-    raise outcome
-
-
-def _notices(site: Mapping[str, str]) -> Iterator[str]:
-    if (store := site.get("yarn.scheduler.configuration.store.class", "file").strip()) != "file":
-        yield f"This ResourceManager keeps its queues in a {store} store. It ignores the file and refuses a refresh."
-    if site.get("yarn.resourcemanager.ha.enabled", "").strip().lower() == "true":
-        yield "This ResourceManager has a standby, whose file is not written. A failover loads that file."
+    def _run(self, place: Place, command: Command | None, verb: str, deadline: Deadline) -> Completed:
+        if command is None:
+            raise Unreachable(f"This cluster has no {verb}_command in clusters.toml.")
+        variables = self.managers.variables(deadline) if isinstance(place, Local) else None
+        return place.run(command, f"{verb} command", deadline, variables)

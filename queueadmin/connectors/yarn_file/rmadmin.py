@@ -4,9 +4,9 @@ import re
 
 from queueadmin.connectors.base import ConnectorError, Refused, Unknown, Unreachable
 from queueadmin.connectors.commands import Completed
+from queueadmin.connectors.yarn_rest.reader import WRAPPERS
 
 REASON = re.compile(r"^refreshQueues: (.*(?:\n(?![\t\n]|Caused by: ).+)*)", re.MULTILINE)
-WRAPPERS = re.compile(r"^(?:(?:java\.io\.IOException|org\.apache\.hadoop\.[\w.]+): |Failed to re-init queues ?: )+")
 NOT_DELIVERED = re.compile(
     r"ConnectException|ConnectTimeoutException|UnknownHostException|NoRouteToHostException|StandbyException"
     r"|Client cannot authenticate|GSS initiate failed|doesn't have permission to call|AuthorizationException"

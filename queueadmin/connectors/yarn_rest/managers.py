@@ -18,6 +18,7 @@ from queueadmin.core.snapshot import Host, Snapshot
 LOOK_SECONDS = 10
 TAKEOVER_PAUSES = (1, 2, 3, 4)
 STORE = "yarn.scheduler.configuration.store.class"
+NOT_MUTABLE = f"This ResourceManager reads its queues from a file. Use the yarn-file connector, or set {STORE}."
 
 
 @dataclass(frozen=True)
@@ -131,7 +132,7 @@ class Managers:
         if (store != "file") == self._mutable_store:
             return ""
         if self._mutable_store:
-            return f"This ResourceManager reads its queues from a file. Use the yarn-file connector, or set {STORE}."
+            return NOT_MUTABLE
         return (
             f"This ResourceManager keeps its queues in a {store} store. It ignores the file and refuses a refresh. "
             "Use the yarn-mutation connector."

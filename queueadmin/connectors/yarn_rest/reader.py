@@ -1,5 +1,6 @@
 """What one ResourceManager says about itself."""
 
+import re
 import time
 from collections import Counter
 from collections.abc import Iterator, Mapping
@@ -22,6 +23,7 @@ UNFINISHED = "NEW,NEW_SAVING,SUBMITTED,ACCEPTED,RUNNING"
 FINISHED = "FINISHED,FAILED,KILLED"
 RECENT_APPLICATIONS = 500
 RECENT_SECONDS = 24 * 3600
+WRAPPERS = re.compile(r"^(?:(?:java\.io\.IOException|org\.apache\.hadoop\.[\w.]+): |Failed to re-init queues ?: )+")
 BE_AN_ADMIN = "Set user, or the Kerberos principal, to someone in yarn.admin.acl."
 
 

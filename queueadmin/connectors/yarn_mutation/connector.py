@@ -1,0 +1,100 @@
+"""Sends the keys that differ to the scheduler configuration mutation API, and reads them back."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import replace
+
+from queueadmin.connectors.base import Diagnosis, Moved, Stored, Unknown, Unreachable
+from queueadmin.connectors.deadline import Deadline
+from queueadmin.connectors.diagnosing import tried
+from queueadmin.connectors.yarn_mutation import store
+from queueadmin.connectors.yarn_rest.connector import YarnConnector
+from queueadmin.connectors.yarn_rest.managers import STORE
+from queueadmin.connectors.yarn_rest.options import YarnOptions
+from queueadmin.connectors.yarn_rest.reader import Reader
+from queueadmin.core.diff import diff
+from queueadmin.core.findings import Unreadable
+from queueadmin.core.snapshot import Snapshot
+from queueadmin.schedulers.yarn.document import YarnDocument
+
+
+class YarnMutation(YarnConnector[YarnOptions]):
+    options_type = YarnOptions
+    keeps_text = False
+    mutable_store = True
+
+    @property
+    def can_restart(self) -> bool:
+        """A stored key that stopped the start could not be taken back, as the API would be down."""
+        return False
+
+    def read(self) -> Stored:
+        deadline = Deadline(self.options.timeout)
+        with self._reader(deadline) as reader:
+            contents = store.read(reader, deadline)
+        return Stored(contents.xml, str(contents.version))
+
+    def write(self, content: bytes, expected: Stored) -> None:
+        wanted, deadline = _values(content), Deadline(self.options.timeout)
+        with self._reader(deadline) as reader:
+            before = store.read(reader, deadline)
+            # A store in memory counts from 1 again after a restart, so the version alone is no proof.
+            if str(before.version) != expected.token or not _mean_the_same(before.xml, expected.content):
+                raise Moved("The store was changed by someone else since it was read. Nothing was written.")
+            store.update(reader, _changes(before.values, wanted), deadline)
+            try:
+                after = store.read(reader, deadline)
+            except Unreachable as error:
+                raise Unknown(f"The change was accepted, but could not be read back. {error}") from error
+        if after.version != before.version + 1:
+            raise Unknown(
+                f"The store went from version {before.version} to {after.version}, so someone else wrote to it at "
+                "the same moment. A key that both changed holds the later value."
+            )
+        if missed := sorted(_changes(after.values, wanted)):
+            raise Unknown(f"The change was accepted, but the store differs from it in {', '.join(missed[:5])}.")
+
+    def refresh(self) -> None:
+        """A write has loaded already. After a refused one, this is what takes away its half applied parts."""
+        deadline = Deadline(self.options.timeout)
+        with self._reader(deadline) as reader:
+            store.update(reader, {}, deadline)
+
+    def observe(self, users: frozenset[str] = frozenset()) -> Snapshot:
+        snapshot = super().observe(users)
+        return replace(snapshot, notices=(*snapshot.notices, *_notices(snapshot)))
+
+    def diagnose(self) -> Iterator[Diagnosis]:
+        yield from super().diagnose()
+        yield tried("Reading the store as an admin", self.read)
+
+    def _reader(self, deadline: Deadline) -> Reader:
+        return self.managers.reader(self.managers.active(deadline))
+
+
+def _values(content: bytes) -> dict[str, str]:
+    try:
+        document = YarnDocument(content)
+    except Unreadable as error:
+        raise Unreachable(f"A store takes only a config that can be read as keys and values. {error}") from error
+    if document.markup.unchecked:
+        raise Unreachable(f"A store takes only plain keys and values. {document.unchecked[0].message}")
+    return {name: str(setting.value) for name, setting in document.properties.items() if setting.value}
+
+
+def _changes(old: Mapping[str, str], new: Mapping[str, str]) -> dict[str, str | None]:
+    return {key: new.get(key) for key in {**old, **new} if old.get(key) != new.get(key)}
+
+
+def _mean_the_same(one: bytes, other: bytes) -> bool:
+    try:
+        return one == other or not diff(YarnDocument(one), YarnDocument(other))
+    except Unreadable:
+        return False
+
+
+def _notices(snapshot: Snapshot) -> Iterator[str]:
+    kind = (snapshot.site or {}).get(STORE, "").strip()
+    if kind == "memory":
+        yield "This ResourceManager's store is in memory. A restart or a failover loses every change made to it."
+    if kind == "leveldb" and snapshot.hosts:
+        yield "Each ResourceManager has a leveldb store of its own, so a failover loads other queues. Use the zk store."
