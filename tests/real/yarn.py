@@ -63,6 +63,16 @@ def wait_until(condition, what, seconds=120):
     raise TimeoutError(f"Waited {seconds} s for {what}.")
 
 
+def free_addresses(count):
+    # Imported here, as the restart command runs this file with no package around it.
+    from tests.real.needs import free_port
+
+    ports = set()
+    while len(ports) < count:
+        ports.add(free_port())
+    return iter([f"127.0.0.1:{port}" for port in ports])
+
+
 def build(version, cache):
     """The folder that holds this version's jars and the compiled application master."""
     digest = hashlib.sha256(b"".join(path.read_bytes() for path in sorted(SOURCES.iterdir()))).hexdigest()[:12]
@@ -131,32 +141,35 @@ def _client(url):
     return httpx2.Client(base_url=base, params={"user.name": ADMIN}, cookies=no_cookies, trust_env=False, timeout=30)
 
 
+def _role(client):
+    return client.get("info").raise_for_status().json()["clusterInfo"]["haState"]
+
+
 def _start_manager(manager, client):
-    def active():
+    def ready():
         manager.require_alive()
-        return client.get("info").raise_for_status().json()["clusterInfo"]["haState"] == "ACTIVE"
+        return _role(client) in ("ACTIVE", "STANDBY")
 
     manager.log.write_bytes(b"")
     manager.start()
-    wait_until(active, "the ResourceManager")
+    wait_until(ready, "the ResourceManager")
 
 
 class ResourceManager:
     """`site` adds to yarn-site.xml or overrides it. The node has 8 GB and 8 cores, and carries `label`, if given."""
 
-    def __init__(self, folder, config, version="3.4.2", site=None, label=""):
-        # Imported here, as the restart command runs this file with no package around it.
-        from tests.real.needs import CACHE, free_port
+    java_options = ()
 
+    def __init__(self, folder, config, version="3.4.2", site=None, label="", node=True):
+        from tests.real.needs import CACHE
+
+        self.has_node = node
         self.folder, self.version, self.label = Path(folder).resolve(), version, label
         self.file = self.folder / "conf" / "capacity-scheduler.xml"
         self.file.parent.mkdir(parents=True, exist_ok=True)
         self.file.write_bytes(config)
         self._home = build(version, CACHE)
-        ports = set()
-        while len(ports) < 10:
-            ports.add(free_port())
-        settings = self._site(iter(f"127.0.0.1:{port}" for port in ports)) | (site or {})
+        self.settings = settings = self._site(free_addresses(10)) | (site or {})
         self.url = f"http://{settings['yarn.resourcemanager.webapp.address']}"
         (self.folder / "url").write_text(self.url)
         self.file.with_name("yarn-site.xml").write_bytes(xml(settings))
@@ -214,6 +227,7 @@ class ResourceManager:
             f"-Xmx{heap}",
             f"-Djava.io.tmpdir={self.folder}",
             *JAVA_OPTIONS,
+            *self.java_options,
             "-cp",
             path,
             main,
@@ -222,11 +236,13 @@ class ResourceManager:
     def _rmadmin(self, *arguments):
         # By default a client keeps trying a ResourceManager that is down for about 20 minutes.
         impatient = ["-Dyarn.resourcemanager.connect.max-wait.ms=2000", "-Dipc.client.connect.max.retries=0"]
+        impatient += ["-Dyarn.client.failover-max-attempts=4", "-Dyarn.client.failover-sleep-max-ms=500"]
         return [*self._java(f"{PACKAGE}.client.cli.RMAdminCLI"), *impatient, *arguments]
 
     def __enter__(self):
         try:
-            self._node.start()
+            if self.has_node:
+                self._node.start()
             self.start()
             if self.label:
                 self._post("add-node-labels", {"nodeLabelInfo": [{"name": self.label}]})
@@ -252,6 +268,9 @@ class ResourceManager:
             "restart_command": [sys.executable, __file__, str(self.folder)],
         }
 
+    def mutation_table(self):
+        return {"type": "yarn-mutation", "url": self.url, "user": ADMIN}
+
     def refresh(self):
         """Raises RuntimeError with the scheduler's reason."""
         done = subprocess.run(self._rmadmin("-refreshQueues"), capture_output=True, text=True, timeout=120)
@@ -264,7 +283,8 @@ class ResourceManager:
 
     def start(self):
         _start_manager(self._manager, self._client)
-        self.wait_for_node()
+        if self.has_node:
+            self.wait_for_node()
 
     def wait_for_node(self):
         def joined():
@@ -318,6 +338,9 @@ class ResourceManager:
         walk(self._get("scheduler")["scheduler"]["schedulerInfo"], "root")
         return found
 
+    def role(self):
+        return _role(self._client)
+
     def started(self):
         """When the JVM started, in milliseconds."""
         answer = self._client.get(f"{self.url}/jmx", params={"qry": "java.lang:type=Runtime"})
@@ -329,6 +352,14 @@ class ResourceManager:
 
     def _post(self, path, body, user=ADMIN, **parameters):
         return self._client.post(path, json=body, params={"user.name": user, **parameters}).raise_for_status()
+
+
+def mutable_store(folder):
+    """Site settings that keep the queues in a store."""
+    return {
+        "yarn.scheduler.configuration.store.class": "fs",
+        "yarn.scheduler.configuration.fs.path": (Path(folder).resolve() / "store").as_uri(),
+    }
 
 
 def restart(folder):
