@@ -250,7 +250,7 @@ class Observation(models.Model):
     failures = models.PositiveIntegerField(default=0)
     """How many polls in a row have failed."""
     odd_copies = models.JSONField(default=dict)
-    """By host: the `checksum` of a copy that is not the active host's, or an empty one and the `problem` of reading it."""
+    """By host: the `checksum` and `problem` of a copy that differs. One that cannot be read has no checksum."""
     announced = models.CharField(max_length=64, blank=True)
     """The checksum of the config that was last announced as stored but not loaded, while that lasts."""
 

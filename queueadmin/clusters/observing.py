@@ -1,46 +1,83 @@
 """Asking a cluster what it stores and what it runs."""
 
+import logging
 from collections.abc import Iterator
 from datetime import timedelta
 
 from django.conf import settings
-from django.db import transaction
+from django.db import connection, transaction
 
 from queueadmin import clock
+from queueadmin.audit.models import Act
+from queueadmin.audit.record import record
 from queueadmin.clusters.access import lock_cluster
+from queueadmin.clusters.copies import note_copies, note_restarts
 from queueadmin.clusters.inventory import connector_for
 from queueadmin.clusters.judging import disproved, judge
 from queueadmin.clusters.models import Blob, Cluster, Observation, Revision
-from queueadmin.clusters.revisions import note_stored
+from queueadmin.clusters.revisions import note_loaded, note_stored
 from queueadmin.clusters.usage import take_sample
-from queueadmin.connectors.base import ConnectorError
+from queueadmin.connectors.base import ConnectorError, Stored
 from queueadmin.core.diff import diff
 from queueadmin.core.findings import Severity, Unreadable, of_severity
 from queueadmin.core.snapshot import Snapshot
 
+MAX_DOUBLINGS = 3
+
+logger = logging.getLogger(__name__)
+
 
 def poll(cluster_id: int) -> None:
     before = Cluster.objects.select_related("live").get(pk=cluster_id)
-    stored, snapshot, problem = None, None, ""
-    if before.writer is None:
-        try:
-            stored = connector_for(before).read_as(known_texts(before))
-            snapshot = observe(before)
-        except ConnectorError as error:
-            problem = str(error)
+    stored, snapshot, problem = (None, None, "") if before.writer is not None else _ask(before)
     with transaction.atomic():
         cluster = lock_cluster(cluster_id)
-        cluster.poll_due = clock.now() + timedelta(seconds=settings.POLL_SECONDS)
+        failures = cluster.observed.failures
+        pause = settings.POLL_SECONDS * 2 ** min(failures if problem else 0, MAX_DOUBLINGS)
+        cluster.poll_due = clock.now() + timedelta(seconds=pause)
         cluster.save(update_fields=["poll_due"])
         if before.writer is not None or (cluster.lease, cluster.live_id) != (before.lease, before.live_id):
             return  # What was read may be a rollout's own half-done work.
         if stored:
             note_stored(cluster, stored.content)
+            note_copies(cluster, stored)
         if snapshot:
+            differed = bool(cluster.observed.mismatches)
             weigh_snapshot(cluster, snapshot)
             take_sample(cluster, snapshot, clock.now())
+            _announce_unloaded(cluster, differed)
         else:
-            Observation.objects.update_or_create(cluster=cluster, defaults={"error": problem})
+            Observation.objects.update_or_create(cluster=cluster, defaults={"error": problem, "failures": failures + 1})
+
+
+def _ask(cluster: Cluster) -> tuple[Stored | None, Snapshot | None, str]:
+    stored = None
+    try:
+        connector, users = connector_for(cluster), _users(cluster)
+        known = [] if connector.keeps_text else list(known_texts(cluster))
+        if not connection.in_atomic_block:
+            connection.close()  # Or clusters that hang would use up the database's connections.
+        stored = connector.read_as(known)
+        return stored, connector.observe(users), ""
+    except ConnectorError as error:
+        return stored, None, str(error)
+    except Exception:
+        logger.exception("The poll of %s broke off", cluster)
+        return stored, None, "queueadmin itself failed while reading it; the server's log has the details."
+
+
+def _announce_unloaded(cluster: Cluster, differed: bool) -> None:
+    """Only from the second poll on: whoever stores a config is usually about to load it."""
+    assert cluster.live
+    observed = cluster.observed
+    state = cluster.live.checksum if observed.mismatches and differed else ""
+    if state == observed.announced:
+        return
+    observed.announced = state
+    observed.save(update_fields=["announced"])
+    if state:
+        summary = f"{cluster.live} is stored but not loaded. {' '.join(observed.mismatches[:3])}"
+        record(Act.DRIFT_FOUND, summary, cluster=cluster, kind="not_loaded", revision=cluster.live.number)
 
 
 def known_texts(cluster: Cluster, *checksums: str | None) -> Iterator[bytes]:
@@ -50,10 +87,12 @@ def known_texts(cluster: Cluster, *checksums: str | None) -> Iterator[bytes]:
 
 
 def observe(cluster: Cluster) -> Snapshot:
-    users: frozenset[str] = frozenset()
-    if cluster.live and (document := cluster.readable(cluster.live.checksum)):
-        users = cluster.scheduler.principals(document).users
-    return connector_for(cluster).observe(users)
+    return connector_for(cluster).observe(_users(cluster))
+
+
+def _users(cluster: Cluster) -> frozenset[str]:
+    document = cluster.readable(cluster.live.checksum) if cluster.live else None
+    return cluster.scheduler.principals(document).users if document else frozenset()
 
 
 def note_snapshot(cluster: Cluster, snapshot: Snapshot) -> None:
@@ -64,6 +103,7 @@ def note_snapshot(cluster: Cluster, snapshot: Snapshot) -> None:
     observation.mismatches = mismatches(cluster, cluster.live, snapshot)
     observation.save()
     cluster.observed = observation
+    note_restarts(cluster, snapshot)
 
 
 def weigh_snapshot(cluster: Cluster, snapshot: Snapshot) -> None:
@@ -76,8 +116,7 @@ def weigh_snapshot(cluster: Cluster, snapshot: Snapshot) -> None:
     restarted = bool(earlier.snapshot and earlier.snapshot.started != snapshot.started)
     started_on_it = restarted and earlier.at is not None and cluster.live.created <= earlier.at
     if started_on_it or snapshot.checksum or _shows_in_tree(cluster, snapshot):
-        cluster.verified = cluster.live
-        cluster.save(update_fields=["verified"])
+        note_loaded(cluster)
 
 
 def mismatches(cluster: Cluster, revision: Revision, snapshot: Snapshot) -> list[str]:

@@ -1,8 +1,12 @@
 """Adding to a cluster's history."""
 
+from datetime import datetime
+
 from queueadmin import clock
+from queueadmin.audit.edits import edit_details
 from queueadmin.audit.models import Act
 from queueadmin.audit.record import SYSTEM, record
+from queueadmin.clusters.drift import note_drift
 from queueadmin.clusters.models import Blob, Cluster, Origin, Revision, Touch
 from queueadmin.core import diff
 from queueadmin.core.document import checksum
@@ -12,7 +16,14 @@ ACTS = {Origin.IMPORT: Act.IMPORTED, Origin.ROLLOUT: Act.ROLLED_OUT, Origin.OUTS
 
 
 def add_revision(
-    cluster: Cluster, data: bytes, *, origin: Origin, author: object, reason: str, change: int | None = None
+    cluster: Cluster,
+    data: bytes,
+    *,
+    origin: Origin,
+    author: object,
+    reason: str,
+    change: int | None = None,
+    created: datetime | None = None,
 ) -> Revision:
     """Make these bytes the live revision. The caller holds the cluster's lock."""
     parent, config = cluster.live, Blob.keep(data)
@@ -34,7 +45,7 @@ def add_revision(
         reason=reason,
         summary=summary,
         change=change,
-        created=clock.now(),
+        created=created or clock.now(),
     )
     cluster.save(update_fields=["live"])
     Touch.objects.bulk_create(
@@ -51,8 +62,23 @@ def add_revision(
         queues=(entry.queue.path for entry in edited),
         revision=revision.number,
         checksum=config,
+        created=revision.created.isoformat(),
+        **edit_details(edited),
     )
+    note_drift(cluster, revision)
     return revision
+
+
+def note_loaded(cluster: Cluster) -> None:
+    """The live revision is now known to be loaded. The caller holds the cluster's lock."""
+    live = cluster.live
+    assert live
+    if cluster.verified_id == live.pk:
+        return
+    cluster.verified = live
+    cluster.save(update_fields=["verified"])
+    if live.origin != Origin.ROLLOUT:
+        record(Act.SEEN_LOADED, f"{live} is loaded", cluster=cluster, revision=live.number)
 
 
 def note_stored(cluster: Cluster, data: bytes) -> None:

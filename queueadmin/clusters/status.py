@@ -2,7 +2,9 @@
 
 from typing import Literal, NamedTuple
 
+from queueadmin.clusters.copies import odd_hosts
 from queueadmin.clusters.models import Cluster
+from queueadmin.connectors.base import Mode
 
 
 class Status(NamedTuple):
@@ -29,6 +31,12 @@ def status(cluster: Cluster) -> Status:
     if observed.mismatches:
         detail = f"The scheduler does not run {cluster.live}, which is stored on the cluster."
         return Status("not_loaded", "bad", "Stored but not loaded", detail)
+    if cluster.stale_standbys:
+        detail = f"{', '.join(sorted(cluster.stale_standbys))} cannot take over until it is restarted."
+        return Status("failover_at_risk", "bad", "Failover at risk", detail)
+    if odd := odd_hosts(cluster):
+        detail = f"{'. '.join(odd.values())}. A failover would load whatever is there."
+        return Status("hosts_disagree", "bad", "Hosts disagree", detail)
     if cluster.verified_id != cluster.live_id:
         detail = (
             f"The scheduler's queues match {cluster.live}, but that does not prove that all of it was loaded: "
@@ -36,3 +44,10 @@ def status(cluster: Cluster) -> Status:
         )
         return Status("unproven", "warn", "Stored, load not proven", detail)
     return Status("verified", "good", "Live and verified")
+
+
+def read_only(cluster: Cluster) -> str:
+    """Why nothing may be written to it, if that is so."""
+    if cluster.mode != Mode.READ_ONLY:
+        return ""
+    return f"{cluster} is read-only: queueadmin only records its history. Its mode is set in clusters.toml"

@@ -47,6 +47,8 @@ class _Process(msgspec.Struct):
     started: str
     closed: dict[str, float] = {}
     """When each queue that had work was stopped or removed."""
+    evicted: dict[str, str] = {}
+    """The queue to which each application was moved, or none if it was killed."""
 
 
 class Simulated(Connector[SimulatedOptions]):
@@ -57,6 +59,10 @@ class Simulated(Connector[SimulatedOptions]):
 
     @property
     def can_restart(self) -> bool:
+        return True
+
+    @property
+    def can_end_applications(self) -> bool:
         return True
 
     @property
@@ -93,15 +99,11 @@ class Simulated(Connector[SimulatedOptions]):
         queues = dict(idle.by_id)
         applications: list[Application] = []
         for load in self.options.loads:
-            count = self._applications_left(load, process)
-            if count and (load.queue in process.closed or load.listed_queue in queues):
-                _add_load(queues, load, count, draining=load.queue in process.closed)
-                applications += [
-                    Application(
-                        f"app-{zlib.crc32(load.queue.encode())}-{n}", load.user, load.queue, "RUNNING", load.partition
-                    )
-                    for n in range(count)
-                ]
+            for queue, ids in self._whereabouts(load, process).items():
+                there = load if queue == load.queue else msgspec.structs.replace(load, queue=queue, dynamic=False)
+                if queue in process.closed or there.listed_queue in queues:
+                    _add_load(queues, there, len(ids), draining=queue in process.closed)
+                    applications += [Application(each, load.user, queue, "RUNNING", load.partition) for each in ids]
         environment = self._environment()
         return replace(
             idle,
@@ -113,6 +115,22 @@ class Simulated(Connector[SimulatedOptions]):
             site=environment.site,
             groups=self.options.groups,
         )
+
+    def move_application(self, application: str, queue: str) -> None:
+        process = self._process()
+        process.evicted[application] = queue
+        self._save(process)
+
+    def kill_application(self, application: str) -> None:
+        self.move_application(application, "")
+
+    def _whereabouts(self, load: Load, process: _Process) -> dict[str, list[str]]:
+        found: dict[str, list[str]] = {}
+        for number in range(self._applications_left(load, process)):
+            application = f"app-{zlib.crc32(load.queue.encode())}-{number}"
+            if queue := process.evicted.get(application, load.queue):
+                found.setdefault(queue, []).append(application)
+        return found
 
     def _environment(self) -> Environment:
         options = self.options
@@ -149,6 +167,9 @@ class Simulated(Connector[SimulatedOptions]):
             else:
                 process.closed.setdefault(load.queue, time.time() if process.loaded else 0)
         process.loaded = document.data
+        self._save(process)
+
+    def _save(self, process: _Process) -> None:
         _replace(self.file.with_name("process.json"), msgspec.json.encode(process))
 
     def _applications_left(self, load: Load, process: _Process) -> int:

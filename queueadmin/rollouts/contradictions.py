@@ -12,7 +12,7 @@ from queueadmin.rollouts.turn import Turn
 
 
 def note_refusal(turn: Turn, step: Step, reason: str) -> None:
-    if _predicted(turn, step) is True:
+    if predicted(turn, step) is True:
         message = (
             "queueadmin predicted that this config would load, and the scheduler refused it. "
             "If the reason is about the config, the prediction was wrong."
@@ -21,7 +21,7 @@ def note_refusal(turn: Turn, step: Step, reason: str) -> None:
 
 
 def note_acceptance(turn: Turn, step: Step) -> None:
-    if _predicted(turn, step) is False:
+    if predicted(turn, step) is False:
         _note(turn, step, "queueadmin predicted that this config would be refused, and the scheduler loaded it.", None)
 
 
@@ -31,7 +31,7 @@ def reproducer(rollout: Rollout) -> dict[str, Any]:
     return {**case, "configs": [rollout.cluster.text(checksum) for checksum in case["configs"]]}
 
 
-def _predicted(turn: Turn, step: Step) -> bool | None:
+def predicted(turn: Turn, step: Step) -> bool | None:
     """Only new faults count: one that the loaded config has too was disproved before."""
     old = loaded_checksum(turn.cluster)
     if step.purpose != Purpose.FORWARD or not step.config_id or not turn.cluster.readable(old):

@@ -7,14 +7,15 @@ from queueadmin.clusters.inventory import connector_for
 from queueadmin.clusters.judging import loaded_checksum
 from queueadmin.clusters.models import Cluster
 from queueadmin.clusters.observing import observe
-from queueadmin.connectors.base import ConnectorError
+from queueadmin.connectors.base import ConnectorError, Mode
 from queueadmin.core.document import QueueId
 from queueadmin.core.snapshot import Application, Snapshot
-from queueadmin.rollouts.loading import conclude
-from queueadmin.rollouts.models import Phase, Progress, Rollout, Step
-from queueadmin.rollouts.progress import finish, live_moved, mark, obstacle, remaining
-from queueadmin.rollouts.replan import follow_live
+from queueadmin.rollouts.evicting import evict
+from queueadmin.rollouts.models import Fate, Phase, Progress, Rollout, Step
+from queueadmin.rollouts.progress import finish, live_moved, mark, obstacle, remaining, spare_applications
 from queueadmin.rollouts.turn import Turn, drop_lease, take_lease
+from queueadmin.rollouts.verifying import conclude
+from queueadmin.rollouts.way_back import follow
 
 EAGER_SECONDS = 120
 EAGER_PAUSE = 2
@@ -28,15 +29,21 @@ def drain(turn: Turn, step: Step) -> float:
             rollout.state = Phase.DRAINING
             rollout.say(f"Wait: {step.summary}")
         drop_lease(turn.cluster, rollout)
+    can_evict = False
     try:
-        turn.allow(connector_for(turn.cluster).options.timeout)
-        waiting = _waiting_for(turn.cluster, observe(turn.cluster), step.queue_ids)
+        connector = connector_for(turn.cluster)
+        turn.allow(connector.options.timeout)
+        snapshot = observe(turn.cluster)
+        waiting = _waiting_for(turn.cluster, snapshot, step.queue_ids)
+        can_evict = connector.options.mode == Mode.AUTOMATIC
+        if can_evict and evict(turn, step, connector, _still_closed(snapshot, step.queue_ids)):
+            return 0
     except ConnectorError as error:
         waiting = f"Cannot see the queues just now: {error}"
     with turn.locked() as rollout:
         cluster = turn.cluster
         final = remaining(rollout).count() == 1
-        if rollout.cancel_asked:
+        if rollout.cancels(step) or (can_evict and rollout.evictions.filter(state=Fate.ASKED).exists()):
             return 0
         if live_moved(rollout) and final and (back := _listed_again(cluster, step.queue_ids)):
             finish(
@@ -46,18 +53,35 @@ def drain(turn: Turn, step: Step) -> float:
             )
             return 0
         if live_moved(rollout) and not final and cluster.writer is None and not obstacle(rollout):
-            follow_live(rollout)
+            follow(rollout, step)
             return 0
         if waiting := waiting or ("" if final else obstacle(rollout) or _lease_problem(cluster, rollout)):
             rollout.say_once(waiting)
             eager = (clock.now() - rollout.started).total_seconds() < EAGER_SECONDS
             return min(EAGER_PAUSE, settings.POLL_SECONDS) if eager else settings.POLL_SECONDS
         mark(step, Progress.DONE)
-        rollout.state = Phase.RUNNING
+        spare_applications(rollout)
+        rollout.state = step.phase
         rollout.say("The queues are empty.", "good")
         if final:
-            conclude(turn, step)
+            conclude(rollout, step)
     return 0
+
+
+def applications_left(rollout: Rollout) -> list[Application]:
+    """As last polled."""
+    step = rollout.draining
+    return applications_in(rollout.cluster.observed.snapshot, step.queue_ids) if step else []
+
+
+def destinations(rollout: Rollout) -> list[str]:
+    """The queues to which they can be moved."""
+    step, snapshot = rollout.draining, rollout.cluster.observed.snapshot
+    if step is None or snapshot is None:
+        return []
+    closed = step.queue_ids
+    leaves = (queue for queue in snapshot.queues if queue.leaf and queue.state == "RUNNING")
+    return sorted({queue.path for queue in leaves if not any(contains(top, queue.id) for top in closed)})
 
 
 def applications_in(snapshot: Snapshot | None, queues: list[QueueId]) -> list[Application]:
@@ -66,6 +90,12 @@ def applications_in(snapshot: Snapshot | None, queues: list[QueueId]) -> list[Ap
         for app in (snapshot.applications if snapshot else ())
         if not app.finished and any(contains(queue, QueueId(app.partition, app.queue)) for queue in queues)
     ]
+
+
+def _still_closed(snapshot: Snapshot, queues: list[QueueId]) -> list[Application]:
+    """The applications of a queue that someone has reopened hold up nothing."""
+    reopened = {queue.id for queue in snapshot.queues if queue.state == "RUNNING"}
+    return applications_in(snapshot, [queue for queue in queues if queue not in reopened])
 
 
 def contains(top: QueueId, queue: QueueId) -> bool:

@@ -1,6 +1,7 @@
 """What starting a change's rollout and starting a bare refresh or restart have in common."""
 
 from collections.abc import Collection, Iterator
+from typing import Any
 
 from queueadmin.accounts.models import User
 from queueadmin.audit.models import Act
@@ -11,6 +12,8 @@ from queueadmin.changes.checklist import Check, unmet
 from queueadmin.changes.models import Change
 from queueadmin.clusters.judging import loaded_checksum
 from queueadmin.clusters.models import Cluster
+from queueadmin.clusters.status import read_only
+from queueadmin.rollouts.hosts import agree
 from queueadmin.rollouts.models import Phase, Progress, Purpose, Rollout
 from queueadmin.rollouts.progress import drain_in_the_way, finish, record_loaded, set_steps
 from queueadmin.rollouts.tasks import wake
@@ -32,8 +35,18 @@ def require_met(checks: list[Check]) -> None:
         raise Refusal(" ".join(f"{blocker['message']}." for blocker in blockers), blockers=blockers)
 
 
-def launch(cluster: Cluster, appraisal: Appraisal, *, by: User, title: str, change: Change | None = None) -> Rollout:
+def launch(
+    cluster: Cluster,
+    appraisal: Appraisal,
+    *,
+    by: User,
+    title: str,
+    change: Change | None = None,
+    confirm: Collection[str] = (),
+) -> Rollout:
     """The caller holds the cluster's lock and has checked everything."""
+    if why := read_only(cluster):
+        require_met([Check("read-only", False, why)])
     assessment = appraisal.assessment
     assert assessment
     assert cluster.live
@@ -48,8 +61,11 @@ def launch(cluster: Cluster, appraisal: Appraisal, *, by: User, title: str, chan
         target_id=assessment.new.document.checksum,
         expects=cluster.live,
     )
+    agree(rollout, confirm)
+    rollout.save()
     set_steps(rollout, assessment.plan.steps, Purpose.FORWARD)
     rollout.say(f"Started by {by}. {assessment.plan.job}.")
+    details: dict[str, Any] = {"hosts": rollout.odd_copies} if rollout.odd_copies else {}
     record(
         Act.ROLLOUT_STARTED,
         title,
@@ -59,6 +75,7 @@ def launch(cluster: Cluster, appraisal: Appraisal, *, by: User, title: str, chan
         queues=change.version.paths if change else [],
         rollout=rollout.pk,
         checksum=rollout.target_id,
+        **details,
     )
     if cluster.offline:
         _hand_over(rollout)

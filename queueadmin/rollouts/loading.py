@@ -1,26 +1,28 @@
 """A refresh or restart step: read, write, load, read back. Running it twice does no harm."""
 
 import logging
-import time
 from contextlib import suppress
 from typing import Any
 
+from queueadmin.clusters.copies import note_copies
 from queueadmin.clusters.inventory import connector_for
 from queueadmin.clusters.judging import loaded_checksum
 from queueadmin.clusters.models import Blob
-from queueadmin.clusters.observing import known_texts, note_snapshot, observe, weigh_snapshot
+from queueadmin.clusters.observing import known_texts, observe, weigh_snapshot
 from queueadmin.clusters.revisions import note_stored
-from queueadmin.connectors.base import Connector, ConnectorError, Moved, Refused, Stored, Unknown, Unreachable
+from queueadmin.connectors.base import Connector, ConnectorError, Mode, Moved, Refused, Stored, Unknown, Unreachable
 from queueadmin.core.document import checksum
 from queueadmin.core.plan import Action
-from queueadmin.core.scheduler import ReadBack
 from queueadmin.core.snapshot import Snapshot
 from queueadmin.rollouts import contradictions
+from queueadmin.rollouts.handing_over import hand_over
+from queueadmin.rollouts.hosts import holds, own_files, prepare_to_replace, unconfirmed, unexpected
 from queueadmin.rollouts.models import Phase, Progress, Purpose, Rollout, Step
-from queueadmin.rollouts.progress import finish, has_begun, live_moved, mark, obstacle, record_loaded, remaining, wait
-from queueadmin.rollouts.replan import UNCHANGED, follow_live, replan
+from queueadmin.rollouts.progress import finish, has_begun, live_moved, mark, obstacle, sentence, wait
+from queueadmin.rollouts.replan import UNCHANGED, replan
 from queueadmin.rollouts.turn import TakenOver, Turn
-from queueadmin.rollouts.way_back import begin_undo, finish_undone, step_failed
+from queueadmin.rollouts.verifying import edited_in_mid_step, verify
+from queueadmin.rollouts.way_back import follow, repair_still_safe, step_failed
 
 READ_BACK_PAUSES = (0.0, 0.5, 1.0, 2.0, 4.0)
 RETRY_SECONDS = 5
@@ -35,24 +37,29 @@ def load(turn: Turn, step: Step) -> float:
         connector = connector_for(turn.cluster)
         turn.allow(2 * connector.options.timeout)
         stored = connector.read_as(known_texts(turn.cluster, turn.rollout.written_id))
+        _require_hosts(turn.rollout, step, stored)
         before = _look_before(turn, step)
     except ConnectorError as error:
         return _set_back(turn, step, error)
+    tried = step.state == Progress.STARTED
     if not _begin(turn, step, stored, before):
+        return 0
+    if connector.options.mode == Mode.MANUAL:
+        hand_over(turn, step, stored)
         return 0
     try:
         _write(turn, step, connector, stored)
-        _activate(turn, step, connector, before if checksum(stored.content) == step.config_id else None)
-        _verify(turn, step, connector)
+        _activate(turn, step, connector, before if holds(stored, str(step.config_id)) else None)
+        verify(turn, step, connector, READ_BACK_PAUSES)
     except Moved as error:
         return _set_back(turn, step, error)
     except Refused as error:
         contradictions.note_refusal(turn, step, str(error))
-        step_failed(turn, step, f"The scheduler refused it: {_sentence(error)}", in_doubt=False)
+        step_failed(turn, step, f"The scheduler refused it: {sentence(error)}", in_doubt=True)
     except Unreachable as error:
-        step_failed(turn, step, f"It did not get through: {_sentence(error)}", in_doubt=False)
+        step_failed(turn, step, f"It did not get through: {sentence(error)}", in_doubt=tried)
     except Unknown as error:
-        step_failed(turn, step, f"The result is unknown: {_sentence(error)}", in_doubt=True)
+        step_failed(turn, step, f"The result is unknown: {sentence(error)}", in_doubt=True)
     except TakenOver:
         raise
     except Exception:
@@ -61,8 +68,12 @@ def load(turn: Turn, step: Step) -> float:
     return 0
 
 
-def _sentence(error: Exception) -> str:
-    return f"{str(error).rstrip('. ')}."
+def _require_hosts(rollout: Rollout, step: Step, stored: Stored) -> None:
+    """An interrupted step waits for a host that it may have written to. A repair cannot afford to."""
+    if rollout.written_id and step.purpose != Purpose.REPAIR:
+        for copy in unexpected(rollout, stored):
+            if copy.content is None:
+                raise Unreachable(f"The config on {copy.host} cannot be read: {copy.problem}")
 
 
 def _look_before(turn: Turn, step: Step) -> Snapshot | None:
@@ -80,17 +91,17 @@ def _set_back(turn: Turn, step: Step, error: ConnectorError) -> float:
         step.setbacks += 1
         mark(step, Progress.PENDING if moved else Progress(step.state))
         if step.setbacks < MAX_SETBACKS and (moved or rollout.written_id):
-            rollout.say_once(f"{_sentence(error)} Trying again.")
+            rollout.say_once(f"{sentence(error)} Trying again.")
             return 0 if moved and step.setbacks == 1 else RETRY_SECONDS
         if rollout.written_id:
             state = f"The stored config may still be {rollout.written_id[:8]}, which is unverified: {error}"
             finish(rollout, Phase.HELD, f"{rollout.failure} {state}".strip(), hold_cluster=True)
         elif has_begun(rollout):
             mark(step, Progress.PENDING)
-            wait(rollout, f"Waiting: {_sentence(error)}")
+            wait(rollout, f"Waiting: {sentence(error)}")
             return RETRY_SECONDS
         else:
-            finish(rollout, Phase.FAILED, f"{_sentence(error)} {UNCHANGED}")
+            finish(rollout, Phase.FAILED, f"{sentence(error)} {UNCHANGED}")
     return 0
 
 
@@ -99,47 +110,51 @@ def _begin(turn: Turn, step: Step, stored: Stored, before: Snapshot | None) -> b
     with turn.locked() as rollout:
         cluster = turn.cluster
         if rollout.written_id:
-            ours = (rollout.written_id, loaded_checksum(cluster), rollout.expects.checksum)
-            if checksum(stored.content) not in ours:
-                _edited_in_mid_step(rollout, stored)
+            ours = own_files(rollout)
+            if checksum(stored.content) not in ours or (step.purpose != Purpose.REPAIR and unexpected(rollout, stored)):
+                edited_in_mid_step(rollout, stored)
                 return False
         else:
             note_stored(cluster, stored.content)
+            note_copies(cluster, stored)
             if before:
                 weigh_snapshot(cluster, before)
             if live_moved(rollout):
                 _follow(rollout, step)
                 return False
+            if odd := unconfirmed(rollout):
+                _stop_for_hosts(rollout, step, odd)
+                return False
         if step.state == Progress.STARTED:
+            prepare_to_replace(rollout, stored)
             rollout.say(f"Taking up an interrupted step. {step}", "warn")
             return True
         if before and step.purpose == Purpose.FORWARD and not has_begun(rollout) and not replan(rollout):
             return False
+        if before and step.purpose == Purpose.REPAIR and not repair_still_safe(rollout, step, before):
+            return False
+        prepare_to_replace(rollout, stored)
         loaded, last_seen = cluster.readable(loaded_checksum(cluster)), before or cluster.observed.snapshot
         step.process = last_seen.started if last_seen else ""
         step.tolerated = list(cluster.scheduler.read_back(loaded, before).mismatches) if loaded and before else []
         mark(step, Progress.STARTED)
-        rollout.state = Phase.RUNNING if step.purpose == Purpose.FORWARD else Phase.RESTORING
+        rollout.state = step.phase
         rollout.say(str(step))
         return True
+
+
+def _stop_for_hosts(rollout: Rollout, step: Step, odd: dict[str, str]) -> None:
+    mark(step, Progress.PENDING)
+    if not has_begun(rollout):  # Otherwise the next turn waits.
+        advice = f"Bring the hosts in line, or start again and type {', '.join(odd)} to confirm."
+        finish(rollout, Phase.FAILED, f"{'. '.join(odd.values())}. {UNCHANGED} {advice}")
 
 
 def _follow(rollout: Rollout, step: Step) -> None:
     mark(step, Progress.PENDING)
     if has_begun(rollout) and obstacle(rollout):
         return  # The next turn waits.
-    if step.purpose == Purpose.FORWARD:
-        follow_live(rollout)
-    else:
-        begin_undo(rollout)
-
-
-def _edited_in_mid_step(rollout: Rollout, stored: Stored) -> None:
-    note_stored(rollout.cluster, stored.content)
-    state = f"Something else wrote the config in mid-step. That file, {rollout.cluster.live}, was left in place."
-    rollout.steps.filter(state=Progress.STARTED).update(state=Progress.FAILED)
-    outcome = f"{rollout.failure} {state} What the scheduler has loaded is unknown.".strip()
-    finish(rollout, Phase.HELD, outcome, hold_cluster=True)
+    follow(rollout, step)
 
 
 def _write(turn: Turn, step: Step, connector: Connector[Any], stored: Stored) -> None:
@@ -148,7 +163,7 @@ def _write(turn: Turn, step: Step, connector: Connector[Any], stored: Stored) ->
     with turn.locked() as rollout:
         rollout.written_id = step.config_id
         turn.extend(connector.options.timeout)
-    if checksum(stored.content) == step.config_id:
+    if holds(stored, step.config_id):
         return
     try:
         connector.write(Blob.read(step.config_id), stored)
@@ -161,7 +176,7 @@ def _write(turn: Turn, step: Step, connector: Connector[Any], stored: Stored) ->
 
 def _activate(turn: Turn, step: Step, connector: Connector[Any], before: Snapshot | None) -> None:
     if step.action == Action.REFRESH:
-        turn.allow(connector.options.timeout)
+        turn.allow(connector.refresh_timeout)
         connector.refresh()
         turn.say("The scheduler accepted the refresh.")
     elif step.restarting and before and before.started != step.process:
@@ -173,64 +188,3 @@ def _activate(turn: Turn, step: Step, connector: Connector[Any], before: Snapsho
             turn.extend(connector.options.restart_timeout)
         connector.restart()
         turn.say("A new scheduler process is serving.")
-
-
-def _verify(turn: Turn, step: Step, connector: Connector[Any]) -> None:
-    assert step.config_id
-    last = remaining(turn.rollout).exclude(config=None).last() == step
-    if step.purpose == Purpose.REPAIR and not last:
-        with turn.locked():
-            mark(step, Progress.DONE)
-        return
-    snapshot, read_back = _read_back(turn, step, connector, tolerated=[] if last else step.tolerated)
-    turn.allow(connector.options.timeout)
-    try:
-        stored = connector.read_as(known_texts(turn.cluster, step.config_id))
-    except ConnectorError as error:
-        raise Unknown(f"the stored config could not be read again ({error})") from error
-    if checksum(stored.content) != step.config_id:
-        with turn.locked() as rollout:
-            _edited_in_mid_step(rollout, stored)
-        return
-    contradictions.note_acceptance(turn, step)
-    with turn.locked() as rollout:
-        mark(step, Progress.DONE)
-        notes = {Purpose.FORWARD: "" if last else step.summary, Purpose.REPAIR: "restored", Purpose.UNDO: "undone"}
-        record_loaded(rollout, step.config_id, notes[Purpose(step.purpose)])
-        note_snapshot(turn.cluster, snapshot)
-        unseen = sorted({address.key for address in read_back.unobservable})
-        caveat = f" It does not report: {', '.join(unseen[:12])}{' and more' * (len(unseen) > 12)}." if unseen else ""
-        rollout.say(f"Read back {turn.cluster.live}: all that the scheduler reports matches.{caveat}", "good")
-        if not remaining(rollout).exists():
-            conclude(turn, step)
-
-
-def _read_back(turn: Turn, step: Step, connector: Connector[Any], tolerated: list[str]) -> tuple[Snapshot, ReadBack]:
-    assert step.config_id
-    document, problem = turn.cluster.document(step.config_id), ""
-    for pause in READ_BACK_PAUSES:
-        turn.allow(pause + connector.options.timeout)
-        time.sleep(pause)
-        try:
-            snapshot = observe(turn.cluster)
-        except ConnectorError as error:
-            problem = f"the scheduler could not be read back ({error})"
-            continue
-        read_back = turn.cluster.scheduler.read_back(document, snapshot)
-        mismatches = [each for each in read_back.mismatches if each not in tolerated]
-        if not mismatches:
-            return snapshot, read_back
-        problem = f"the scheduler took the config but does not show it. {' '.join(mismatches[:5])}"
-    raise Unknown(problem)
-
-
-def conclude(turn: Turn, last: Step) -> None:
-    """The steps have run out. The caller holds the lock."""
-    rollout = turn.rollout
-    if last.purpose == Purpose.FORWARD:
-        since = f"went live; live is now {turn.cluster.live}" if live_moved(rollout) else "is live"
-        finish(rollout, Phase.LIVE, f"{rollout.expects} {since}. It was read back from the scheduler.")
-    elif last.purpose == Purpose.REPAIR:
-        begin_undo(rollout)
-    else:
-        finish_undone(rollout)

@@ -2,7 +2,9 @@ from django.db.models import QuerySet
 from django.shortcuts import get_object_or_404
 
 from queueadmin.accounts.models import User
-from queueadmin.clusters.access import visible_clusters
+from queueadmin.audit.refusals import concerning
+from queueadmin.clusters.access import lock_cluster, require, visible_clusters
+from queueadmin.clusters.models import Role
 from queueadmin.rollouts.models import Rollout
 
 
@@ -12,3 +14,11 @@ def visible_rollouts(user: User) -> QuerySet[Rollout]:
 
 def find_rollout(user: User, rollout_id: int) -> Rollout:
     return get_object_or_404(visible_rollouts(user), pk=rollout_id)
+
+
+def lock_as_operator(rollout_id: int, by: User) -> Rollout:
+    cluster = lock_cluster(Rollout.objects.values_list("cluster", flat=True).get(pk=rollout_id))
+    rollout = cluster.rollouts.get(pk=rollout_id)
+    concerning(cluster, rollout.change_id)
+    require(by, Role.OPERATOR, cluster)
+    return rollout

@@ -3,11 +3,14 @@
 import logging
 from contextlib import suppress
 
+from queueadmin.clusters.status import read_only
 from queueadmin.core.plan import Action
 from queueadmin.rollouts.draining import drain
+from queueadmin.rollouts.handing_over import attend
 from queueadmin.rollouts.loading import load
 from queueadmin.rollouts.models import Phase, Progress, Purpose
 from queueadmin.rollouts.progress import finish, has_begun, obstacle, remaining, wait
+from queueadmin.rollouts.standby import renew_standby
 from queueadmin.rollouts.turn import TakenOver, Turn, take_lease
 from queueadmin.rollouts.way_back import begin_undo, take_back
 
@@ -40,11 +43,21 @@ def advance(rollout_id: int) -> bool:
 def _take(turn: Turn) -> float:
     step = remaining(turn.rollout).first()
     assert step
+    if why := read_only(turn.cluster):
+        with turn.locked() as rollout:
+            finish(
+                rollout, Phase.HELD, f"{why}. The rollout stopped where it was.", hold_cluster=bool(rollout.written_id)
+            )
+        return 0
     if step.state == Progress.FAILING:
         take_back(turn, step)
         return 0
+    if step.action == Action.STANDBY:
+        return renew_standby(turn, step)
+    if step.word:
+        return attend(turn, step)
     unbroken = step.purpose == Purpose.REPAIR or (step.action != Action.DRAIN and step.state == Progress.STARTED)
-    cancelling = turn.rollout.cancel_asked and step.purpose == Purpose.FORWARD and not unbroken
+    cancelling = turn.rollout.cancels(step) and not unbroken
     if step.action == Action.DRAIN and not cancelling:
         return drain(turn, step)
     with turn.locked() as rollout:

@@ -47,7 +47,7 @@ class Rollout(models.Model):
     written = models.ForeignKey(Blob, models.PROTECT, null=True, related_name="+")
     """What it last set out to write, and has not verified."""
     odd_copies = models.JSONField(default=dict)
-    """By host: the checksum of a differing copy that it may replace, or an empty one for a host that it may leave out."""
+    """By host: the checksum of a differing copy that it may replace, or none for a host that it may leave out."""
     stranded = models.JSONField(default=list)
     """The hosts that went out of reach before a failed step's file could be taken back."""
     cancel_asked = models.BooleanField(default=False)
@@ -81,7 +81,16 @@ class Rollout(models.Model):
 
     @property
     def can_cancel(self) -> bool:
-        return self.state in (Phase.DRAINING, Phase.HANDED_OVER) and not self.cancel_asked and not self.failure
+        """Not at a standby step: the change is in force by then, and that restart is what makes it safe."""
+        if self.cancel_asked or self.failure:
+            return False
+        if self.state == Phase.HANDED_OVER:
+            return (step := self.awaited) is not None and step.action != Action.STANDBY
+        return self.state == Phase.DRAINING
+
+    def cancels(self, step: "Step") -> bool:
+        """The way back from a cancellation is not itself cancelled."""
+        return self.cancel_asked and step.purpose == Purpose.FORWARD
 
     @property
     def awaited(self) -> "Step | None":
@@ -158,6 +167,11 @@ class Step(models.Model):
 
     def __str__(self) -> str:
         return f"{self.verb}: {self.summary}"
+
+    @property
+    def phase(self) -> Phase:
+        """The rollout's, while a worker acts on this step."""
+        return Phase.RUNNING if self.purpose == Purpose.FORWARD else Phase.RESTORING
 
     @property
     def verb(self) -> str:

@@ -9,9 +9,10 @@ from queueadmin.audit.models import Act
 from queueadmin.audit.record import record
 from queueadmin.changes.models import State
 from queueadmin.clusters.models import Blob, Cluster, Origin
-from queueadmin.clusters.revisions import add_revision
+from queueadmin.clusters.revisions import add_revision, note_loaded
 from queueadmin.core import plan
-from queueadmin.rollouts.models import Phase, Progress, Purpose, Rollout, Step
+from queueadmin.rollouts.hosts import unconfirmed
+from queueadmin.rollouts.models import Fate, Phase, Progress, Purpose, Rollout, Step
 from queueadmin.rollouts.turn import drop_lease
 
 ENDINGS = {
@@ -20,6 +21,10 @@ ENDINGS = {
     Phase.CANCELLED: (State.CANCELLED, Act.ROLLOUT_CANCELLED, "warn"),
     Phase.HELD: (State.HELD, Act.ROLLOUT_HELD, "bad"),
 }
+
+
+def sentence(error: Exception) -> str:
+    return f"{str(error).rstrip('. ')}."
 
 
 def remaining(rollout: Rollout) -> QuerySet[Step]:
@@ -32,7 +37,8 @@ def has_written(rollout: Rollout) -> bool:
 
 def has_begun(rollout: Rollout) -> bool:
     """A plan starts with a drain when its queues are stopped already."""
-    return has_written(rollout) or rollout.steps.filter(config=None).exclude(state=Progress.PENDING).exists()
+    drains = rollout.steps.filter(action=plan.Action.DRAIN)
+    return has_written(rollout) or drains.exclude(state=Progress.PENDING).exists()
 
 
 def live_moved(rollout: Rollout) -> bool:
@@ -57,6 +63,8 @@ def obstacle(rollout: Rollout) -> str:
         return f"Waiting: {cluster} is held until an operator releases it."
     if live_moved(rollout) and cluster.live != cluster.verified:
         return f"Waiting: nobody has reviewed {cluster.live}, which is not known to be loaded. Refresh or undo it."
+    if odd := unconfirmed(rollout):
+        return f"Waiting. {'. '.join(odd.values())}. Bring the hosts in line, or confirm that it may go on."
     coming = remaining(rollout).first()
     if (
         coming
@@ -108,13 +116,25 @@ def record_loaded(rollout: Rollout, checksum: str, note: str = "") -> None:
         author = change.author if change else rollout.by
         data = Blob.read(checksum)
         add_revision(cluster, data, origin=Origin.ROLLOUT, author=author, reason=reason, change=rollout.change_id)
-    cluster.verified = rollout.expects = cluster.live
-    rollout.written = None
-    cluster.save(update_fields=["verified"])
+    note_loaded(cluster)
+    rollout.expects = cluster.live
+    rollout.written, rollout.in_doubt = None, False
+
+
+def spare_applications(rollout: Rollout) -> None:
+    """A wish to move or kill ends with its drain."""
+    rollout.evictions.filter(state=Fate.ASKED).update(state=Fate.SKIPPED, result="The drain ended first.")
 
 
 def finish(rollout: Rollout, phase: Phase, outcome: str, *, hold_cluster: bool = False) -> None:
+    if rollout.stranded:
+        phase, hold_cluster = Phase.HELD, True
+        outcome += (
+            f" But {', '.join(rollout.stranded)} went out of reach and may still hold the file that failed, "
+            "which a failover would load. Bring the hosts in line once it is back."
+        )
     state, act, tone = ENDINGS[phase]
+    spare_applications(rollout)
     cluster, change = rollout.cluster, rollout.change
     remaining(rollout).update(state=Progress.SKIPPED)
     rollout.state, rollout.outcome, rollout.finished = phase, outcome, clock.now()

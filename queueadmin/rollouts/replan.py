@@ -4,6 +4,7 @@ from queueadmin.changes.appraisal import appraise_config
 from queueadmin.changes.versions import add_version
 from queueadmin.clusters.judging import loaded_checksum
 from queueadmin.clusters.models import Blob
+from queueadmin.core import plan
 from queueadmin.core.document import BadEdit
 from queueadmin.core.findings import Unreadable
 from queueadmin.core.merge import merge
@@ -28,12 +29,20 @@ def replan(rollout: Rollout) -> bool:
         new = [each.message for each in now.destructive if each.fingerprint not in rollout.effects]
         _stop_for_review(rollout, f"It would now go beyond what was approved. {' '.join(new) or 'It needs a restart.'}")
         return False
-    steps = now.assessment.plan.steps
+    steps = _with_standby(rollout, now.assessment.plan.steps)
     wanted = [(step.action.value, None if step.config is None else Blob.keep(step.config)) for step in steps]
     if wanted == list(remaining(rollout).values_list("action", "config")):
         return True
     set_steps(rollout, steps, Purpose.FORWARD)
     return False
+
+
+def _with_standby(rollout: Rollout, steps: tuple[plan.Step, ...]) -> tuple[plan.Step, ...]:
+    """A plan from the loaded config cannot know that a standby has not caught up with it."""
+    owed = remaining(rollout).filter(action=plan.Action.STANDBY).first() if has_written(rollout) else None
+    if owed is None or any(step.action == plan.Action.STANDBY for step in steps):
+        return steps
+    return (*steps, plan.Step(plan.Action.STANDBY, owed.summary))
 
 
 def follow_live(rollout: Rollout) -> None:

@@ -1,14 +1,17 @@
 """Huey forgets a task whose worker was killed. So the rows say what is due, and a sweep enqueues it."""
 
+import threading
 from datetime import timedelta
+from functools import partial
 
 from django.db import transaction
 from django.db.models import QuerySet
 from huey.contrib.djhuey import db_task
 
 from queueadmin import clock
-from queueadmin.clusters.models import Cluster
+from queueadmin.clusters.models import Cluster, Observation
 from queueadmin.clusters.observing import poll
+from queueadmin.rollouts.aside import run_aside
 from queueadmin.rollouts.machine import advance
 from queueadmin.rollouts.models import UNFINISHED, Rollout
 
@@ -18,18 +21,31 @@ POLL_PATIENCE = timedelta(seconds=150)
 
 @db_task(priority=10)  # type: ignore[untyped-decorator]
 def advance_rollout(rollout_id: int) -> None:
-    if advance(rollout_id):
-        advance_rollout(rollout_id)
+    run_aside(f"rollout {rollout_id}", partial(_take_turns, rollout_id))
 
 
 @db_task()  # type: ignore[untyped-decorator]
 def poll_cluster(cluster_id: int) -> None:
-    poll(cluster_id)
+    failing = Observation.objects.filter(cluster=cluster_id, failures__gt=0).exists()
+    run_aside(f"poll {cluster_id}", partial(poll, cluster_id), wait=not failing)
+
+
+def _take_turns(rollout_id: int) -> None:
+    """A worker that is shutting down leaves the next turn to another."""
+    while advance(rollout_id) and threading.main_thread().is_alive():
+        pass
 
 
 def wake(rollout: Rollout) -> None:
     """Spare the rollout the wait for the next sweep."""
     transaction.on_commit(lambda: advance_rollout(rollout.pk), robust=True)
+
+
+def hurry(rollout: Rollout) -> None:
+    """Save a person's word on a waiting rollout, and have the worker take it up."""
+    rollout.due = clock.now()
+    rollout.save()
+    wake(rollout)
 
 
 def sweep() -> None:

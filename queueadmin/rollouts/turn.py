@@ -58,9 +58,12 @@ class Turn:
         with self.locked():
             self.extend(seconds)
 
-    def say(self, text: str, tone: str = "") -> None:
+    def say(self, text: str, tone: str = "", *, once: bool = False) -> None:
         with self.locked() as rollout:
-            rollout.say(text, tone)
+            if once:
+                rollout.say_once(text)
+            else:
+                rollout.say(text, tone)
 
     def end(self, pause: float) -> None:
         with self.locked() as rollout:

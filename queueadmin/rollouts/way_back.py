@@ -3,19 +3,33 @@
 from contextlib import suppress
 from dataclasses import replace
 
+from queueadmin.clusters.copies import mark_of
 from queueadmin.clusters.inventory import connector_for
 from queueadmin.clusters.judging import assess, loaded_checksum
 from queueadmin.clusters.models import Blob, Cluster
 from queueadmin.clusters.observing import known_texts, note_snapshot, observe
-from queueadmin.connectors.base import ConnectorError
+from queueadmin.connectors.base import ConnectorError, Mode, Refused
 from queueadmin.core import plan
 from queueadmin.core.document import checksum
 from queueadmin.core.plan import Action
 from queueadmin.core.snapshot import Environment, Snapshot
+from queueadmin.rollouts.hosts import holds, own_files, prepare_to_replace
 from queueadmin.rollouts.models import Phase, Progress, Purpose, Rollout, Step
-from queueadmin.rollouts.progress import finish, has_written, live_moved, mark, record_loaded, set_steps
-from queueadmin.rollouts.replan import SO_FAR, UNCHANGED, carry_origin
+from queueadmin.rollouts.progress import (
+    drain_in_the_way,
+    finish,
+    has_written,
+    live_moved,
+    mark,
+    record_loaded,
+    set_steps,
+    spare_applications,
+)
+from queueadmin.rollouts.replan import SO_FAR, UNCHANGED, carry_origin, follow_live
 from queueadmin.rollouts.turn import Turn
+
+PUT_BACK_TRIES = 3
+EDITED = "someone edited it meanwhile, and their edit was left in place."
 
 
 def step_failed(turn: Turn, step: Step, reason: str, *, in_doubt: bool) -> None:
@@ -30,27 +44,49 @@ def step_failed(turn: Turn, step: Step, reason: str, *, in_doubt: bool) -> None:
 
 def take_back(turn: Turn, step: Step) -> None:
     """Take the failed step's file off the cluster, then plan the repair from what the scheduler shows."""
-    not_restored = _put_back(turn)
+    back, problem = _put_back(turn)
     snapshot = _look(turn)
     with turn.locked() as rollout:
         cluster = turn.cluster
         mark(step, Progress.FAILED)
         if snapshot:
             note_snapshot(cluster, snapshot)
-        if not_restored:
-            _hold(rollout, f"{_earlier_file(cluster)} could not be put back: {not_restored}")
+        file = f"{_earlier_file(cluster)} is {'back' if back else 'not back yet'}"
+        if problem:
+            _hold(rollout, f"{_earlier_file(cluster)} could not be put back: {problem}")
         elif step.purpose == Purpose.REPAIR:
-            _repair_failed(rollout, step.failure, snapshot)
-        elif steps := _repair_steps(cluster, step, snapshot):
-            set_steps(rollout, steps, Purpose.REPAIR)
+            _repair_failed(rollout, step, file, snapshot if back else None, _state_of(cluster, snapshot))
+        elif not (steps := _repair_steps(cluster, step, snapshot)):
+            _hold(rollout, f"{file}, but {_state_of(cluster, snapshot)}{_occupied(cluster, snapshot)}")
+        elif why := _no_restart(cluster, steps, snapshot):
+            _hold(rollout, f"{file}, but only a restart can load it. {why}. Meanwhile {_state_of(cluster, snapshot)}")
         else:
-            _hold(rollout, f"{_earlier_file(cluster)} is back, but {_state_of(cluster, snapshot)}")
+            set_steps(rollout, steps, Purpose.REPAIR)
+
+
+def repair_still_safe(rollout: Rollout, step: Step, snapshot: Snapshot) -> bool:
+    """A half-added queue may have taken an application since the repair was planned. If so this holds the rollout."""
+    cluster = rollout.cluster
+    failed = rollout.steps.filter(pk__lt=step.pk).exclude(state=Progress.SKIPPED).last()
+    if failed is None or failed.state != Progress.FAILED or _repair_steps(cluster, failed, snapshot):
+        return True
+    _hold(rollout, f"The repair was not begun, as {_state_of(cluster, snapshot)}{_occupied(cluster, snapshot)}")
+    return False
+
+
+def follow(rollout: Rollout, step: Step) -> None:
+    """Rebuild the remaining steps on a live revision that has moved."""
+    if step.purpose == Purpose.FORWARD:
+        follow_live(rollout)
+    else:
+        begin_undo(rollout)
 
 
 def begin_undo(rollout: Rollout) -> None:
     """Take back the steps that went live. The caller holds the cluster's lock and the lease."""
     cluster = rollout.cluster
     assert cluster.live
+    spare_applications(rollout)
     if not rollout.steps.filter(purpose=Purpose.FORWARD, state=Progress.DONE).exclude(config=None).exists():
         finish_undone(rollout)
         return
@@ -63,13 +99,21 @@ def begin_undo(rollout: Rollout) -> None:
         return
     back = assess(cluster, cluster.live.checksum, rollout.origin_id).plan
     tried = rollout.steps.filter(purpose=Purpose.UNDO, state=Progress.FAILED).exists()
-    if tried or back.destructive or back.restarts:
+    if tried or _harms_others(rollout, back) or back.restarts:
         why = "failed too" if tried else "would itself be destructive"
         finish(rollout, Phase.HELD, f"{rollout.failure} Undoing the earlier steps {why}. {SO_FAR}".strip())
         return
     rollout.state = Phase.RESTORING
-    *first, last = back.steps
-    set_steps(rollout, [*first, replace(last, summary="go back to the earlier config")], Purpose.UNDO)
+    last = [step for step in back.steps if step.config is not None][-1]
+    steps = [replace(step, summary="go back to the earlier config") if step is last else step for step in back.steps]
+    set_steps(rollout, steps, Purpose.UNDO)
+
+
+def _harms_others(rollout: Rollout, back: plan.Plan) -> bool:
+    """Draining a queue that the rollout itself added takes nothing from anyone."""
+    origin, target = (rollout.cluster.document(each).queues for each in (rollout.origin_id, rollout.target_id))
+    added = {queue.path for queue in target.keys() - origin.keys()}
+    return any(each.code != "queue-removed" or each.queue not in added for each in back.destructive)
 
 
 def finish_undone(rollout: Rollout) -> None:
@@ -77,7 +121,9 @@ def finish_undone(rollout: Rollout) -> None:
     if rollout.failure:
         finish(rollout, Phase.FAILED, f"{rollout.failure} The last good file is back. {state}")
     elif has_written(rollout):
-        finish(rollout, Phase.CANCELLED, f"Cancelled, and the queues that it closed are open again. {state}")
+        drained = rollout.steps.filter(action=Action.DRAIN).exists()
+        undone = "the queues that it closed are open again" if drained else "the earlier config is back"
+        finish(rollout, Phase.CANCELLED, f"Cancelled, and {undone}. {state}")
     else:
         finish(rollout, Phase.CANCELLED, f"Cancelled. {UNCHANGED}")
 
@@ -86,28 +132,49 @@ def _earlier_file(cluster: Cluster) -> str:
     return "The last good file" if cluster.verified else "The earlier file, which was never seen loaded,"
 
 
-def _put_back(turn: Turn) -> str:
-    """Returns why it could not be done, if so."""
+def _put_back(turn: Turn) -> tuple[bool, str]:
+    """Whether the good file is stored again, and what rules out a repair, if anything does.
+
+    With neither, the repair's own steps store it: by a person's hand, or where storing is also loading.
+    """
+    problem = ""
+    for _ in range(PUT_BACK_TRIES):
+        try:
+            return _try_putting_back(turn)
+        except Refused:
+            return False, ""
+        except ConnectorError as error:
+            problem = str(error)
+    return False, problem
+
+
+def _try_putting_back(turn: Turn) -> tuple[bool, str]:
     connector, good = connector_for(turn.cluster), loaded_checksum(turn.cluster)
-    try:
-        turn.allow(2 * connector.options.timeout)
-        stored = connector.read_as(known_texts(turn.cluster, good, turn.rollout.written_id))
-        found = checksum(stored.content)
-        if found not in (good, turn.rollout.written_id, turn.rollout.expects.checksum):
-            return "someone edited it meanwhile, and their edit was left in place."
-        if found != good:
-            connector.write(Blob.read(good), stored)
-            turn.say(f"Put back the last good file, {good[:8]}.")
-    except ConnectorError as error:
-        return str(error)
+    turn.allow(2 * connector.options.timeout)
+    stored = connector.read_as(known_texts(turn.cluster, good, turn.rollout.written_id))
+    writes = connector.options.mode == Mode.AUTOMATIC
+    edited = checksum(stored.content) not in own_files(turn.rollout)
+    if edited and not (writes and any(mark_of(each) == turn.rollout.written_id for each in stored.copies)):
+        return False, EDITED
+    with turn.locked() as rollout:
+        prepare_to_replace(rollout, stored)
+    if edited:
+        # The failed file must not wait on a standby for the next failover.
+        connector.write(stored.content, stored)
+        return False, EDITED
+    if not holds(stored, good):
+        if not writes:
+            return False, ""
+        connector.write(Blob.read(good), stored)
+        turn.say(f"Put back the last good file, {good[:8]}.")
     with turn.locked() as rollout:
         rollout.written_id = good
-    return ""
+    return True, ""
 
 
 def _look(turn: Turn) -> Snapshot | None:
-    turn.allow(connector_for(turn.cluster).options.timeout)
     with suppress(ConnectorError):
+        turn.allow(connector_for(turn.cluster).options.timeout)
         return observe(turn.cluster)
     return None
 
@@ -125,14 +192,33 @@ def _repair_steps(cluster: Cluster, failed: Step, snapshot: Snapshot | None) -> 
     return steps
 
 
-def _repair_failed(rollout: Rollout, reason: str, snapshot: Snapshot | None) -> None:
+def _no_restart(cluster: Cluster, steps: tuple[plan.Step, ...], snapshot: Snapshot | None) -> str:
+    if all(step.action != Action.RESTART for step in steps):
+        return ""
+    if not cluster.can_restart:
+        return f"clusters.toml gives no way to restart {cluster}"
+    return drain_in_the_way(cluster) if snapshot else ""
+
+
+def _occupied(cluster: Cluster, snapshot: Snapshot | None) -> str:
+    good = cluster.readable(loaded_checksum(cluster))
+    queues = snapshot.queues if snapshot and good else ()
+    busy = [
+        each.path for each in queues if good and each.id not in good.queues and each.applications and not each.dynamic
+    ]
+    if not busy:
+        return ""
+    return (
+        f" {', '.join(busy[:5])} came from the failed file and has taken applications, which a repair or a restart "
+        "would end. Let them finish or move them, then restart from the Rollouts tab."
+    )
+
+
+def _repair_failed(rollout: Rollout, step: Step, file: str, snapshot: Snapshot | None, state: str) -> None:
     """A command that cannot run fails twice, and has then changed nothing: that needs no hold."""
     cluster = rollout.cluster
     if rollout.in_doubt or cluster.verified is None or snapshot is None or _differences(cluster, snapshot):
-        _hold(
-            rollout,
-            f"{_earlier_file(cluster)} is back, but loading it failed ({reason}), and {_state_of(cluster, snapshot)}",
-        )
+        _hold(rollout, f"{file}, but loading it failed ({step.failure}), and {state}")
         return
     record_loaded(rollout, loaded_checksum(cluster), "restored")
     rollout.say("The scheduler still shows the last good config, so nothing was half applied.")
@@ -153,4 +239,4 @@ def _state_of(cluster: Cluster, snapshot: Snapshot | None) -> str:
 
 
 def _hold(rollout: Rollout, state: str) -> None:
-    finish(rollout, Phase.HELD, f"{rollout.failure} {state}", hold_cluster=True)
+    finish(rollout, Phase.HELD, f"{rollout.failure} {state}".strip(), hold_cluster=True)

@@ -22,7 +22,10 @@ def reload_cluster(
     confirm: Collection[str] = (),
     revision: int | None = None,
 ) -> Rollout:
-    """Refresh or restart on the live revision, with no edit. A restart is confirmed with the cluster's name."""
+    """Refresh or restart on the live revision, with no edit. That also writes it to every host.
+
+    A restart is confirmed with the cluster's name, and a host that disagrees with its own.
+    """
     cluster = lock_cluster(cluster_id)
     require(by, Role.OPERATOR, cluster)
     if cluster.offline:
@@ -31,9 +34,10 @@ def reload_cluster(
     if revision not in (None, live.number):
         raise Outdated(f"Live has moved on to {live}. Look at it first.")
     appraisal = appraise_reload(cluster, restart=restart)
-    require_met([*reload_checklist(appraisal), *confirmation([cluster.name] if restart else [], confirm)])
+    needed = [*([cluster.name] if restart else []), *cluster.observed.odd_copies]
+    require_met([*reload_checklist(appraisal), *confirmation(needed, confirm)])
     title = f"{'Restart on' if restart else 'Refresh of'} {live}"
-    return launch(cluster, appraisal, by=by, title=f"{title}: {reason}" if reason else title)
+    return launch(cluster, appraisal, by=by, title=f"{title}: {reason}" if reason else title, confirm=confirm)
 
 
 def appraise_reload(cluster: Cluster, *, restart: bool) -> Appraisal:

@@ -1,0 +1,62 @@
+"""Hosts that each hold a file of their own. The caller holds the cluster's lock."""
+
+from queueadmin.audit.models import Act
+from queueadmin.audit.record import record
+from queueadmin.clusters.drift import difference
+from queueadmin.clusters.models import Blob, Cluster, Observation, StrayFile
+from queueadmin.connectors.base import Copy, Stored
+from queueadmin.core.document import checksum
+from queueadmin.core.snapshot import Snapshot
+
+UNREAD = ""
+
+
+def mark_of(copy: Copy) -> str:
+    return UNREAD if copy.content is None else checksum(copy.content)
+
+
+def keep_stray(cluster: Cluster, host: str, content: bytes) -> StrayFile:
+    return cluster.strays.get_or_create(host=host, config_id=Blob.keep(content))[0]
+
+
+def note_copies(cluster: Cluster, stored: Stored) -> None:
+    """Record which copies cannot be read or mean something else than the active host's, and announce new ones."""
+    odd: dict[str, dict[str, str]] = {}
+    for copy in stored.copies:
+        if copy.content is None:
+            odd[copy.host] = {"checksum": UNREAD, "problem": copy.problem}
+        elif copy.content != stored.content and (
+            summary := difference(cluster, Blob.keep(stored.content), Blob.keep(copy.content))
+        ):
+            odd[copy.host] = {"checksum": keep_stray(cluster, copy.host, copy.content).config_id, "problem": summary}
+    earlier = cluster.observed.odd_copies
+    if odd == earlier:
+        return
+    Observation.objects.update_or_create(cluster=cluster, defaults={"odd_copies": odd})
+    cluster.observed.odd_copies = odd
+    for host, why in odd_hosts(cluster).items():
+        if odd[host]["checksum"] != earlier.get(host, {}).get("checksum"):
+            record(Act.DRIFT_FOUND, why, cluster=cluster, kind="host", host=host, checksum=odd[host]["checksum"])
+
+
+def odd_hosts(cluster: Cluster) -> dict[str, str]:
+    """What is wrong with each host whose copy was last seen to be odd."""
+    return {
+        host: f"{host} holds another config than the active host ({each['problem']})"
+        if each["checksum"]
+        else f"The config on {host} cannot be read ({each['problem'].rstrip('.')})"
+        for host, each in sorted(cluster.observed.odd_copies.items())
+    }
+
+
+def note_restarts(cluster: Cluster, snapshot: Snapshot) -> None:
+    """A standby that is up with another start mark has read the stored config, and can take over again."""
+    if not cluster.stale_standbys:
+        return
+    cluster.stale_standbys = {
+        host.name: mark
+        for host in snapshot.hosts
+        if (mark := cluster.stale_standbys.get(host.name)) is not None
+        and (host.role == "DOWN" or (host.role == "STANDBY" and host.started in ("", mark)))
+    }
+    cluster.save(update_fields=["stale_standbys"])

@@ -1,0 +1,71 @@
+"""Outside edits that changed what a config means. The caller holds the cluster's lock."""
+
+from queueadmin.audit.models import Act
+from queueadmin.audit.record import record
+from queueadmin.clusters.models import Cluster, Drift, Origin, Revision, Settlement
+from queueadmin.core import diff
+from queueadmin.core.document import Document
+
+UNSETTLED = (Settlement.OPEN, Settlement.UNDOING)
+MAX_RECHECKED = 10
+
+
+def difference(cluster: Cluster, old: str, new: str) -> str:
+    """A few words on what differs. Empty when the two mean the same."""
+    if old == new:
+        return ""
+    before, after = cluster.readable(old), cluster.readable(new)
+    if before is None or after is None:
+        return "the file cannot be read" if after is None else "an unreadable file was replaced"
+    entries = diff.diff(before, after)
+    return diff.summary(entries) if entries else ""
+
+
+def note_drift(cluster: Cluster, revision: Revision) -> None:
+    """Outside edits that follow each other are one drift, which is gone once the settings are back."""
+    parent = revision.parent
+    if parent is None:
+        return
+    outside = revision.origin == Origin.OUTSIDE
+    run = cluster.drifts.filter(state=Settlement.OPEN, after=parent).first() if outside else None
+    gone = _close_undone(cluster, revision)
+    changed = outside and difference(cluster, parent.checksum, revision.checksum)
+    if any(not difference(cluster, drift.before.checksum, revision.checksum) for drift in gone):
+        return
+    if run in gone:
+        run = None
+    if not run and not changed:
+        return
+    drift = run or Drift(cluster=cluster, before=parent)
+    drift.after, drift.summary = revision, difference(cluster, drift.before.checksum, revision.checksum)
+    drift.save()
+    if changed:
+        record(
+            Act.DRIFT_FOUND,
+            f"{cluster} was edited outside queueadmin, and is now {revision} ({changed})",
+            cluster=cluster,
+            queues=revision.touches.values_list("queue", flat=True),
+            kind="edit",
+            drift=drift.pk,
+            revision=revision.number,
+        )
+
+
+def _close_undone(cluster: Cluster, revision: Revision) -> list[Drift]:
+    drifts = cluster.drifts.filter(state__in=UNSETTLED).select_related("before", "after")[:MAX_RECHECKED]
+    gone = [drift for drift in drifts if _is_undone(cluster, drift, revision)]
+    cluster.drifts.filter(pk__in=[drift.pk for drift in gone]).update(state=Settlement.GONE)
+    return gone
+
+
+def _is_undone(cluster: Cluster, drift: Drift, revision: Revision) -> bool:
+    before, after, now = (cluster.readable(each.checksum) for each in (drift.before, drift.after, revision))
+    if before is None or now is None:
+        return revision.checksum == drift.before.checksum
+    return all(_same(entry, before, now) for entry in diff.diff(before, after or now))
+
+
+def _same(entry: diff.QueueDiff, before: Document, now: Document) -> bool:
+    if (entry.queue in before.queues) != (entry.queue in now.queues):
+        return False
+    return all(before.meaning(each.address) == now.meaning(each.address) for each in entry.settings)

@@ -1,0 +1,57 @@
+from collections.abc import Collection
+
+from queueadmin.accounts.models import User
+from queueadmin.audit.models import Act
+from queueadmin.audit.record import record
+from queueadmin.audit.refusals import Invalid, Outdated, Refusal, action
+from queueadmin.rollouts.hosts import agree, unconfirmed
+from queueadmin.rollouts.launch import confirmation, require_met
+from queueadmin.rollouts.lookup import lock_as_operator
+from queueadmin.rollouts.models import Phase, Rollout, Word
+from queueadmin.rollouts.tasks import hurry
+
+
+@action
+def answer_step(rollout_id: int, step_id: int, *, by: User, done: bool, reason: str = "") -> Rollout:
+    """Say that a step which was handed over is done, or that it failed. The worker then looks for itself."""
+    rollout = lock_as_operator(rollout_id, by)
+    step = rollout.awaited
+    if step is None or step.pk != step_id:
+        raise Outdated("This step is not waiting for a person. Look at the rollout again.")
+    if not done and not reason.strip():
+        raise Invalid("Say what went wrong, in the scheduler's own words if it gave any.")
+    said = f"{by} says that it is done." if done else f"{by} says that it failed: {reason.strip().rstrip('.')}."
+    step.word, step.failure = (Word.DONE, "") if done else (Word.FAILED, said)
+    step.save()
+    rollout.state = step.phase
+    if done:
+        rollout.say(f"{said} Checking.")
+    hurry(rollout)
+    record(
+        Act.STEP_CONFIRMED,
+        f"{step}. {said}",
+        by=by,
+        cluster=rollout.cluster,
+        change=rollout.change_id,
+        rollout=rollout.pk,
+        checksum=step.config_id,
+        done=done,
+    )
+    return rollout
+
+
+@action
+def confirm_hosts(rollout_id: int, *, by: User, confirm: Collection[str]) -> Rollout:
+    """Let a waiting rollout go on although hosts have come to disagree or cannot be read."""
+    rollout = lock_as_operator(rollout_id, by)
+    odd = unconfirmed(rollout) if rollout.state == Phase.DRAINING else {}
+    if not odd:
+        raise Refusal("This rollout is not waiting on any host.")
+    require_met(list(confirmation(odd, confirm)))
+    agree(rollout, confirm)
+    said = f"{by} confirmed that it may go on. {'. '.join(odd.values())}."
+    rollout.say(said, "warn")
+    hurry(rollout)
+    cluster, hosts = rollout.cluster, rollout.odd_copies
+    record(Act.STEP_CONFIRMED, said, by=by, cluster=cluster, change=rollout.change_id, rollout=rollout.pk, hosts=hosts)
+    return rollout

@@ -1,0 +1,54 @@
+from collections.abc import Collection
+
+from queueadmin.accounts.models import User
+from queueadmin.audit.models import Act
+from queueadmin.audit.record import record
+from queueadmin.audit.refusals import Invalid, Outdated, Refusal, action
+from queueadmin.rollouts.draining import applications_left, destinations
+from queueadmin.rollouts.lookup import lock_as_operator
+from queueadmin.rollouts.models import Eviction, Fate, Rollout
+from queueadmin.rollouts.tasks import hurry
+
+
+@action
+def evict_applications(
+    rollout_id: int, *, by: User, applications: Collection[str] | None, reason: str, to: str | None
+) -> Rollout:
+    """Have the worker move applications out of a drain or, with no `to`, kill them. None is all that were last seen."""
+    rollout = lock_as_operator(rollout_id, by)
+    cluster = rollout.cluster
+    if (step := rollout.draining) is None or rollout.cancels(step):
+        raise Refusal("This rollout is not waiting for a drain.")
+    if not cluster.can_end_applications:
+        raise Refusal(f"queueadmin cannot move or kill applications on {cluster}. Use the scheduler's own tools.")
+    if not reason.strip():
+        raise Invalid("Say why. The audit trail keeps it.")
+    if to is not None and to not in destinations(rollout):
+        raise Invalid(f"“{to}” is not a leaf queue that takes applications. Give a running queue's full path.")
+    left = {application.id: application for application in applications_left(rollout)}
+    if gone := [name for name in applications or () if name not in left]:
+        raise Outdated(f"{gone[0]} is not in the draining queues. Look at the list again.")
+    asked = set(rollout.evictions.filter(state=Fate.ASKED).values_list("application", flat=True))
+    chosen = [left[name] for name in dict.fromkeys(left if applications is None else applications) if name not in asked]
+    if not chosen:
+        raise Refusal("No application is left that has not been asked for already.")
+    Eviction.objects.bulk_create(
+        Eviction(rollout=rollout, application=each.id, queue=each.queue, destination=to or "", by=by, reason=reason)
+        for each in chosen
+    )
+    which = chosen[0].id if len(chosen) == 1 else f"{len(chosen):,} applications"
+    wish = f"move {which} to {to}" if to else f"kill {which}"
+    rollout.say(f"{by} asked to {wish}: {reason}", "warn")
+    hurry(rollout)
+    record(
+        Act.EVICTION_ASKED,
+        f"Asked to {wish}",
+        by=by,
+        cluster=cluster,
+        change=rollout.change_id,
+        queues=(each.queue for each in chosen),
+        rollout=rollout.pk,
+        applications=[each.id for each in chosen],
+        reason=reason,
+    )
+    return rollout

@@ -1,0 +1,75 @@
+"""What a rollout may do to hosts whose file is not the active host's. The caller holds the cluster's lock."""
+
+from collections.abc import Collection
+
+from queueadmin.audit.models import Act
+from queueadmin.audit.record import record
+from queueadmin.clusters.copies import UNREAD, keep_stray, mark_of, odd_hosts
+from queueadmin.clusters.judging import loaded_checksum
+from queueadmin.connectors.base import Copy, Stored
+from queueadmin.core.document import checksum
+from queueadmin.rollouts.models import Rollout
+
+
+def agree(rollout: Rollout, typed: Collection[str]) -> None:
+    """The word holds for each copy as it was last seen, and for no other."""
+    seen = rollout.cluster.observed.odd_copies
+    rollout.odd_copies |= {host: each["checksum"] for host, each in seen.items() if host in typed}
+
+
+def unconfirmed(rollout: Rollout) -> dict[str, str]:
+    seen = rollout.cluster.observed.odd_copies
+    return {
+        host: why
+        for host, why in odd_hosts(rollout.cluster).items()
+        if rollout.odd_copies.get(host) != seen[host]["checksum"]
+    }
+
+
+def own_files(rollout: Rollout) -> set[str]:
+    """What a host may hold in mid-step without anyone else having written to it."""
+    steps = rollout.steps.exclude(config=None).values_list("config", flat=True)
+    return {*map(str, steps), loaded_checksum(rollout.cluster), rollout.expects.checksum}
+
+
+def unexpected(rollout: Rollout, stored: Stored) -> list[Copy]:
+    ours = own_files(rollout)
+    return [each for each in stored.copies if mark_of(each) not in {*ours, rollout.odd_copies.get(each.host)}]
+
+
+def left_out(rollout: Rollout) -> list[str]:
+    return sorted(host for host, mark in rollout.odd_copies.items() if mark == UNREAD)
+
+
+def holds(stored: Stored, config: str) -> bool:
+    """Is it on every host that can be read?"""
+    return checksum(stored.content) == config and all(mark_of(each) in (config, UNREAD) for each in stored.copies)
+
+
+def prepare_to_replace(rollout: Rollout, stored: Stored) -> None:
+    """Keep each copy that the next write would lose, and note the hosts that it cannot reach."""
+    ours = {*own_files(rollout), checksum(stored.content)}
+    odd = [each for each in stored.copies if mark_of(each) not in ours]
+    for copy in odd:
+        if copy.content is not None:
+            _keep(rollout, copy.host, copy.content)
+        elif rollout.written_id and copy.host not in left_out(rollout):
+            rollout.stranded = sorted({*rollout.stranded, copy.host})
+    rollout.odd_copies = {each.host: mark_of(each) for each in odd}
+
+
+def _keep(rollout: Rollout, host: str, content: bytes) -> None:
+    stray = keep_stray(rollout.cluster, host, content)
+    said = f"The file on {host}, {stray.config_id[:8]}, is to be replaced. The Drift tab keeps it."
+    if not rollout.log.filter(text=said).exists():
+        rollout.say(said, "warn")
+        record(
+            Act.COPY_REPLACED,
+            said,
+            by=rollout.by,
+            cluster=rollout.cluster,
+            change=rollout.change_id,
+            rollout=rollout.pk,
+            host=host,
+            checksum=stray.config_id,
+        )
