@@ -110,7 +110,8 @@ def share_changes(old: Verdict, new: Verdict, edited: list[QueueDiff], live: Sna
 def gap(plan: Plan, edited: list[QueueDiff]) -> Iterator[Finding]:
     """Queues that are added only after a drain cannot take over from the drained ones meanwhile."""
     drained = [queue for step in plan.steps[:-1] if step.action is Action.DRAIN for queue in step.queues]
-    added = [entry.queue for entry in edited if entry.status == "added"]
+    early = set(plan.early)
+    added = [entry.queue for entry in edited if entry.status == "added" and entry.queue not in early]
     if drained and added:
         message = (
             f"{drained[0]} takes no new jobs once its drain begins, and {added[0]} exists only when that ends, which "

@@ -41,6 +41,8 @@ class Plan:
     steps: tuple[Step, ...]
     findings: tuple[Finding, ...] = ()
     """Only what comes of the transition. The new config's own findings are in its verdict."""
+    early: tuple[QueueId, ...] = ()
+    """The new queues that exist already while others drain."""
 
     @property
     def destructive(self) -> list[Finding]:

@@ -1,10 +1,30 @@
 """Settings that share out one whole."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
 from decimal import Decimal
 
-from queueadmin.core.document import QueueId
+from queueadmin.core.document import Address, Put, QueueId
+
+RELATIVE = ("%", "w")
+Amounts = Mapping[QueueId, Decimal]
+
+
+@dataclass(frozen=True)
+class Part:
+    """What a pool covers of a setting that holds several resources, or that siblings write in several units."""
+
+    name: str
+    title: str
+    resource: str
+    """Empty where the members have one amount for all resources."""
+    values: Mapping[QueueId, str]
+    """Each member's whole value."""
+    splice: Callable[[str, Decimal], str]
+    """A value with this part changed, and the rest as it was."""
+    others: frozenset[QueueId]
+    """The siblings that have the resource in another unit."""
+    has_memory: bool
 
 
 @dataclass(frozen=True)
@@ -13,9 +33,9 @@ class Pool:
 
     parent: QueueId
     key: str
-    amounts: Mapping[QueueId, Decimal]
+    amounts: Amounts
     unit: str = "%"
-    """`%`, `w` for weights, `GB` or `cores`."""
+    """`%`, `w` for weights, `GB`, `cores`, or the name of another resource."""
     suffix: str = ""
     """Written after an amount in the file."""
     total: Decimal | None = None
@@ -27,6 +47,46 @@ class Pool:
     """The node label that it shares out."""
     spell: Callable[[Decimal], str] | None = None
     """How the file writes an amount, where a number and the suffix will not do."""
+    grain: Decimal | None = None
+    """Where the file holds only whole multiples of some amount: that amount."""
+    part: Part | None = None
 
-    def write(self, amount: Decimal) -> str:
+    @property
+    def name(self) -> str:
+        """Tells it from the parent's other pools."""
+        return f"{self.key}:{self.part.name}" if self.part else self.key
+
+    @property
+    def is_plain(self) -> bool:
+        """Is each value just its amount?"""
+        return self.spell is None and self.part is None
+
+    def write(self, amount: Decimal, into: str = "") -> str:
+        """`into` is the value that it replaces."""
+        if self.part:
+            return self.part.splice(into, amount)
         return self.spell(amount) if self.spell else f"{amount.normalize():f}{self.suffix}"
+
+    def rounded(self, amount: Decimal) -> Decimal:
+        return round(amount / self.grain) * self.grain if self.grain else amount
+
+    def show(self, amount: Decimal) -> str:
+        """The shortest number that stands for it: 12.3, not the 12.2998046875 GB that 12,595 MB are."""
+        shorter = (round(amount, places) for places in range(6 if self.grain else 0))
+        return f"{next((each for each in shorter if self.rounded(each) == amount), amount).normalize():f}"
+
+    def overlaps(self, other: "Pool") -> bool:
+        """Would a queue's amount in one replace its amount in the other?"""
+        resources = {pool.part.resource if pool.part else "" for pool in (self, other)}
+        return self.key == other.key and (len(resources) == 1 or "" in resources)
+
+
+def puts(changes: Iterable[tuple[Pool, Amounts]]) -> list[Put]:
+    """The edits that give members these amounts. Those of one value's several parts become one."""
+    values: dict[Address, str] = {}
+    for pool, amounts in changes:
+        for queue, amount in amounts.items():
+            if pool.amounts.get(queue) != amount:
+                address, now = Address(*queue, pool.key), pool.part.values.get(queue, "") if pool.part else ""
+                values[address] = pool.write(amount, values.get(address, now))
+    return [Put(address, value) for address, value in values.items()]

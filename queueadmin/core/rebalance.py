@@ -15,11 +15,13 @@ K = TypeVar("K")
 ZERO = Decimal(0)
 PLACES = 2
 SIZES = {"m": units.MB, "g": units.GB, "t": units.TB, "p": units.TB * 1024}
-_AMOUNT = re.compile(r"\+?(?P<number>\d{0,18}(?:[.,]\d{0,12})?)\s*(?:(?P<mark>[%w])|(?P<size>[mgtp])(?:i?b?))?", re.I)
+_AMOUNT = re.compile(
+    r"\+?(?P<number>\d{0,18}(?:[.,]\d{0,12})?)\s*(?:(?P<mark>[%w])|(?P<size>[mgtp])(?:i?b?)|(?P<cores>v?cores?))?", re.I
+)
 
 
 def read_amount(typed: str) -> tuple[Decimal, str]:
-    """A number and what it counts: "", "%", "w" or "bytes". Takes `12,5`, `50 %` and `2 TB`."""
+    """A number and what it counts: "", "%", "w", "bytes" or "cores". Takes `12,5`, `50 %` and `2 TB`."""
     found = _AMOUNT.fullmatch(typed.strip())
     if not found or not any(map(str.isdigit, found["number"])):
         raise BadEdit(f"“{typed}” is not an amount. Type a number such as 12.5, or a size such as 2 TB.")
@@ -29,7 +31,7 @@ def read_amount(typed: str) -> tuple[Decimal, str]:
     number = Decimal(found["number"].replace(",", "."))
     if found["size"]:
         return number * SIZES[found["size"].lower()], "bytes"
-    return number, (found["mark"] or "").lower()
+    return number, "cores" if found["cores"] else (found["mark"] or "").lower()
 
 
 def apportion(total: Decimal, weights: Mapping[K, Decimal], places: int = PLACES) -> dict[K, Decimal]:
@@ -65,8 +67,12 @@ def rebalance(
     *,
     evenly: bool = False,
     places: int = PLACES,
+    grain: Decimal | None = None,
 ) -> dict[K, Decimal]:
-    """Make `amounts` add up to `total` by changing only the donors: in proportion, or each by the same amount."""
+    """Make `amounts` add up to `total` by changing only the donors: in proportion, or each by the same amount.
+
+    Amounts that are whole multiples of `grain` stay so.
+    """
     movable = {key: amounts[key] for key in donors}
     have = sum(movable.values(), ZERO)
     left = total - (sum(amounts.values(), ZERO) - have)
@@ -84,6 +90,7 @@ def rebalance(
         # Rounding is not to take all from a small donor. An eighth of a core is the finest that a file can hold.
         smallest = Fraction(min(filter(None, movable.values())) * left / have)
         step = next((step / parts for parts in (1, 2, 4) if step / parts <= smallest), step / 8)
+        step = max(step, Fraction(grain or 0))
     return {**amounts, **(_evenly(movable, left - have, step) if evenly else _in_steps(left, movable, step))}
 
 

@@ -131,7 +131,12 @@ def test_a_move_hands_its_share_to_old_siblings_and_takes_one_from_new_ones():
         (yarn(), "root.ml", "capacity", ["33.34", "33.33", "33.33"]),
         (yarn(THREE | VECTORS), "root.ml", "capacity", ["33.34", "33.33", "33.33"]),
         (yarn(THREE | {f"root.{GPU}": "100", f"root.ml.{GPU}": "100"}), "root.ml", GPU, ["33.34", "33.33", "33.33"]),
-        (yarn(queues(ml="[memory=10Gi,vcores=7]")), "root.ml", "capacity", ["[memory=3413Mi,vcores=2]"] * 3),
+        (
+            yarn(queues(ml="[memory=10Gi,vcores=7]")),
+            "root.ml",
+            "capacity",
+            ["[memory=3414Mi,vcores=3]", *["[memory=3413Mi,vcores=2]"] * 2],
+        ),
         (yunikorn(), "root.teams.ml", MEMORY, ["10Gi"] * 3),
     ],
     ids=["percent", "vectors", "label", "absolute", "guarantee"],

@@ -66,7 +66,7 @@ def test_a_removed_subtree_is_one_finding_that_names_the_children():
     ],
 )
 def test_a_rename_or_move_is_named_as_such(new, words):
-    assert words in only(plan(NESTED, new), "queue-removed").message
+    assert words in only(plan(NESTED, new), "new-path").message
 
 
 def test_a_leftover_stopped_key_does_not_spare_the_drain():

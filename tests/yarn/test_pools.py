@@ -25,7 +25,10 @@ def test_each_parent_and_label_is_a_pool_of_exact_amounts():
     ]
 
 
-@pytest.mark.parametrize("settings", [ABSOLUTE, queues(a=50, b="1w"), queues(a=50, b="half")])
+@pytest.mark.parametrize(
+    "settings",
+    [queues(a="[memory=50%]", b=50), queues(a="[memory=1,memory=2]"), queues(a=50, b="1w"), queues(a=50, b="half")],
+)
 def test_other_forms_make_no_pool(settings):
     assert pools(settings) == []
 

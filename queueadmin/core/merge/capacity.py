@@ -1,6 +1,6 @@
 """Siblings whose shares both sides moved."""
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from decimal import Decimal
 from typing import Any
@@ -8,12 +8,10 @@ from typing import Any
 from queueadmin.core.document import Address, Document, QueueId, Value
 from queueadmin.core.merge.conflicts import PLAIN_CHOICES, Choice, Conflict
 from queueadmin.core.merge.sides import Edited, Sides
-from queueadmin.core.pool import Pool
+from queueadmin.core.pool import Amounts, Pool, puts
 from queueadmin.core.rebalance import ZERO, rebalance
 from queueadmin.core.scheduler import Scheduler
 from queueadmin.core.units import number
-
-Amounts = Mapping[QueueId, Decimal]
 
 
 def capacity_conflicts(
@@ -22,18 +20,62 @@ def capacity_conflicts(
     """Pools in which a member clashes, or which no longer add up as they did on either side."""
     shared = _parents(sides.base, sides.ours, sides.mine) & _parents(sides.base, sides.theirs, sides.live)
     clashing, documents = set(clashes), (sides.base, sides.ours, sides.theirs)
-    pools = [pool for pool in scheduler.pools(merged) if pool.parent in shared] if shared else []
-    pools = [pool for pool in pools if _is_off(pool) or not clashing.isdisjoint(_members(pool))]
-    if not pools:
-        return
-    known = [{(pool.parent, pool.key): pool for pool in scheduler.pools(document)} for document in documents]
+    families = _families(scheduler.pools(merged)) if shared else {}
+    disputed = {
+        at: pools
+        for at, pools in families.items()
+        if at[0] in shared and any(_is_off(pool) or not clashing.isdisjoint(_members(pool)) for pool in pools.values())
+    }
+    known = [_families(scheduler.pools(document)) for document in documents] if disputed else []
+    for at, pools in disputed.items():
+        found = [each.get(at, {}) for each in known]
+        if not all(_is_alike(pools, other, document) for other, document in zip(found, documents, strict=True)):
+            continue
+        parts = []
+        for name, pool in pools.items():
+            base, ours, theirs = (other[name].amounts if other else {} for other in found)
+            parts.append(
+                _Moves(sides, merged, pool, base, ours, theirs, [*filter(clashing.__contains__, _members(pool))])
+            )
+        if any(each.clashes or _sum(each.pool.amounts) not in (_sum(each.ours), _sum(each.theirs)) for each in parts):
+            yield _conflict(parts)
+
+
+def _families(pools: Iterable[Pool]) -> dict[tuple[QueueId, str], dict[str, Pool]]:
+    """A setting with several resources has a pool for each, but is one value, and so one conflict."""
+    found: dict[tuple[QueueId, str], dict[str, Pool]] = {}
     for pool in pools:
-        found = [each.get((pool.parent, pool.key)) for each in known]
-        if all(_is_alike(pool, other, document) for other, document in zip(found, documents, strict=True)):
-            base, ours, theirs = (other.amounts if other else {} for other in found)
-            moves = _Moves(sides, merged, pool, base, ours, theirs, [at for at in _members(pool) if at in clashing])
-            if moves.clashes or _sum(pool.amounts) not in (_sum(ours), _sum(theirs)):
-                yield moves.conflict()
+        found.setdefault((pool.parent, pool.key), {})[pool.name] = pool
+    return found
+
+
+def _conflict(parts: list["_Moves"]) -> Conflict:
+    first = parts[0]
+    pool, sides, merged = first.pool, first.sides, first.merged
+    moved = (at for each in parts for at in _members(each.pool) if pool.total or each.is_moved(at.owner))
+    members = list(dict.fromkeys(moved))
+    both = [(each.pool, amounts) for each in parts if (amounts := each.both()) is not None]
+    adds_up = len(both) == len(parts)
+    # An amount that does not change keeps its spelling.
+    spelt = {at: merged.value(at) for at in members} | {put.address: put.value for put in puts(both)}
+    choices = {Choice.BOTH: "Make both moves"} if adds_up else {}
+    adjusted = {}
+    for choice, side, amounts in ((Choice.MINE, sides.ours, first.ours), (Choice.LIVE, sides.theirs, first.theirs)):
+        remark, adjusted[choice] = first.kept(side, amounts, members)
+        choices[choice] = PLAIN_CHOICES[choice] + remark
+    return Conflict(
+        "capacity",
+        pool.parent,
+        f"You both moved {pool.key} under {pool.parent}",
+        "You both changed the same queue's share."
+        if any(each.clashes for each in parts)
+        else f"No line clashes, but taking both sides' lines adds up to {number(_sum(pool.amounts), 6)}"
+        f"{pool.unit}, not {pool.total}{pool.unit}.",
+        tuple(sides.row(at, spelt[at] if adds_up else None) for at in members),
+        {**choices, Choice.VALUES: "Type the shares"},
+        pool=pool,
+        adjusted=adjusted,
+    )
 
 
 @dataclass(frozen=True)
@@ -46,39 +88,10 @@ class _Moves:
     theirs: Amounts
     clashes: list[Address]
 
-    def conflict(self) -> Conflict:
-        pool, both = self.pool, self.both()
-        members = [at for at in _members(pool) if pool.total or self.is_moved(at.owner)]
-        choices = {Choice.BOTH: "Make both moves"} if both else {}
-        adjusted = {}
-        for choice, side, amounts in (
-            (Choice.MINE, self.sides.ours, self.ours),
-            (Choice.LIVE, self.sides.theirs, self.theirs),
-        ):
-            remark, adjusted[choice] = self.kept(side, amounts, members)
-            choices[choice] = PLAIN_CHOICES[choice] + remark
-        return Conflict(
-            "capacity",
-            pool.parent,
-            f"You both moved {pool.key} under {pool.parent}",
-            "You both changed the same queue's share."
-            if self.clashes
-            else f"No line clashes, but taking both sides' lines adds up to {number(_sum(pool.amounts), 6)}"
-            f"{pool.unit}, not {pool.total}{pool.unit}.",
-            tuple(self.sides.row(at, self.spelt(at, both[at.owner]) if both else None) for at in members),
-            {**choices, Choice.VALUES: "Type the shares"},
-            pool=pool,
-            adjusted=adjusted,
-        )
-
     def is_moved(self, queue: QueueId) -> bool:
         """A queue that only one side has keeps its share, where shares need not add up."""
         on_both = queue in self.sides.ours.queues and queue in self.sides.theirs.queues
         return on_both and len({each.get(queue) for each in (self.base, self.ours, self.theirs)}) > 1
-
-    def spelt(self, member: Address, amount: Decimal) -> Value | None:
-        """An amount that does not change keeps its spelling."""
-        return self.merged.value(member) if amount == self.pool.amounts[member.owner] else self.pool.write(amount)
 
     def kept(self, side: Document, amounts: Amounts, members: list[Address]) -> tuple[str, tuple[Value | None, ...]]:
         """One side's shares among the queues that the result has, and what its label must add."""
@@ -125,9 +138,14 @@ def _is_off(pool: Pool) -> bool:
     return pool.total is not None and _sum(pool.amounts) != pool.total
 
 
-def _is_alike(pool: Pool, other: Pool | None, document: Document) -> bool:
+def _is_alike(pools: dict[str, Pool], others: dict[str, Pool], document: Document) -> bool:
     """Amounts in different units, or in a form that is no pool at all, cannot be added up."""
-    return other.unit == pool.unit if other else not any(map(document.value, _members(pool)))
+    if not others:
+        return not any(document.value(at) for pool in pools.values() for at in _members(pool))
+    return pools.keys() == others.keys() and all(
+        pool.unit == other.unit and not (other.part and other.part.others & pool.amounts.keys())
+        for pool, other in ((pool, others[name]) for name, pool in pools.items())
+    )
 
 
 def _sum(amounts: Amounts) -> Decimal:

@@ -10,6 +10,7 @@ from queueadmin.core.catalogue import Spec
 from queueadmin.core.document import Address, BadEdit, Document, Put, QueueId, Value
 from queueadmin.core.lines import words
 from queueadmin.core.operations.basic import Operation
+from queueadmin.core.pool import RELATIVE, Pool
 from queueadmin.core.scheduler import Scheduler
 
 NAME = r"[0-9A-Za-z][0-9A-Za-z_\-]{0,254}"
@@ -47,15 +48,13 @@ class GrantLabel(Operation, frozen=True, kw_only=True, tag="grant-label"):
 
     def __call__(self, judged: Judged) -> Document:
         document, keys = judged.document, _keys(judged, self.label)
-        pools = {(pool.parent, pool.label): pool for pool in judged.scheduler.pools(document)}
+        pools = {(pool.parent, pool.label): pool for pool in reversed(list(judged.scheduler.pools(document)))}
         edits, queue = [], self.find(document)
         while parent := document.queues[queue].parent:
             share, access = Address(*queue, keys.share.replace("*", self.label)), Address(*queue, keys.access)
             if document.value(share) is None:
                 pool = pools.get((parent, self.label)) or pools.get((parent, ""))
-                taken = pool and pool.label and any(pool.amounts.values())
-                amount = Decimal(0 if taken else 100)
-                edits.append(Put(share, pool.write(amount) if pool else str(amount)))
+                edits.append(Put(share, _first_share(pool)))
             listed = document.value(access)
             if isinstance(listed, str) and {"*", self.label}.isdisjoint(words(listed)):
                 edits.append(Put(access, ",".join([*words(listed), self.label])))
@@ -84,6 +83,15 @@ class DropLabel(Operation, frozen=True, kw_only=True, tag="drop-label"):
         if not edits:
             raise BadEdit(f"No setting names the label {self.label}.")
         return judged.document.edit(edits)
+
+
+def _first_share(siblings: Pool | None) -> str:
+    """All there is cannot be written as an amount, which would be wrong once the label has other nodes."""
+    if siblings is None:
+        return "100"
+    if siblings.unit not in RELATIVE or (siblings.label and any(siblings.amounts.values())):
+        return siblings.write(Decimal(0))
+    return "100" if siblings.part else siblings.write(Decimal(100))
 
 
 def has_share(judged: Judged, queue: QueueId, label: str) -> bool:

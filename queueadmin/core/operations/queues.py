@@ -2,29 +2,16 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
-from decimal import Decimal
 
 from queueadmin.core.assessment import Judged
 from queueadmin.core.document import AddQueue, Address, BadEdit, Document, Edit, Put, QueueId, RemoveQueue
 from queueadmin.core.operations.basic import Operation, accepted
+from queueadmin.core.operations.handover import equal_shares, hand_over, take_share
 from queueadmin.core.operations.landing import require_landing, require_no_lockout
 from queueadmin.core.operations.relocation import copy_of, with_layout
-from queueadmin.core.operations.shares import (
-    EVENLY,
-    NOBODY,
-    PROPORTIONALLY,
-    amount_in,
-    member,
-    pools_under,
-    puts,
-    shared_out,
-    usual_balance,
-)
-from queueadmin.core.pool import Pool
-from queueadmin.core.rebalance import ZERO, apportion
+from queueadmin.core.operations.shares import pools_under
+from queueadmin.core.pool import RELATIVE, puts
 from queueadmin.core.scheduler import Principals
-
-RELATIVE = ("%", "w")
 
 
 class Add(Operation, frozen=True, kw_only=True, tag="add"):
@@ -50,7 +37,7 @@ class Add(Operation, frozen=True, kw_only=True, tag="add"):
         edits = list(judged.scheduler.starter(grown.document, queue))
         if self.share.strip() and not _has_siblings(grown.document, queue):
             grown, edits = _edited(grown, edits), []
-        edits += _share_of(grown, queue, self.share, self.balance)
+        edits += take_share(grown, parent, queue, self.share, self.balance)
         edits += [Put(Address(*queue, key), value) for key, value in self.settings.items()]
         who = Principals(frozenset(self.users), frozenset(self.groups))
         if (self.users or self.groups) and judged.scheduler.submit_key:
@@ -74,7 +61,7 @@ class Remove(Operation, frozen=True, kw_only=True, tag="remove"):
 
     def __call__(self, judged: Judged) -> Document:
         document, queue = judged.document, self.find_queue(judged.document)
-        handed = _hand_over(judged, queue, self.balance)
+        handed = hand_over(judged, _parent(document, queue), queue, self.balance)
         heir = self.find_queue(document, self.redirect) if self.redirect else None
         if heir in document.subtree(queue):
             raise BadEdit(f"{heir} is being removed too. Redirect the rules to a queue that stays.")
@@ -111,18 +98,19 @@ class Move(Operation, frozen=True, kw_only=True, tag="move"):
         listing, (new,) = _listing(source, parent, [self.name])
         stays = parent == home
         # Percentages and weights mean nothing under another parent. Amounts do, and go with the queue.
-        relative = [] if stays else [pool for pool in pools_under(judged, home) if pool.unit in RELATIVE]
+        pools = [] if stays else pools_under(judged, home)
+        relative = [pool for pool in pools if pool.unit in RELATIVE and old in pool.amounts]
         copy = copy_of(source, old, new, leaving_out={pool.key for pool in relative})
         moved = _edited(_unambiguous(judged, [self.name]), [*listing, *copy])
         starter = [] if stays else judged.scheduler.starter(moved.document, new)
         started = [put for put in starter if isinstance(put, Put) and put.address not in moved.document.settings]
         rules = list(judged.scheduler.retarget(moved.document, old, new))
-        handed = _hand_over(judged, old, "") if relative else []
+        handed = hand_over(judged, home, old, "") if relative else []
         moved = _edited(moved, [*started, *rules, *handed, RemoveQueue(old)])
         had_share = any(pool.amounts.get(old) for pool in relative)
         if had_share and not self.share.strip() and _has_siblings(moved.document, new):
             raise BadEdit(f"{old} has a share of {home}. Say what share of {parent} it is to have.")
-        moved = moved if stays else _edited(moved, _share_of(moved, new, self.share, self.balance))
+        moved = moved if stays else _edited(moved, list(take_share(moved, parent, new, self.share, self.balance)))
         result = accepted(judged, with_layout(judged, moved.document, old, new))
         if rules and not stays:
             require_no_lockout(judged, result, old)
@@ -151,11 +139,13 @@ class Split(Operation, frozen=True, kw_only=True, tag="split"):
         grown = _edited(alone, [*listing[1:], *started])
         edits = list(scheduler.retarget(grown.document, queue, first))
         above = judged.document.queues[queue].parent
-        own = {pool.key: pool.amounts.get(queue) for pool in pools_under(judged, above)} if above else {}
+        own = {pool.name: pool.amounts.get(queue) for pool in pools_under(judged, above)} if above else {}
+        changes = []
         for pool in pools_under(grown, queue):
-            total = pool.total or pool.amounts.get(first) if pool.unit == "%" else own.get(pool.key)
+            total = pool.total or pool.amounts.get(first) if pool.unit == "%" else own.get(pool.name)
             if total and pool.unit != "w":
-                edits += puts(pool, apportion(total, dict.fromkeys(children, ZERO), max(pool.places, 2)))
+                changes.append((pool, equal_shares(pool, total)))
+        edits += puts(changes)
         return accepted(judged, _edited(grown, edits).document)
 
 
@@ -204,38 +194,3 @@ def _unambiguous(judged: Judged, names: Sequence[str]) -> Judged:
     for namesake in namesakes.values():
         judged = _edited(judged, list(judged.scheduler.retarget(judged.document, namesake, namesake)))
     return judged
-
-
-def _share_of(judged: Judged, queue: QueueId, typed: str, balance: str) -> list[Edit]:
-    if not typed.strip():
-        return []
-    parent = _parent(judged.document, queue)
-    pool = next((pool for pool in pools_under(judged, parent) if not pool.label), None)
-    if pool is None:
-        raise BadEdit(f"The children of {parent} have no shares in one common unit. Leave the share empty.")
-    amount = amount_in(judged, pool, typed)
-    if pool.total and amount != pool.total and not _has_siblings(judged.document, queue):
-        raise BadEdit(f"{queue} would be the only child of {parent}, and so has all of it. Leave the share empty.")
-    return list(puts(pool, shared_out(judged, pool, {queue: amount}, balance)))
-
-
-def _hand_over(judged: Judged, queue: QueueId, balance: str) -> list[Put]:
-    parent, edits = _parent(judged.document, queue), []
-    for pool in pools_under(judged, parent) if _has_siblings(judged.document, queue) else ():
-        heirs = balance or usual_balance(pool)
-        # The weights that are left share it out in proportion by themselves.
-        if pool.amounts.get(queue) and (pool.unit, heirs) != ("w", PROPORTIONALLY):
-            pool = _with_heirs(judged, pool, heirs)
-            amounts = shared_out(judged, pool, {queue: Decimal(0)}, heirs)
-            del amounts[queue]
-            edits += puts(pool, amounts)
-    return edits
-
-
-def _with_heirs(judged: Judged, pool: Pool, balance: str) -> Pool:
-    """A node label's share may have to go to siblings that have none of it yet."""
-    siblings = replace(pool, amounts=dict.fromkeys(judged.document.queues[pool.parent].children, ZERO))
-    heirs = siblings.amounts if len(pool.amounts) == 1 else {}
-    if balance not in (PROPORTIONALLY, EVENLY, NOBODY):
-        heirs = {member(judged, siblings, balance): ZERO}
-    return replace(pool, amounts={**heirs, **pool.amounts})

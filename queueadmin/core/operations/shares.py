@@ -1,14 +1,14 @@
 """Operations on the shares of siblings."""
 
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from dataclasses import replace
 from decimal import Decimal
 
 from queueadmin.core import units
 from queueadmin.core.assessment import Judged
-from queueadmin.core.document import Address, BadEdit, Document, Put, QueueId
+from queueadmin.core.document import BadEdit, Document, QueueId
 from queueadmin.core.operations.basic import Operation, accepted
-from queueadmin.core.pool import Pool
+from queueadmin.core.pool import RELATIVE, Pool, puts
 from queueadmin.core.rebalance import ZERO, apportion, read_amount, rebalance
 
 PROPORTIONALLY, EVENLY, NOBODY = "in proportion", "evenly", "nobody"
@@ -22,6 +22,7 @@ class Share(Operation, frozen=True, kw_only=True, tag="share"):
 
     amounts: dict[str, str]
     key: str = ""
+    """The setting, or one part of it, as in `capacity:vcores`. By default, the first that the amounts fit."""
     locked: tuple[str, ...] = ()
     balance: str = ""
     """A sibling's name or full path, "in proportion", "evenly" or "nobody"."""
@@ -35,10 +36,12 @@ class Share(Operation, frozen=True, kw_only=True, tag="share"):
 
     def __call__(self, judged: Judged) -> Document:
         document, parent = judged.document, self.find(judged.document)
-        pool = find_pool(judged, parent, self.key)
+        pools, named = find_pools(judged, parent, self.key), {*self.amounts}
+        holding = [pool for pool in pools if all(_find_member(judged, pool, name) for name in named)]
+        pool = fitting(holding or pools, next(iter(self.amounts.values()), "0"))
         wanted = {member(judged, pool, name): amount_in(judged, pool, typed) for name, typed in self.amounts.items()}
         locked = {member(judged, pool, name) for name in self.locked}
-        result = document.edit(puts(pool, shared_out(judged, pool, wanted, self.balance, locked)))
+        result = document.edit(puts([(pool, shared_out(judged, pool, wanted, self.balance, locked))]))
         # Whoever balances by hand passes through totals that do not add up.
         return result if self.balance == NOBODY else accepted(judged, result)
 
@@ -56,14 +59,14 @@ class Convert(Operation, frozen=True, kw_only=True, tag="convert"):
     def __call__(self, judged: Judged) -> Document:
         suffixes = judged.scheduler.share_units()
         parent = self.find(judged.document)
-        if self.unit not in suffixes or find_pool(judged, parent, self.key).unit not in suffixes:
+        if self.unit not in suffixes or not is_convertible(judged, find_pools(judged, parent, self.key)[0]):
             raise BadEdit(f"{judged.scheduler.title} {judged.scheduler.version} cannot write these shares that way.")
         edits = []
         for pool in pools_under(judged, parent):
-            if pool.unit != self.unit:
+            if pool.unit != self.unit and is_convertible(judged, pool):
                 scaled = self.unit == "%" and any(pool.amounts.values())
                 converted = Pool(parent, pool.key, {}, self.unit, suffixes[self.unit])
-                edits += puts(converted, apportion(HUNDRED, pool.amounts, 4) if scaled else pool.amounts)
+                edits += puts([(converted, apportion(HUNDRED, pool.amounts, 4) if scaled else pool.amounts)])
         result = replace(judged, document=accepted(judged, judged.document.edit(edits)))
         for queue in judged.document.queues[parent].children if judged.verdict.accepted else ():
             for label, old in judged.verdict.shares.get(queue, {}).items():
@@ -80,37 +83,71 @@ def pools_under(judged: Judged, parent: QueueId) -> list[Pool]:
     return [pool for pool in judged.scheduler.pools(judged.document) if pool.parent == parent]
 
 
-def find_pool(judged: Judged, parent: QueueId, key: str = "") -> Pool:
-    pool = next((pool for pool in pools_under(judged, parent) if key in ("", pool.key)), None)
-    if pool is None:
-        raise BadEdit(f"The children of {parent} have no {key or 'shares'} in one common unit. Set each one by itself.")
-    return pool
+def is_convertible(judged: Judged, pool: Pool) -> bool:
+    return pool.is_plain and pool.unit in judged.scheduler.share_units()
+
+
+def find_pools(judged: Judged, parent: QueueId, key: str = "") -> list[Pool]:
+    pools = pools_under(judged, parent)
+    if found := [pool for pool in pools if key in (pool.key, pool.name) or (not key and pool.label == pools[0].label)]:
+        return found
+    raise BadEdit(f"The children of {parent} have no {key or 'shares'} in one common unit. Set each one by itself.")
+
+
+def fitting(pools: Iterable[Pool], typed: str) -> Pool:
+    """The first that counts what was typed, or else the first."""
+    unit = read_amount(typed)[1]
+    return min(pools, key=lambda pool: pool.unit != ("GB" if unit == "bytes" else unit))
 
 
 def member(judged: Judged, pool: Pool, name: str) -> QueueId:
-    for queue in (judged.document.child_id(pool.parent, name), QueueId(pool.parent.partition, name)):
-        if queue in pool.amounts:
-            return queue
+    if queue := _find_member(judged, pool, name):
+        return queue
+    if pool.part and not pool.part.others.isdisjoint(_readings(judged, pool, name)):
+        raise BadEdit(f"{name} does not have its {pool.key} in {pool.unit}. Choose a sibling that does, or nobody.")
     raise BadEdit(f"{pool.parent} has no child {name} with a {pool.key}.")
 
 
-def whole_memory(judged: Judged, pool: Pool) -> int:
-    """What the pool's parent has to share out; 0 when unknown."""
-    share = judged.verdict.shares.get(pool.parent, {}).get(pool.label)
-    return (share.guaranteed.get(units.MEMORY) or share.ceiling.get(units.MEMORY, 0)) if share else 0
+def _find_member(judged: Judged, pool: Pool, name: str) -> QueueId | None:
+    return next((queue for queue in _readings(judged, pool, name) if queue in pool.amounts), None)
+
+
+def _readings(judged: Judged, pool: Pool, name: str) -> tuple[QueueId, QueueId]:
+    return judged.document.child_id(pool.parent, name), QueueId(pool.parent.partition, name)
+
+
+def whole_memory(judged: Judged, pool: Pool, total: Decimal) -> Decimal:
+    """The memory that `total` of the pool's unit stands for; 0 when unknown, or if it shares out something else."""
+    shares = judged.verdict.shares
+    if pool.unit not in (*RELATIVE, "GB") or (pool.part and not pool.part.has_memory):
+        return ZERO
+    if pool.part and pool.part.others and pool.unit in RELATIVE:
+        # They share what the siblings in other units leave over.
+        held = (shares.get(queue, {}).get(pool.label) for queue in pool.amounts)
+        memory = sum(share.guaranteed.get(units.MEMORY, 0) for share in held if share)
+        return memory * total / sum(pool.amounts.values(), ZERO) if any(pool.amounts.values()) else ZERO
+    share = shares.get(pool.parent, {}).get(pool.label)
+    return Decimal(share.guaranteed.get(units.MEMORY) or share.ceiling.get(units.MEMORY, 0)) if share else ZERO
 
 
 def amount_in(judged: Judged, pool: Pool, typed: str) -> Decimal:
     """What was typed, in the pool's unit."""
+    amount = _converted(judged, pool, typed)
+    if pool.grain == 1 and amount != pool.rounded(amount):
+        raise BadEdit(f"{judged.scheduler.title} counts whole {pool.unit}. Type a whole number instead of “{typed}”.")
+    return pool.rounded(amount)
+
+
+def _converted(judged: Judged, pool: Pool, typed: str) -> Decimal:
     number, unit = read_amount(typed)
     if unit in ("", pool.unit):
         return number
     if (unit, pool.unit) == ("bytes", "GB"):
         return number / units.GB
-    whole, total = whole_memory(judged, pool), pool.total or sum(pool.amounts.values(), ZERO)
+    total = HUNDRED if pool.unit == "%" else sum(pool.amounts.values(), ZERO)
     if (unit, pool.unit) == ("%", "w"):
         return round(number * total / HUNDRED, 2)
-    if not whole or unit == "w" or pool.unit == "cores":
+    if unit in ("w", "cores") or not (whole := whole_memory(judged, pool, total)):
         raise BadEdit(f"“{typed}” cannot be turned into {pool.unit} under {pool.parent}. Type a plain number.")
     if pool.unit == "GB":
         return round(number * whole / HUNDRED / units.GB, 2)
@@ -119,7 +156,7 @@ def amount_in(judged: Judged, pool: Pool, typed: str) -> Decimal:
 
 def usual_balance(pool: Pool) -> str:
     """Amounts of a resource need not add up to anything, so by default the siblings keep theirs."""
-    return PROPORTIONALLY if pool.unit in ("%", "w") else NOBODY
+    return PROPORTIONALLY if pool.unit in RELATIVE else NOBODY
 
 
 def shared_out(
@@ -140,9 +177,4 @@ def shared_out(
         if donors[0] in wanted or donors[0] in locked:
             raise BadEdit(f"{balance} is locked, or is the queue being set. Choose another to balance with.")
     total = pool.total if pool.total is not None else sum(pool.amounts.values(), ZERO)
-    return rebalance(amounts, total, donors, evenly=balance == EVENLY, places=pool.places)
-
-
-def puts(pool: Pool, amounts: Mapping[QueueId, Decimal]) -> list[Put]:
-    changed = (queue for queue, amount in amounts.items() if pool.amounts.get(queue) != amount)
-    return [Put(Address(*queue, pool.key), pool.write(amounts[queue])) for queue in changed]
+    return rebalance(amounts, total, donors, evenly=balance == EVENLY, places=pool.places, grain=pool.grain)

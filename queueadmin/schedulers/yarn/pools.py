@@ -1,6 +1,6 @@
 """Sibling capacities as editors handle them."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from decimal import Decimal
 
 from queueadmin.core.document import Address, Edit, Put, QueueId
@@ -10,22 +10,28 @@ from queueadmin.schedulers.yarn.amounts import Amount
 from queueadmin.schedulers.yarn.conf import label_key
 from queueadmin.schedulers.yarn.model import Kind, Queue, Tree
 from queueadmin.schedulers.yarn.rules.siblings import ALLOW_ZERO_SUM, exact_percent
+from queueadmin.schedulers.yarn.vector_pools import ABSOLUTE, Family, read
 
 
 def pools(tree: Tree) -> Iterator[Pool]:
-    """One for each parent and label whose children all have plain percentages, or all plain weights."""
+    """For each parent and label: one if the children all have percentages or all weights, else one per resource."""
+    resources = _resources(tree)
     for parent in tree.queues.values():
         if not parent.children or parent.kind is Kind.RESERVABLE:
             continue
         for label, children in sorted(parent.sharers().items()):
-            if pool := _pool(tree, parent, label, children):
+            written = {child.id: child.portions[label].written for child in children}
+            if any(amount.fault for amount in written.values()):
+                continue
+            if pool := _pool(tree, parent, label, written):
                 yield pool
+            elif family := _family(tree, parent, label, written, resources):
+                yield from family.pools()
 
 
-def _pool(tree: Tree, parent: Queue, label: str, children: list[Queue]) -> Pool | None:
+def _pool(tree: Tree, parent: Queue, label: str, written: Mapping[QueueId, Amount]) -> Pool | None:
     key = label_key(label, "capacity")
-    written = {child.id: child.portions[label].written for child in children}
-    if any(amount.fault or "[" in (amount.text or "") for amount in written.values()):
+    if any("[" in (amount.text or "") for amount in written.values()):
         return None
     if any(amount.weight >= 0 for amount in written.values()):
         if any(amount.fraction > 0 for amount in written.values()):
@@ -35,6 +41,29 @@ def _pool(tree: Tree, parent: Queue, label: str, children: list[Queue]) -> Pool 
         )
     amounts = {queue: exact_percent(amount) for queue, amount in written.items()}
     return Pool(parent.id, key, amounts, total=_required_total(tree, parent, label, any(amounts.values())), label=label)
+
+
+def _family(
+    tree: Tree, parent: Queue, label: str, written: Mapping[QueueId, Amount], resources: tuple[str, ...]
+) -> Family | None:
+    # In legacy mode a plain 0 may stand among absolute siblings, and means no more than no value.
+    values = {
+        queue: "" if tree.legacy and not amount.fraction and amount.weight < 0 and "[" not in text else text
+        for queue, amount in written.items()
+        for text in [amount.text or ""]
+    }
+    entries = {queue: found for queue, text in values.items() if (found := read(text)) is not None}
+    is_mixed = any(entry.unit != ABSOLUTE for each in entries.values() for entry in each.values())
+    if len(entries) < len(values) or (tree.legacy and is_mixed):
+        return None
+    return Family(parent.id, label_key(label, "capacity"), label, values, entries, resources)
+
+
+def _resources(tree: Tree) -> tuple[str, ...]:
+    """Memory, cores, and any other resource that some capacity names."""
+    texts = (each.written.text or "" for queue in tree.queues.values() for each in queue.portions.values())
+    named = (name for text in texts if "[" in text for name in read(text) or ())
+    return tuple(dict.fromkeys([*tree.site.types, *named]))
 
 
 def _weight(amount: Amount) -> Decimal:
@@ -57,7 +86,7 @@ def starter(tree: Tree, new: QueueId) -> Iterator[Edit]:
         return
     siblings = [child for child in parent.children if child is not queue]
     if siblings:
-        yield Put(Address("", queue.path, "capacity"), _nothing(tree, siblings))
+        yield Put(Address("", queue.path, "capacity"), _nothing(tree, parent, siblings))
         return
     for label in parent.configured_labels:
         own = parent.portions[label].written
@@ -70,7 +99,11 @@ def starter(tree: Tree, new: QueueId) -> Iterator[Edit]:
         yield Put(Address("", queue.path, label_key(label, "capacity")), value)
 
 
-def _nothing(tree: Tree, siblings: list[Queue]) -> str:
+def _nothing(tree: Tree, parent: Queue, siblings: list[Queue]) -> str:
+    written = {child.id: child.portions[""].written for child in siblings}
+    all_vectors = not tree.legacy and all("[" in (amount.text or "") for amount in written.values())
+    if all_vectors and (family := _family(tree, parent, "", written, ())):
+        return family.nothing()
     if any(child.portions[""].written.weight >= 0 for child in siblings):
         return "0w"
     if any(child.absolute for child in siblings):

@@ -12,7 +12,7 @@ from queueadmin.core.document import Address, BadEdit, QueueId, Value
 from queueadmin.core.findings import Finding
 from queueadmin.core.lines import words
 from queueadmin.core.operations.queues import write_acl
-from queueadmin.core.operations.shares import amount_in
+from queueadmin.core.operations.shares import amount_in, fitting
 from queueadmin.core.rebalance import read_amount
 from queueadmin.web.specs import spec_of
 from queueadmin.web.workspace import Workspace
@@ -137,12 +137,13 @@ def _amount(judged: Judged, address: Address, typed: str) -> str:
         if unit != "bytes" or not typed.strip().lower().endswith("b"):
             raise BadEdit
         return judged.scheduler.spell_size(int(number))
-    if unit == "bytes":
+    if unit in ("bytes", "cores"):
         # Only a share can be worked out from a size: a ceiling is a part of something else.
-        for pool in judged.scheduler.pools(judged.document):
-            if pool.key == address.key and address.owner in pool.amounts:
-                return pool.write(amount_in(judged, pool, typed))
-    if unit == "bytes" or (unit and kind is Type.NUMBER):
+        pools = judged.scheduler.pools(judged.document)
+        if own := [pool for pool in pools if pool.key == address.key and address.owner in pool.amounts]:
+            pool = fitting(own, typed)
+            return pool.write(amount_in(judged, pool, typed), pool.part.values[address.owner] if pool.part else "")
+    if unit in ("bytes", "cores") or (unit and kind is Type.NUMBER):
         raise BadEdit
     return f"{number:f}{'w' if unit == 'w' else ''}"
 

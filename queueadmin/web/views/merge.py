@@ -50,7 +50,7 @@ class Shown:
         """Each row with its input's id and text."""
         outcome = self.conflict.outcome(self.decision) if self.decision and self.conflict.kind != "removed" else {}
         return [
-            (row, f"v-{self.conflict.id}-{position}", _text(outcome.get(row.address, row.both or row.theirs)))
+            (row, f"v-{self.conflict.id}-{position}", _text(outcome.get(row.address, row.theirs)))
             for position, row in enumerate(self.conflict.rows)
         ]
 
@@ -69,7 +69,7 @@ class Shown:
     def _side(self, value: Value | None, base: Value | None, *, gone: bool) -> Side:
         side, pool = Side(value, value != base, gone), self.conflict.pool
         with suppress(BadEdit):
-            if pool and pool.spell is None and value is not None:
+            if pool and pool.is_plain and value is not None:
                 amount = read_amount(_text(value))[0]
                 move = amount - read_amount(_text(base) or "0")[0]
                 signed = f"{'−' if move < 0 else '+'}{decimal(abs(move), 6)}" if move else ""
@@ -160,6 +160,6 @@ def _decision(live: Judged, conflict: Conflict, form: QueryDict) -> Decision:
 def _value(live: Judged, conflict: Conflict, row: Row, typed: str) -> Value | None:
     with suppress(BadEdit):
         amount, unit = read_amount(typed)
-        if conflict.pool and unit in ("", conflict.pool.unit) and conflict.pool.spell is None:
+        if conflict.pool and unit in ("", conflict.pool.unit) and conflict.pool.is_plain:
             return conflict.pool.write(amount)
     return read_typed(live, row.address, typed, as_list=row.is_list)

@@ -9,12 +9,12 @@ from queueadmin.schedulers.yarn.model import Tree
 from queueadmin.schedulers.yarn.placement import acl, acl_findings, json_rules, mapping_findings, rules
 from queueadmin.schedulers.yarn.placement.creation import Creator
 from queueadmin.schedulers.yarn.placement.permissions import access
-from queueadmin.schedulers.yarn.placement.redirection import redirects
+from queueadmin.schedulers.yarn.placement.redirection import redirects, strands
 from queueadmin.schedulers.yarn.placement.rules import Mappings, Subject
 from queueadmin.schedulers.yarn.placement.submit import place
 from queueadmin.schedulers.yarn.site import Site
 
-__all__ = ["access", "findings", "place", "principals", "redirects"]
+__all__ = ["access", "findings", "place", "principals", "redirects", "strands"]
 
 
 def findings(tree: Tree, environment: Environment) -> list[Finding]:

@@ -22,9 +22,7 @@ def redirects(old_tree: Tree, new_tree: Tree, queues: Iterable[QueueId]) -> list
     They go out early only if a rule leads into a queue that stops, and every new rule finds in the old tree
     what it will find in the new one.
     """
-    stopping = {
-        each for queue in queues if queue.path in old_tree.queues for each in old_tree.queues[queue.path].subtree()
-    }
+    stopping = _subtrees(old_tree, queues)
     before, after = loader.load(old_tree.conf), loader.load(new_tree.conf)
     if before.faults or after.faults or not any(_may_reach(old_tree, rule, stopping) for rule in before.rules):
         return []
@@ -44,6 +42,16 @@ def redirects(old_tree: Tree, new_tree: Tree, queues: Iterable[QueueId]) -> list
     if any("${" in "".join(value or "") for value in changed.values()):
         return []
     return [Put(address, value) for address, value in changed.items()]
+
+
+def strands(tree: Tree, new_tree: Tree, queues: Iterable[QueueId]) -> bool:
+    """Does a rule that the new file changes still lead into one of these queues?"""
+    stopping, kept = _subtrees(tree, queues), set(loader.load(new_tree.conf).rules)
+    return any(rule not in kept and _may_reach(tree, rule, stopping) for rule in loader.load(tree.conf).rules)
+
+
+def _subtrees(tree: Tree, queues: Iterable[QueueId]) -> set[Queue]:
+    return {each for queue in queues if queue.path in tree.queues for each in tree.queues[queue.path].subtree()}
 
 
 def _start(tree: Tree, rule: Rule) -> Queue:

@@ -7,6 +7,7 @@ from queueadmin.core.document import Address, Edit, Put, QueueId
 from queueadmin.core.findings import Finding, Severity
 from queueadmin.core.plan import Action, Step
 from queueadmin.core.snapshot import Environment
+from queueadmin.schedulers.yarn.document import YarnDocument
 from queueadmin.schedulers.yarn.model import RUNNING, STOPPED, Tree
 from queueadmin.schedulers.yarn.planning import standby, weights
 from queueadmin.schedulers.yarn.rules import start
@@ -26,10 +27,15 @@ class Course:
     notes: tuple[Finding, ...] = ()
     starts: tuple[Tree, ...] = ()
     """The configs that the steps restart on."""
+    early: tuple[QueueId, ...] = ()
+    """The new queues that are added before the drain."""
 
     def edited(self, tree: Tree, edits: Sequence[Edit]) -> Tree:
         """Raises BadEdit."""
-        return build(tree.document.edit(edits), tree.version, self.environment) if edits else tree
+        return self.built(tree, tree.document.edit(edits)) if edits else tree
+
+    def built(self, like: Tree, document: YarnDocument) -> Tree:
+        return build(document, like.version, self.environment)
 
     def refresh(self, tree: Tree, summary: str, queues: Iterable[str] = ()) -> "Course":
         return self._after(refresh(self.memory, tree), summary, queues)

@@ -1,7 +1,7 @@
 """The queues that a change takes away from their applications."""
 
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from functools import cached_property
 
 from queueadmin.core.findings import Finding, Severity
@@ -53,8 +53,13 @@ class Departures:
 
     def _removal(self, held: Held) -> str:
         contents = self._contents(held)
-        message = f"{held.path} is removed{f', with {contents}' if contents else ''}. {_FIRST}"
-        return f"{message} {self._resemblance(held.queue)}".rstrip() if held.queue else message
+        return f"{held.path} is removed{f', with {contents}' if contents else ''}. {_FIRST}"
+
+    def successors(self, findings: Iterable[Finding]) -> Iterator[Finding]:
+        """Not part of the removal's message, which must stay the same once the successor has been added."""
+        for path in (finding.queue or "" for finding in findings if finding.code == "queue-removed"):
+            if (gone := self.memory.queues[path].queue) and (message := self._resemblance(gone)):
+                yield Finding(Severity.WARNING, "new-path", message, path)
 
     def _contents(self, top: Held) -> str:
         below = [held for held in self.memory.subtree(top.path) if held.listed]
@@ -66,10 +71,10 @@ class Departures:
     def _resemblance(self, gone: Queue) -> str:
         advice = "to YARN that is a new queue, and clients must be told its path"
         if len(namesakes := self._added.get(("name", gone.name), [])) == 1:
-            return f"This looks like a move to {namesakes[0].path}; {advice}."
+            return f"Removing {gone.path} looks like a move to {namesakes[0].path}; {advice}."
         key = (gone.parent.path if gone.parent else "", gone.portions[""].written.text)
         if len(alike := self._added.get(key, [])) == 1:
-            return f"This looks like a rename to {alike[0].path}; {advice}."
+            return f"Removing {gone.path} looks like a rename to {alike[0].path}; {advice}."
         return ""
 
     @cached_property

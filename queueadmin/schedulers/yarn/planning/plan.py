@@ -1,6 +1,7 @@
 """Stop and drain what goes, then refresh if that works and restart if not."""
 
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from dataclasses import replace
 
 from queueadmin.core.document import BadEdit, Edit, QueueId
@@ -8,8 +9,9 @@ from queueadmin.core.findings import Finding, Severity, of_severity
 from queueadmin.core.plan import Action, Plan, Step
 from queueadmin.core.snapshot import Environment
 from queueadmin.schedulers.yarn import placement, verdict
-from queueadmin.schedulers.yarn.model import RUNNING, STOPPED, Kind, Tree
+from queueadmin.schedulers.yarn.model import RUNNING, STOPPED, Kind, Queue, Tree
 from queueadmin.schedulers.yarn.planning import restarts, standby, weights
+from queueadmin.schedulers.yarn.planning.bridge import Arrivals, widened, with_full_paths
 from queueadmin.schedulers.yarn.planning.course import Course, set_state
 from queueadmin.schedulers.yarn.planning.departures import Departures
 from queueadmin.schedulers.yarn.rules import auto_creation
@@ -18,6 +20,7 @@ from queueadmin.schedulers.yarn.rules.memory import Memory
 from queueadmin.schedulers.yarn.rules.refresh import NEEDS_RESTART, refresh
 
 LOAD = "load the new file"
+NEW_RULES = ", and put the new mapping rules in force"
 
 
 def plan(old: Tree, new: Tree, environment: Environment, *, restart: bool = False) -> Plan:
@@ -41,24 +44,31 @@ def plan(old: Tree, new: Tree, environment: Environment, *, restart: bool = Fals
     if new not in course.starts:
         destructive = bool(of_severity(findings, Severity.DESTRUCTIVE))
         findings += standby.warnings(old, new, environment, destructive=destructive)
-    return Plan(direct, course.steps, tuple(dict.fromkeys(findings)))
+    return Plan(direct, course.steps, tuple(dict.fromkeys(findings)), course.early)
 
 
 def _by_least_means(begun: Course, new: Tree) -> tuple[Course, list[Finding]]:
-    findings = list(Departures(begun.memory, new, restarts=False).findings())
+    departures = Departures(begun.memory, new, restarts=False)
+    findings = list(departures.findings())
     drained = _stop_and_drain(begun, new, findings)
     course = drained.settle(new, _summary(findings))
+    if course.obstacles and drained.early:
+        # What the bridge leaves in the scheduler's memory is not worth a restart.
+        plain = _stop_and_drain(begun, new, findings, bridge=False)
+        if not (settled := plain.settle(new, _summary(findings))).obstacles:
+            drained, course = plain, settled
     if reasons := [*restarts.passed_over(drained.memory, new), *course.obstacles]:
         restarted, findings = _by_restart(begun, new, reasons)
         return replace(restarted, notes=course.notes), findings
-    return course, [*findings, *_left_behind(drained.memory, new)]
+    return course, [*findings, *departures.successors(findings), *_left_behind(drained.memory, new)]
 
 
 def _by_restart(begun: Course, new: Tree, reasons: list[Finding]) -> tuple[Course, list[Finding]]:
-    findings = list(Departures(begun.memory, new, restarts=True).findings())
+    departures = Departures(begun.memory, new, restarts=True)
+    findings = list(departures.findings())
     why = f". {reasons[0].message}" if reasons else ", as asked"
     course = _stop_and_drain(begun, new, findings).restart(new, f"{LOAD}{why}")
-    return course, [*findings, *map(_as_reason, reasons)]
+    return course, [*findings, *departures.successors(findings), *map(_as_reason, reasons)]
 
 
 def _as_reason(fault: Finding) -> Finding:
@@ -71,14 +81,17 @@ def _summary(departures: list[Finding]) -> str:
     return f"{LOAD}, which removes {listing(removed)}" if removed else LOAD
 
 
-def _stop_and_drain(course: Course, new: Tree, departures: list[Finding]) -> Course:
+def _stop_and_drain(course: Course, new: Tree, departures: list[Finding], *, bridge: bool = True) -> Course:
     paths = [finding.queue or "" for finding in departures]
     if not paths:
         return course
+    with suppress(BadEdit):
+        if bridge and (bridged := _bridged(course, new, paths)):
+            return bridged.drain(paths)
     old = course.memory.loaded
     if stops := list(_stops(course.memory, paths)):
         redirects = placement.redirects(old, new, [QueueId("", path) for path in paths])
-        summary = f"stop {listing(paths)}{', and put the new mapping rules in force' if redirects else ''}"
+        summary = f"stop {listing(paths)}{NEW_RULES if redirects else ''}"
         stopping = course.edited(old, [*stops, *redirects])
         stopped = course.refresh(stopping, summary, paths)
         if stopped.obstacles:
@@ -86,6 +99,38 @@ def _stop_and_drain(course: Course, new: Tree, departures: list[Finding]) -> Cou
             stopped = course.restart(stopping, f"{summary}. {why}", paths)
         course = replace(stopped, notes=(*stopped.notes, *_errors_of(old, course.environment)))
     return course.drain(paths)
+
+
+def _bridged(course: Course, new: Tree, paths: list[str]) -> Course | None:
+    """Open what is to take over, in the refresh that stops what goes. None if no such file is sure to load."""
+    arrivals, ids = Arrivals.of(course, new, paths), [QueueId("", path) for path in paths]
+    if not (arrivals.added or arrivals.reopened):
+        return None
+    wide, stops = widened(course, new, arrivals), list(_stops(course.memory, paths))
+    goal = with_full_paths(course, new, wide)
+    redirects = placement.redirects(wide, goal, ids)
+    tree = course.edited(wide, [*stops, *redirects])
+    added, reopened = (_tops(queues) for queues in (arrivals.added, arrivals.reopened))
+    acts = {"add": added, "reopen": reopened, "stop": paths if stops else []}
+    summary = ", ".join(f"{verb} {listing(queues)}" for verb, queues in acts.items() if queues)
+    bridged = course.refresh(tree, f"{summary}{NEW_RULES if redirects else ''}", paths)
+    # A failover or a restart during the drain must be able to start on it too.
+    is_sound = verdict.outcome(tree, [*verdict.faults(tree, course.environment), *bridged.obstacles])
+    if not is_sound or placement.strands(tree, goal, ids):
+        return None
+    if not added:
+        return bridged
+    message = (
+        f"Until {listing(paths)} {'has' if len(paths) == 1 else 'have'} drained, every share stands halfway between "
+        f"the old and the new, so {listing(added)} {'has' if len(added) == 1 else 'have'} only half."
+    )
+    note = new.conf.warning("shared-during-drain", added[0], "capacity", message)
+    return replace(bridged, notes=(*bridged.notes, note), early=tuple(queue.id for queue in arrivals.added))
+
+
+def _tops(queues: list[Queue]) -> list[str]:
+    every = set(queues)
+    return [queue.path for queue in queues if queue.parent not in every]
 
 
 def _stops(memory: Memory, paths: Iterable[str]) -> Iterator[Edit]:
