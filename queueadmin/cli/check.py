@@ -50,14 +50,15 @@ def _as_json(path: str, verdict: Verdict) -> dict[str, object]:
 def _print_summary(config: Config, verdict: Verdict) -> None:
     scheduler = f"{config.scheduler.title} {config.scheduler.version}"
     errors = len(of_severity(verdict.findings, Severity.ERROR))
+    take = "start on" if config.scheduler.runs_jobs else "save"
     if verdict.accepted is None:
-        outcome, colour = f"not fully checked, so it is unknown whether {scheduler} would start on it", "yellow"
+        outcome, colour = f"not fully checked, so it is unknown whether {scheduler} would {take} it", "yellow"
     elif not verdict.accepted:
         outcome, colour = f"{scheduler} would refuse it", "red"
     elif errors:
-        outcome, colour = f"{scheduler} would start on it, but then fail", "red"
+        outcome, colour = f"{scheduler} would {take} it, but then fail", "red"
     else:
-        outcome, colour = f"{scheduler} would start on it", "green"
+        outcome, colour = f"{scheduler} would {take} it", "green"
     counts = f"{counted(errors, 'error')}, {counted(len(verdict.findings) - errors, 'warning')}"
     say(f"{config.path}: {outcome} ({counts}).", colour=colour)
 

@@ -59,6 +59,7 @@ def _print_impact(assessment: Assessment) -> None:
     for move in assessment.rerouted:
         old, new = map(_landing, (move.old, move.new))
         lines.append(f"{move.who}{f', asking for {move.asks_for}' * bool(move.asks_for)}: {old} → {new}")
+    lines += [f"{shift.queue}: {shift.old} → {shift.new} ({shift.new.policy})" for shift in assessment.routes]
     for access in assessment.access:
         lines += [f"{access.queue}: {who} may no longer {access.right}" for who in access.lost]
         lines += [f"{access.queue}: {who} may now {access.right}" for who in access.gained]

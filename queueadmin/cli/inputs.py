@@ -138,6 +138,23 @@ def _few_collections() -> Iterator[None]:
         gc.set_threshold(*usual)
 
 
+@contextmanager
+def answering() -> Iterator[None]:
+    """End the command with status 2, and no traceback, if it cannot give an answer."""
+    try:
+        with _few_collections():
+            yield
+    except (BadEdit, Unreadable) as error:
+        raise Failure(str(error)) from None
+    except (click.ClickException, BrokenPipeError):
+        raise
+    except Exception as error:
+        # Python's own status for a crash is 1, which a script would take for the answer "no".
+        frame = traceback.extract_tb(error.__traceback__)[-1]
+        where = f"{Path(frame.filename).name}:{frame.lineno}"
+        raise Failure(f"queueadmin has a fault and gives no answer: {error!r} at {where}.") from error
+
+
 def file_command(function: Callable[..., int]) -> Callable[..., None]:
     """Add the shared options. The function gets them as `inputs` and `as_json`, and returns the exit status."""
 
@@ -152,18 +169,8 @@ def file_command(function: Callable[..., int]) -> Callable[..., None]:
     @click.option("--json", "as_json", is_flag=True, help="Print JSON.")
     @functools.wraps(function)
     def run(scheduler: tuple[str, str], nodes: str | None, site: str | None, **arguments: Any) -> None:
-        try:
-            with _few_collections():
-                status = function(Inputs(*scheduler, nodes, site), **arguments)
-        except (BadEdit, Unreadable) as error:
-            raise Failure(str(error)) from None
-        except (click.ClickException, BrokenPipeError):
-            raise
-        except Exception as error:
-            # Python's own status for a crash is 1, which a script would take for the answer "no".
-            frame = traceback.extract_tb(error.__traceback__)[-1]
-            where = f"{Path(frame.filename).name}:{frame.lineno}"
-            raise Failure(f"queueadmin has a fault and gives no answer: {error!r} at {where}.") from error
+        with answering():
+            status = function(Inputs(*scheduler, nodes, site), **arguments)
         click.get_current_context().exit(status)
 
     return run

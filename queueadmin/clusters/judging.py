@@ -4,6 +4,7 @@ from dataclasses import dataclass, field, replace
 from functools import lru_cache
 from typing import Any
 
+from queueadmin.clusters.links import Link, links, with_links
 from queueadmin.clusters.models import Cluster
 from queueadmin.core.assessment import Assessment, Judged
 from queueadmin.core.findings import Finding, Severity, of_severity
@@ -17,18 +18,19 @@ class _Key:
     checksum: str
     observation: str
     now: bool
+    links: tuple[Link, ...]
     cluster: Cluster = field(compare=False)
 
 
 def judge(cluster: Cluster, checksum: str, *, now: bool = True) -> Judged:
-    """With `now` false, today's queue states and usage are left out, as suits a past config. Raises Unreadable."""
-    return _judge(_Key(cluster.scheduler, checksum, cluster.observed.digest, now, cluster))
+    """With `now` false, today's states, usage and links are left out, as suits a past config. Raises Unreadable."""
+    return _judge(_key(cluster, checksum, now))
 
 
 def assess(cluster: Cluster, old: str, new: str, *, restart: bool = False, now: bool = True) -> Assessment:
     """Raises Unreadable."""
-    keys = (_Key(cluster.scheduler, checksum, cluster.observed.digest, now, cluster) for checksum in (old, new))
-    return _assess(*keys, restart)
+    key = _key(cluster, old, now)
+    return _assess(key, replace(key, checksum=new), restart)
 
 
 def loaded_checksum(cluster: Cluster) -> str:
@@ -58,9 +60,13 @@ def version_warnings(cluster: Cluster) -> list[Finding]:
     return found
 
 
+def _key(cluster: Cluster, checksum: str, now: bool) -> _Key:
+    return _Key(cluster.scheduler, checksum, cluster.observed.digest, now, links(cluster) if now else (), cluster)
+
+
 @lru_cache(maxsize=8)
 def _judge(key: _Key) -> Judged:
-    environment = key.cluster.environment
+    environment = with_links(key.cluster.environment, key.links)
     if not key.now:
         environment = replace(environment, live=None)
     return Judged(key.scheduler, key.cluster.document(key.checksum), environment)

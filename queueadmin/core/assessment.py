@@ -1,15 +1,16 @@
 """All that can be said of going from one config to another. Each part is worked out when first asked for."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
 from typing import Any
 
-from queueadmin.core import diff, impact
+from queueadmin.core import diff, impact, links, reservations, routing
 from queueadmin.core.document import Document
 from queueadmin.core.findings import Finding, Severity, of_severity
 from queueadmin.core.plan import Plan
 from queueadmin.core.scheduler import Scheduler, Verdict
-from queueadmin.core.snapshot import Environment
+from queueadmin.core.snapshot import Environment, Intake, Snapshot
 
 RESTART = "restart"
 
@@ -26,6 +27,10 @@ class Judged:
     def verdict(self) -> Verdict:
         return self.scheduler.check(self.document, self.environment)
 
+    @cached_property
+    def intake(self) -> Callable[[str], Intake] | None:
+        return self.scheduler.intake(self.document, self.environment)
+
 
 @dataclass(frozen=True)
 class Assessment:
@@ -35,12 +40,25 @@ class Assessment:
 
     @cached_property
     def plan(self) -> Plan:
-        return self.new.scheduler.plan(self.old.document, self.new.document, self.new.environment, restart=self.restart)
+        old, new, environment = self.old, self.new, self.new.environment
+        plan = new.scheduler.plan(old.document, new.document, environment, restart=self.restart)
+        booked = environment.live.reservations if environment.live else ()
+        if not ((booked or environment.feeders) and old.intake and new.intake):
+            return plan
+        paths = [queue.path for queue in old.document.queues]
+        beyond = [
+            *links.stranded(environment.feeders, paths, old.intake, new.intake),
+            *reservations.at_risk(booked, old.intake, new.intake),
+            *reservations.broken_by(plan, booked),
+        ]
+        return replace(plan, findings=(*plan.findings, *beyond))
 
     @cached_property
     def way_back(self) -> Plan:
-        # By then the live state will be another, so today's does not count.
-        return self.new.scheduler.plan(self.new.document, self.old.document, replace(self.new.environment, live=None))
+        # By then the live state will be another, so of today's only the hosts count.
+        live = self.new.environment.live
+        hosts = Snapshot(hosts=live.hosts) if live and live.hosts else None
+        return self.new.scheduler.plan(self.new.document, self.old.document, replace(self.new.environment, live=hosts))
 
     @cached_property
     def edited(self) -> list[diff.QueueDiff]:
@@ -55,6 +73,14 @@ class Assessment:
         if self.old.verdict.accepted is False or self.new.verdict.accepted is False:
             return []  # A config that cannot load places nobody, and its errors say so.
         return impact.rerouted(self.new.scheduler, self.old.document, self.new.document, self.new.environment)
+
+    @cached_property
+    def routes(self) -> list[routing.Shift]:
+        router = self.new.scheduler
+        if not isinstance(router, routing.Router):
+            return []
+        queues = [entry.queue.path for entry in self.edited]
+        return routing.shifts(router, self.old.document, self.new.document, self.new.environment, queues)
 
     @cached_property
     def access(self) -> list[impact.AccessChange]:
@@ -121,4 +147,5 @@ class Assessment:
                 }
                 for change in self.access
             ],
+            **({"routing": [shift.as_json() for shift in self.routes]} if not self.new.scheduler.runs_jobs else {}),
         }

@@ -3,6 +3,7 @@
 import hashlib
 from collections.abc import Iterable
 from dataclasses import dataclass
+from datetime import datetime
 from enum import StrEnum
 
 from queueadmin.core.document import Edit, QueueId
@@ -36,6 +37,8 @@ class Finding:
     fix: Fix | None = None
     about_nodes: bool = False
     """Whether it comes of the cluster's usable size, so that the list of nodes shows it too."""
+    clears_at: datetime | None = None
+    """The next time at which a rollout would not have this effect."""
 
     @property
     def owner(self) -> QueueId:
@@ -56,6 +59,7 @@ class Finding:
             "setting": self.setting,
             "line": self.line,
             "message": self.message,
+            **({"clears_at": self.clears_at.isoformat()} if self.clears_at else {}),
         }
 
     def __str__(self) -> str:

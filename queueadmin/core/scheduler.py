@@ -10,7 +10,7 @@ from queueadmin.core.document import Address, BadEdit, Document, Edit, QueueId
 from queueadmin.core.findings import Finding, Unreadable
 from queueadmin.core.plan import Plan, Step
 from queueadmin.core.pool import Pool
-from queueadmin.core.snapshot import Environment, LiveQueue, Resources, Snapshot
+from queueadmin.core.snapshot import Environment, Intake, LiveQueue, Resources, Snapshot
 
 D = TypeVar("D", bound=Document)
 
@@ -133,6 +133,8 @@ class Scheduler(ABC, Generic[D]):
     """The ACL that says who may submit: users, one space, groups."""
     rules_key: ClassVar[str | None] = None
     """The partition's ordered list of placement rules."""
+    runs_jobs: ClassVar[bool] = True
+    """False for a router, which has no queue tree, nodes, placement rules or ACLs."""
 
     def __init__(self, version: str) -> None:
         """`version` is one of `versions`."""
@@ -251,6 +253,10 @@ class Scheduler(ABC, Generic[D]):
 
     def preempts(self, document: D, environment: Environment, queue: QueueId) -> bool | None:
         """May work above this queue's guarantee be evicted? None when unknown."""
+        return None
+
+    def intake(self, document: D, environment: Environment) -> Callable[[str], Intake] | None:
+        """What meets a job, by the name that it gives its queue. None where there are no routers or reservations."""
         return None
 
     def tables(self, document: D, environment: Environment) -> Sequence[Table]:

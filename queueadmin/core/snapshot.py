@@ -1,7 +1,8 @@
 """What a scheduler reports about itself, in the same terms for every scheduler."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
+from enum import StrEnum
 from functools import cached_property
 from typing import Any
 
@@ -76,6 +77,51 @@ class Host:
 
 
 @dataclass(frozen=True)
+class Span:
+    """Resources that are held from `start` until `end`, in milliseconds since 1970."""
+
+    start: int
+    end: int
+    resources: Resources
+
+
+@dataclass(frozen=True)
+class Reservation:
+    id: str
+    queue: str
+    user: str
+    spans: tuple[Span, ...]
+    """In order, and never empty. Of one that recurs: the occurrence that is running or comes next."""
+    begun: bool = False
+    name: str = ""
+    accepted: int = 0
+    period: int = 0
+    """The milliseconds after which it recurs, if it does."""
+
+    @property
+    def start(self) -> int:
+        return self.spans[0].start
+
+    @property
+    def end(self) -> int:
+        return self.spans[-1].end
+
+    @property
+    def peak(self) -> Resources:
+        return {name: max(span.resources.get(name, 0) for span in self.spans) for name in self.spans[0].resources}
+
+
+@dataclass(frozen=True)
+class SubCluster:
+    """A cluster that a router sends jobs to."""
+
+    id: str
+    active: bool = True
+    cluster: str = ""
+    """Its name in queueadmin, if it is linked. That is only for those with a role on it to see."""
+
+
+@dataclass(frozen=True)
 class Snapshot:
     queues: tuple[LiveQueue, ...] = ()
     nodes: tuple[Node, ...] = ()
@@ -94,10 +140,62 @@ class Snapshot:
     """What an operator should know about this cluster, such as another tool that owns its config."""
     hosts: tuple[Host, ...] = ()
     """Empty where there is no standby."""
+    reservations: tuple[Reservation, ...] = ()
+    """Those that have not ended."""
+    sub_clusters: tuple[SubCluster, ...] = ()
 
     @cached_property
     def by_id(self) -> dict[QueueId, LiveQueue]:
         return {queue.id: queue for queue in self.queues}
+
+
+class Door(StrEnum):
+    """What meets a job that names a queue. The last four complete "The queue is ..."."""
+
+    OPEN = "open"
+    ON_DEMAND = "created on demand"
+    MISSING = "missing"
+    AMBIGUOUS = "an ambiguous name"
+    PARENT = "a parent"
+    STOPPED = "stopped"
+
+
+@dataclass(frozen=True)
+class Intake:
+    door: Door
+    path: str = ""
+    reservable: bool = False
+    fraction: float = 0.0
+    """Of a reservable queue: its part of the cluster."""
+    room: Resources = field(default_factory=dict)
+    """Of a reservable queue: what its reservations may hold together. Empty when the cluster's size is unknown."""
+
+    @property
+    def takes_jobs(self) -> bool:
+        return self.door in (Door.OPEN, Door.ON_DEMAND)
+
+
+@dataclass(frozen=True)
+class Peer:
+    """What a router may know of the cluster that one of its sub-clusters is linked to."""
+
+    intake: Callable[[str], Intake]
+    leaves: tuple[str, ...]
+    """The paths of the listed queues that take jobs."""
+    reservations: tuple[Reservation, ...] = ()
+    available_mb: int | None = None
+
+
+@dataclass(frozen=True)
+class Feeder:
+    """What a cluster may know of a router that sends it jobs."""
+
+    sub_cluster: str
+    """The router's name for this cluster."""
+    names: tuple[str, ...]
+    """The queues that have a policy of their own, as jobs must spell them."""
+    sends: Callable[[str], bool]
+    """May a job that names this queue be sent here?"""
 
 
 @dataclass(frozen=True)
@@ -107,6 +205,9 @@ class Environment:
     nodes: tuple[Node, ...] | None = None
     site: Mapping[str, str] | None = None
     live: Snapshot | None = None
+    peers: Mapping[str, Peer] = field(default_factory=dict)
+    """By sub-cluster."""
+    feeders: tuple[Feeder, ...] = ()
 
     @classmethod
     def of(cls, snapshot: Snapshot | None) -> "Environment":

@@ -11,6 +11,7 @@ from queueadmin.core.scheduler import Scheduler
 KINDS = {
     "yarn": "queueadmin.schedulers.yarn.scheduler:Yarn",
     "yunikorn": "queueadmin.schedulers.yunikorn.scheduler:YuniKorn",
+    "federation": "queueadmin.schedulers.federation.scheduler:Federation",
 }
 
 

@@ -1,0 +1,97 @@
+"""`queueadmin route`"""
+
+from dataclasses import asdict
+
+import click
+import msgspec
+
+from queueadmin import schedulers
+from queueadmin.cli.inputs import answering, read, reading
+from queueadmin.cli.output import Failure, print_json, say
+from queueadmin.core import units
+from queueadmin.core.findings import Unreadable
+from queueadmin.core.routing import Destination, Request, Router, Routing
+from queueadmin.core.snapshot import Environment
+
+_EXAMPLE = '[{"id": "SC-1", "active": true, "available_mb": 102400}]'
+
+
+class _Listed(msgspec.Struct):
+    id: str
+    active: bool = True
+    available_mb: int | None = None
+
+
+@click.command()
+@click.argument("path", metavar="FILE")
+@click.option("--queue", required=True, help="The queue, spelt as the job spells it.")
+@click.option(
+    "--policy",
+    default="",
+    help="weighted, locality, priority, load, hash, uniform or reject. By default that of the queue's manager.",
+)
+@click.option("--subclusters", metavar="FILE", help="The sub-clusters, as JSON. By default those in FILE, all active.")
+@click.option("--down", metavar="ID", multiple=True, help="Take this sub-cluster to be down.")
+@click.option("--reservation", is_flag=True, help="Route a new reservation, not a job.")
+@click.option("--reservation-home", "home", metavar="ID", default="", help="The job is tied to a reservation there.")
+@click.option("--node-home", metavar="ID", default="", help="The job's master asks for a node there.")
+@click.option("--json", "as_json", is_flag=True, help="Print JSON.")
+def command(
+    path: str,
+    queue: str,
+    policy: str,
+    subclusters: str | None,
+    down: tuple[str, ...],
+    reservation: bool,
+    home: str,
+    node_home: str,
+    as_json: bool,
+) -> None:
+    """Predict which sub-cluster a federation's Router sends a job or a reservation to.
+
+    Exits 1 when the Router would send it nowhere.
+    """
+    with answering():
+        request = Request(queue, reservation, home, node_home, policy.strip().lower())
+        routing = _route(path, request, subclusters, down)
+        if as_json:
+            print_json(asdict(routing))
+        else:
+            _print(routing)
+    click.get_current_context().exit(int(bool(routing.error)))
+
+
+def _route(path: str, request: Request, subclusters: str | None, down: tuple[str, ...]) -> Routing:
+    with reading(path):
+        data = read(path)
+        router = schedulers.scheduler_for(schedulers.detect(data))
+        if not isinstance(router, Router):
+            raise Failure(f"{path} is for {router.title}, which has no sub-clusters. Try `queueadmin place`.")
+        document = router.read(data)
+    if request.policy not in ("", *router.policies):
+        raise click.BadParameter(f"Use one of: {', '.join(router.policies)}.", param_hint="--policy")
+    among = _destinations(subclusters) if subclusters else router.destinations(Environment(), document)
+    if unknown := set(down) - {each.id for each in among}:
+        raise click.BadParameter(f"There is no sub-cluster {min(unknown)}.", param_hint="--down")
+    among = [each._replace(active=False) if each.id in down else each for each in among]
+    return router.send(document, Environment(), request, among)
+
+
+def _destinations(path: str) -> list[Destination]:
+    with reading(path):
+        try:
+            listed = msgspec.json.decode(read(path).decode("utf-8-sig"), type=list[_Listed])
+        except (msgspec.DecodeError, UnicodeError, RecursionError) as error:
+            message = f"{error}. Write the sub-clusters in UTF-8, as {_EXAMPLE}."
+            raise Unreadable("bad-sub-clusters", message, refused=None) from None
+    return [Destination(each.id, each.active, each.available_mb) for each in listed]
+
+
+def _print(routing: Routing) -> None:
+    if routing.error:
+        say(f"Not routed: {routing.error}", colour="red", bold=True)
+    for name, share in routing.shares.items():
+        say(f"{name}: {'tied' if routing.tie else f'{units.number(100 * share)}%'}", bold=True)
+    say(f"  Policy: {routing.policy}{f', of {routing.entry}' if routing.entry else ''}")
+    for note in routing.notes:
+        say(f"  Note:   {note}")

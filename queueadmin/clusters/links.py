@@ -1,0 +1,75 @@
+"""The links between a router's sub-clusters and the clusters that they are. The router's connector reports them."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, field, replace
+from functools import cache
+
+from queueadmin.clusters.models import Cluster
+from queueadmin.core.routing import Router
+from queueadmin.core.snapshot import Environment, Feeder, Peer
+from queueadmin.core.units import MB, MEMORY
+from queueadmin.schedulers import KINDS, scheduler_class
+
+
+@dataclass(frozen=True)
+class Link:
+    """Equal for as long as the other cluster has the same config and observation."""
+
+    sub_cluster: str
+    checksum: str
+    digest: str
+    other: Cluster = field(compare=False)
+
+
+def links(cluster: Cluster) -> tuple[Link, ...]:
+    """A router's links to its sub-clusters, or a cluster's to the routers that send it jobs."""
+    if cluster.offline:
+        return ()
+    # An offline cluster is never linked: any editor can upload one, under any name.
+    others = Cluster.objects.exclude(connector="").exclude(live=None).select_related("live", "verified", "observation")
+    if cluster.scheduler.runs_jobs:
+        routers = others.filter(kind__in=_router_kinds())
+        return tuple(_link(id_, each) for each in routers for id_, name in linked_names(each) if name == cluster.name)
+    names = linked_names(cluster)
+    members = others.filter(name__in=[name for _, name in names]).exclude(kind__in=_router_kinds())
+    by_name = {each.name: each for each in members.defer("observation__packed")}
+    return tuple(_link(id_, by_name[name]) for id_, name in names if name in by_name)
+
+
+def linked_names(router: Cluster) -> list[tuple[str, str]]:
+    """Each linked sub-cluster's id, and the name of its cluster."""
+    snapshot = router.observed.snapshot
+    return [(each.id, each.cluster) for each in snapshot.sub_clusters if each.cluster] if snapshot else []
+
+
+def with_links(environment: Environment, linked: tuple[Link, ...]) -> Environment:
+    return replace(environment, peers=dict(_peers(linked)), feeders=tuple(_feeders(linked))) if linked else environment
+
+
+@cache
+def _router_kinds() -> list[str]:
+    return [kind for kind in KINDS if not scheduler_class(kind).runs_jobs]
+
+
+def _link(sub_cluster: str, other: Cluster) -> Link:
+    """What a cluster has loaded decides where jobs fail. A router has no stored state apart from that."""
+    revision = (other.verified if other.scheduler.runs_jobs else None) or other.live
+    assert revision
+    return Link(sub_cluster, revision.checksum, other.observed.digest, other)
+
+
+def _feeders(linked: tuple[Link, ...]) -> Iterator[Feeder]:
+    for link in linked:
+        router = link.other.scheduler
+        if isinstance(router, Router) and (document := link.other.readable(link.checksum)):
+            yield router.feeder(document, link.other.environment, link.sub_cluster)
+
+
+def _peers(linked: tuple[Link, ...]) -> Iterator[tuple[str, Peer]]:
+    for link in linked:
+        other, document = link.other, link.other.readable(link.checksum)
+        if document and (intake := other.scheduler.intake(document, other.environment)):
+            live = other.observed.snapshot
+            leaves = tuple(queue.path for queue in document.queues if queue.path and intake(queue.path).takes_jobs)
+            free = live and sum(node.usable.get(MEMORY, 0) - node.allocated.get(MEMORY, 0) for node in live.nodes) // MB
+            yield link.sub_cluster, Peer(intake, leaves, live.reservations if live else (), free)

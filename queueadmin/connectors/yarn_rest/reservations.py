@@ -1,0 +1,97 @@
+"""The reservations that a ResourceManager holds."""
+
+import time
+from collections.abc import Iterator
+from dataclasses import replace
+
+import msgspec
+
+from queueadmin.connectors.deadline import Deadline
+from queueadmin.connectors.http import BadStatus, Http
+from queueadmin.connectors.reservations import current
+from queueadmin.connectors.yarn_rest import shapes
+from queueadmin.connectors.yarn_rest.queues import resources
+from queueadmin.connectors.yarn_rest.shapes import many
+from queueadmin.core.snapshot import Reservation, Snapshot, Span
+
+ENABLED = "yarn.resourcemanager.reservation-system.enable"
+
+
+class _Allocation(shapes.Shape):
+    resource: shapes.Resource
+    start_time: int
+    end_time: int
+
+
+class _Definition(msgspec.Struct, rename="kebab"):
+    arrival: int = 0
+    reservation_name: str | int | float | bool = ""
+    recurrence_expression: str | int = "0"
+
+
+class _Entry(msgspec.Struct, rename="kebab"):
+    reservation_id: str
+    user: str | int = ""
+    acceptance_time: int = 0
+    resource_allocations: list[_Allocation] | _Allocation | None = None
+    reservation_definition: _Definition = msgspec.field(default_factory=_Definition)
+
+
+class _List(msgspec.Struct):
+    reservations: list[_Entry] | _Entry | None = None
+
+
+class _Answer(_List):
+    """From 3.5 on the list has a wrapper."""
+
+    wrapped: _List | None = msgspec.field(default=None, name="reservationListInfo")
+
+
+def with_reservations(snapshot: Snapshot, http: Http, deadline: Deadline) -> Snapshot:
+    """A queue whose list is refused gives a notice, since the rest of the snapshot is still true."""
+    if snapshot.site is not None and snapshot.site.get(ENABLED, "").strip().lower() != "true":
+        return snapshot
+    found: list[Reservation] = []
+    notices = []
+    for path in _reservable(snapshot):
+        query = {"queue": path, "include-resource-allocations": "true"}
+        try:
+            answer = http.get("ws/v1/cluster/reservation/list", _Answer | None, deadline, **query)  # type: ignore[arg-type]
+        except BadStatus as error:
+            notices.append(f"The reservations of {path} are unknown, so no review can warn of them. {error}")
+            continue
+        entries = many((answer.wrapped or answer).reservations) if answer else []
+        found += filter(None, (_reservation(entry, path) for entry in entries))
+    listed = current(found, int(time.time() * 1000))
+    return replace(snapshot, reservations=listed, notices=(*snapshot.notices, *notices))
+
+
+def _reservable(snapshot: Snapshot) -> Iterator[str]:
+    """The API does not say which are. The tell is the default child that YARN gives each."""
+    paths = {queue.path for queue in snapshot.queues if queue.leaf}
+    for queue in snapshot.queues:
+        names = (queue.path, queue.path.rpartition(".")[2])
+        if not queue.leaf and any(f"{queue.path}.{name}-default" in paths for name in names):
+            yield queue.path
+
+
+def _reservation(entry: _Entry, path: str) -> Reservation | None:
+    definition, recurrence = entry.reservation_definition, str(entry.reservation_definition.recurrence_expression)
+    period = int(recurrence) if recurrence.isdecimal() else 0
+    spans = []
+    for each in many(entry.resource_allocations):
+        # A recurring one is listed by its place in the period, and is padded with empty spans.
+        later = -((each.end_time - 1 - definition.arrival) // period) * period if period else 0
+        if each.resource.memory or each.resource.v_cores:
+            spans.append(Span(each.start_time + later, each.end_time + later, resources(each.resource)))
+    if not spans:
+        return None
+    return Reservation(
+        entry.reservation_id,
+        path,
+        str(entry.user),
+        tuple(sorted(spans, key=lambda span: span.start)),
+        name=str(definition.reservation_name),
+        accepted=entry.acceptance_time,
+        period=period,
+    )

@@ -1,0 +1,1 @@
+"""The routing policies of a YARN Federation Router."""

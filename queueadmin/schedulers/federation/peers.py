@@ -1,0 +1,90 @@
+"""Policies against the queues and reservations of the sub-clusters. Findings name a cluster by its id alone."""
+
+from collections.abc import Iterator
+
+from queueadmin.core.findings import Finding, Severity
+from queueadmin.core.routing import Destination, Request
+from queueadmin.core.snapshot import Environment
+from queueadmin.schedulers.federation import routing
+from queueadmin.schedulers.federation.document import FederationDocument
+from queueadmin.schedulers.federation.values import ANY, ROUTER
+
+
+def misrouted(document: FederationDocument, environment: Environment) -> Iterator[Finding]:
+    """What goes wrong as the policies stand."""
+    seen = set()
+    for queue, sub_cluster, code, harm in _harms(document, environment, document):
+        finding = _finding(Severity.WARNING, document, queue, sub_cluster, code, harm)
+        if (key := (finding.queue, sub_cluster, code)) not in seen:
+            seen.add(key)
+            yield finding
+
+
+def newly_misrouted(old: FederationDocument, new: FederationDocument, environment: Environment) -> Iterator[Finding]:
+    """Where a change sends more than before to a sub-cluster that cannot take it."""
+    everywhere = [Destination(name) for name in _everywhere(environment)]
+    for queue, sub_cluster, code, harm in _harms(new, environment, old):
+        before, after = (
+            routing.send(each, environment, Request(queue), everywhere).shares.get(sub_cluster, 0)
+            for each in (old, new)
+        )
+        if after > before or not routing.may_receive(old, environment, queue, sub_cluster):
+            yield _finding(Severity.DESTRUCTIVE, new, queue, sub_cluster, code, harm)
+
+
+def stranded(old: FederationDocument | None, new: FederationDocument, environment: Environment) -> Iterator[Finding]:
+    """Reservations whose home has no weight. With `old`, only those whose home had one."""
+    for home, peer in environment.peers.items():
+        for each in peer.reservations:
+            worked = old is None or routing.may_receive(old, environment, each.queue, home)
+            if worked and not routing.may_receive(new, environment, each.queue, home):
+                message = (
+                    f"{home} is the home of {each.id} but gets no weight for {each.queue}, so every job of that "
+                    f"reservation fails. Leave {home} a small weight until it has ended."
+                )
+                severity = Severity.WARNING if old is None else Severity.DESTRUCTIVE
+                yield _at(severity, "home-without-weight", message, new, each.queue, home)
+
+
+def _everywhere(environment: Environment) -> list[str]:
+    return [each.id for each in environment.live.sub_clusters] if environment.live else list(environment.peers)
+
+
+def _harms(
+    document: FederationDocument, environment: Environment, other: FederationDocument
+) -> Iterator[tuple[str, str, str, str]]:
+    peers = environment.peers
+    queues = [*document.policies, *other.policies, *(path for peer in peers.values() for path in peer.leaves)]
+    for queue in dict.fromkeys(queues):
+        intakes = {name: peer.intake(queue) for name, peer in peers.items()}
+        # A policy that is dropped along with its queue sends nothing anywhere.
+        in_use = queue in document.policies or any(each.takes_jobs for each in intakes.values())
+        takes_reservations = any(each.reservable for each in intakes.values())
+        for name, intake in intakes.items() if queue != ANY and in_use else ():
+            if not intake.takes_jobs:
+                fault = "routed-to-closed-queue", f"it is {intake.door}, so those jobs fail"
+            elif takes_reservations and not intake.reservable:
+                fault = "routed-to-unreservable", "it is not reservable, so those reservations are refused"
+            else:
+                continue
+            if routing.may_receive(document, environment, queue, name):
+                yield queue, name, *fault
+
+
+def _finding(
+    severity: Severity, document: FederationDocument, queue: str, sub_cluster: str, code: str, harm: str
+) -> Finding:
+    own = queue in document.policies
+    how = "" if own else ", which has no policy of its own,"
+    advice = f"Give {sub_cluster} a weight of 0" if own else "Give it a policy"
+    message = f"{queue}{how} is sent to {sub_cluster}, where {harm}. {advice}, or mend the queue there first."
+    return _at(severity, code, message, document, queue, sub_cluster)
+
+
+def _at(
+    severity: Severity, code: str, message: str, document: FederationDocument, queue: str, sub_cluster: str
+) -> Finding:
+    entry, key = routing.entry_for(document, queue), f"{ROUTER}.{sub_cluster}"
+    holders = entry and entry.holders.get(key)
+    line = holders[-1].line if holders else entry and entry.line
+    return Finding(severity, code, message, entry.name if entry else ANY, key, line)
