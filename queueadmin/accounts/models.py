@@ -1,6 +1,7 @@
 import hashlib
 from datetime import timedelta
 
+from django.conf import settings
 from django.contrib.auth.models import AbstractUser
 from django.db import models
 
@@ -55,6 +56,20 @@ class User(AbstractUser):
         return self.is_local or bool(self.confirmed and clock.now() - self.confirmed < timedelta(hours=hours))
 
 
+class Attempt(models.Model):
+    """A password that was wrong, or is being checked now."""
+
+    name = models.CharField(max_length=64, db_index=True)
+    """A keyed digest, since people type passwords into the wrong box."""
+    address = models.CharField(max_length=64, db_index=True)
+    browser = models.CharField(max_length=32, blank=True)
+    """Set when the browser has signed in under this name before."""
+    at = models.DateTimeField(default=clock.now, db_index=True)
+
+    def __str__(self) -> str:
+        return f"attempt from {self.address}"
+
+
 class Token(models.Model):
     """Only the digest is stored. The secret is random and long, so a fast hash is enough."""
 
@@ -65,6 +80,8 @@ class Token(models.Model):
     created = models.DateTimeField(default=clock.now)
     expires = models.DateTimeField()
     revoked = models.DateTimeField(null=True)
+    parent = models.ForeignKey("self", models.CASCADE, null=True, related_name="+")
+    """The token with which it was made."""
     last_used = models.DateTimeField(null=True)
     last_source = models.CharField(max_length=64, blank=True, default="")
 
@@ -75,8 +92,21 @@ class Token(models.Model):
         return self.name
 
     @property
+    def state(self) -> str:
+        """A suspended one works again once its owner may act again."""
+        if self.revoked:
+            return "revoked"
+        if self.expires <= clock.now():
+            return "expired"
+        return "active" if self.user.is_active and self.user.vouched_for(settings.GROUPS_API_HOURS) else "suspended"
+
+    @property
     def usable(self) -> bool:
-        return self.revoked is None and self.expires > clock.now() and self.user.is_active
+        return self.state == "active"
+
+    @property
+    def ended(self) -> bool:
+        return self.state in ("revoked", "expired")
 
     @staticmethod
     def digest_of(secret: str) -> str:

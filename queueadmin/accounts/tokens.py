@@ -1,35 +1,74 @@
-"""Making and revoking API tokens."""
+"""Making, listing and revoking API tokens."""
 
 import secrets
 from datetime import timedelta
 
+from django.db.models import QuerySet
 from django.shortcuts import get_object_or_404
 
 from queueadmin import clock
 from queueadmin.accounts.models import Token, User
 from queueadmin.audit.models import Act
 from queueadmin.audit.record import SYSTEM, record
-from queueadmin.audit.refusals import action
+from queueadmin.audit.refusals import Forbidden, Invalid, action
+from queueadmin.audit.source import source
 
 DEFAULT_DAYS = 90
 MAX_DAYS = 730
+USE_NOTED_EVERY = timedelta(minutes=1)
 
 
 @action
 def create_token(
-    user: User, *, by: User | None, name: str, days: int = DEFAULT_DAYS, read_only: bool = False
+    user: User,
+    *,
+    by: User | None,
+    name: str,
+    days: int = DEFAULT_DAYS,
+    read_only: bool = False,
+    using: Token | None = None,
 ) -> tuple[Token, str]:
     """The secret is returned once and never stored. With no `by`, the server's own command is acting."""
+    if by and by != user:
+        raise Forbidden("You can make tokens only for yourself.")
+    if not name.strip() or not 1 <= days <= MAX_DAYS:
+        raise Invalid(f"A token needs a name, and a life of 1 to {MAX_DAYS} days.")
     secret = f"qa_{secrets.token_urlsafe(32)}"
     expires = clock.now() + timedelta(days=days)
-    token = user.tokens.create(name=name, digest=Token.digest_of(secret), read_only=read_only, expires=expires)
-    record(Act.TOKEN_CREATED, f"Token “{name}” for {user}, valid for {days} days", by=by or SYSTEM, read_only=read_only)
+    if using:
+        # A leaked token could otherwise renew itself for ever.
+        expires = min(expires, using.expires)
+    token = user.tokens.create(
+        name=name, digest=Token.digest_of(secret), read_only=read_only, expires=expires, parent=using
+    )
+    summary = f"Token “{name}” for {user}, valid until {expires:%Y-%m-%d}"
+    record(Act.TOKEN_CREATED, summary, by=by or SYSTEM, read_only=read_only)
     return token, secret
 
 
+def visible_tokens(user: User) -> QuerySet[Token]:
+    tokens = Token.objects.select_related("user")
+    return tokens if user.sees_everything else tokens.filter(user=user)
+
+
 @action
-def revoke_token(token_id: int, *, by: User) -> None:
-    token = get_object_or_404(Token.objects.all() if by.is_superuser else by.tokens.all(), pk=token_id)
-    token.revoked = token.revoked or clock.now()
-    token.save()
-    record(Act.TOKEN_REVOKED, f"Token “{token}” of {token.user}", by=by)
+def revoke_token(token_id: int, *, by: User | None) -> Token:
+    """The tokens that were made with it, and with those, end too."""
+    token = get_object_or_404(visible_tokens(by) if by else Token.objects.all(), pk=token_id)
+    if by and by != token.user and not by.is_superuser:
+        raise Forbidden("Only its owner or an admin of the whole server can revoke a token.")
+    generation, ended = [token.pk], 0
+    while generation:
+        ended += Token.objects.filter(pk__in=generation, revoked=None).update(revoked=clock.now())
+        generation = list(Token.objects.filter(parent__in=generation).values_list("pk", flat=True))
+    if ended:
+        record(Act.TOKEN_REVOKED, f"Token “{token}” of {token.user}", by=by or SYSTEM, tokens=ended)
+    token.refresh_from_db()
+    return token
+
+
+def note_use(token: Token) -> None:
+    """Not at each request, so that a script that only reads seldom writes."""
+    now = clock.now()
+    if token.last_used is None or now - token.last_used > USE_NOTED_EVERY:
+        Token.objects.filter(pk=token.pk).update(last_used=now, last_source=source())

@@ -1,12 +1,21 @@
-"""Creating and changing local accounts."""
+"""Creating and changing accounts."""
+
+from typing import Any
 
 from django.contrib.auth.password_validation import validate_password
 from django.core.exceptions import ValidationError
+from django.db.models import QuerySet
 
-from queueadmin.accounts.models import User
+from queueadmin.accounts.models import Provider, User
+from queueadmin.accounts.throttle import Wrong, throttled
 from queueadmin.audit.models import Act
 from queueadmin.audit.record import SYSTEM, record
 from queueadmin.audit.refusals import Forbidden, Invalid, action
+
+
+def visible_users(user: User) -> QuerySet[User]:
+    users = User.objects.order_by("username")
+    return users if user.sees_everything else users.filter(pk=user.pk)
 
 
 @action
@@ -19,44 +28,77 @@ def save_user(
     admin: bool | None = None,
     auditor: bool | None = None,
     active: bool | None = None,
+    provider: str | None = None,
     new: bool = False,
 ) -> User:
     """Create the account or change what is given. With no `by`, the server's own command is acting."""
     if by and not by.is_superuser:
         raise Forbidden("Only an admin of the whole server can manage accounts.")
-    if by and by.username == name and False in (admin, active):
+    user = _find_or_begin(User.normalize_username(name), new)
+    if by == user and (False in (admin, active) or provider not in (None, user.provider)):
         raise Forbidden("You cannot lock yourself out. Ask another admin.")
-    user = User.objects.filter(username=name).first() or User(username=name)
-    if new and user.pk:
-        raise Invalid(f"There is an account named {name} already.")
-    given = {"email": email, "is_superuser": admin, "is_auditor": auditor, "is_active": active}
+    given = {"email": email, "is_superuser": admin, "is_auditor": auditor, "is_active": active, "provider": provider}
     changed = {field: value for field, value in given.items() if value not in (None, getattr(user, field))}
-    for field, value in changed.items():
-        setattr(user, field, value)
+    _apply(user, changed)
     try:
         user.full_clean(exclude=["password"])
-        if password is not None:
-            validate_password(password, user)
     except ValidationError as error:
         raise Invalid(" ".join(error.messages)) from error
+    if password is not None:
+        _set_password(user, password)
+    elif not user.pk or "provider" in changed:
+        user.set_unusable_password()
     verb = "changed" if user.pk else "created"
-    if password is not None or not user.pk:
-        user.set_password(password)
     user.save()
+    if "provider" in changed:
+        user.grants.exclude(group="").delete()
     record(
-        Act.USER_SAVED, f"Account {name} {verb}", by=by or SYSTEM, password_set=password is not None, changed=changed
+        Act.USER_SAVED, f"Account {user} {verb}", by=by or SYSTEM, password_set=password is not None, changed=changed
     )
     return user
 
 
-@action
 def change_password(*, by: User, old: str, new: str) -> None:
-    if not by.check_password(old):
-        raise Forbidden("That is not your current password.")
+    """A borrowed session or token is no way to guess the password faster. Their other sessions end."""
+    with throttled(by.username):
+        if not by.check_password(old):
+            raise Wrong("That is not your current password.")
+    set_own_password(by=by, password=new)
+
+
+@action
+def set_own_password(*, by: User, password: str) -> None:
+    _set_password(by, password)
+    by.save(update_fields=["password"])
+    record(Act.USER_SAVED, f"{by} changed their password", by=by)
+
+
+def _find_or_begin(name: str, new: bool) -> User:
+    user = User.objects.select_for_update(no_key=True).filter(username=name).first()
+    if user and not new:
+        return user
+    if namesake := User.objects.filter(username__iexact=name).first():
+        raise Invalid(f"There is an account named {namesake} already.")
+    return User(username=name)
+
+
+def _apply(user: User, changed: dict[str, Any]) -> None:
+    if "provider" in changed:
+        for flag in user.flags_from_groups:
+            setattr(user, flag, False)
+        user.subject, user.directory_name, user.confirmed = "", "", None
+        user.directory_groups, user.flags_from_groups = [], []
+    if changed.keys() & set(user.flags_from_groups):
+        raise Invalid(f"{user} has that through a directory group. Take them out of it, or disable the account.")
+    for field, value in changed.items():
+        setattr(user, field, value)
+
+
+def _set_password(user: User, password: str) -> None:
+    if not user.is_local:
+        raise Invalid(f"{user} has no password here. The account signs in by: {Provider(user.provider).label}.")
     try:
-        validate_password(new, by)
+        validate_password(password, user)
     except ValidationError as error:
         raise Invalid(" ".join(error.messages)) from error
-    by.set_password(new)
-    by.save()
-    record(Act.USER_SAVED, f"{by} changed their password", by=by)
+    user.set_password(password)

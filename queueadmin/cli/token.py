@@ -2,7 +2,7 @@
 
 import click
 
-from queueadmin.cli.output import Failure
+from queueadmin.cli.output import Failure, say
 from queueadmin.cli.server import database
 
 
@@ -11,13 +11,26 @@ from queueadmin.cli.server import database
 @click.option("--name", default="command line", help="What it is for.")
 @click.option("--days", type=click.IntRange(1, 730), default=90, show_default=True)
 @click.option("--read-only", is_flag=True)
-def command(username: str, name: str, days: int, read_only: bool) -> None:
+@click.option("--list", "listing", is_flag=True, help="List their tokens instead.")
+@click.option("--revoke", type=int, metavar="ID", help="Revoke this token of theirs instead.")
+def command(username: str, name: str, days: int, read_only: bool, listing: bool, revoke: int | None) -> None:
     """Print a new API token for USER. Send it as `Authorization: Bearer TOKEN`."""
     with database():
         from queueadmin.accounts.models import User
-        from queueadmin.accounts.tokens import create_token
+        from queueadmin.accounts.tokens import create_token, revoke_token
 
-        user = User.objects.filter(username=username, is_active=True).first()
+        user = User.objects.filter(username=username).first()
         if user is None:
             raise Failure(f"There is no active account named {username}. Make one with: queueadmin user {username}")
-        click.echo(create_token(user, by=None, name=name[:100], days=days, read_only=read_only)[1])
+        if revoke is not None:
+            if not user.tokens.filter(pk=revoke).exists():
+                raise Failure(f"{user} has no token {revoke}. --list shows theirs.")
+            say(f"Revoked “{revoke_token(revoke, by=None)}”.")
+        elif listing:
+            for token in user.tokens.all():
+                used = f"used {token.last_used:%Y-%m-%d} from {token.last_source}" if token.last_used else "never used"
+                say(f"{token.pk:>5}  {token.state:<9}  expires {token.expires:%Y-%m-%d}  {token} ({used})")
+        elif not user.is_active:
+            raise Failure(f"There is no active account named {user}. Enable it with: queueadmin user {user} --active")
+        else:
+            click.echo(create_token(user, by=None, name=name[:100], days=days, read_only=read_only)[1])

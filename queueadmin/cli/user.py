@@ -15,7 +15,10 @@ from queueadmin.cli.server import database
 @click.option("--active/--disabled", default=None, help="Whether they may sign in and use tokens.")
 @click.option("--email")
 @click.option("--role", "roles", multiple=True, metavar="CLUSTER=ROLE[,ROLE]", help="Replaces their roles there.")
-@click.option("--password", "reset", is_flag=True, help="Ask for a new password. A new account always asks.")
+@click.option("--password", "reset", is_flag=True, help="Ask for a new password. A new local account asks anyway.")
+@click.option("--no-password", is_flag=True, help="Make a new local account that only uses tokens, as for CI.")
+@click.option("--provider", type=click.Choice(["local", "ldap", "oidc", "proxy"]), help="How the account signs in.")
+@click.option("--unlock", is_flag=True, help="Lift the sign-in throttle for them.")
 def command(
     username: str,
     admin: bool | None,
@@ -24,14 +27,18 @@ def command(
     email: str | None,
     roles: tuple[str, ...],
     reset: bool,
+    no_password: bool,
+    provider: str | None,
+    unlock: bool,
 ) -> None:
-    """Create or change a local account. With no terminal, the password is read from standard input."""
+    """Create or change an account. With no terminal, the password is read from standard input."""
     with database():
+        from queueadmin.accounts import throttle
         from queueadmin.accounts.models import User
         from queueadmin.accounts.users import save_user
         from queueadmin.clusters import inventory
-        from queueadmin.clusters.actions.set_roles import set_roles
-        from queueadmin.clusters.models import Cluster, Role
+        from queueadmin.clusters.actions.set_roles import known_roles, set_roles
+        from queueadmin.clusters.models import Cluster
 
         inventory.sync()
         grants = []
@@ -39,13 +46,25 @@ def command(
             cluster, wanted = Cluster.objects.filter(name=name).first(), set(filter(None, listed.split(",")))
             if cluster is None:
                 raise Failure(f"There is no cluster named {name}.")
-            if not wanted <= set(Role.values):
-                raise Failure(f"The roles are: {', '.join(Role.values)}.")
-            grants.append((cluster, wanted))
-        password = _ask() if reset or not User.objects.filter(username=username).exists() else None
-        save_user(username, by=None, password=password, email=email, admin=admin, auditor=auditor, active=active)
+            grants.append((cluster, known_roles(wanted)))
+        new = not User.objects.filter(username=username).exists()
+        if new and unlock:
+            raise Failure(f"There is no account named {username}.")
+        password = _ask() if reset or (new and not no_password and provider in (None, "local")) else None
+        user = save_user(
+            username,
+            by=None,
+            password=password,
+            email=email,
+            admin=admin,
+            auditor=auditor,
+            active=active,
+            provider=provider,
+        )
+        if unlock:
+            throttle.unlock(user, by=None)
         for cluster, wanted in grants:
-            set_roles(cluster.pk, username, wanted, by=None)
+            set_roles(cluster.pk, user.username, wanted, by=None)
         click.echo(f"Saved {username}.")
 
 

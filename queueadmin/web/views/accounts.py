@@ -1,18 +1,23 @@
-"""Signing in, one's own tokens, and accounts."""
+"""One's own tokens and password, and accounts."""
 
 from django.contrib import messages
 from django.contrib.auth import update_session_auth_hash
 from django.contrib.auth.decorators import login_not_required
 from django.db import connection
+from django.db.models import Prefetch
 from django.http import HttpRequest, HttpResponse, JsonResponse
-from django.shortcuts import redirect, render
+from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.http import require_http_methods, require_POST, require_safe
 
-from queueadmin.accounts.models import User
-from queueadmin.accounts.tokens import DEFAULT_DAYS, MAX_DAYS, create_token, revoke_token
-from queueadmin.accounts.users import change_password, save_user
-from queueadmin.audit.refusals import Forbidden, Invalid
-from queueadmin.web.requests import SignedIn, number, text
+from queueadmin import clock
+from queueadmin.accounts.models import Provider, Token
+from queueadmin.accounts.throttle import unlock
+from queueadmin.accounts.tokens import DEFAULT_DAYS, create_token, revoke_token
+from queueadmin.accounts.users import change_password, save_user, visible_users
+from queueadmin.audit.refusals import Forbidden
+from queueadmin.clusters.access import roles
+from queueadmin.clusters.models import Cluster, Role
+from queueadmin.web.requests import SignedIn, number, paged, text
 
 
 @login_not_required
@@ -26,18 +31,26 @@ def health(request: HttpRequest) -> HttpResponse:
 def account(request: SignedIn) -> HttpResponse:
     secret = ""
     if request.method == "POST":
-        days, name = number(request.POST, "days"), text(request, "name", 100)
-        if not name or not days or days > MAX_DAYS:
-            raise Invalid(f"A token needs a name, and a life of 1 to {MAX_DAYS} days.")
+        days, name = number(request.POST, "days") or 0, text(request, "name", 100)
         _, secret = create_token(request.user, by=request.user, name=name, days=days, read_only="read" in request.POST)
-    context = {"tokens": request.user.tokens.all(), "secret": secret, "days": DEFAULT_DAYS}
+    granted = Cluster.objects.filter(pk__in=request.user.grants.values("cluster"))
+    held = [(cluster, sorted(roles(request.user, cluster), key=Role.values.index)) for cluster in granted]
+    context = {"tokens": request.user.tokens.all(), "secret": secret, "days": DEFAULT_DAYS, "held": held}
     return render(request, "account.html", context)
 
 
 @require_POST
 def revoke(request: SignedIn, pk: int) -> HttpResponse:
-    revoke_token(pk, by=request.user)
-    return redirect("account")
+    token = revoke_token(pk, by=request.user)
+    messages.success(request, f"Revoked the token “{token}”.")
+    return redirect("account" if token.user == request.user else "users")
+
+
+@require_POST
+def lift_throttle(request: SignedIn, username: str) -> HttpResponse:
+    unlock(get_object_or_404(visible_users(request.user), username=username), by=request.user)
+    messages.success(request, f"{username} can try their password again.")
+    return redirect("users")
 
 
 @require_POST
@@ -57,10 +70,14 @@ def users(request: SignedIn) -> HttpResponse:
             password=request.POST.get("password") or None,
             email=text(request, "email", 254),
             **{flag: flag in request.POST for flag in ("admin", "auditor", "active")},
+            provider=text(request, "provider", 20) or None,
             new="new" in request.POST,
         )
         messages.success(request, f"Saved {user}.")
         return redirect("users")
     if not request.user.sees_everything:
         raise Forbidden("Only an admin of the whole server can manage accounts.")
-    return render(request, "users.html", {"people": User.objects.order_by("username")})
+    search = request.GET.get("q", "").strip()
+    running = Prefetch("tokens", Token.objects.filter(revoked=None, expires__gt=clock.now()))
+    people = visible_users(request.user).filter(username__icontains=search).prefetch_related(running)
+    return render(request, "users.html", {"page": paged(request, people), "q": search, "providers": Provider.choices})

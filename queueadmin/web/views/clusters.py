@@ -15,6 +15,7 @@ from queueadmin.clusters.actions.upload import may_upload, upload_cluster
 from queueadmin.clusters.models import Role
 from queueadmin.clusters.queries import live_revision
 from queueadmin.core.document import QueueId
+from queueadmin.identity.groups import holders, mappings
 from queueadmin.schedulers import KINDS, scheduler_for
 from queueadmin.web.requests import SignedIn, paged, paged_list, text, uploaded
 from queueadmin.web.workspace import Workspace
@@ -82,7 +83,15 @@ def people(request: SignedIn, name: str) -> HttpResponse:
         set_roles(workspace.cluster.pk, username, request.POST.getlist("roles"), by=request.user)
         messages.success(request, f"Saved the roles of {username}.")
         return redirect("people", name)
-    context = {"ws": workspace, "roles": Role.values, "admins": User.objects.filter(is_superuser=True, is_active=True)}
+    active = User.objects.filter(is_active=True).order_by("username")
+    context = {
+        "ws": workspace,
+        "roles": Role.values,
+        "page": paged_list(request, holders(workspace.cluster)),
+        "groups": sorted(mappings(workspace.cluster).items()),
+        "admins": active.filter(is_superuser=True),
+        "auditors": active.filter(is_auditor=True),
+    }
     return render(request, "cluster/people.html", context)
 
 

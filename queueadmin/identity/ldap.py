@@ -1,0 +1,109 @@
+"""Asking an LDAP directory. It is imported only when one is set up, since ldap3 is an extra."""
+
+import re
+import ssl
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from typing import Any
+from urllib.parse import urlsplit
+
+import ldap3
+from django.conf import settings
+from ldap3.core.exceptions import LDAPException
+from ldap3.utils.conv import escape_filter_chars
+
+from queueadmin.accounts.models import Provider
+from queueadmin.connectors.deadline import Deadline
+from queueadmin.connectors.http import is_loopback
+from queueadmin.identity.options import Ldap
+from queueadmin.identity.outside import Identity, Unavailable
+
+TITLE = "The LDAP directory"
+LASTING_IDS = ("entryUUID", "objectGUID", "nsUniqueId")
+"""OpenLDAP's, Active Directory's and 389 Directory Server's. A name can be given out again; these are not."""
+NO_ANSWER = ("busy", "unavailable", "operationsError", "other")
+
+
+def look_up(name: str, password: str | None = None) -> Identity | None:
+    """None if there is no such person, or the password that is given is wrong. Raises Unavailable."""
+    if password == "":
+        return None  # A bind with no password is an anonymous one, which succeeds.
+    options: Ldap = settings.LDAP
+    causes = []
+    for url in options.url.split():
+        try:
+            return _in_time(options, url, name, password)
+        except (LDAPException, OSError, UnicodeError) as error:
+            causes.append(f"{url}: {str(error) or 'no answer in time'}")
+    raise Unavailable(TITLE, "; ".join(causes))
+
+
+def _in_time(options: Ldap, url: str, name: str, password: str | None) -> Identity | None:
+    return Deadline(settings.PROVIDER_SECONDS).wait_for(lambda: _ask(options, url, name, password))
+
+
+def _ask(options: Ldap, url: str, name: str, password: str | None) -> Identity | None:
+    with _connected(options, url) as connection:
+        if options.bind_dn and not connection.rebind(options.bind_dn, options.bind_password.encode()):
+            raise LDAPException(f"the bind as {options.bind_dn} gave {connection.result['description']}")
+        wanted = [options.name_attribute, "mail", *LASTING_IDS]
+        entries = _search(connection, options.user_base, _fill(options.user_filter, name=name), wanted)
+        if len(entries) != 1:
+            return None
+        identity = _identity(options, connection, entries[0], name)
+        # As bytes, the password goes as typed: the library would prepare text as for SASL.
+        if password is None or connection.rebind(entries[0]["dn"], password.encode()):
+            return identity
+        if connection.result["description"] in NO_ANSWER:
+            raise LDAPException(f"the bind gave {connection.result['description']}")
+        return None
+
+
+def _identity(options: Ldap, connection: Any, entry: dict[str, Any], typed: str) -> Identity:
+    names = _texts(entry, options.name_attribute)
+    if not names:
+        raise LDAPException(f"{entry['dn']} has no {options.name_attribute}. Check QUEUEADMIN_LDAP_NAME_ATTRIBUTE")
+    name, groups = names[0], []
+    if options.group_base:
+        members = _fill(options.group_filter, name=name, dn=entry["dn"])
+        found = _search(connection, options.group_base, members, [options.group_attribute])
+        groups = [group for each in found for group in _texts(each, options.group_attribute)]
+    ids = [value.hex() for each in LASTING_IDS for value in entry["raw_attributes"].get(each) or ()]
+    email = next(iter(_texts(entry, "mail")), "")
+    return Identity(Provider.LDAP, ids[0] if ids else entry["dn"].lower(), name, email, groups, typed)
+
+
+@contextmanager
+def _connected(options: Ldap, url: str) -> Iterator[Any]:
+    """Plain text is only for loopback with no CA set. Referrals would take the password to another server."""
+    address, seconds = urlsplit(url), settings.PROVIDER_SECONDS
+    host, ldaps = str(address.hostname), address.scheme == "ldaps"
+    tls = ldap3.Tls(validate=ssl.CERT_REQUIRED, ca_certs_file=options.ca or None, sni=host)
+    server = ldap3.Server(host, address.port, use_ssl=ldaps, tls=tls, get_info=ldap3.NONE, connect_timeout=seconds)
+    connection = ldap3.Connection(server, read_only=True, auto_referrals=False, receive_timeout=seconds)
+    try:
+        connection.open()
+        if not ldaps and (options.ca or not is_loopback(host)) and not connection.start_tls():
+            raise LDAPException("StartTLS was refused")
+        yield connection
+    finally:
+        with suppress(LDAPException, OSError):
+            connection.unbind()
+        if connection.socket:
+            connection.socket.close()
+
+
+def _search(connection: Any, base: str, query: str, attributes: list[str]) -> list[dict[str, Any]]:
+    """A list that the server cut short is no answer: it would look like having left groups."""
+    connection.search(base, query, attributes=attributes)
+    if connection.result["result"]:
+        raise LDAPException(f"the search under {base} gave {connection.result['description']}")
+    return [entry for entry in connection.response if entry["type"] == "searchResEntry"]
+
+
+def _fill(template: str, **values: str) -> str:
+    return re.sub(r"\{(name|dn)}", lambda found: escape_filter_chars(values.get(found[1], "")), template)
+
+
+def _texts(entry: dict[str, Any], attribute: str) -> list[str]:
+    return [value.decode(errors="replace") for value in entry["raw_attributes"].get(attribute) or ()]

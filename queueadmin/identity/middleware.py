@@ -1,0 +1,73 @@
+"""What is checked of an outside account at each request."""
+
+from django.conf import settings
+from django.contrib import messages
+from django.contrib.auth import login, logout
+from django.http import HttpRequest, HttpResponse
+from django.utils.crypto import constant_time_compare
+
+from queueadmin.accounts.models import Provider, User
+from queueadmin.audit.refusals import Forbidden
+from queueadmin.audit.source import Handler, from_trusted_proxy
+from queueadmin.identity.groups import is_group_name
+from queueadmin.identity.outside import Identity, admit
+
+SECRET_HEADER = "X-Queueadmin-Proxy-Secret"
+PROBES = ("/healthz", "/readyz", "/metrics")
+RECONFIRM_HOURS = 5 / 60
+PROBLEM = "queueadmin.problem"
+"""Where the sign-in page finds why the proxy's user was not let in."""
+
+
+def outside_accounts(get_response: Handler) -> Handler:
+    def middleware(request: HttpRequest) -> HttpResponse:
+        _check_session(request)
+        return get_response(request)
+
+    return middleware
+
+
+def _check_session(request: HttpRequest) -> None:
+    """Someone who signed in another way keeps that session, so a local admin can work from behind the proxy."""
+    user = request.user if isinstance(request.user, User) else None
+    if user is None and (request.path_info in PROBES or "Bearer qa_" in request.headers.get("Authorization", "")):
+        return  # Programs keep no cookies, and would each time be signed in anew.
+    if user is None or user.provider == Provider.PROXY:
+        _follow_proxy(request, user)
+    elif not user.vouched_for(settings.GROUPS_SESSION_HOURS):
+        logout(request)
+        messages.info(request, "Sign in again, so that your groups can be confirmed.")
+
+
+def _follow_proxy(request: HttpRequest, user: User | None) -> None:
+    identity = _from_headers(request)
+    if user and (identity is None or identity.subject != user.subject):
+        logout(request)
+        user = None
+    if identity is None or (user and user.vouched_for(RECONFIRM_HOURS) and user.directory_groups == identity.groups):
+        return
+    try:
+        request.user = admitted = admit(identity)
+    except Forbidden as refusal:
+        request.META[PROBLEM] = str(refusal)
+        return
+    if user is None:
+        login(request, admitted)
+
+
+def _from_headers(request: HttpRequest) -> Identity | None:
+    options = settings.PROXY
+    if options is None or not from_trusted_proxy(request):
+        return None
+    if options.secret and not constant_time_compare(_header(request, SECRET_HEADER), options.secret):
+        return None
+    name, email = _header(request, options.user_header), _header(request, options.email_header)
+    groups = sorted(
+        filter(is_group_name, {each.strip() for each in _header(request, options.groups_header).split(",")})
+    )
+    return Identity(Provider.PROXY, name.casefold(), name, email, groups) if name else None
+
+
+def _header(request: HttpRequest, name: str) -> str:
+    """WSGI hands over a header's bytes as Latin-1. Proxies write UTF-8."""
+    return request.headers.get(name, "").encode("latin-1", "replace").decode(errors="replace").strip()

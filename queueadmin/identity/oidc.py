@@ -1,0 +1,115 @@
+"""Single sign-on. allauth speaks the protocol; which account someone gets is decided here, never by its tables."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from functools import partial
+from typing import Any
+
+from allauth.core.exceptions import ImmediateHttpResponse
+from allauth.socialaccount.adapter import DefaultSocialAccountAdapter
+from allauth.socialaccount.models import SocialApp, SocialLogin
+from allauth.socialaccount.providers.openid_connect.views import callback
+from django.conf import settings
+from django.contrib.auth import login
+from django.http import HttpRequest, HttpResponse, HttpResponseRedirect
+
+from queueadmin.accounts.models import Provider
+from queueadmin.audit.refusals import Forbidden
+from queueadmin.identity.options import Oidc
+from queueadmin.identity.outside import Identity, Unavailable, admit, waiting_for
+
+TITLE = "Single sign-on"
+PROVIDER_ID = "oidc"
+
+
+def start(request: HttpRequest, next_url: str) -> HttpResponse:
+    """The redirect to the provider. Raises Refusal."""
+    with _asking():
+        response: HttpResponse = Adapter().get_provider(request, PROVIDER_ID).redirect(request, "login", next_url)
+        return response
+
+
+def finish(request: HttpRequest) -> HttpResponse:
+    """Sign in whoever the provider sent back. Raises Refusal."""
+    with _asking():
+        response: HttpResponse = callback(request, PROVIDER_ID)
+        return response
+
+
+@contextmanager
+def _asking() -> Iterator[None]:
+    if settings.OIDC is None:
+        raise Forbidden("Single sign-on is not set up on this server.")
+    with waiting_for(TITLE):
+        try:
+            yield
+        # allauth takes the provider's answers on trust, so one of the wrong shape fails in any of these ways.
+        except (OSError, ValueError, LookupError, TypeError, AttributeError) as error:
+            raise Unavailable(TITLE, _cause(error)) from error
+
+
+class Adapter(DefaultSocialAccountAdapter):  # type: ignore[misc]
+    def list_apps(self, request: HttpRequest, provider: str | None = None, client_id: str | None = None) -> list[Any]:
+        options: Oidc = settings.OIDC
+        app = SocialApp(provider="openid_connect", provider_id=PROVIDER_ID, name=options.title)
+        app.client_id, app.secret = options.client_id, options.client_secret
+        issuer, scope = options.issuer.rstrip("/"), options.scopes.split()
+        app.settings = {"server_url": issuer, "scope": scope, "oauth_pkce_enabled": True}
+        return [app]
+
+    def get_requests_session(self) -> Any:
+        session = super().get_requests_session()
+        session.request = partial(session.request, timeout=settings.PROVIDER_SECONDS, verify=settings.OIDC.ca or True)
+        return session
+
+    def pre_social_login(self, request: HttpRequest, sociallogin: SocialLogin) -> None:
+        login(request, admit(identity_from(sociallogin.account.extra_data)))
+        raise ImmediateHttpResponse(HttpResponseRedirect(sociallogin.state["next"]))
+
+    def on_authentication_error(
+        self,
+        request: HttpRequest,
+        provider: Any,
+        error: str | None = None,
+        exception: Exception | None = None,
+        extra_context: dict[str, Any] | None = None,
+    ) -> None:
+        if exception:
+            raise Unavailable(TITLE, _cause(exception))
+        if "state" not in (extra_context or {}):
+            raise Forbidden("That sign-in took too long, or began in another browser. Start it again.")
+        if request.GET.get("error") == "access_denied":
+            raise Forbidden("The sign-in was cancelled, or the provider does not let you use queueadmin.")
+        raise Unavailable(TITLE, f"the provider answered {request.GET.get('error', 'with no code')[:100]}")
+
+
+def identity_from(answers: dict[str, Any]) -> Identity:
+    """Providers differ in which of their two answers carries a claim."""
+    options: Oidc = settings.OIDC
+    token, details = answers.get("id_token") or {}, answers.get("userinfo") or {}
+    if not token.get("sub") or token["sub"] != details.get("sub"):
+        raise Unavailable(TITLE, "the ID token is missing, or is about someone else than the user info")
+    claims = {**token, **details}
+    name, groups = _claim(claims, options.name_claim), _claim(claims, options.groups_claim)
+    if not isinstance(name, str):
+        raise Unavailable(TITLE, f"there is no claim {options.name_claim}, only {', '.join(sorted(claims))}")
+    unverified = claims.get("email_verified") in (False, "false")
+    if unverified and options.name_claim == "email":
+        raise Forbidden("Your provider has not verified your e-mail address, which is your name here.")
+    listed = [each for each in (groups if isinstance(groups, list) else [groups]) if isinstance(each, str)]
+    email = "" if unverified else str(claims.get("email", ""))
+    return Identity(Provider.OIDC, f"{token['iss']} {token['sub']}", name, email, listed)
+
+
+def _claim(claims: Any, name: str) -> Any:
+    """A name with dots is a claim of its own, or else a path such as realm_access.roles."""
+    for part in [name] if name in claims else name.split("."):
+        claims = claims.get(part) if isinstance(claims, dict) else None
+    return claims
+
+
+def _cause(error: BaseException) -> str:
+    """A failed exchange quotes the provider's answer, which may repeat what it was sent."""
+    cause = f"{type(error).__name__}: {error} {error.__cause__ or ''}".strip()
+    secret = settings.OIDC.client_secret
+    return (cause.replace(secret, "(the client secret)") if secret else cause)[:500]

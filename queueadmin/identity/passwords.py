@@ -1,0 +1,35 @@
+"""Signing in with a name and a password."""
+
+from django.conf import settings
+from django.contrib.auth.backends import ModelBackend
+
+from queueadmin.accounts.models import Provider, User
+from queueadmin.accounts.throttle import Wrong, throttled
+from queueadmin.identity.outside import admit, is_account_name, waiting_for
+
+WRONG = "That is not a correct username and password."
+
+
+def check_password(name: str, password: str, browser: str = "") -> User:
+    """A local account never waits for the directory, and its password is never sent there. Raises Refusal."""
+    name = User.normalize_username(name)
+    if not is_account_name(name):
+        raise Wrong(WRONG)
+    not_in_ldap = User.objects.filter(username__iexact=name).exclude(provider=Provider.LDAP)
+    with throttled(name, browser):
+        if settings.LDAP and not not_in_ldap.exists():
+            return _from_directory(name, password)
+        user = ModelBackend().authenticate(None, name, password)
+        if user is None:
+            raise Wrong(WRONG)
+        return user
+
+
+def _from_directory(name: str, password: str) -> User:
+    from queueadmin.identity import ldap
+
+    with waiting_for(ldap.TITLE):
+        identity = ldap.look_up(name, password)
+    if identity is None:
+        raise Wrong(WRONG)
+    return admit(identity)

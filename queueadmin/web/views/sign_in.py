@@ -1,0 +1,93 @@
+"""The sign-in page, and the way to and from single sign-on."""
+
+import secrets
+from collections.abc import Callable
+from urllib.parse import urlencode
+
+from django.conf import settings
+from django.contrib import messages
+from django.contrib.auth import login
+from django.contrib.auth.decorators import login_not_required
+from django.http import HttpRequest, HttpResponse, HttpResponseRedirect
+from django.shortcuts import render
+from django.urls import reverse
+from django.utils.http import url_has_allowed_host_and_scheme
+from django.views.decorators.debug import sensitive_post_parameters
+from django.views.decorators.http import require_http_methods
+
+from queueadmin.accounts.models import User
+from queueadmin.accounts.throttle import Throttled, Wrong, digest
+from queueadmin.audit.refusals import Refusal
+from queueadmin.identity import oidc
+from queueadmin.identity.middleware import PROBLEM
+from queueadmin.identity.passwords import check_password
+
+BROWSER_SECONDS = 365 * 24 * 3600
+
+
+@login_not_required
+@sensitive_post_parameters("password")
+@require_http_methods(["GET", "HEAD", "POST"])
+def sign_in(request: HttpRequest) -> HttpResponse:
+    if request.method != "POST":
+        return _page(request, request.META.get(PROBLEM, ""))
+    name = request.POST.get("username", "").strip()[:151]
+    # A cookie for each name marks this browser as one that has known the password. It signs nobody in.
+    cookie = f"queueadmin_known_{digest(name)[:16]}"
+    browser = request.get_signed_cookie(cookie, "", salt=digest(name), max_age=BROWSER_SECONDS)
+    try:
+        login(request, check_password(name, request.POST.get("password", ""), browser or ""))
+    except Refusal as refusal:
+        response = _page(request, str(refusal), 200 if isinstance(refusal, Wrong) else refusal.status)
+        if isinstance(refusal, Throttled):
+            response["Retry-After"] = refusal.data["seconds"]
+        return response
+    response = HttpResponseRedirect(_next(request))
+    response.set_signed_cookie(
+        cookie,
+        secrets.token_hex(16),
+        salt=digest(name),
+        max_age=BROWSER_SECONDS,
+        path=reverse("sign-in"),
+        secure=settings.SESSION_COOKIE_SECURE,
+        httponly=True,
+        samesite="Strict",
+    )
+    return response
+
+
+@login_not_required
+def oidc_start(request: HttpRequest) -> HttpResponse:
+    """Reached by a link: the content security policy lets no form lead to another site."""
+    return _or_back(request, lambda: oidc.start(request, _next(request)))
+
+
+@login_not_required
+def oidc_finish(request: HttpRequest, provider_id: str) -> HttpResponse:
+    return _or_back(request, lambda: oidc.finish(request))
+
+
+def _or_back(request: HttpRequest, step: Callable[[], HttpResponse]) -> HttpResponse:
+    try:
+        return step()
+    except Refusal as refusal:
+        messages.error(request, str(refusal))
+        return HttpResponseRedirect(f"{reverse('sign-in')}?{urlencode({'next': _next(request)})}")
+
+
+def _page(request: HttpRequest, problem: str, status: int = 200) -> HttpResponse:
+    context = {
+        "problems": [*filter(None, [problem]), *messages.get_messages(request)],
+        "messages": (),
+        "name": request.POST.get("username", "")[:150],
+        "next": _next(request),
+        "single_sign_on": settings.OIDC.title if settings.OIDC else "",
+        "empty": not User.objects.exists(),
+    }
+    return render(request, "sign_in.html", context, status=status)
+
+
+def _next(request: HttpRequest) -> str:
+    wanted = request.POST.get("next") or request.GET.get("next", "")[:2000]
+    safe = url_has_allowed_host_and_scheme(wanted, {request.get_host()}, request.is_secure())
+    return wanted if safe and len(wanted) < 2000 else reverse(settings.LOGIN_REDIRECT_URL)

@@ -1,0 +1,14 @@
+const domNode = document.getElementById("api");
+
+SwaggerUIBundle({
+  domNode,
+  url: domNode.dataset.schema,
+  deepLinking: true,
+  filter: true,
+  // The default would send the schema's address to a public service.
+  validatorUrl: null,
+  requestInterceptor: (request) => {
+    request.headers["X-CSRFToken"] = domNode.dataset.csrf;
+    return request;
+  },
+});
