@@ -1,0 +1,163 @@
+from datetime import timedelta
+
+import pytest
+
+from queueadmin import clock
+from queueadmin.accounts.models import Provider
+from queueadmin.accounts.tokens import create_token
+from queueadmin.accounts.users import save_user
+from queueadmin.audit.models import Act, Event
+from queueadmin.audit.refusals import Forbidden, Invalid
+from queueadmin.changes.actions.review import approve
+from queueadmin.changes.appraisal import appraise
+from queueadmin.changes.checklist import checklist, unmet
+from queueadmin.clusters.access import roles
+from queueadmin.clusters.actions.set_roles import set_roles
+from queueadmin.clusters.actions.upload import upload_cluster
+from queueadmin.identity.groups import mappings, set_group_roles
+from queueadmin.identity.outside import Identity, admit
+from tests.flows import CONFIG, fresh, move
+
+GROUPS = "/api/v1/clusters/prod/groups/"
+
+
+def arrive(*groups, name="user1", lasting_id="1", provider=Provider.OIDC):
+    return admit(Identity(provider, lasting_id, name, "", groups))
+
+
+def give(world, group, *held):
+    set_group_roles(world.cluster.pk, group, held, by=world.people["admin"])
+
+
+def test_roles_follow_the_groups_at_each_sign_in(world):
+    give(world, "etl", "editor")
+    give(world, "ops", "editor", "operator")
+    assert roles(arrive("etl", "ops"), world.cluster) == {"viewer", "editor", "operator"}
+    assert roles(arrive("etl"), world.cluster) == {"viewer", "editor"}
+    assert roles(arrive("ETL"), world.cluster) == set()
+    assert (
+        Event.objects.filter(action=Act.ROLES_SET, cluster="prod").first().summary == "user1: no role through a group"
+    )
+
+
+def test_a_sign_in_that_changes_nothing_records_nothing(world):
+    give(world, "etl", "editor")
+    arrive("etl", "ops")
+    before = Event.objects.count()
+    arrive("ops", "etl", "etl", "", "a\0b")
+    assert Event.objects.count() == before
+
+
+def test_a_mapping_takes_effect_at_once_and_is_audited(world, api):
+    user, admin = arrive("/teams/etl"), api("admin")
+    mapping = {"group": "/teams/etl", "roles": ["approver"]}
+    assert admin.post(GROUPS, mapping).json() == [mapping]
+    assert Event.objects.get(action=Act.GROUP_MAPPED).details["members"] == ["user1"]
+    grants = api("viewer").get("/api/v1/clusters/prod/grants/").json()["results"]
+    assert {"user": "user1", "role": "approver", "group": "/teams/etl"} in grants
+    assert admin.post(GROUPS, {**mapping, "roles": []}).json() == []
+    assert roles(user, world.cluster) == set()
+
+
+def test_only_an_admin_of_the_cluster_maps_groups(world, api):
+    mapping = {"group": "etl", "roles": ["admin"]}
+    assert [api(name).post(GROUPS, mapping).status_code for name in ("editor", "auditor", "outsider")] == [
+        403,
+        403,
+        404,
+    ]
+    for group, role in (("", "editor"), ("a\nb", "editor"), ("etl", "owner")):
+        with pytest.raises(Invalid):
+            give(world, group, role)
+
+
+def test_own_roles_and_those_of_groups_leave_each_other_alone(world, client):
+    give(world, "<b>etl</b>", "editor")
+    user = arrive("<b>etl</b>")
+    set_roles(world.cluster.pk, "user1", [], by=None)
+    assert "editor" in roles(user, world.cluster)
+    client.force_login(world.people["viewer"])
+    assert "Editor through the group <b>&lt;b&gt;etl&lt;/b&gt;</b>" in client.get("/clusters/prod/people/").text
+    set_roles(world.cluster.pk, "user1", ["editor"], by=None)
+    assert "editor" in roles(arrive(), world.cluster)
+
+
+def test_an_approval_stops_counting_when_its_giver_leaves_the_group(world):
+    give(world, "leads", "approver")
+    change = world.submitted(move(25, "ml", "analytics"))
+    approve(change.pk, by=arrive("leads"), checksum=change.version.checksum)
+
+    def blockers():
+        return [each["code"] for each in unmet(checklist(fresh(change), appraise(fresh(change))))]
+
+    assert "approval" not in blockers()
+    arrive()
+    assert "approval" in blockers()
+
+
+def test_what_was_mapped_on_an_upload_gives_nothing_on_the_real_cluster_of_that_name(world, simulate):
+    editor = world.people["editor"]
+    uploaded = upload_cluster("next", CONFIG, by=editor)
+    set_group_roles(uploaded.pk, "etl", ["admin"], by=editor)
+    assert "admin" in roles(arrive("etl"), uploaded)
+    real = simulate(CONFIG, name="next").cluster
+    assert (roles(arrive("etl"), real), mappings(real)) == (set(), {})
+
+
+def test_server_admins_and_auditors_can_come_from_groups(db, settings):
+    settings.ADMIN_GROUPS, settings.AUDITOR_GROUPS = ["platform"], ["audit"]
+    assert arrive("platform").is_superuser
+    with pytest.raises(Invalid, match="through a directory group"):
+        save_user("user1", by=None, admin=False)
+    user = arrive("audit")
+    assert (user.is_superuser, user.is_auditor) == (False, True)
+    settings.AUDITOR_GROUPS = []
+    assert not arrive("audit").is_auditor
+    save_user("user1", by=None, admin=True)
+    arrive("platform")
+    assert arrive().is_superuser
+
+
+@pytest.mark.parametrize(
+    "other",
+    [{"name": "keeper"}, {"name": "KEEPER"}, {"name": "ｋeeper"}, {}, {"provider": Provider.LDAP, "lasting_id": "1"}],
+)
+def test_a_name_never_gives_someone_elses_account(keeper, other):
+    arrive()
+    with pytest.raises(Forbidden, match="belongs to another account"):
+        arrive(**{"lasting_id": "2", **other})
+    assert Event.objects.first().action == Act.SIGN_IN_FAILED
+
+
+def test_a_renamed_person_keeps_their_account_and_a_disabled_one_stays_out(db):
+    assert arrive().pk == arrive(name="renamed").pk
+    save_user("user1", by=None, active=False)
+    with pytest.raises(Forbidden, match="disabled"):
+        arrive()
+
+
+def test_an_admin_can_hand_an_account_to_a_provider_and_take_it_back(world, keeper, browser, settings):
+    settings.AUDITOR_GROUPS = ["etl"]
+    give(world, "etl", "editor")
+    save_user("keeper", by=None, provider="oidc", admin=False)
+    assert browser().sign_in("keeper").status_code == 200
+    assert arrive("etl", name="keeper").pk == keeper.pk
+    with pytest.raises(Forbidden):
+        arrive(name="keeper", lasting_id="2")
+    user = save_user("keeper", by=None, provider="local")
+    assert (roles(user, world.cluster), user.directory_groups) == (set(), [])
+
+
+def test_sessions_and_tokens_stop_when_the_groups_are_too_old(browser):
+    user, client = arrive("etl"), browser()
+    script = browser(headers={"Authorization": f"Bearer {create_token(user, by=user, name='script')[1]}"})
+    client.force_login(user)
+    with clock.shifted(timedelta(hours=11)):
+        assert client.name() == "user1"
+    with clock.shifted(timedelta(hours=13)):
+        assert "groups can be confirmed" in client.get("/", follow=True).text
+        assert (client.name(), script.name()) == (None, "user1")
+    with clock.shifted(timedelta(days=8)):
+        assert "once they sign in" in script.get("/api/v1/me/").json()["detail"]
+        arrive("etl")
+        assert script.name() == "user1"

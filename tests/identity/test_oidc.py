@@ -1,0 +1,128 @@
+from dataclasses import replace
+from urllib.parse import parse_qs, urlsplit
+
+import pytest
+
+from queueadmin.accounts.models import User
+from queueadmin.audit.models import Act, Event
+from queueadmin.identity.groups import set_group_roles
+from queueadmin.identity.oidc import identity_from
+from queueadmin.identity.options import Oidc
+from queueadmin.identity.outside import Unavailable
+from tests.real.directory import self_signed
+from tests.real.needs import free_port
+from tests.real.provider import OidcProvider
+
+pytestmark = pytest.mark.real
+
+
+@pytest.fixture(scope="module")
+def provider(tmp_path_factory):
+    with OidcProvider(*map(str, self_signed(tmp_path_factory.mktemp("oidc")))) as provider:
+        yield provider
+
+
+@pytest.fixture(autouse=True)
+def _set_up(provider, settings, monkeypatch):
+    monkeypatch.setenv("no_proxy", "127.0.0.1")
+    settings.OIDC = Oidc(provider.url, *provider.register("http://testserver"), ca=provider.ca)
+    settings.PROVIDER_SECONDS = 60
+
+
+@pytest.fixture
+def way_back(provider):
+    """Go to the provider as someone. Gives the address to which it sends the browser back."""
+
+    def way_back(client, subject="1", action="", **claims):
+        provider.set_person(subject, **{"preferred_username": "user1", **claims})
+        there = client.get("/sign-in/oidc/?next=/audit/").url
+        return provider.http.post(there, data={"sub": subject, "action": action}).headers["Location"]
+
+    return way_back
+
+
+def test_a_person_signs_in_and_their_roles_follow_their_groups(world, browser, way_back):
+    set_group_roles(world.cluster.pk, "etl", ["editor"], by=None)
+    client = browser()
+    assert client.get(way_back(client, groups=["etl"], email="user1@example.com")).url == "/audit/"
+    me = client.me()
+    assert (me["username"], me["email"], me["roles"]) == ("user1", "user1@example.com", {"prod": ["viewer", "editor"]})
+    assert Event.objects.get(action=Act.SIGNED_IN).details["provider"] == "oidc"
+    other = browser()
+    other.get(way_back(other))
+    assert client.me()["roles"] == {}
+
+
+def test_the_request_uses_pkce_and_takes_nothing_from_the_link(browser):
+    client = browser()
+    there = client.get("/sign-in/oidc/?scope=more&auth_params=redirect_uri%3Dx&process=connect").url
+    query = parse_qs(urlsplit(there).query)
+    assert (query["code_challenge_method"], query["redirect_uri"]) == (
+        ["S256"],
+        ["http://testserver/sign-in/oidc/callback/"],
+    )
+    assert set(query["scope"][0].split()) == {"openid", "profile", "email"}
+
+
+def test_a_local_account_is_not_taken_over_by_name_or_by_e_mail(keeper, browser, way_back):
+    User.objects.update(email="keeper@example.com")
+    client = browser()
+    assert "belongs to another account" in client.get(way_back(client, preferred_username="keeper"), follow=True).text
+    assert client.name() is None
+    client.get(way_back(client, email="keeper@example.com", email_verified=True))
+    assert client.name() == "user1"
+
+
+def test_the_way_back_works_once_and_only_in_the_browser_that_left(browser, way_back):
+    client, other = browser(), browser()
+    back = way_back(client)
+    assert "began in another browser" in other.get(back, follow=True).text
+    client.get(back)
+    assert (client.name(), other.name()) == ("user1", None)
+    client.post("/sign-out/")
+    client.get(back)
+    assert client.name() is None
+
+
+def test_saying_no_at_the_provider_leads_back_to_the_form(browser, way_back):
+    client = browser()
+    back = way_back(client, action="deny")
+    assert "cancelled" in client.get(back, follow=True).text
+
+
+def test_claims_can_have_other_names_and_be_nested(browser, way_back, settings):
+    settings.OIDC = replace(settings.OIDC, name_claim="email", groups_claim="realm_access.roles")
+    client, claims = browser(), {"email": "user1@example.com", "realm_access": {"roles": ["etl", 7]}}
+    assert "not verified" in client.get(way_back(client, email_verified=False, **claims), follow=True).text
+    client.get(way_back(client, email_verified=True, **claims))
+    assert (client.name(), client.me()["groups"]) == ("user1@example.com", ["etl"])
+
+
+@pytest.mark.parametrize("token", [None, {"iss": "x", "sub": "2"}])
+def test_user_info_counts_only_with_an_id_token_about_the_same_person(token):
+    with pytest.raises(Unavailable):
+        identity_from({"id_token": token, "userinfo": {"sub": "1", "preferred_username": "user1"}})
+
+
+@pytest.mark.parametrize("fault", ["down", "silent", "untrusted", "no provider there", "wrong secret", "no name"])
+def test_a_broken_provider_gives_a_message_and_local_accounts_sign_in(
+    keeper, provider, browser, way_back, settings, silent_port, caplog, fault
+):
+    client = browser()
+    back, secret = way_back(client), settings.OIDC.client_secret
+    changed = {
+        "down": {"issuer": f"http://127.0.0.1:{free_port()}"},
+        "silent": {"issuer": f"http://127.0.0.1:{silent_port}"},
+        "untrusted": {"ca": ""},
+        "no provider there": {"issuer": f"{provider.url}/absent"},
+        "wrong secret": {"client_secret": f"{secret}x"},
+        "no name": {"name_claim": "upn"},
+    }
+    settings.OIDC, settings.PROVIDER_SECONDS = replace(settings.OIDC, **changed[fault]), 1
+    for address in [back] if fault in ("wrong secret", "no name") else [back, "/sign-in/oidc/"]:
+        page = client.get(address, follow=True).text
+        assert "Local accounts still sign in" in page
+        assert secret not in page + caplog.text
+    caplog.clear()
+    client.sign_in("keeper")
+    assert (client.name(), "Single sign-on" in caplog.text) == ("keeper", False)

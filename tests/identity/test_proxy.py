@@ -1,0 +1,51 @@
+from ipaddress import ip_network
+
+import pytest
+
+from queueadmin.audit.models import Act, Event
+from queueadmin.identity.options import Proxy
+
+PROXY = "10.0.0.5"
+USER = {"X-User": "user1", "X-Groups": "ops, etl", "X-Email": "user1@example.com"}
+
+
+@pytest.fixture(autouse=True)
+def proxy(settings):
+    settings.PROXY, settings.TRUSTED_PROXIES = Proxy("X-User", "X-Groups", "X-Email"), [ip_network("10.0.0.0/24")]
+
+
+def test_the_proxys_user_is_signed_in_once_and_follows_their_groups(browser):
+    client = browser(PROXY)
+    me = client.me(headers=USER)
+    assert (me["username"], me["groups"], me["email"]) == ("user1", ["etl", "ops"], "user1@example.com")
+    assert client.me(headers={**USER, "X-Groups": "équipe".encode().decode("latin-1")})["groups"] == ["équipe"]
+    assert Event.objects.filter(action=Act.SIGNED_IN).count() == 1
+
+
+def test_the_header_counts_only_when_turned_on_and_from_a_listed_address(browser, settings):
+    assert browser("10.0.1.5").name(headers={**USER, "X-Forwarded-For": PROXY}) is None
+    settings.PROXY = None
+    assert browser(PROXY).name(headers=USER) is None
+
+
+def test_the_proxy_can_be_made_to_show_a_secret(browser, settings):
+    settings.PROXY = Proxy("X-User", secret="shared")
+    names = [browser(PROXY).name(headers={**USER, "X-Queueadmin-Proxy-Secret": each}) for each in ("", "é", "shared")]
+    assert names == [None, None, "user1"]
+
+
+def test_the_session_lasts_only_as_long_as_the_header(browser):
+    client = browser(PROXY)
+    assert [client.name(headers=each) for each in (USER, {"X-User": "user2"}, {})] == ["user1", "user2", None]
+
+
+def test_a_local_account_is_not_taken_over_and_still_signs_in_behind_the_proxy(keeper, browser):
+    client = browser(PROXY, headers={"X-User": "keeper"})
+    assert "belongs to another account" in client.get("/", follow=True).text
+    assert client.name() is None
+    client.sign_in("keeper")
+    assert client.name(headers=USER) == "keeper"
+
+
+def test_a_header_that_was_sent_twice_names_nobody(browser):
+    assert browser(PROXY).name(headers={"X-User": "user1,user2"}) is None
