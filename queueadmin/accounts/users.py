@@ -60,6 +60,8 @@ def save_user(
 
 def change_password(*, by: User, old: str, new: str) -> None:
     """A borrowed session or token is no way to guess the password faster. Their other sessions end."""
+    if not old:
+        raise Forbidden("Give your current password.")
     with throttled(by.username):
         if not by.check_password(old):
             raise Wrong("That is not your current password.")
