@@ -1,6 +1,5 @@
 """`queueadmin serve`"""
 
-import os
 import signal
 import socket
 import subprocess
@@ -10,47 +9,61 @@ import time
 import click
 
 from queueadmin.cli.output import Failure
-from queueadmin.cli.server import database
-from queueadmin.home import home
+from queueadmin.cli.server import database, whereabouts
 
 STOP_SECONDS = 8
 
 
 @click.command()
 @click.option("--demo", is_flag=True, help="Add demo users and simulated clusters, unless they are there already.")
+@click.option("--host", default="127.0.0.1", show_default=True, help="The address to listen on.")
 @click.option("--port", type=click.IntRange(0, 65535), default=8000, show_default=True, help="0 takes any free one.")
-def command(demo: bool, port: int) -> None:
-    """Migrate, then run the web server and a worker on 127.0.0.1. Data lives in QUEUEADMIN_HOME."""
-    listener = socket.socket()
-    listener.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, 1)
-    try:
-        listener.bind(("127.0.0.1", port))
-    except OSError as error:
-        raise Failure(f"Cannot listen on port {port}: {os.strerror(error.errno or 0)}. Try --port.") from None
-    _prepare(demo)
-    listener.listen()
-    web = ["gunicorn", "queueadmin.wsgi", f"--bind=fd://{listener.fileno()}", "--workers=2", "--threads=4"]
-    web += ["--timeout=120", "--graceful-timeout=5", "--log-level=warning", "--no-control-socket"]
-    click.echo(f"queueadmin is at http://127.0.0.1:{listener.getsockname()[1]}/ with its data in {home()}")
-    _supervise([(web, [listener.fileno()]), (["queueadmin", "worker"], [])])
-
-
-def _prepare(demo: bool) -> None:
+@click.option("--processes", type=click.IntRange(1, 64), default=2, show_default=True, help="Each has 4 threads.")
+@click.option("--worker/--no-worker", default=True, help="Without one, run `queueadmin worker` elsewhere.")
+def command(demo: bool, host: str, port: int, processes: int, worker: bool) -> None:
+    """Migrate, then run the web server and a worker. Data lives in QUEUEADMIN_HOME, or at DATABASE_URL."""
+    listener = _bind(host.strip("[]"), port)
     with database():
-        from django.db import connection
+        from django.conf import settings
 
-        from queueadmin.accounts.models import User
-        from queueadmin.clusters import inventory
-        from queueadmin.demo.seed import seed
+        _prepare(demo, worker)
+    listener.listen()
+    host, port = listener.getsockname()[:2]
+    address = f"[{host}]" if ":" in host else host
+    click.echo(f"queueadmin is at http://{address}:{port}{settings.SUB_PATH}/ with its data in {whereabouts()}")
+    web = ["gunicorn", "--config=python:queueadmin.server.gunicorn", f"--workers={processes}"]
+    commands = [([*web, f"--bind=fd://{listener.fileno()}"], [listener.fileno()])]
+    _supervise([*commands, (["queueadmin", "worker"], [])] if worker else commands)
 
-        inventory.sync()
+
+def _bind(host: str, port: int) -> socket.socket:
+    try:
+        listener = socket.socket(socket.AF_INET6 if ":" in host else socket.AF_INET)
+        listener.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, 1)
+        listener.bind((host, port))
+    except OSError as error:
+        raise Failure(f"Cannot listen on port {port} of {host}: {error.strerror}. Try --port or --host.") from None
+    return listener
+
+
+def _prepare(demo: bool, worker: bool) -> None:
+    from django.db import connection
+
+    from queueadmin.accounts.models import User
+    from queueadmin.clusters import inventory
+    from queueadmin.demo.seed import seed
+    from queueadmin.server.schema import exclusive
+
+    with exclusive():
+        if worker:  # A machine that only serves pages needs neither clusters.toml nor its credentials.
+            inventory.sync()
         if demo:
             click.echo("Demo users and their passwords:")
             for name, password in seed().items():
                 click.echo(f"  {name:<9} {password}")
         elif not User.objects.exists():
             click.echo("There are no accounts yet. Make the first with: queueadmin user NAME --admin")
-        connection.close()
+    connection.close()
 
 
 def _supervise(commands: list[tuple[list[str], list[int]]]) -> None:

@@ -21,6 +21,7 @@ def database(*, migrate: bool = True) -> Iterator[None]:
 
         if migrate:
             with schema.exclusive():
+                schema.require_usable()
                 schema.migrate()
     except (ImproperlyConfigured, OSError, ValueError, DatabaseError) as error:
         raise Failure(f"queueadmin cannot start: {_one_line(error)}") from None
@@ -33,6 +34,13 @@ def database(*, migrate: bool = True) -> Iterator[None]:
         raise Failure(str(error)) from None
     except OperationalError as error:
         raise Failure(f"The database failed: {_one_line(error)}") from None
+
+
+def whereabouts() -> str:
+    from django.db import connection
+
+    name = connection.settings_dict["NAME"]
+    return f"the PostgreSQL database {name}" if connection.vendor == "postgresql" else str(name.parent)
 
 
 def _one_line(error: Exception) -> str:

@@ -1,4 +1,10 @@
-from django.urls import URLPattern, URLResolver
+from django.urls import URLPattern, URLResolver, path
 
-pages: list[URLPattern | URLResolver] = []
+from queueadmin.web.views import server
+
+pages: list[URLPattern | URLResolver] = [
+    path("healthz", server.health, name="health"),
+    path("readyz", server.readiness, name="readiness"),
+    path("metrics", server.metrics, name="metrics"),
+]
 api: list[URLPattern | URLResolver] = []

@@ -1,10 +1,6 @@
-from datetime import timedelta
 from functools import cache
 
 from django.db import models
-
-BEAT_SECONDS = 10
-SILENCE = timedelta(seconds=6 * BEAT_SECONDS)
 
 
 class SecretKey(models.Model):

@@ -4,16 +4,23 @@ import fcntl
 import secrets
 from collections.abc import Iterator
 from contextlib import contextmanager
+from functools import cache
 
+from django.apps import apps
 from django.conf import settings
+from django.core.exceptions import ImproperlyConfigured
 from django.core.management import call_command
 from django.db import connection
-from django.db.migrations.executor import MigrationExecutor
+from django.db.migrations.loader import MigrationLoader
+from django.db.migrations.recorder import MigrationRecorder
 from huey.contrib.djhuey import HUEY
+from huey.storage import PostgresStorage
 
 from queueadmin.server.models import SecretKey
 
 LOCK = int.from_bytes(b"queueadm")
+RESTORING = "queueadmin_restoring"
+"""A table that exists only while a restore is under way."""
 
 
 @contextmanager
@@ -37,10 +44,28 @@ def migrate() -> None:
     call_command("migrate", verbosity=0)
     if connection.vendor == "postgresql":
         SecretKey.objects.get_or_create(pk=1, defaults={"value": secrets.token_urlsafe(50)})
-        if not settings.REDIS_URL and HUEY.storage.table_task not in connection.introspection.table_names():
-            HUEY.storage.initialize_schema()
+    jobs = HUEY.storage
+    if isinstance(jobs, PostgresStorage) and jobs.table_task not in connection.introspection.table_names():
+        jobs.initialize_schema()
+
+
+def require_usable() -> None:
+    if RESTORING in connection.introspection.table_names():
+        raise ImproperlyConfigured("A restore into this database has not finished. If it was cut off, run it again.")
+    if later := sorted(f"{app}.{name}" for app, name in applied_migrations() - known_migrations()):
+        raise ImproperlyConfigured(
+            f"A later release has upgraded this database ({later[0]}). Install that, or restore an earlier backup."
+        )
 
 
 def is_migrated() -> bool:
-    executor = MigrationExecutor(connection)
-    return not executor.migration_plan(executor.loader.graph.leaf_nodes())
+    return known_migrations() <= applied_migrations()
+
+
+def applied_migrations() -> set[tuple[str, str]]:
+    return {(app, name) for app, name in MigrationRecorder(connection).applied_migrations() if app in apps.app_configs}
+
+
+@cache
+def known_migrations() -> set[tuple[str, str]]:
+    return set(MigrationLoader(None).disk_migrations)

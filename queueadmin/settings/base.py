@@ -1,10 +1,12 @@
 """The server, its database and its worker."""
 
+import re
 from pathlib import Path
 from pkgutil import resolve_name
 
 import django_stubs_ext
 import environ
+from django.core.exceptions import ImproperlyConfigured
 from django.utils.functional import lazy
 
 from queueadmin.core.document import MAX_BYTES
@@ -13,6 +15,15 @@ from queueadmin.settings import storage
 
 django_stubs_ext.monkeypatch()
 env = environ.FileAwareEnv()
+
+
+def _one_of(name: str, *choices: str) -> str:
+    """The first choice is the default."""
+    value: str = env.str(name, "").strip().lower() or choices[0]
+    if value not in choices:
+        raise ImproperlyConfigured(f"{name} must be one of: {', '.join(choices)}.")
+    return value
+
 
 HOME = home()
 PACKAGE = Path(__file__).parents[1]
@@ -27,8 +38,7 @@ WORKER_THREADS = env.int("QUEUEADMIN_WORKER_THREADS", 8)
 _database_url = env.str("QUEUEADMIN_DATABASE_URL", "") or env.str("DATABASE_URL", "")
 DATABASES = {"default": storage.database(_database_url.strip(), HOME)}
 DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
-REDIS_URL = env.str("QUEUEADMIN_REDIS_URL", "").strip()
-HUEY = storage.job_queue(DATABASES["default"], REDIS_URL, HOME)
+HUEY = storage.job_queue(DATABASES["default"], env.str("QUEUEADMIN_REDIS_URL", "").strip(), HOME)
 
 SECRET_KEY = env.str("QUEUEADMIN_SECRET_KEY", "").strip() or (
     lazy(lambda: resolve_name("queueadmin.server.models:shared_key")(), str)()
@@ -39,10 +49,25 @@ SECRET_KEY = env.str("QUEUEADMIN_SECRET_KEY", "").strip() or (
 DEBUG = env.bool("QUEUEADMIN_DEBUG", False)
 ALLOWED_HOSTS = env.list("QUEUEADMIN_HOSTS", default=["127.0.0.1", "localhost", "[::1]"])
 
+PUBLIC_URL = env.str("QUEUEADMIN_URL", "").strip().rstrip("/")
+SUB_PATH = ""
+if PUBLIC_URL:
+    _url = re.fullmatch(r"(?a)(https?://([\w.-]+|\[[\w:.]+\])(?::\d+)?)((?:/[\w.~-]+)*)", PUBLIC_URL)
+    if not _url:
+        raise ImproperlyConfigured("QUEUEADMIN_URL must look like https://example.com or https://example.com/queues.")
+    _origin, _host, SUB_PATH = _url.groups()
+    ALLOWED_HOSTS.append(_host)
+    CSRF_TRUSTED_ORIGINS = [_origin.lower()]
+FORCE_SCRIPT_NAME = SUB_PATH or None
+SESSION_COOKIE_PATH = CSRF_COOKIE_PATH = SUB_PATH or "/"
+
+PROBES = ("/healthz", "/readyz", "/metrics")
+METRICS_TOKEN = env.str("QUEUEADMIN_METRICS_TOKEN", "").strip()
+
 if env.bool("QUEUEADMIN_HTTPS", False):
     SECURE_PROXY_SSL_HEADER = ("HTTP_X_FORWARDED_PROTO", "https")
     SECURE_SSL_REDIRECT = SESSION_COOKIE_SECURE = CSRF_COOKIE_SECURE = True
-    SECURE_REDIRECT_EXEMPT = ["^healthz$"]
+    SECURE_REDIRECT_EXEMPT = [f"^{re.escape((SUB_PATH + probe)[1:])}$" for probe in PROBES]
     SECURE_HSTS_SECONDS = 365 * 24 * 3600
     SECURE_HSTS_INCLUDE_SUBDOMAINS = SECURE_HSTS_PRELOAD = True
 
@@ -74,7 +99,10 @@ MIDDLEWARE = [
     "whitenoise.middleware.WhiteNoiseMiddleware",
     "queueadmin.web.middleware.content_security_policy",
     "queueadmin.web.middleware.limit_requests",
+    "queueadmin.web.middleware.answer_probes",
     "queueadmin.audit.source.remember_source",
+    "queueadmin.server.logs.log_requests",
+    "queueadmin.audit.refusals.note_refusals",
     "django.contrib.sessions.middleware.SessionMiddleware",
     "django.middleware.common.CommonMiddleware",
     "django.middleware.csrf.CsrfViewMiddleware",
@@ -123,7 +151,7 @@ MESSAGE_STORAGE = "django.contrib.messages.storage.session.SessionStorage"
 USE_I18N = False
 TIME_ZONE = "UTC"
 
-STATIC_URL = "static/"
+STATIC_URL = f"{SUB_PATH}/static/"
 STATICFILES_DIRS = [ASSETS / "static"]
 WHITENOISE_USE_FINDERS = True
 
@@ -158,11 +186,18 @@ SPECTACULAR_SETTINGS = {
     },
 }
 
+LOG_FORMATS = {"plain": "queueadmin.server.logs.Plain", "json": "queueadmin.server.logs.Json"}
 LOGGING = {
     "version": 1,
     "disable_existing_loggers": False,
-    "formatters": {"plain": {"format": "%(asctime)s %(levelname)s %(name)s: %(message)s"}},
-    "handlers": {"stderr": {"class": "logging.StreamHandler", "formatter": "plain"}},
+    "formatters": {"chosen": {"()": LOG_FORMATS[_one_of("QUEUEADMIN_LOG_FORMAT", *LOG_FORMATS)]}},
+    "handlers": {"stderr": {"class": "logging.StreamHandler", "formatter": "chosen"}},
+    # Below this level libraries log addresses, some of which are secrets.
     "root": {"handlers": ["stderr"], "level": "WARNING"},
-    "loggers": {"django": {"handlers": [], "level": "WARNING"}, "django.request": {"level": "ERROR"}},
+    "loggers": {
+        "queueadmin": {"level": _one_of("QUEUEADMIN_LOG_LEVEL", "warning", "info", "error").upper()},
+        "django": {"handlers": [], "level": "WARNING"},
+        "django.request": {"level": "ERROR"},
+        **{name: {"level": "WARNING", "propagate": True} for name in ("gunicorn.error", "gunicorn.access")},
+    },
 }

@@ -5,6 +5,7 @@ from django.conf import settings
 from django.contrib.auth.middleware import LoginRequiredMiddleware
 from django.http import HttpRequest, HttpResponse, HttpResponseBase, HttpResponseRedirect, JsonResponse
 from django.shortcuts import render
+from django.urls import resolve
 from django.utils.deprecation import MiddlewareMixin
 from django_htmx.http import HttpResponseClientRedirect
 
@@ -45,6 +46,16 @@ def limit_requests(get_response: Handler) -> Handler:
         else:
             return get_response(request)
         return plain(problem, status) if is_htmx(request) else JsonResponse({"detail": problem}, status=status)
+
+    return middleware
+
+
+def answer_probes(get_response: Handler) -> Handler:
+    """Load balancers and Prometheus ask each process by its own address, which is not among the allowed hosts."""
+
+    def middleware(request: HttpRequest) -> HttpResponse:
+        view: Handler = resolve(request.path_info).func if request.path_info in settings.PROBES else get_response
+        return view(request)
 
     return middleware
 

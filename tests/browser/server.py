@@ -16,13 +16,23 @@ COMMAND = [sys.executable, "-m", "queueadmin"]
 
 
 class Server:
-    def __init__(self, home, *options):
+    def __init__(self, home, *options, **settings):
         self.home, self.options, self.log = home, options, home / "serve.log"
         self.passwords, self.sessions = {}, {}
         inherited = {name: value for name, value in os.environ.items() if not re.match("QUEUEADMIN_|DJANGO_", name)}
         self.environment = {**inherited, "QUEUEADMIN_HOME": str(home), "QUEUEADMIN_POLL_SECONDS": "2"}
-        if postgres.CHOSEN:
+        self.environment |= {f"QUEUEADMIN_{name}": str(value) for name, value in settings.items()}
+        if postgres.CHOSEN and "DATABASE_URL" not in settings:
             self.environment["QUEUEADMIN_DATABASE_URL"] = postgres.database_for(home)
+
+    def run(self, *arguments, **options):
+        """Another command, with the same settings."""
+        return subprocess.run([*COMMAND, *arguments], env=self.environment, capture_output=True, text=True, **options)
+
+    def api(self, name):
+        [token] = self.run("token", name, check=True).stdout.splitlines()
+        headers = {"Authorization": f"Bearer {token}"}
+        return httpx2.Client(base_url=f"{self.url}/api/v1/", headers=headers, trust_env=False, timeout=60)
 
     def add_user(self, name, *options):
         command = [*COMMAND, "user", name, *options]

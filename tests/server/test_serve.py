@@ -10,7 +10,7 @@ from pathlib import Path
 import httpx2
 import pytest
 
-from tests.browser.server import COMMAND, Server
+from tests.browser.server import Server
 from tests.real.yarn import wait_until
 
 PROJECT = Path(__file__).parents[2]
@@ -18,19 +18,8 @@ PROJECT = Path(__file__).parents[2]
 pytestmark = pytest.mark.real
 
 
-def command(server, *arguments, **options):
-    return subprocess.run([*COMMAND, *arguments], env=server.environment, capture_output=True, text=True, **options)
-
-
-def client(server, name):
-    [token] = command(server, "token", name, check=True).stdout.splitlines()
-    return httpx2.Client(
-        base_url=f"{server.url}/api/v1/", headers={"Authorization": f"Bearer {token}"}, trust_env=False, timeout=60
-    )
-
-
 def test_the_demo_takes_a_change_live_and_keeps_all_state_when_started_again(tmp_path):
-    with Server(tmp_path, "--demo") as first, client(first, "admin") as admin, client(first, "approver") as approver:
+    with Server(tmp_path, "--demo") as first, first.api("admin") as admin, first.api("approver") as approver:
         clusters = admin.get("clusters/").json()["results"]
         assert [(each["name"], each["simulated"]) for each in clusters] == [
             ("demo-yarn", True),
@@ -45,7 +34,7 @@ def test_the_demo_takes_a_change_live_and_keeps_all_state_when_started_again(tmp
         wait_until(lambda: admin.get(url).json()["state"] != "rolling_out", "the rollout")
         assert admin.get(url).json()["state"] == "live"
         revisions = admin.get("clusters/demo-yarn/revisions/").json()
-    with Server(tmp_path, "--demo") as again, client(again, "auditor") as auditor:
+    with Server(tmp_path, "--demo") as again, again.api("auditor") as auditor:
         assert list(again.passwords) == ["admin", "editor", "approver", "auditor"]
         assert again.passwords == first.passwords
         assert auditor.get("clusters/demo-yarn/revisions/").json() == revisions
@@ -55,11 +44,11 @@ def test_the_demo_takes_a_change_live_and_keeps_all_state_when_started_again(tmp
 def test_mistakes_at_start_are_named_without_a_traceback(tmp_path):
     server = Server(tmp_path)
     with socket.create_server(("127.0.0.1", 0)) as taken:
-        busy = command(server, "serve", f"--port={taken.getsockname()[1]}")
-    nobody = command(server, "token", "nobody")
-    weak = command(server, "user", "admin", "--admin", input="short\n")
+        busy = server.run("serve", f"--port={taken.getsockname()[1]}")
+    nobody = server.run("token", "nobody")
+    weak = server.run("user", "admin", "--admin", input="short\n")
     (tmp_path / "clusters.toml").write_text("[clusters.prod\n")
-    broken = command(server, "serve", "--port=0")
+    broken = server.run("serve", "--port=0")
     for done, cause in (
         (busy, "already in use"),
         (nobody, "no active account"),

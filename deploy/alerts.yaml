@@ -1,0 +1,13 @@
+# Prometheus rules. Every web process reports the same values, hence `max`.
+groups:
+  - name: queueadmin
+    rules:
+      - alert: QueueadminHasNoWorker
+        expr: max(queueadmin_workers) == 0
+        for: 2m
+      - alert: QueueadminJobsPileUp
+        expr: max(queueadmin_jobs_waiting) > 100
+        for: 10m
+      - alert: QueueadminClusterNeedsAPerson
+        expr: max by (cluster, status) (queueadmin_cluster_status{status=~"held|not_loaded|unreachable"})
+        for: 5m

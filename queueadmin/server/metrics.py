@@ -1,0 +1,60 @@
+"""Prometheus metrics. All come from the database, so every web process gives the same answer."""
+
+from collections.abc import Iterator
+from importlib.metadata import version
+
+from django.db.models import Count, Min
+from huey.contrib.djhuey import HUEY
+from prometheus_client.core import CounterMetricFamily, GaugeMetricFamily, Metric
+from prometheus_client.registry import Collector
+
+from queueadmin.audit.models import Act, Event
+from queueadmin.changes.models import Change, State
+from queueadmin.clusters.models import Cluster
+from queueadmin.clusters.status import status
+from queueadmin.rollouts.models import Phase, Rollout
+from queueadmin.server.heartbeat import living
+
+Values = dict[tuple[str, ...], float]
+
+
+class FromDatabase(Collector):
+    def collect(self) -> Iterator[Metric]:
+        yield _gauge("build_info", "The release that answered.", ["version"], {(version("queueadmin"),): 1})
+        yield _gauge("workers", "Workers heard from within the last minute.", [], {(): living().count()})
+        yield _gauge("jobs_waiting", "Jobs that no worker has taken up yet.", [], {(): HUEY.pending_count()})
+        yield from _clusters()
+        yield _events()
+
+
+def _clusters() -> Iterator[Metric]:
+    clusters = list(Cluster.objects.select_related("live", "observation").defer("observation__packed"))
+    statuses: Values = {(each.name, status(each).code): 1 for each in clusters}
+    yield _gauge("cluster_status", "1 for the status that a cluster has.", ["cluster", "status"], statuses)
+    revisions: Values = {(each.name,): each.live.number for each in clusters if each.live}
+    yield _gauge("cluster_revision", "The live revision's number.", ["cluster"], revisions)
+    seen: Values = {(each.name,): each.observed.at.timestamp() for each in clusters if each.observed.at}
+    yield _gauge("cluster_observed_timestamp_seconds", "When the scheduler last answered.", ["cluster"], seen)
+    for name, model, states in (("changes", Change, State), ("rollouts", Rollout, Phase)):
+        counts: Values = {(each.name, state): 0 for each in clusters for state in states.values}
+        rows = model.objects.values_list("cluster__name", "state").annotate(Count("pk")).order_by()
+        counts |= {(cluster, state): count for cluster, state, count in rows}
+        yield _gauge(name, f"{name.capitalize()} in each state.", ["cluster", "state"], counts)
+    running = Rollout.objects.filter(finished=None).values_list("cluster__name").annotate(Min("started")).order_by()
+    since: Values = {(cluster,): started.timestamp() for cluster, started in running}
+    yield _gauge("rollout_started_timestamp_seconds", "When the oldest unfinished rollout began.", ["cluster"], since)
+
+
+def _events() -> Metric:
+    family = CounterMetricFamily("queueadmin_audit_events", "Audit events of each action.", labels=["action"])
+    counts = dict(Event.objects.values_list("action").annotate(Count("pk")).order_by())
+    for action in Act.values:
+        family.add_metric([action], counts.get(action, 0))
+    return family
+
+
+def _gauge(name: str, meaning: str, labels: list[str], values: Values) -> Metric:
+    family = GaugeMetricFamily(f"queueadmin_{name}", meaning, labels=labels)
+    for key, value in values.items():
+        family.add_metric(key, value)
+    return family
