@@ -1,0 +1,59 @@
+"""A cluster's history as a git repository. The same history always gives the same commits."""
+
+import re
+from pathlib import Path
+
+from queueadmin.accounts.models import User
+from queueadmin.archive.git import git, running
+from queueadmin.audit.refusals import Invalid
+from queueadmin.clusters.models import Blob, Cluster, Revision
+
+BRANCH = "main"
+
+
+def export_history(cluster: Cluster, folder: Path) -> int:
+    """Returns the number of commits."""
+    revisions = list(cluster.revisions.order_by("number"))
+    if not revisions:
+        raise Invalid(f"{cluster} has no revisions yet.")
+    folder.mkdir(parents=True, exist_ok=True)
+    if any(folder.iterdir()):
+        raise Invalid(f"{folder} is not empty. Export into a new folder, and pull from that.")
+    git(folder, "init", "--quiet", "--template=", f"--initial-branch={BRANCH}")
+    (folder / ".git/info").mkdir(exist_ok=True)
+    (folder / ".git/info/attributes").write_text("* -text -filter -ident -working-tree-encoding\n")
+    emails = dict(User.objects.values_list("username", "email"))
+    with running(folder, "fast-import", "--quiet", "--done") as process:
+        assert process.stdin
+        for revision in revisions:
+            process.stdin.write(_commit(revision, cluster.scheduler.filename, emails))
+        process.stdin.write(b"done\n")
+    git(folder, "reset", "--quiet", "--hard")
+    return len(revisions)
+
+
+def _commit(revision: Revision, filename: str, emails: dict[str, str]) -> bytes:
+    imported = re.fullmatch(r"(.*) <(.*)>", revision.author)
+    name, email = imported.groups() if imported else (revision.author, emails.get(revision.author, ""))
+    name, email = (re.sub("[<>\0\n]", "", part) for part in (name, email))
+    person = f"{name} <{email}> {int(revision.created.timestamp())} +0000"
+    trailers = {"Revision": revision.number, "Origin": revision.origin, "Change": revision.change}
+    lines = [
+        revision.reason,
+        "",
+        revision.summary,
+        "",
+        *(f"{key}: {value}" for key, value in trailers.items() if value),
+    ]
+    return b"".join(
+        [
+            f"commit refs/heads/{BRANCH}\nauthor {person}\ncommitter {person}\n".encode(),
+            _data("\n".join([*lines, ""]).replace("\0", "").encode()),
+            f"M 644 inline {filename}\n".encode(),
+            _data(Blob.read(revision.checksum)),
+        ]
+    )
+
+
+def _data(content: bytes) -> bytes:
+    return b"data %d\n%b\n" % (len(content), content)

@@ -1,0 +1,119 @@
+"""Taking a file's git history as a cluster's revisions."""
+
+import re
+import zlib
+from dataclasses import dataclass
+from pathlib import Path
+from textwrap import shorten
+from typing import Any
+
+from queueadmin.archive.git_log import Commit, commits_of, is_shallow
+from queueadmin.audit.models import Act
+from queueadmin.audit.record import SYSTEM, record
+from queueadmin.audit.refusals import Invalid, Refusal, action
+from queueadmin.clusters.access import lock_cluster
+from queueadmin.clusters.intake import refusing_bad_input, take_config
+from queueadmin.clusters.models import NAME, Blob, Cluster, Origin, Revision
+from queueadmin.clusters.revisions import add_revision
+from queueadmin.core.scheduler import Scheduler
+from queueadmin.schedulers import UnknownScheduler, detect, scheduler_for
+
+MAX_REASON = 1000
+_FROM_GIT = re.compile(r"\(git commit ([0-9a-f]{12})\)\Z")
+
+
+@dataclass(frozen=True)
+class Imported:
+    revisions: int
+    notes: list[str]
+
+
+def import_history(
+    name: str, repository: Path, path: str, *, ref: str = "HEAD", scheduler: str = "", append: bool = False
+) -> Imported:
+    """A new name becomes an offline cluster. Commits that were imported before are passed over."""
+    commits = commits_of(repository, path, ref)
+    cluster = Cluster.objects.filter(name=name).first() or _new_cluster(name, scheduler, commits[-1])
+    if scheduler and scheduler not in (cluster.kind, f"{cluster.kind}:{cluster.version}"):
+        raise Invalid(f"{cluster} is a {cluster.kind}:{cluster.version} cluster. Leave out --scheduler.")
+    notes = ["This clone is shallow, so older commits are missing."] if is_shallow(repository) else []
+    _config(cluster.scheduler, commits[-1])
+    versions = []
+    for commit in commits:
+        try:
+            versions.append((commit, zlib.compress(_config(cluster.scheduler, commit), 1)))
+        except Invalid as error:
+            notes.append(f"Left out. {error}")
+    return Imported(import_revisions(cluster, versions, append=append), notes)
+
+
+def _new_cluster(name: str, scheduler: str, newest: Commit) -> Cluster:
+    if not re.fullmatch(NAME, name):
+        raise Invalid("A cluster's name has up to 64 letters, digits, dots, dashes and underscores.")
+    kind, _, version = scheduler.partition(":")
+    try:
+        with refusing_bad_input():
+            kind = kind or detect(newest.content())
+        rules = scheduler_for(kind, version)
+    except UnknownScheduler as error:
+        raise Invalid(str(error)) from error
+    return Cluster(name=name, kind=kind, version=version or rules.version)
+
+
+def _config(scheduler: Scheduler[Any], commit: Commit) -> bytes:
+    """What cannot be read is never stored: nobody can tell its queue section from its secrets."""
+    try:
+        return take_config(scheduler, commit.content()).config
+    except Invalid as error:
+        raise Invalid(f"The file cannot be read in commit {commit.id[:12]}: {error}") from error
+
+
+@action
+def import_revisions(cluster: Cluster, versions: list[tuple[Commit, bytes]], *, append: bool) -> int:
+    created = cluster.pk is None
+    if created:
+        cluster.save()
+    cluster = lock_cluster(cluster.pk)
+    if created:
+        record(Act.CLUSTER_SAVED, f"Offline {cluster.scheduler.title} {cluster.version} cluster", cluster=cluster)
+    before = cluster.live
+    known = {_commit_of(revision) for revision in cluster.revisions.filter(origin=Origin.IMPORT)}
+    start = max((place + 1 for place, (commit, _) in enumerate(versions) if commit.id[:12] in known), default=0)
+    follows_git = before is None or (cluster.offline and start > 0 and _commit_of(before) is not None)
+    previous = versions[start - 1][1] if start else None
+    added = 0
+    for commit, packed in versions[start:]:
+        if packed != previous:
+            if not follows_git and not added:
+                _require_room(cluster, append)
+            reason = f"{shorten(commit.message[: 2 * MAX_REASON], MAX_REASON)} (git commit {commit.id[:12]})".strip()
+            data, author = zlib.decompress(packed), commit.author[:150]
+            add_revision(cluster, data, origin=Origin.IMPORT, author=author, reason=reason, created=commit.at)
+            previous, added = packed, added + 1
+    if before and added and not follows_git:
+        _put_back(cluster, before)
+    return added
+
+
+def _commit_of(revision: Revision) -> str | None:
+    found = _FROM_GIT.search(revision.reason)
+    return found[1] if found and revision.origin == Origin.IMPORT else None
+
+
+def _require_room(cluster: Cluster, append: bool) -> None:
+    if not append:
+        raise Refusal(
+            f"{cluster} has revisions already, and history is never rewritten. With --append the commits go after "
+            "them, and the live config stays as it is. Or import under another name."
+        )
+    if running := cluster.rollouts.filter(finished=None).first():
+        raise Refusal(f"{running} is under way on {cluster}. Import when it has ended.")
+
+
+def _put_back(cluster: Cluster, live: Revision) -> None:
+    """The newest revision is taken for what the cluster stores, and an import has not changed that."""
+    reason = f"The same as {live}, which was live before the history was imported"
+    again = add_revision(cluster, Blob.read(live.checksum), origin=Origin.IMPORT, author=SYSTEM, reason=reason)
+    if cluster.verified == live:
+        cluster.verified = again
+        cluster.save(update_fields=["verified"])

@@ -1,0 +1,60 @@
+"""`queueadmin backup`"""
+
+import os
+import sys
+import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import IO
+
+import click
+
+from queueadmin.cli.output import Failure, say
+from queueadmin.cli.server import database, whereabouts
+
+
+@click.command()
+@click.argument("file")
+def command(file: str) -> None:
+    """Write all data, as it is at one moment, to FILE. The server may be running. `-` is standard output."""
+    with database(migrate=False):
+        from queueadmin.archive.backup import back_up
+
+        try:
+            with _opened(file) as target:
+                back_up(target)
+        except OSError as error:
+            raise Failure(f"{file} cannot be written: {error.strerror}.") from None
+        say(f"Backed up {whereabouts()} to {'standard output' if file == '-' else file}.", err=True)
+
+
+@contextmanager
+def _opened(file: str) -> Iterator[IO[bytes]]:
+    """An earlier backup of that name is replaced only once the new one is whole."""
+    if file == "-":
+        yield sys.stdout.buffer
+        sys.stdout.buffer.flush()
+    elif Path(file).exists() and not Path(file).is_file():
+        with Path(file).open("wb") as device:
+            yield device
+    else:
+        path = Path(os.path.realpath(file))
+        _require_replaceable(path)
+        with tempfile.TemporaryDirectory(dir=path.parent, prefix=".backup-") as folder:
+            draft = Path(folder, path.name)
+            draft.touch(0o600)
+            with draft.open("wb") as target:
+                yield target
+                target.flush()
+                os.fsync(target.fileno())
+            draft.replace(path)
+
+
+def _require_replaceable(path: Path) -> None:
+    from queueadmin.archive.records import is_backup
+
+    if path.exists() and path.stat().st_size:
+        with path.open("rb") as present:
+            if not is_backup(present):
+                raise Failure(f"{path} exists and is not a backup. Choose another name.")

@@ -1,0 +1,38 @@
+"""`queueadmin restore`"""
+
+import shutil
+import sys
+import tempfile
+from typing import IO
+
+import click
+
+from queueadmin.cli.output import counted, say
+from queueadmin.cli.server import database, whereabouts
+
+
+@click.command()
+@click.argument("file", type=click.File("rb"))
+@click.option("--resume-rollouts", is_flag=True, help="Only if the old server was stopped before the backup was made.")
+@click.option(
+    "--keep-unverified", is_flag=True, help="Keep the data even if its history does not verify. Exits 1 then."
+)
+def command(file: IO[bytes], resume_rollouts: bool, keep_unverified: bool) -> None:
+    """Load a backup into an empty database, upgrade it, and verify its history. `-` is standard input."""
+    with database(migrate=False), tempfile.TemporaryFile() as copy:
+        from queueadmin.archive.restore import restore
+
+        if not file.seekable():
+            shutil.copyfileobj(file, copy)
+            file = copy
+        restored = restore(file, resume_rollouts=resume_rollouts, keep_unverified=keep_unverified)
+        report = restored.report
+        say(f"Restored the backup of {restored.made[:19]} UTC into {whereabouts()}.")
+        for rollout in restored.held:
+            say(f"{rollout} was under way, so it and {rollout.cluster} are held. Check the cluster, then release it.")
+        for problem in report.problems:
+            say(problem, colour="red")
+        if not report.ok:
+            sys.exit(1)
+        say(f"Verified {counted(report.events, 'event')} and {counted(report.revisions, 'revision')}.")
+        say(f"Head: {report.head}")
