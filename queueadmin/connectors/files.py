@@ -11,6 +11,7 @@ from queueadmin.connectors.deadline import Deadline
 from queueadmin.core.document import MAX_BYTES
 
 SLACK_SECONDS = 1
+DRAFT_SUFFIX = ".queueadmin"
 
 
 def read(path: Path, deadline: Deadline) -> bytes:
@@ -39,7 +40,7 @@ def check_replaceable(path: Path, deadline: Deadline) -> None:
 
     def attempt() -> None:
         target = Path(os.path.realpath(path))
-        with tempfile.TemporaryFile(dir=target.parent, prefix=f".{target.name}.") as draft:
+        with tempfile.NamedTemporaryFile(dir=target.parent, prefix=f".{target.name}.", suffix=DRAFT_SUFFIX) as draft:
             _copy_access(target, draft.fileno())
 
     try:
@@ -92,7 +93,7 @@ def _lock(folder: int, target: Path, deadline: Deadline) -> None:
 def _swap(target: Path, content: bytes, expected: bytes, deadline: Deadline) -> None:
     draft = None
     try:
-        handle, name = tempfile.mkstemp(dir=target.parent, prefix=f".{target.name}.", suffix=".queueadmin")
+        handle, name = tempfile.mkstemp(dir=target.parent, prefix=f".{target.name}.", suffix=DRAFT_SUFFIX)
         draft = Path(name)
         with os.fdopen(handle, "wb") as stream:
             stream.write(content)

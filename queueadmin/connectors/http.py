@@ -195,6 +195,8 @@ class Http:
                 return Unreachable(f"{message} Check that this port serves HTTPS.")
             if isinstance(cause, ConnectionRefusedError):
                 return NotListening(message)
+        if isinstance(error, httpx2.RemoteProtocolError) and self._client.base_url.scheme == "http":
+            return Unreachable(f"{message} If this port serves HTTPS, url must start with https.")
         return Unreachable(message)
 
     def _advice(self, answer: Answer) -> str:

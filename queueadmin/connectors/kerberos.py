@@ -22,7 +22,7 @@ ADVICE = {
     "server ": "The host in url must be the one in the server's HTTP principal: no alias, and no IP address.",
     "not found in kerberos database": "Check the principal, with its realm.",
     "preauthentication failed": "The keytab's key is out of date. Export the keytab again.",
-    "password incorrect": "The keytab's key is out of date. Export the keytab again.",
+    "integrity check failed": "The keytab's key is out of date. Export the keytab again.",
     "kdc": "Check the realm's KDC in krb5.conf, or in the file that KRB5_CONFIG names.",
     "default realm": "Write the principal with its realm.",
 }

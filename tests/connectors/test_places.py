@@ -86,10 +86,11 @@ def test_a_trial_changes_nothing(place, file, tmp_path):
             place.check_command([missing], soon())
 
 
-def test_a_folder_that_takes_no_new_file_is_named(place):
-    # Even root can add nothing to this one.
+def test_a_folder_that_takes_no_new_file_is_named(place, file):
+    # Permissions would not stop root, but a name too long to extend does.
+    file = file.rename(file.with_name("x" * 250))
     with pytest.raises(Unreachable, match="folder must be writable"):
-        place.check_replaceable("/proc/version", soon())
+        place.check_replaceable(str(file), soon())
 
 
 def test_a_command_gets_its_arguments_input_and_variables_and_gives_its_own_status(place):

@@ -1,0 +1,72 @@
+"""The file connector on each real version, through review and rollout."""
+
+import pytest
+
+from queueadmin.clusters.status import status
+from queueadmin.connectors.base import Refused, Unreachable
+from queueadmin.connectors.yarn_file.connector import YarnFile
+from queueadmin.connectors.yarn_mutation.connector import YarnMutation
+from queueadmin.core.operations import Remove
+from tests.connectors.yarn_stand_in import build
+from tests.flows import CONFIG, log_of, move, run_to_end
+from tests.real.needs import need
+from tests.real.sshd import Sshd
+from tests.real.yarn import ResourceManager
+
+pytestmark = pytest.mark.real
+OVER_SSH = "3.4.2"
+
+
+@pytest.fixture(scope="module", params=["3.3.6", "3.4.2", "3.5.0"])
+def manager(request, tmp_path_factory):
+    need("java", "mvn")
+    with ResourceManager(tmp_path_factory.mktemp("yarn"), CONFIG, request.param, node=request.param == OVER_SSH) as it:
+        yield it
+
+
+@pytest.fixture
+def world(manager, connect, tmp_path):
+    if manager.version == OVER_SSH:
+        with Sshd(tmp_path / "sshd") as sshd:
+            yield connect(f"yarn:{manager.version}", manager.connector_table() | {"ssh": sshd.table()})
+    else:
+        yield connect(f"yarn:{manager.version}", manager.connector_table())
+
+
+def test_a_change_and_a_removal_go_live(world, manager):
+    assert [each for each in world.connector.diagnose() if each.problem] == []
+    rollout = world.ship(move(25, "ml", "analytics"))
+    assert rollout.state == "live", log_of(rollout)
+    assert manager.queues()["root.ml"]["capacity"] == pytest.approx(25)
+
+    moved, killed = (manager.submit("old", "root.legacy") for _ in range(2))
+    rollout = world.ship(Remove(queue="root.legacy"))
+    assert manager.queues()["root.legacy"]["state"] == "DRAINING"
+    world.connector.move_application(moved, "root.etl.hourly")
+    world.connector.kill_application(killed)
+    assert [manager.app(each)["state"] for each in (moved, killed)] == ["ACCEPTED", "KILLED"]
+    assert run_to_end(rollout).state == "live", log_of(rollout)
+    assert "root.legacy" not in manager.queues()
+    assert manager.queues()["root.etl.hourly"]["numApplications"] == 1
+    assert status(world.poll()).code == "verified"
+
+
+def test_a_move_or_kill_that_is_not_possible_says_why_and_spares_the_application(manager, tmp_path):
+    application, table = manager.submit("analyst", "root.analytics"), manager.connector_table()
+    yarn = build(YarnFile, table, tmp_path)
+    with pytest.raises(Unreachable, match=r"check that root\.nope exists"):
+        yarn.move_application(application, "root.nope")
+    with pytest.raises(Refused):
+        yarn.move_application(application, "root.etl")
+    with pytest.raises(Refused, match="not found"):
+        yarn.kill_application(f"{application}9")
+    with pytest.raises(Refused, match="not the id"):
+        yarn.kill_application(f"{application}/x")
+    with pytest.raises(Unreachable, match=r"yarn\.admin\.acl"):
+        build(YarnFile, table | {"user": ""}, tmp_path).kill_application(application)
+    assert manager.app(application)["state"] == "ACCEPTED"
+
+
+def test_the_mutation_connector_says_that_there_is_no_store(manager, tmp_path):
+    problems = [each.problem for each in build(YarnMutation, manager.mutation_table(), tmp_path).diagnose()]
+    assert ["Use the yarn-file connector" in problem for problem in problems if problem] == [True, True]
