@@ -77,7 +77,7 @@ def log_requests(get_response: Handler) -> Handler:
                 "status": response.status_code,
                 "milliseconds": round(1000 * (time.monotonic() - began)),
                 "user": getattr(getattr(request, "user", None), "username", ""),
-                "source": source.get(),
+                "source": source(),
             }
             line = "%(method)s %(path)s %(status)s %(milliseconds)s ms %(source)s %(user)s"
             requests.info(line, fields, extra={"fields": fields})

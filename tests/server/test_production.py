@@ -1,0 +1,62 @@
+"""The files in deploy/, and the settings that they use."""
+
+import re
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+from tests.browser.server import Server
+from tests.real.needs import free_port, need
+from tests.real.yarn import wait_until
+
+PROJECT = Path(__file__).parents[2]
+
+pytestmark = pytest.mark.real
+
+
+def test_django_finds_no_fault_with_the_production_settings(tmp_path):
+    shipped = dict(re.findall(r"^QUEUEADMIN_(\w+)=(.*)", (PROJECT / "deploy/queueadmin.env").read_text(), re.MULTILINE))
+    server = Server(tmp_path, **shipped | {"HOME": tmp_path, "DATABASE_URL": ""})
+    command = [sys.executable, PROJECT / "manage.py", "check", "--deploy", "--fail-level=INFO"]
+    done = subprocess.run(command, env=server.environment, capture_output=True, text=True)
+    assert done.returncode == 0, done.stderr
+
+
+def test_systemd_finds_no_fault_with_the_units(tmp_path):
+    need("systemd-analyze")
+    units = [*PROJECT.glob("deploy/*.service"), *PROJECT.glob("deploy/*.timer")]
+    for unit in units:  # It insists that the program exists.
+        (tmp_path / unit.name).write_text(unit.read_text().replace("/opt/queueadmin/bin/queueadmin", sys.executable))
+    done = subprocess.run(["systemd-analyze", "verify", *tmp_path.iterdir()], capture_output=True, text=True)
+    assert (len(units), done.returncode, "queueadmin" in done.stderr) == (4, 0, False), done.stderr
+
+
+@pytest.mark.parametrize(
+    ("name", "value", "cause"),
+    [
+        ("URL", "tools.example.com/queues", "QUEUEADMIN_URL must look like"),
+        ("LOG_FORMAT", "xml", "plain, json"),
+        ("DATABASE_URL", "postgresql://app:hunter2@127.0.0.1:{port}/queues", "refused"),
+    ],
+)
+def test_a_wrong_setting_stops_the_start_with_its_cause(tmp_path, name, value, cause):
+    done = Server(tmp_path, **{name: value.format(port=free_port())}).run("worker")
+    assert (done.returncode, cause in done.stderr, re.findall("Traceback|hunter2", done.stderr)) == (2, True, [])
+
+
+def test_redis_can_carry_the_jobs(tmp_path):
+    need("redis-server")
+    port = free_port()
+    command = ["redis-server", "--bind", "127.0.0.1", "--port", str(port), "--save", ""]
+    (tmp_path / "clusters.toml").write_text('[clusters.prod]\nscheduler = "yarn:3.4.2"\nconnector.type = "simulated"')
+    server = Server(tmp_path, "--processes=1", REDIS_URL=f"redis://127.0.0.1:{port}/0")
+    with subprocess.Popen(command, cwd=tmp_path, stdout=subprocess.DEVNULL) as redis:
+        try:
+            server.add_user("admin", "--admin")
+            with server, server.api("admin") as admin:
+                wait_until(lambda: "Cannot read" in admin.get("clusters/prod/").text, "the first poll")
+        finally:
+            redis.terminate()
+    assert not (tmp_path / "jobs.sqlite3").exists()
