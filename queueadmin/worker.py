@@ -10,6 +10,7 @@ from django.urls import set_script_prefix
 from huey.contrib.djhuey import HUEY
 
 from queueadmin.clusters import inventory
+from queueadmin.identity import tasks as identity
 from queueadmin.notifications import tasks as notifications
 from queueadmin.rollouts import tasks as rollouts
 from queueadmin.rollouts import timetable
@@ -22,6 +23,7 @@ SWEEPS = {
     rollouts.sweep: SWEEP_SECONDS,
     timetable.sweep: SWEEP_SECONDS,
     notifications.sweep: SWEEP_SECONDS,
+    identity.sweep: SWEEP_SECONDS,
     heartbeat.beat: heartbeat.BEAT_SECONDS,
 }
 """Each with the pause between two runs."""

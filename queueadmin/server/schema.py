@@ -16,6 +16,7 @@ from django.db.migrations.recorder import MigrationRecorder
 from huey.contrib.djhuey import HUEY
 from huey.storage import PostgresStorage
 
+from queueadmin.audit.append_only import install_triggers
 from queueadmin.server.models import SecretKey
 
 LOCK = int.from_bytes(b"queueadm")
@@ -41,7 +42,9 @@ def exclusive() -> Iterator[None]:
 
 def migrate() -> None:
     """The caller holds `exclusive`."""
-    call_command("migrate", verbosity=0)
+    if not is_migrated():
+        call_command("migrate", verbosity=0)
+    install_triggers()
     if connection.vendor == "postgresql":
         SecretKey.objects.get_or_create(pk=1, defaults={"value": secrets.token_urlsafe(50)})
     jobs = HUEY.storage

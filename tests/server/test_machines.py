@@ -86,7 +86,7 @@ def test_a_change_goes_live_in_a_browser_that_never_leaves_the_sub_path(site, br
 
     author, approver = sign_in("user1"), sign_in("user2")
     author.pick("root.ml", "Settings")
-    author.edit({"user-limit-factor": "3"})
+    author.edit({"User limit factor": "3"})
     author.ship("Through the proxy", approver)
     assert b"user-limit-factor" in site.workers.stored("prod").read_bytes()
     assert {(each["path"], each["secure"]) for each in author.page.context.cookies()} == {("/queues", True)}
