@@ -3,12 +3,17 @@
 import json
 import time
 from dataclasses import dataclass
+from datetime import timedelta
 
+from queueadmin import clock
 from queueadmin.changes.actions.edit import edit_change
+from queueadmin.changes.actions.merge import accept_merge
 from queueadmin.changes.actions.open import open_change
 from queueadmin.changes.actions.review import approve
+from queueadmin.changes.actions.set_policy import set_policy
 from queueadmin.changes.actions.submit import submit
 from queueadmin.changes.appraisal import appraise
+from queueadmin.changes.checklist import checklist, unmet
 from queueadmin.changes.models import Change
 from queueadmin.clusters.inventory import connector_for
 from queueadmin.clusters.judging import judge
@@ -88,16 +93,26 @@ class World:
         if load:
             self.connector.refresh()
 
+    def set_policy(self, **rules):
+        set_policy(self.cluster_id, rules, by=self.people["admin"])
+
+    def blockers(self, change):
+        change = fresh(change)
+        return [each["code"] for each in unmet(checklist(change, appraise(change)))]
+
     def draft(self, *operations, by="editor"):
         change = open_change(self.cluster_id, by=self.people[by])
         return edit_change(change.pk, operations, by=self.people[by], note="Edited", version=None)
 
-    def submitted(self, *operations, by="editor", title="A change"):
-        return submit(self.draft(*operations, by=by).pk, by=self.people[by], title=title)
+    def submitted(self, *operations, by="editor", title="A change", until=None):
+        return submit(self.draft(*operations, by=by).pk, by=self.people[by], title=title, until=until)
 
-    def approve(self, change):
+    def approve(self, change, by="approver", verb=approve, **more):
         seen = fresh(change).version
-        return approve(change.pk, by=self.people["approver"], checksum=seen.checksum, version=seen.number)
+        return verb(change.pk, by=self.people[by], checksum=seen.checksum, version=seen.number, **more)
+
+    def merge(self, change, by="editor"):
+        return accept_merge(change.pk, by=self.people[by], live=self.cluster.live.number)
 
     def approved(self, *operations, **options):
         return self.approve(self.submitted(*operations, **options))
@@ -112,6 +127,15 @@ class World:
 
 def fresh(change):
     return Change.objects.get(pk=change.pk)
+
+
+def in_hours(hours):
+    """As someone would type it."""
+    return (clock.now() + timedelta(hours=hours)).isoformat()
+
+
+def hours_later(hours, minutes=0):
+    return clock.shifted(timedelta(hours=hours, minutes=minutes))
 
 
 def run(rollout):

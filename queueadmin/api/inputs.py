@@ -18,6 +18,11 @@ def note(max_length: int = 10_000) -> CharField:
     return CharField(max_length=max_length, allow_blank=True, default="")
 
 
+def moment(**options: Any) -> CharField:
+    help_text = "As in 2026-01-31T22:00. With no offset, in the cluster's time zone."
+    return CharField(max_length=40, help_text=help_text, **options)
+
+
 class Text(CharField):
     """A config, exactly as sent. What is wrong with it is for the scheduler's reader to say."""
 
@@ -37,6 +42,7 @@ class Proposal(Input):
     title = CharField(max_length=200)
     reason = note()
     restart = BooleanField(default=False)
+    until = moment(default="", allow_blank=True)
 
 
 class Draft(Input):
@@ -65,9 +71,24 @@ class Job(AtVersion):
     restart = BooleanField()
 
 
+class End(AtVersion):
+    until = moment(allow_blank=True)
+
+
 class Submission(AtVersion):
     title = note(200)
     reason = note()
+    until = moment(default=None, allow_blank=True)
+
+
+class Comment(Input):
+    text = CharField(max_length=10_000)
+    queue = note(10_000)
+    partition = note(256)
+
+
+class Verdict(Input):
+    comment = CharField(max_length=10_000)
 
 
 class Review(AtVersion):
@@ -93,6 +114,15 @@ class Acceptance(Decisions):
 
 class Confirmation(AtVersion):
     confirm = ListField(child=CharField(), default=list)
+
+
+class Schedule(Confirmation):
+    at = moment()
+
+
+class Emergency(Confirmation):
+    reason = CharField(max_length=10_000)
+    until = moment(default=None, allow_blank=True)
 
 
 class Reload(Reason):

@@ -8,13 +8,15 @@ from rest_framework.fields import CharField, IntegerField, SerializerMethodField
 
 from queueadmin.audit.models import Event
 from queueadmin.changes.appraisal import appraise
+from queueadmin.changes.approvals import show_state
 from queueadmin.changes.checklist import checklist, unmet
 from queueadmin.changes.lookup import overlapping
-from queueadmin.changes.models import Change, Review, Version
+from queueadmin.changes.models import Change, Comment, Emergency, Review, Schedule, Version
 from queueadmin.clusters.models import Cluster, Revision
 from queueadmin.clusters.status import status
 from queueadmin.core import diff
 from queueadmin.core.document import checksum
+from queueadmin.core.lines import hunks
 from queueadmin.core.plan import Plan
 from queueadmin.rollouts.models import LogLine, Rollout, Step
 
@@ -53,10 +55,37 @@ class RevisionOut(serializers.ModelSerializer[Revision]):
 
 class ReviewOut(serializers.ModelSerializer[Review]):
     reviewer = CharField()
+    carried_over = serializers.BooleanField()
 
     class Meta:
         model = Review
-        fields = ("reviewer", "verdict", "comment", "created")
+        fields = ("reviewer", "verdict", "comment", "created", "carried_over")
+
+
+class CommentOut(serializers.ModelSerializer[Comment]):
+    author = CharField()
+    version = IntegerField(source="version.number")
+
+    class Meta:
+        model = Comment
+        fields = ("id", "author", "version", "partition", "queue", "text", "created")
+
+
+class ScheduleOut(serializers.ModelSerializer[Schedule]):
+    by = CharField()
+
+    class Meta:
+        model = Schedule
+        fields = ("at", "by", "state", "outcome", "rollout")
+
+
+class EmergencyOut(serializers.ModelSerializer[Emergency]):
+    by = CharField()
+    reviewer = CharField(allow_null=True)
+
+    class Meta:
+        model = Emergency
+        fields = ("by", "reason", "skipped", "rollout", "created", "reviewer", "reviewed", "comment")
 
 
 class VersionOut(serializers.ModelSerializer[Version]):
@@ -67,7 +96,7 @@ class VersionOut(serializers.ModelSerializer[Version]):
 
     class Meta:
         model = Version
-        fields = ("number", "checksum", "base", "restart", "editor", "note", "created", "reviews")
+        fields = ("number", "checksum", "base", "restart", "until", "editor", "note", "created", "reviews")
 
 
 class ChangeOut(serializers.ModelSerializer[Change]):
@@ -77,13 +106,14 @@ class ChangeOut(serializers.ModelSerializer[Change]):
     version = IntegerField(source="version.number")
     base = IntegerField(source="version.base.number")
     restart = serializers.BooleanField(source="version.restart")
+    until = serializers.DateTimeField(source="version.until", allow_null=True)
     stale = serializers.BooleanField()
 
     class Meta:
         model = Change
         fields = (
             *("id", "cluster", "title", "reason", "author", "state", "checksum", "version", "base", "restart"),
-            *("stale", "created", "updated"),
+            *("until", "stale", "created", "updated"),
         )
 
 
@@ -147,8 +177,16 @@ def plan_json(plan: Plan) -> dict[str, Any]:
     return {"direct": plan.direct, "job": plan.job, "destructive": destructive, "steps": steps}
 
 
+def comparison_json(cluster: Cluster, *checksums: str) -> dict[str, Any]:
+    old, new = map(cluster.readable, checksums)
+    lines = [[line._asdict() for line in hunk] for hunk in hunks(*map(cluster.text, checksums))]
+    return {"queues": diff.as_json(diff.diff(old, new)) if old and new else None, "hunks": lines}
+
+
 def change_json(change: Change) -> dict[str, Any]:
     appraisal = appraise(change)
+    show_state(change, appraisal)
+    schedule, expiry = change.schedules.first(), getattr(change, "expiry", None)
     assessment, rollout = appraisal.assessment, change.rollouts.first()
     return {
         **ChangeOut(change).data,
@@ -160,4 +198,8 @@ def change_json(change: Change) -> dict[str, Any]:
         "reviews": ReviewOut(change.version.reviews.all(), many=True).data,
         "overlaps": [{"id": other.pk, "queues": queues} for other, queues in overlapping(change)],
         "rollout": RolloutOut(rollout).data if rollout else None,
+        "schedule": ScheduleOut(schedule).data if schedule else None,
+        "undo": expiry.undo_id if expiry else None,
+        "undoes": change.ends.change_id if hasattr(change, "ends") else None,
+        "emergencies": EmergencyOut(change.emergencies.all(), many=True).data,
     }

@@ -2,7 +2,7 @@ from django.urls import URLPattern, URLResolver, include, path, re_path
 from drf_spectacular.views import SpectacularAPIView
 
 from queueadmin.api.errors import Missing
-from queueadmin.api.views import audit, clusters, drafts, history, questions, reviews, rollouts
+from queueadmin.api.views import audit, clusters, drafts, history, policy, questions, reviews, rollouts, timing
 
 app_name = "api"
 
@@ -13,6 +13,9 @@ cluster_routes = [
     path("applications/", clusters.Applications.as_view()),
     path("catalogue/", clusters.Catalogue.as_view()),
     path("release/", clusters.Release.as_view()),
+    path("policy/", policy.OnePolicy.as_view()),
+    path("freezes/", policy.Freezes.as_view()),
+    path("freezes/<int:number>/lift/", policy.LiftFreeze.as_view()),
     path("people/", clusters.People.as_view()),
     path("people/<str:username>/", clusters.Person.as_view()),
     path("file/", questions.File.as_view(), name="file"),
@@ -42,6 +45,13 @@ change_routes = [
     path("undo/", drafts.Undo.as_view()),
     path("merge/", drafts.Merging.as_view()),
     path("versions/", reviews.Versions.as_view()),
+    path("versions/<int:number>/since/", reviews.SinceVersion.as_view()),
+    path("comments/", reviews.Comments.as_view()),
+    path("consent/", reviews.Consent.as_view()),
+    path("end/", timing.End.as_view()),
+    path("schedule/", timing.Schedule.as_view()),
+    path("break-glass/", timing.BreakGlass.as_view()),
+    path("review-emergency/", timing.ReviewEmergency.as_view()),
     path("impact/", reviews.Impact.as_view()),
     path("submit/", reviews.Submit.as_view()),
     path("approve/", reviews.Approve.as_view()),
@@ -55,6 +65,7 @@ urlpatterns: list[URLPattern | URLResolver] = [
     path("clusters/", clusters.Clusters.as_view()),
     path("clusters/<str:name>/", include(cluster_routes)),
     path("changes/", reviews.Changes.as_view()),
+    path("inbox/", reviews.Inbox.as_view()),
     path("changes/<int:pk>/", include(change_routes)),
     path("rollouts/<int:pk>/", rollouts.OneRollout.as_view()),
     path("rollouts/<int:pk>/cancel/", rollouts.Cancel.as_view()),

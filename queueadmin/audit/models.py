@@ -27,6 +27,8 @@ class Act(models.TextChoices):
     CHANGE_MERGED = "change.merged", "Change merged"
     CHANGE_SUBMITTED = "change.submitted", "Change submitted"
     CHANGE_APPROVED = "change.approved", "Change approved"
+    CONSENTED = "change.consented", "Owner consented"
+    REVIEW_CARRIED = "change.review-carried", "Review carried over"
     CHANGES_ASKED = "change.changes-asked", "Changes asked for"
     CHANGE_WITHDRAWN = "change.withdrawn", "Change withdrawn"
     ERROR_WAIVED = "change.error-waived", "Error waived"

@@ -1,6 +1,6 @@
 """What is known of a proposal on its cluster: the findings, the plan, and which errors block it."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 from queueadmin.changes.models import Change
@@ -8,6 +8,7 @@ from queueadmin.clusters.judging import assess, disproved, loaded_checksum, vers
 from queueadmin.clusters.models import Cluster
 from queueadmin.core.assessment import Assessment
 from queueadmin.core.findings import Finding, Severity, Unreadable, of_severity
+from queueadmin.core.plan import Plan
 
 DISPROVED = "The cluster has loaded a config with this fault, so it does not block."
 
@@ -19,6 +20,7 @@ class Appraisal:
     unreadable: Finding | None = None
     """Why there is no assessment."""
     waivers: dict[str, str] = field(default_factory=dict)
+    temporary: bool = False
 
     @cached_property
     def findings(self) -> list[Finding]:
@@ -56,12 +58,22 @@ class Appraisal:
 
     @property
     def effects(self) -> frozenset[str]:
-        return self.assessment.effects if self.assessment else frozenset()
+        """A temporary change is approved together with its undo, so that one's effects count too."""
+        if self.assessment is None:
+            return frozenset()
+        return self.assessment.effects | (undo_effects(self.assessment.way_back) if self.temporary else frozenset())
+
+    @property
+    def undo_destructive(self) -> list[Finding]:
+        return self.assessment.way_back.destructive if self.assessment and self.temporary else []
 
     @property
     def to_confirm(self) -> list[str]:
-        """What must be typed before a destructive rollout."""
-        return list(dict.fromkeys(each.queue or each.partition or self.cluster.name for each in self.destructive))
+        """What must be typed before a destructive rollout, and the hosts whose own copy it replaces or leaves out."""
+        harmed = (
+            each.queue or each.partition or self.cluster.name for each in self.destructive + self.undo_destructive
+        )
+        return list(dict.fromkeys([*harmed, *self.cluster.observed.odd_copies]))
 
     def findings_json(self) -> list[dict[str, str | int | None]]:
         return [
@@ -81,7 +93,14 @@ def appraise(change: Change) -> Appraisal:
     current = change.editable and not change.stale
     old = loaded_checksum(cluster) if current or not cluster.readable(version.base.checksum) else version.base.checksum
     waivers = waivers_of(change)
-    return appraise_config(cluster, old, version.checksum, restart=version.restart, now=current, waivers=waivers)
+    appraisal = appraise_config(cluster, old, version.checksum, restart=version.restart, now=current, waivers=waivers)
+    return replace(appraisal, temporary=version.until is not None)
+
+
+def undo_effects(plan: Plan) -> frozenset[str]:
+    """By kind and queue, not by wording: an undo is planned again at its time, on a config that has moved on."""
+    harms = [f"undo:{each.code}:{each.partition}:{each.queue or ''}" for each in plan.destructive]
+    return frozenset([*harms, *(["undo:restart"] if plan.restarts else [])])
 
 
 def waivers_of(change: Change) -> dict[str, str]:

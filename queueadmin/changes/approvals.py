@@ -1,14 +1,22 @@
-"""Which approvals count."""
+"""Which approvals count, and whose consent is still owed."""
 
 from dataclasses import dataclass
 
-from queueadmin.accounts.models import User
-from queueadmin.changes.appraisal import Appraisal
-from queueadmin.changes.models import UNDER_REVIEW, Change, Review, State, Verdict
-from queueadmin.clusters.access import roles
-from queueadmin.clusters.models import Role
+from django.db.models import Q, QuerySet
 
-NEEDED = 1
+from queueadmin.accounts.models import User
+from queueadmin.changes.appraisal import Appraisal, undo_effects
+from queueadmin.changes.models import UNDER_REVIEW, Change, Expiry, Review, State, Verdict
+from queueadmin.changes.ownership import Concern, concerns, stays_inside
+from queueadmin.changes.policy import policy_of
+from queueadmin.clusters.access import roles
+from queueadmin.clusters.models import Cluster, Role
+
+
+@dataclass(frozen=True)
+class Consent:
+    concern: Concern
+    givers: list[User]
 
 
 @dataclass(frozen=True)
@@ -16,26 +24,88 @@ class Tally:
     approvals: list[Review]
     objections: list[Review]
     needed: int
+    consents: list[Consent]
+    exemption: str = ""
+    """Why it needs no approval of its own."""
 
     @property
-    def enough(self) -> bool:
-        return len(self.approvals) >= self.needed and not self.objections
+    def owed(self) -> list[Concern]:
+        return [consent.concern for consent in self.consents if not consent.givers]
+
+    @property
+    def state(self) -> State:
+        enough = len(self.approvals) >= self.needed and not self.objections and not self.owed
+        return State.APPROVED if enough else State.IN_REVIEW
+
+    def is_owner(self, user: User) -> bool:
+        return any(consent.concern.owners.includes(user) for consent in self.consents)
 
 
 def had_a_hand(user: User, change: Change) -> bool:
-    edited = change.versions.filter(editor=user).exists()
+    edited = change.versions.filter(editor=user, rebase=False).exists()
     return user.pk == change.author_id or edited or change.deciders.contains(user)
 
 
-def tally(change: Change, appraisal: Appraisal) -> Tally:
-    """Each approver's last word on this version. An approval lapses when the plan gains an effect it did not show."""
-    last = {review.reviewer_id: review for review in change.version.reviews.select_related("reviewer")}
-    standing = [review for review in last.values() if Role.APPROVER in roles(review.reviewer, change.cluster)]
-    approvals = [each for each in standing if each.verdict == Verdict.APPROVED and appraisal.effects <= {*each.effects}]
-    return Tally(approvals, [each for each in standing if each.verdict == Verdict.CHANGES_ASKED], NEEDED)
+def members(cluster: Cluster) -> QuerySet[User]:
+    """Those with a role of their own on the cluster. An auditor has none, and so never has a say."""
+    return User.objects.filter(Q(is_superuser=True) | Q(pk__in=cluster.grants.values("user")), is_active=True)
+
+
+def tally(change: Change, appraisal: Appraisal, effects: frozenset[str] | None = None) -> Tally:
+    """Each person's last word on this version. A yes lapses when the plan gains an effect that it did not show.
+
+    A running rollout gives the `effects` that it started with.
+    """
+    cluster, policy = change.cluster, policy_of(change.cluster)
+    effects = appraisal.effects if effects is None else effects
+    reviews = change.version.reviews.filter(reviewer__in=members(cluster)).select_related("reviewer")
+    last = list({review.reviewer_id: review for review in reviews}.values())
+    approvers = {each.reviewer for each in last if Role.APPROVER in roles(each.reviewer, cluster)}
+    concerned = concerns(policy, appraisal.assessment)
+    owners = {each.reviewer for each in last if any(concern.owners.includes(each.reviewer) for concern in concerned)}
+    objections = [
+        each for each in last if each.verdict == Verdict.CHANGES_ASKED and each.reviewer in approvers | owners
+    ]
+    if expiry := approved_with(change, appraisal):
+        return Tally([], objections, 0, [], f"Approved together with change {expiry.change_id}, which it undoes")
+    agreeing = [each for each in last if each.verdict != Verdict.CHANGES_ASKED and effects <= {*each.effects}]
+    approvals = [
+        each
+        for each in agreeing
+        if each.verdict == Verdict.APPROVED and each.reviewer in approvers and not had_a_hand(each.reviewer, change)
+    ]
+    consents = [
+        Consent(concern, [each.reviewer for each in agreeing if concern.owners.includes(each.reviewer)])
+        for concern in concerned
+    ]
+    harmless = not effects and not appraisal.waivers and not change.version.restart
+    if policy.owners_act_alone and harmless and appraisal.assessment and stays_inside(policy, appraisal.assessment):
+        return Tally(approvals, objections, 0, consents, "It stays inside its owners' share, so they decide alone")
+    return Tally(approvals, objections, policy.destructive_approvals if effects else policy.approvals, consents)
+
+
+def approved_with(change: Change, appraisal: Appraisal) -> Expiry | None:
+    """The temporary change whose approval covers this one: its undo, unedited and no more destructive than shown."""
+    expiry = Expiry.objects.filter(undo=change).first()
+    if expiry is None or appraisal.assessment is None or change.deciders.exists():
+        return None
+    edited = change.versions.filter(rebase=False).exclude(editor=None).exists()
+    return None if edited or not undo_effects(appraisal.assessment.plan) <= {*expiry.effects} else expiry
+
+
+def show_state(change: Change, appraisal: Appraisal) -> None:
+    """Correct the state in memory alone, since a role may have been lost or an effect gained since it was stored."""
+    if change.state in UNDER_REVIEW:
+        change.state = tally(change, appraisal).state
 
 
 def update_state(change: Change, appraisal: Appraisal) -> None:
+    """The stored state serves lists. A rollout never trusts it: it counts again."""
     if change.state in UNDER_REVIEW:
-        change.state = State.APPROVED if tally(change, appraisal).enough else State.IN_REVIEW
-        change.save()
+        votes = tally(change, appraisal)
+        if change.state != votes.state:
+            change.state = votes.state
+            change.save()
+        owed = votes.owed
+        people = members(change.cluster) if owed else ()
+        change.awaited.set(user for user in people if any(concern.owners.includes(user) for concern in owed))

@@ -1,12 +1,17 @@
 """What must hold before a change can go live. Pages show this list, and the rollout enforces the same one."""
 
 from collections.abc import Iterator
+from datetime import datetime
 from typing import NamedTuple
 
+from queueadmin import clock
 from queueadmin.changes.appraisal import Appraisal
-from queueadmin.changes.approvals import tally
+from queueadmin.changes.approvals import Tally, tally
 from queueadmin.changes.models import SUBMITTED, Change, State
+from queueadmin.changes.windows import closed, local, next_open
+from queueadmin.clusters.copies import odd_hosts
 from queueadmin.clusters.models import Cluster
+from queueadmin.clusters.status import read_only
 from queueadmin.core.assessment import Assessment
 
 
@@ -16,15 +21,22 @@ class Check(NamedTuple):
     message: str
 
 
-def checklist(change: Change, appraisal: Appraisal) -> list[Check]:
+CONSULTATIVE = frozenset({"approval", "consent", "changes-asked", "closed"})
+"""What breaking glass goes past."""
+PASSING = frozenset({"busy"})
+"""What is over within moments, so that a schedule waits for it."""
+
+
+def checklist(change: Change, appraisal: Appraisal, at: datetime | None = None) -> list[Check]:
+    """For a rollout that begins `at` that time, by default now."""
     if not change.editable:
         return [Check("state", False, f"The change is {change.get_state_display().lower()}")]
-    checks = [prediction(appraisal), _freshness(change), *_approval(change, appraisal)]
+    checks = [prediction(appraisal), _freshness(change), *approval(tally(change, appraisal))]
     if change.state not in SUBMITTED:
         checks.append(Check("state", False, f"Still a {State.DRAFT.label.lower()}: submit it for review"))
     if change.cluster.hold:
         checks.append(Check("held", False, f"{change.cluster} is held until an operator releases it"))
-    return [*checks, *readiness(change.cluster, appraisal)]
+    return [*checks, *_timing(change, at or clock.now()), *readiness(change.cluster, appraisal)]
 
 
 def prediction(appraisal: Appraisal) -> Check:
@@ -40,6 +52,10 @@ def prediction(appraisal: Appraisal) -> Check:
 
 
 def readiness(cluster: Cluster, appraisal: Appraisal) -> Iterator[Check]:
+    if why := read_only(cluster):
+        yield Check("read-only", False, why)
+    for why in odd_hosts(cluster).values():
+        yield Check("hosts", True, why)
     if cluster.writer:
         yield Check("busy", False, f"Rollout {cluster.writer} is writing to {cluster}")
     if appraisal.assessment and (unknown := _unknown_queues(cluster, appraisal.assessment)):
@@ -68,15 +84,36 @@ def unmet(checks: list[Check]) -> list[dict[str, str]]:
 
 def _freshness(change: Change) -> Check:
     live = change.cluster.live
+    if change.version.start_id:
+        return Check("stale", False, "Promoted from a cluster whose settings differ from this one's: merge first")
     if change.stale:
         return Check("stale", False, f"Based on {change.version.base}, but live is now {live}: merge first")
     return Check("stale", True, f"Based on the live revision, {live}")
 
 
-def _approval(change: Change, appraisal: Appraisal) -> Iterator[Check]:
-    votes = tally(change, appraisal)
+def approval(votes: Tally) -> Iterator[Check]:
     names = ", ".join(str(review.reviewer) for review in votes.approvals)
     count = f"{len(votes.approvals)} of {votes.needed} approval{'s' * (votes.needed != 1)}"
-    yield Check("approval", len(votes.approvals) >= votes.needed, f"{count} ({names})" if names else count)
+    message = votes.exemption or (f"{count} ({names})" if names else count)
+    yield Check("approval", len(votes.approvals) >= votes.needed, message)
+    for each in votes.consents:
+        owners, why = each.concern
+        if each.givers:
+            yield Check("consent", True, f"{each.givers[0]} consents for {owners.top}")
+        else:
+            yield Check("consent", False, f"An owner of {owners.top} ({owners}) must consent: {why}")
     for review in votes.objections:
         yield Check("changes-asked", False, f"{review.reviewer} asked for changes")
+
+
+def _timing(change: Change, at: datetime) -> Iterator[Check]:
+    cluster, until = change.cluster, change.version.until
+    if why := closed(cluster, at):
+        yield Check("closed", False, why)
+    if until and until <= at:
+        yield Check("until", False, f"It was to end at {local(cluster, until)}: give it a later end")
+    elif until and closed(cluster, until):
+        later = local(cluster, next_open(cluster, until))
+        yield Check(
+            "closed", False, f"Its undo could not roll out at {local(cluster, until)}; the next time is {later}"
+        )

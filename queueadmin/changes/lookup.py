@@ -5,7 +5,7 @@ from django.shortcuts import get_object_or_404
 
 from queueadmin.accounts.models import User
 from queueadmin.audit.refusals import Outdated, Refusal, concerning
-from queueadmin.changes.models import OPEN, Change, State
+from queueadmin.changes.models import OPEN, Change, Emergency, State
 from queueadmin.clusters.access import lock_cluster, require, visible_clusters
 from queueadmin.clusters.models import Role
 
@@ -13,6 +13,11 @@ from queueadmin.clusters.models import Role
 def visible_changes(user: User) -> QuerySet[Change]:
     changes = Change.objects.select_related("author", "current__base", "cluster__live", "cluster__verified")
     return changes.filter(cluster__in=visible_clusters(user))
+
+
+def emergency_changes(changes: QuerySet[Change], *, unreviewed: bool = False) -> QuerySet[Change]:
+    emergencies = Emergency.objects.filter(reviewed=None) if unreviewed else Emergency.objects.all()
+    return changes.filter(pk__in=emergencies.values("change"))
 
 
 def find_change(user: User, change_id: int) -> Change:

@@ -16,12 +16,14 @@ from queueadmin.core.document import Document
 from queueadmin.core.merge import Decision, Merge, merge
 
 
-def merge_with_live(cluster: Cluster, base: Revision, ours: Document, decisions: dict[str, Any]) -> Merge:
+def merge_with_live(
+    cluster: Cluster, base: Revision, ours: Document, decisions: dict[str, Any], start: Document | None = None
+) -> Merge:
     assert cluster.live
     theirs = cluster.readable(cluster.live.checksum)
     if theirs is None:
         raise Invalid(f"The live revision, {cluster.live}, cannot be read. Roll it back first; your edit is kept.")
-    start = readable_ancestor(cluster, base) or theirs
+    start = start or readable_ancestor(cluster, base) or theirs
     decided = msgspec.convert(decisions, dict[str, Decision])
     with refusing_bad_input():
         return merge(cluster.scheduler, start, ours, theirs, cluster.environment, decided)
@@ -30,7 +32,8 @@ def merge_with_live(cluster: Cluster, base: Revision, ours: Document, decisions:
 def merge_change(change: Change) -> Merge:
     with refusing_bad_input():
         ours = change.cluster.document(change.version.checksum)
-    return merge_with_live(change.cluster, change.version.base, ours, change.decisions)
+        start = change.cluster.document(change.version.start_id) if change.version.start_id else None
+    return merge_with_live(change.cluster, change.version.base, ours, change.decisions, start)
 
 
 def appraise_merge(change: Change, merged: Merge) -> Appraisal:
@@ -49,3 +52,18 @@ def readable_ancestor(cluster: Cluster, revision: Revision | None) -> Document |
             return document
         revision = revision.parent
     return None
+
+
+def without(cluster: Cluster, own: list[Revision]) -> bytes:
+    """The newest of a change's revisions with all of them undone. Others' may lie between, from during a drain."""
+    document = None
+    for revision in own:
+        before, after = readable_ancestor(cluster, revision.parent), readable_ancestor(cluster, revision)
+        if before is None or after is None:
+            raise Invalid(f"There is no readable revision before {revision} to go back to.")
+        undone = merge(cluster.scheduler, after, before, document or after, cluster.environment)
+        if undone.undecided:
+            raise Invalid(f"{revision} is entangled with edits made during its drain. Roll back, or edit by hand.")
+        document = undone.document
+    assert document
+    return document.data

@@ -1,3 +1,4 @@
+from datetime import timedelta
 from typing import Any
 
 from django.db import models
@@ -6,6 +7,7 @@ from django.urls import reverse
 from queueadmin import clock
 from queueadmin.accounts.models import User
 from queueadmin.clusters.models import Blob, Cluster, Revision
+from queueadmin.core.document import QueueId
 
 
 class State(models.TextChoices):
@@ -25,6 +27,8 @@ SUBMITTED = (*UNDER_REVIEW, State.FAILED, State.HELD, State.CANCELLED)
 """One whose rollout did not go live can be tried again, or edited."""
 EDITABLE = (State.DRAFT, *SUBMITTED)
 OPEN = (*EDITABLE, State.ROLLING_OUT)
+LATEST = timedelta(minutes=5)
+"""How long after its time a scheduled rollout may still begin, as when another one is writing just then."""
 
 
 class Change(models.Model):
@@ -40,6 +44,8 @@ class Change(models.Model):
     """Those who decided a conflict, and so had a hand in it."""
     submissions: "models.ManyToManyField[Version, Any]" = models.ManyToManyField("Version", related_name="+")
     """The versions that reviewers may have read."""
+    awaited = models.ManyToManyField(User, related_name="awaited_in")
+    """The owners whose consent is owed, for their inbox."""
     created = models.DateTimeField(default=clock.now)
     updated = models.DateTimeField(default=clock.now)
 
@@ -66,9 +72,15 @@ class Change(models.Model):
         return self.state in EDITABLE
 
     @property
+    def schedule(self) -> "Schedule | None":
+        return self.schedules.filter(state=Timing.PENDING).first()
+
+    @property
     def stale(self) -> bool:
         """Has live moved on from the base? The change's own revisions do not count."""
         base, live = self.version.base, self.cluster.live
+        if self.editable and self.version.start_id:
+            return True
         if not self.editable or live is None or live.checksum == base.checksum:
             return False
         return self.cluster.revisions.filter(number__gt=base.number).exclude(change=self.pk).exists()
@@ -83,7 +95,13 @@ class Version(models.Model):
     number = models.PositiveIntegerField()
     base = models.ForeignKey(Revision, models.PROTECT, related_name="+")
     config = models.ForeignKey(Blob, models.PROTECT, related_name="+")
+    start = models.ForeignKey(Blob, models.PROTECT, null=True, related_name="+")
+    """For a promoted edit that is not merged yet: the file that it was made to, in place of the base's."""
     restart = models.BooleanField(default=False)
+    until = models.DateTimeField(null=True)
+    """When a temporary change is undone."""
+    rebase = models.BooleanField(default=False)
+    """Whether it only moves the same edit onto a later revision, which gives its editor no hand in it."""
     editor = models.ForeignKey(User, models.PROTECT, null=True, related_name="+")
     note = models.TextField()
     queues = models.JSONField(default=list)
@@ -109,6 +127,7 @@ class Version(models.Model):
 
 class Verdict(models.TextChoices):
     APPROVED = "approved", "approved"
+    CONSENTED = "consented", "consented"
     CHANGES_ASKED = "changes_asked", "asked for changes"
 
 
@@ -121,6 +140,8 @@ class Review(models.Model):
     comment = models.TextField(blank=True)
     effects = models.JSONField(default=list)
     """The destructive effects and restart that the plan had when it was reviewed."""
+    carried_from = models.ForeignKey("self", models.PROTECT, null=True, related_name="+")
+    """The review of an earlier version that this one repeats, after a clean merge."""
     created = models.DateTimeField(default=clock.now)
 
     class Meta:
@@ -128,6 +149,10 @@ class Review(models.Model):
 
     def __str__(self) -> str:
         return f"{self.reviewer} {self.get_verdict_display()}"
+
+    @property
+    def carried_over(self) -> bool:
+        return self.carried_from_id is not None
 
 
 class Waiver(models.Model):
@@ -144,3 +169,123 @@ class Waiver(models.Model):
 
     def __str__(self) -> str:
         return f"Waived by {self.by}: {self.reason}"
+
+
+class Comment(models.Model):
+    append_only = True
+
+    change = models.ForeignKey(Change, models.PROTECT, related_name="comments")
+    version = models.ForeignKey(Version, models.PROTECT, related_name="+")
+    author = models.ForeignKey(User, models.PROTECT, related_name="+")
+    partition = models.TextField(blank=True)
+    queue = models.TextField(blank=True)
+    """Empty for a comment on the whole change."""
+    text = models.TextField()
+    created = models.DateTimeField(default=clock.now)
+
+    class Meta:
+        ordering = ["id"]
+
+    def __str__(self) -> str:
+        return self.text
+
+    @property
+    def about(self) -> QueueId:
+        return QueueId(self.partition, self.queue)
+
+
+class StoredPolicy(models.Model):
+    cluster = models.OneToOneField(Cluster, models.CASCADE, primary_key=True, related_name="policy")
+    number = models.PositiveIntegerField(default=0)
+    """Grows with each save."""
+    rules = models.JSONField(default=dict)
+
+    def __str__(self) -> str:
+        return f"policy {self.number}"
+
+
+class Freeze(models.Model):
+    cluster = models.ForeignKey(Cluster, models.CASCADE, related_name="freezes")
+    starts = models.DateTimeField()
+    ends = models.DateTimeField()
+    reason = models.TextField()
+    by = models.ForeignKey(User, models.PROTECT, related_name="+")
+    lifted = models.DateTimeField(null=True)
+
+    class Meta:
+        ordering = ["starts", "id"]
+
+    def __str__(self) -> str:
+        return self.reason
+
+
+class Timing(models.TextChoices):
+    PENDING = "pending"
+    FIRED = "fired"
+    MISSED = "missed"
+    CANCELLED = "cancelled"
+
+
+class Schedule(models.Model):
+    change = models.ForeignKey(Change, models.PROTECT, related_name="schedules")
+    at = models.DateTimeField()
+    by = models.ForeignKey(User, models.PROTECT, related_name="+")
+    confirm = models.JSONField(default=list)
+    state = models.CharField(max_length=16, choices=Timing, default=Timing.PENDING, db_index=True)
+    outcome = models.TextField(blank=True)
+    """Why it was missed or cancelled, or what it is waiting for."""
+    rollout = models.BigIntegerField(null=True)
+    due = models.DateTimeField()
+
+    class Meta:
+        ordering = ["-id"]
+        constraints = [
+            models.UniqueConstraint(
+                fields=["change"], condition=models.Q(state="pending"), name="one_pending_schedule_per_change"
+            )
+        ]
+
+    def __str__(self) -> str:
+        return f"schedule {self.pk}"
+
+    @property
+    def late(self) -> bool:
+        return clock.now() > self.at + LATEST
+
+
+class Expiry(models.Model):
+    """What ties a temporary change that has been rolled out to its undo."""
+
+    change = models.OneToOneField(Change, models.PROTECT, primary_key=True)
+    undo = models.OneToOneField(Change, models.PROTECT, null=True, related_name="ends")
+    by = models.ForeignKey(User, models.PROTECT, related_name="+")
+    """Who rolled it out, and in whose name it is undone."""
+    effects = models.JSONField()
+    """What was agreed to, which includes the destructive effects of the undo."""
+    prepared = models.BooleanField(default=False)
+    remind_at = models.DateTimeField(null=True)
+    due = models.DateTimeField(null=True, default=clock.now, db_index=True)
+
+    def __str__(self) -> str:
+        return f"end of change {self.change_id}"
+
+
+class Emergency(models.Model):
+    """A rollout for which someone broke glass. It stays listed until an approver has looked at it."""
+
+    change = models.ForeignKey(Change, models.PROTECT, related_name="emergencies")
+    rollout = models.BigIntegerField()
+    by = models.ForeignKey(User, models.PROTECT, related_name="+")
+    reason = models.TextField()
+    skipped = models.JSONField()
+    """The unmet checks that it went past."""
+    created = models.DateTimeField(default=clock.now)
+    reviewer = models.ForeignKey(User, models.PROTECT, null=True, related_name="+")
+    reviewed = models.DateTimeField(null=True, db_index=True)
+    comment = models.TextField(blank=True)
+
+    class Meta:
+        ordering = ["id"]
+
+    def __str__(self) -> str:
+        return self.reason

@@ -1,11 +1,24 @@
 """Saving a new version of a change."""
 
+from datetime import datetime
+from enum import Enum
+
+from queueadmin import clock
 from queueadmin.accounts.models import User
+from queueadmin.audit.edits import edit_details
 from queueadmin.audit.models import Act
 from queueadmin.audit.record import SYSTEM, record
-from queueadmin.changes.models import Change, State, Version
+from queueadmin.audit.refusals import Invalid
+from queueadmin.changes.models import Change, State, Timing, Version
+from queueadmin.changes.windows import local, moment
 from queueadmin.clusters.models import Blob, Revision
-from queueadmin.core.diff import diff
+from queueadmin.core.diff import QueueDiff, diff
+
+
+class Same(Enum):
+    """Stands for the last version's value, where None is a value too."""
+
+    AS_BEFORE = 0
 
 
 def add_version(
@@ -15,7 +28,10 @@ def add_version(
     by: User | None,
     note: str,
     base: Revision | None = None,
+    start: str | None = None,
     restart: bool | None = None,
+    until: datetime | Same | None = Same.AS_BEFORE,
+    rebase: bool = False,
     typing: bool = False,
     undoing: bool = False,
     act: Act = Act.CHANGE_EDITED,
@@ -25,37 +41,69 @@ def add_version(
     With `typing`, successive saves in one place make one step to undo, and one event.
     """
     last, config = change.current, Blob.keep(data)
+    start = start or (last.start_id if last and base is None else None)
     base = base or change.version.base
     restart = bool(last and last.restart) if restart is None else restart
-    if last and (last.checksum, last.base, last.restart) == (config, base, restart) and not undoing:
+    until = (last.until if last else None) if until is Same.AS_BEFORE else until
+    same_footing = last is not None and (last.base, last.start_id) == (base, start)
+    if last and same_footing and (last.checksum, last.restart, last.until) == (config, restart, until) and not undoing:
         return last
     typing = typing and continues(change, by, note)
-    undo_to = last if last and last.base == base else None
-    if undo_to and (typing or undoing):
-        undo_to = undo_to.undo_to
-    if undo_to and undoing:
-        undo_to = undo_to.undo_to
-    old, new = change.cluster.readable(base.checksum), change.cluster.readable(config)
+    undo_to = last if same_footing else None
+    for _ in range((typing or undoing) + undoing):
+        undo_to = undo_to and undo_to.undo_to
+    edited = edits(change, start or base.checksum, config)
     change.current = version = change.versions.create(
         number=last.number + 1 if last else 1,
         base=base,
+        start_id=start,
         config_id=config,
         restart=restart,
+        until=until,
+        rebase=rebase,
         editor=by,
         note=note,
-        queues=[entry.queue for entry in diff(old, new)] if old and new else [],
+        queues=[entry.queue for entry in edited],
         undo_to=undo_to,
     )
     change.state = State.DRAFT
     change.save()
     if not typing:
-        voided = sorted({str(review.reviewer) for review in last.reviews.all()}) if last else []
-        log(act, change, f"{note}. This voids the review by {', '.join(voided)}" if voided else note, by=by)
+        voided = sorted({str(review.reviewer) for review in last.reviews.all()}) if last and not rebase else []
+        summary = f"{note}. This voids the review by {', '.join(voided)}" if voided else note
+        log(
+            act,
+            change,
+            summary,
+            by=by,
+            **edit_details(edits(change, last.checksum, config) if last and same_footing else edited),
+        )
+    if not rebase:
+        drop_schedule(change, "The change was edited", by=by)
     return version
+
+
+def edits(change: Change, old: str, new: str) -> list[QueueDiff]:
+    before, after = change.cluster.readable(old), change.cluster.readable(new)
+    return diff(before, after) if before and after else []
 
 
 def continues(change: Change, by: User | None, note: str) -> bool:
     return (change.version.note, change.version.editor, change.state) == (note, by, State.DRAFT)
+
+
+def choose_until(change: Change, typed: str, *, by: User) -> None:
+    """Empty text makes it permanent. The end is part of what is approved, so choosing another is an edit."""
+    until = moment(change.cluster, typed) if typed else None
+    if until and until <= clock.now():
+        raise Invalid(f"{local(change.cluster, until)} has passed. Choose a later end.")
+    note = f"Made it temporary, until {local(change.cluster, until)}" if until else "Made it permanent"
+    add_version(change, Blob.read(change.version.checksum), by=by, note=note, until=until)
+
+
+def drop_schedule(change: Change, why: str, *, by: User | None) -> None:
+    if change.schedules.filter(state=Timing.PENDING).update(state=Timing.CANCELLED, outcome=f"{why}."):
+        log(Act.UNSCHEDULED, change, f"“{change}” is no longer scheduled. {why}.", by=by)
 
 
 def log(act: Act, change: Change, summary: str, *, by: User | None, **details: object) -> None:

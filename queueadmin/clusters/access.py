@@ -36,7 +36,7 @@ def find_cluster(user: User, name: str) -> Cluster:
 
 def lock_cluster(cluster_id: int) -> Cluster:
     """Locks are taken in this order: cluster, change, rollout, audit head."""
-    cluster = Cluster.objects.select_for_update().get(pk=cluster_id)
+    cluster = Cluster.objects.select_for_update(no_key=True).get(pk=cluster_id)
     concerning(cluster)
     return cluster
 

@@ -6,6 +6,7 @@ from contextlib import suppress
 from queueadmin.clusters.status import read_only
 from queueadmin.core.plan import Action
 from queueadmin.rollouts.draining import drain
+from queueadmin.rollouts.gate import may_proceed
 from queueadmin.rollouts.handing_over import attend
 from queueadmin.rollouts.loading import load
 from queueadmin.rollouts.models import Phase, Progress, Purpose
@@ -63,6 +64,8 @@ def _take(turn: Turn) -> float:
     with turn.locked() as rollout:
         if not unbroken and has_begun(rollout) and (why := obstacle(rollout)):
             wait(rollout, why)
+            return WAIT_SECONDS
+        if step.purpose == Purpose.FORWARD and not (unbroken or cancelling or may_proceed(rollout, step)):
             return WAIT_SECONDS
         if not take_lease(turn.cluster, rollout):
             return WAIT_SECONDS

@@ -15,21 +15,28 @@ UNCHANGED = "Nothing was written."
 SO_FAR = "The steps already done stay in force, so stopped queues stay stopped."
 
 
-def replan(rollout: Rollout) -> bool:
-    """Plan again from the latest snapshot. True if the steps still hold; else they are replaced, or it stops."""
+def sound_plan(rollout: Rollout) -> plan.Plan | None:
+    """From the latest snapshot. None, and the rollout stops, if it would be refused or go beyond what was approved."""
     cluster = rollout.cluster
     waivers = dict.fromkeys(rollout.excused, "")
     now = appraise_config(
         cluster, loaded_checksum(cluster), rollout.target_id, restart=rollout.restart, waivers=waivers
     )
     if now.assessment is None or now.blocking:
-        _stop_for_review(rollout, f"As things stand now it would be refused: {now.blocking[0]}")
-        return False
+        stop_for_review(rollout, f"As things stand now it would be refused: {now.blocking[0]}")
+        return None
     if not now.effects <= set(rollout.effects):
         new = [each.message for each in now.destructive if each.fingerprint not in rollout.effects]
-        _stop_for_review(rollout, f"It would now go beyond what was approved. {' '.join(new) or 'It needs a restart.'}")
+        stop_for_review(rollout, f"It would now go beyond what was approved. {' '.join(new) or 'It needs a restart.'}")
+        return None
+    return now.assessment.plan
+
+
+def replan(rollout: Rollout) -> bool:
+    """Plan again from the latest snapshot. True if the steps still hold; else they are replaced, or it stops."""
+    if (sound := sound_plan(rollout)) is None:
         return False
-    steps = _with_standby(rollout, now.assessment.plan.steps)
+    steps = _with_standby(rollout, sound.steps)
     wanted = [(step.action.value, None if step.config is None else Blob.keep(step.config)) for step in steps]
     if wanted == list(remaining(rollout).values_list("action", "config")):
         return True
@@ -55,7 +62,7 @@ def follow_live(rollout: Rollout) -> None:
         return
     target = _replayed(rollout, rollout.target_id)
     if target is None or not carry_origin(rollout):
-        _stop_for_review(rollout, f"Live moved on to {live} during the drain, and that conflicts with this change.")
+        stop_for_review(rollout, f"Live moved on to {live} during the drain, and that conflicts with this change.")
         return
     rollout.say(f"Live moved on to {live} during the drain. The remaining steps are rebuilt on it.", "warn")
     rollout.target_id, rollout.expects = target, live
@@ -80,7 +87,7 @@ def _replayed(rollout: Rollout, checksum: str) -> str | None:
     return Blob.keep(merged.document.data) if merged.settled else None
 
 
-def _stop_for_review(rollout: Rollout, why: str) -> None:
+def stop_for_review(rollout: Rollout, why: str) -> None:
     change, written = rollout.change, has_written(rollout)
     if change and written:
         # Based on its own last revision, the change does not conflict with its own stopping of queues.

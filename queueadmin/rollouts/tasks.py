@@ -3,6 +3,7 @@
 import threading
 from datetime import timedelta
 from functools import partial
+from typing import Any
 
 from django.db import transaction
 from django.db.models import QuerySet
@@ -49,13 +50,13 @@ def hurry(rollout: Rollout) -> None:
 
 
 def sweep() -> None:
-    for pk in _take_due(Rollout.objects.filter(state__in=UNFINISHED), "due", ROLLOUT_PATIENCE):
+    for pk in take_due(Rollout.objects.filter(state__in=UNFINISHED), "due", ROLLOUT_PATIENCE):
         advance_rollout(pk)
-    for pk in _take_due(Cluster.objects.exclude(connector=""), "poll_due", POLL_PATIENCE):
+    for pk in take_due(Cluster.objects.exclude(connector=""), "poll_due", POLL_PATIENCE):
         poll_cluster(pk)
 
 
-def _take_due(rows: QuerySet[Rollout] | QuerySet[Cluster], field: str, patience: timedelta) -> list[int]:
+def take_due(rows: QuerySet[Any], field: str, patience: timedelta) -> list[int]:
     """Moving the time on means that a row is enqueued once, and again only if its task was lost."""
     now = clock.now()
     due = rows.filter(**{f"{field}__lte": now})

@@ -1,6 +1,18 @@
 from django.urls import include, path
 
-from queueadmin.web.views import accounts, audit, changes, clusters, editor, edits, history, merge, rollouts
+from queueadmin.web.views import (
+    accounts,
+    audit,
+    changes,
+    clusters,
+    editor,
+    edits,
+    history,
+    merge,
+    policy,
+    rollouts,
+    timing,
+)
 
 cluster_routes = [
     path("", editor.queues, name="cluster"),
@@ -16,6 +28,9 @@ cluster_routes = [
     path("nodes/", clusters.nodes, name="nodes"),
     path("reports/<slug:slug>/", clusters.report, name="report"),
     path("people/", clusters.people, name="people"),
+    path("policy/", policy.policy, name="policy"),
+    path("freezes/", policy.freeze, name="freeze"),
+    path("freezes/<int:number>/lift/", policy.lift, name="lift"),
     path("release/", clusters.release, name="release"),
     path("history/", history.history, name="history"),
     path("compare/", history.comparison, name="compare"),
@@ -35,7 +50,12 @@ change_routes = [
     path("waive/", changes.waive, name="waive"),
     path("fix/", changes.fix, name="fix"),
     path("job/", changes.job, name="job"),
-    path("rollout/", changes.start_rollout, name="roll-out"),
+    path("comment/", changes.add_comment, name="comment"),
+    path("rollout/", timing.start_rollout, name="roll-out"),
+    path("unschedule/", timing.cancel_schedule, name="unschedule"),
+    path("end/", timing.end, name="end"),
+    path("break-glass/", timing.emergency, name="break-glass"),
+    path("review-emergency/", timing.emergency_review, name="review-emergency"),
     path("merge/", merge.merge, name="merge"),
     path("merge/decide/", merge.keep_decisions, name="decide"),
     path("merge/accept/", merge.accept, name="accept"),

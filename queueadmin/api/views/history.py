@@ -1,4 +1,4 @@
-"""Revisions and the audit trail."""
+"""Revisions."""
 
 from django.db.models import QuerySet
 from drf_spectacular.utils import OpenApiParameter, extend_schema
@@ -6,12 +6,10 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from queueadmin.api.base import ListView, View
-from queueadmin.api.outputs import RevisionOut, change_json
+from queueadmin.api.outputs import RevisionOut, change_json, comparison_json
 from queueadmin.changes.actions.roll_back import roll_back, undo_revision
 from queueadmin.clusters.models import Revision
 from queueadmin.clusters.queries import find_revision, revisions_touching
-from queueadmin.core import diff
-from queueadmin.core.lines import hunks
 
 
 @extend_schema(parameters=[OpenApiParameter("queue", str, description="Only revisions that changed this queue.")])
@@ -37,10 +35,7 @@ class Compare(View):
     def get(self, request: Request, name: str, number: int, other: int) -> Response:
         """From one revision to another, by queue and by line. `queues` is null if either cannot be read."""
         cluster = self.cluster()
-        checksums = [find_revision(cluster, each).checksum for each in (number, other)]
-        old, new = map(cluster.readable, checksums)
-        lines = [[line._asdict() for line in hunk] for hunk in hunks(*map(cluster.text, checksums))]
-        return Response({"queues": diff.as_json(diff.diff(old, new)) if old and new else None, "hunks": lines})
+        return Response(comparison_json(cluster, *(find_revision(cluster, each).checksum for each in (number, other))))
 
 
 class RollBack(View):

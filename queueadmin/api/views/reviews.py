@@ -1,6 +1,7 @@
 """Reading and reviewing changes."""
 
 from django.db.models import QuerySet
+from django.shortcuts import get_object_or_404
 from django_filters import rest_framework as filters
 from drf_spectacular.utils import extend_schema
 from rest_framework.request import Request
@@ -8,21 +9,27 @@ from rest_framework.response import Response
 
 from queueadmin.api import inputs
 from queueadmin.api.base import ListView, View
-from queueadmin.api.outputs import ChangeOut, VersionOut, change_json, plan_json
+from queueadmin.api.outputs import ChangeOut, CommentOut, VersionOut, change_json, comparison_json, plan_json
 from queueadmin.audit.refusals import Invalid
-from queueadmin.changes.actions.review import approve, ask_for_changes
+from queueadmin.changes.actions.comment import comment
+from queueadmin.changes.actions.review import approve, ask_for_changes, consent
 from queueadmin.changes.actions.submit import submit
 from queueadmin.changes.actions.waive import waive_error
 from queueadmin.changes.actions.withdraw import withdraw
 from queueadmin.changes.appraisal import appraise
-from queueadmin.changes.lookup import visible_changes
-from queueadmin.changes.models import Change, State, Version
+from queueadmin.changes.inbox import needs_you
+from queueadmin.changes.lookup import emergency_changes, visible_changes
+from queueadmin.changes.models import Change, Comment, State, Version
 
 
 class ChangeFilter(filters.FilterSet):  # type: ignore[misc]
     cluster = filters.CharFilter("cluster__name")
     author = filters.CharFilter("author__username")
     state = filters.MultipleChoiceFilter(choices=State.choices, distinct=False)
+    emergency = filters.ChoiceFilter(choices=[("any", "any"), ("unreviewed", "unreviewed")], method="broke_glass")
+
+    def broke_glass(self, changes: QuerySet[Change], name: str, which: str) -> QuerySet[Change]:
+        return emergency_changes(changes, unreviewed=which == "unreviewed")
 
 
 class Changes(ListView):
@@ -32,6 +39,11 @@ class Changes(ListView):
 
     def get_queryset(self) -> QuerySet[Change]:
         return visible_changes(self.user)
+
+
+class Inbox(Changes):
+    def get_queryset(self) -> QuerySet[Change]:
+        return needs_you(self.user)
 
 
 class OneChange(View):
@@ -46,6 +58,28 @@ class Versions(ListView):
 
     def get_queryset(self) -> QuerySet[Version]:
         return self.change().versions.select_related("base", "editor").prefetch_related("reviews__reviewer")
+
+
+class SinceVersion(View):
+    @extend_schema(responses=dict)
+    def get(self, request: Request, pk: int, number: int) -> Response:
+        """What has changed since that version, by queue and by line."""
+        change = self.change()
+        earlier = get_object_or_404(change.versions, number=number)
+        return Response(comparison_json(change.cluster, earlier.checksum, change.version.checksum))
+
+
+class Comments(ListView):
+    serializer_class = CommentOut
+    queryset = Comment.objects.none()
+
+    def get_queryset(self) -> QuerySet[Comment]:
+        return self.change().comments.select_related("author", "version").reverse()
+
+    @extend_schema(request=inputs.Comment, responses={201: CommentOut})
+    def post(self, request: Request, pk: int) -> Response:
+        """Comment on the change, or on one of its queues."""
+        return Response(CommentOut(comment(self.change().pk, by=self.user, **self.body(inputs.Comment))).data, 201)
 
 
 class Impact(View):
@@ -68,6 +102,13 @@ class Approve(View):
     @extend_schema(request=inputs.Review, responses=dict)
     def post(self, request: Request, pk: int) -> Response:
         return Response(change_json(approve(self.change().pk, by=self.user, **self.body(inputs.Review))))
+
+
+class Consent(View):
+    @extend_schema(request=inputs.Review, responses=dict)
+    def post(self, request: Request, pk: int) -> Response:
+        """Agree as an owner of queues that the change concerns."""
+        return Response(change_json(consent(self.change().pk, by=self.user, **self.body(inputs.Review))))
 
 
 class AskForChanges(View):

@@ -5,7 +5,7 @@ from queueadmin.audit.refusals import Refusal, action
 from queueadmin.changes.appraisal import appraise
 from queueadmin.changes.lookup import lock_for_editing
 from queueadmin.changes.models import Change
-from queueadmin.changes.versions import add_version, continues
+from queueadmin.changes.versions import add_version, choose_until, continues
 from queueadmin.clusters.intake import as_bytes, refusing_bad_input, remarks, take_config, within_limit
 from queueadmin.clusters.judging import judge
 from queueadmin.clusters.models import Blob
@@ -73,11 +73,26 @@ def choose_job(change_id: int, *, by: User, restart: bool, version: int | None) 
 
 
 @action
+def choose_end(change_id: int, *, by: User, until: str, version: int | None) -> Change:
+    change = lock_for_editing(change_id, by, version)
+    choose_until(change, until, by=by)
+    return change
+
+
+@action
 def undo_edit(change_id: int, *, by: User, version: int | None) -> Change:
     change = lock_for_editing(change_id, by, version)
     earlier = change.version.undo_to
     if earlier is None:
         raise Refusal("There is nothing to undo.")
     note = f"Went back to version {earlier.number}"
-    add_version(change, Blob.read(earlier.checksum), by=by, note=note, restart=earlier.restart, undoing=True)
+    add_version(
+        change,
+        Blob.read(earlier.checksum),
+        by=by,
+        note=note,
+        restart=earlier.restart,
+        until=earlier.until,
+        undoing=True,
+    )
     return change

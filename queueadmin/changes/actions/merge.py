@@ -5,12 +5,11 @@ import msgspec
 from queueadmin.accounts.models import User
 from queueadmin.audit.models import Act
 from queueadmin.audit.refusals import Invalid, Outdated, Refusal, action
-from queueadmin.changes.actions.submit import submit
-from queueadmin.changes.appraisal import appraise
 from queueadmin.changes.lookup import lock_for_editing
 from queueadmin.changes.merging import merge_change
-from queueadmin.changes.models import SUBMITTED, Change
-from queueadmin.changes.versions import add_version, log
+from queueadmin.changes.models import Change
+from queueadmin.changes.rebasing import rebase
+from queueadmin.changes.versions import log
 from queueadmin.core.merge import Conflict, Decision, Merge
 
 
@@ -47,11 +46,7 @@ def accept_merge(change_id: int, *, by: User, live: int, version: int | None = N
         raise Refusal("Decide every conflict first.", conflicts=merged.conflicts_json())
     if result not in ("", merged.document.checksum):
         raise Outdated("The decisions were changed elsewhere. Look over the result once more.")
-    was_submitted, change.decisions = change.state in SUBMITTED, {}
-    note = f"Merged with {onto}. {_decided(merged, merged.conflicts)}".rstrip(". ")
-    add_version(change, merged.document.data, by=by, note=note, base=onto, act=Act.CHANGE_MERGED)
-    if was_submitted and merged.document.checksum != onto.checksum and not appraise(change).blocking:
-        return submit(change_id, by=by)
+    rebase(change, merged, by=by, note=f"Merged with {onto}. {_decided(merged, merged.conflicts)}".rstrip(". "))
     return change
 
 

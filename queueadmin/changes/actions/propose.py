@@ -13,7 +13,15 @@ from queueadmin.clusters.queries import live_revision
 
 @action
 def propose(
-    cluster_id: int, content: str, *, by: User, based_on: str, title: str, reason: str = "", restart: bool = False
+    cluster_id: int,
+    content: str,
+    *,
+    by: User,
+    based_on: str,
+    title: str,
+    reason: str = "",
+    restart: bool = False,
+    until: str = "",
 ) -> Change:
     """Open and submit in one go. `based_on` is the checksum of the config that was edited."""
     cluster = lock_cluster(cluster_id)
@@ -26,7 +34,7 @@ def propose(
     change = open_change(cluster_id, by=by, title=title, reason=reason)
     add_version(change, config, by=by, note=f"Sent a file.{remarks(source)}", restart=restart)
     try:
-        return submit(change.pk, by=by)
+        return submit(change.pk, by=by, until=until)
     finally:
         concerning(cluster)  # If that was refused, the change never existed.
 

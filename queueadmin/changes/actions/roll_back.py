@@ -2,12 +2,11 @@ from queueadmin.accounts.models import User
 from queueadmin.audit.models import Act
 from queueadmin.audit.refusals import Invalid, action
 from queueadmin.changes.actions.open import open_change
-from queueadmin.changes.merging import merge_change, readable_ancestor
+from queueadmin.changes.merging import merge_change, without
 from queueadmin.changes.models import Change
 from queueadmin.changes.versions import add_version
-from queueadmin.clusters.models import Blob, Cluster, Revision
+from queueadmin.clusters.models import Blob
 from queueadmin.clusters.queries import find_revision
-from queueadmin.core.merge import merge
 
 
 @action
@@ -33,23 +32,8 @@ def undo_revision(cluster_id: int, number: int, *, by: User) -> Change:
     own = list(cluster.revisions.filter(change=revision.change)) if revision.change else [revision]
     last = own[0]
     change.title = f"Undo {last}: {last.reason}"[:200]
-    add_version(change, _without(cluster, own), by=by, note=f"Undid {last}", base=last)
+    add_version(change, without(cluster, own), by=by, note=f"Undid {last}", base=last)
     if change.stale and (merged := merge_change(change)).settled:
         note = f"Merged with {cluster.live}"
         add_version(change, merged.document.data, by=by, note=note, base=cluster.live, act=Act.CHANGE_MERGED)
     return change
-
-
-def _without(cluster: Cluster, own: list[Revision]) -> bytes:
-    """The newest of a change's revisions with all of them undone. Others' may lie between, from during a drain."""
-    document = None
-    for revision in own:
-        before, after = readable_ancestor(cluster, revision.parent), readable_ancestor(cluster, revision)
-        if before is None or after is None:
-            raise Invalid(f"There is no readable revision before {revision} to go back to.")
-        undone = merge(cluster.scheduler, after, before, document or after, cluster.environment)
-        if undone.undecided:
-            raise Invalid(f"{revision} is entangled with edits made during its drain. Roll back, or edit by hand.")
-        document = undone.document
-    assert document
-    return document.data

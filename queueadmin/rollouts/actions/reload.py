@@ -1,9 +1,11 @@
 from collections.abc import Collection
 
+from queueadmin import clock
 from queueadmin.accounts.models import User
 from queueadmin.audit.refusals import Outdated, Refusal, action
 from queueadmin.changes.appraisal import Appraisal, appraise_config
 from queueadmin.changes.checklist import Check, prediction, readiness
+from queueadmin.changes.windows import closed
 from queueadmin.clusters.access import lock_cluster, require
 from queueadmin.clusters.judging import loaded_checksum
 from queueadmin.clusters.models import Cluster, Role
@@ -53,4 +55,13 @@ def reload_checklist(appraisal: Appraisal) -> list[Check]:
         checks.append(Check("destructive", False, "Loading the stored file is destructive: submit it as a change"))
     if appraisal.assessment and appraisal.assessment.plan.restarts and not appraisal.assessment.restart:
         checks.append(Check("restart", False, "A refresh cannot load the stored file: it needs a restart"))
+    if not _restores(appraisal.cluster) and (why := closed(appraisal.cluster, clock.now())):
+        checks.append(Check("closed", False, why))
     return checks
+
+
+def _restores(cluster: Cluster) -> bool:
+    """Would loading it bring back the last good config? That is never held back."""
+    observed = cluster.observed
+    astray = observed.error or observed.mismatches or observed.odd_copies or cluster.stale_standbys
+    return bool(cluster.hold or (astray and cluster.live == cluster.verified))

@@ -5,6 +5,7 @@ from datetime import datetime
 from typing import Any
 
 from django import template
+from django.db.models import QuerySet
 from django.template.defaultfilters import date
 from django.utils import timezone
 from django.utils.html import format_html, format_html_join
@@ -13,6 +14,11 @@ from django.utils.timesince import timesince
 
 from queueadmin import clock
 from queueadmin.changes.inbox import needs_you
+from queueadmin.changes.lookup import emergency_changes
+from queueadmin.changes.models import Change
+from queueadmin.changes.policy import policy_of
+from queueadmin.changes.windows import closed, local
+from queueadmin.clusters.models import Cluster
 from queueadmin.clusters.status import status
 from queueadmin.core import impact, units
 from queueadmin.core.document import Value
@@ -24,10 +30,10 @@ from queueadmin.web.workspace import Workspace
 register = template.Library()
 
 TONES = {
-    **dict.fromkeys(("live", "approved", "added", "done"), "good"),
+    **dict.fromkeys(("live", "approved", "consented", "added", "done"), "good"),
     **dict.fromkeys(("failed", "held", "removed", "error", "destructive"), "bad"),
     **dict.fromkeys(("in_review", "rolling_out", "running", "draining", "restoring", "started"), "warn"),
-    **dict.fromkeys(("warning", "outside", "changes_asked"), "warn"),
+    **dict.fromkeys(("warning", "outside", "changes_asked", "handed_over"), "warn"),
 }
 
 register.filter("size", units.size)
@@ -36,6 +42,7 @@ register.filter("number", units.number)
 register.filter("principals", impact.names)
 register.filter("status", status)
 register.filter("needs_you", needs_you)
+register.filter("policy", policy_of)
 register.filter("headline", headline)
 
 
@@ -92,6 +99,27 @@ def ago(moment: datetime | None) -> str:
 @register.filter
 def stamp(moment: datetime) -> str:
     return date(timezone.localtime(moment), "Y-m-d H:i:s T")
+
+
+@register.filter
+def in_zone_of(moment: datetime, cluster: Cluster) -> str:
+    return local(cluster, moment)
+
+
+@register.filter
+def typed_in_zone_of(moment: datetime | None, cluster: Cluster) -> str:
+    """As a datetime-local field holds it."""
+    return f"{moment.astimezone(policy_of(cluster).zone):%Y-%m-%dT%H:%M}" if moment else ""
+
+
+@register.filter
+def frozen(cluster: Cluster) -> str:
+    return closed(cluster, clock.now())
+
+
+@register.filter
+def unreviewed_emergencies(cluster: Cluster) -> QuerySet[Change]:
+    return emergency_changes(cluster.changes.all(), unreviewed=True)[:5]
 
 
 @register.filter

@@ -1,33 +1,37 @@
 """Listing, reading and reviewing changes."""
 
 from typing import Any
+from urllib.parse import unquote
 
 from django.contrib import messages
+from django.core.paginator import Page
+from django.db.models import Exists, OuterRef, QuerySet, Subquery
 from django.http import Http404, HttpResponse
 from django.shortcuts import redirect, render
 from django.views.decorators.http import require_POST, require_safe
 from django_htmx.http import HttpResponseClientRefresh
 
 from queueadmin.changes.actions import edit, review
+from queueadmin.changes.actions.comment import comment
 from queueadmin.changes.actions.submit import submit
 from queueadmin.changes.actions.waive import waive_error
 from queueadmin.changes.actions.withdraw import withdraw
 from queueadmin.changes.appraisal import appraise
-from queueadmin.changes.approvals import had_a_hand, tally
-from queueadmin.changes.checklist import checklist
+from queueadmin.changes.approvals import show_state
 from queueadmin.changes.inbox import needs_you
-from queueadmin.changes.lookup import find_change, overlapping, visible_changes
-from queueadmin.changes.models import OPEN, SUBMITTED, Change, State
+from queueadmin.changes.lookup import emergency_changes, find_change, overlapping, visible_changes
+from queueadmin.changes.models import OPEN, Change, Emergency, Schedule, State, Timing
 from queueadmin.clusters.access import roles
 from queueadmin.clusters.files import attachment
 from queueadmin.core.assessment import Assessment
-from queueadmin.core.lines import words
-from queueadmin.rollouts.actions.roll_out import roll_out
+from queueadmin.core.document import QueueId
 from queueadmin.rollouts.draining import applications_in
 from queueadmin.web.comparing import compare
+from queueadmin.web.options import Options
 from queueadmin.web.requests import SignedIn, number, paged, text
 
-VIEWS = {"open": "Open", "mine": "Mine", "all": "All"}
+MAX_TOPICS = 200
+VIEWS = {"open": "Open", "mine": "Mine", "scheduled": "Scheduled", "emergency": "Emergencies", "all": "All"}
 TABS = {"effect": "Effect", "diff": "File diff", "activity": "Activity", "since": "Since your last review"}
 
 
@@ -36,16 +40,21 @@ def changes(request: SignedIn) -> HttpResponse:
     found, view = visible_changes(request.user), request.GET.get("show", "open")
     if view == "mine":
         found = found.filter(author=request.user)
+    elif view == "scheduled":
+        found = found.filter(schedules__state=Timing.PENDING)
+    elif view == "emergency":
+        found = emergency_changes(found)
     elif view != "all":
-        found = found.filter(state__in=OPEN).exclude(state=State.CANCELLED)
+        unreviewed = emergency_changes(found, unreviewed=True)
+        found = found.filter(state__in=OPEN).exclude(state=State.CANCELLED) | unreviewed
     if cluster := request.GET.get("cluster"):
         found = found.filter(cluster__name=cluster)
-    return render(request, "changes.html", {"page": paged(request, found), "views": VIEWS, "view": view})
+    return render(request, "changes.html", {"page": _listed(request, found), "views": VIEWS, "view": view})
 
 
 @require_safe
 def inbox(request: SignedIn) -> HttpResponse:
-    return render(request, "changes.html", {"page": paged(request, needs_you(request.user)), "inbox": True})
+    return render(request, "changes.html", {"page": _listed(request, needs_you(request.user)), "inbox": True})
 
 
 @require_safe
@@ -56,19 +65,19 @@ def change(request: SignedIn, pk: int) -> HttpResponse:
     tabs = {name: title for name, title in TABS.items() if name != "since" or seen}
     tab = request.GET.get("tab", "")
     tab = tab if tab in tabs else "effect"
-    checks = checklist(change, appraisal)
+    show_state(change, appraisal)
     context: dict[str, Any] = {
         "change": change,
         "cluster": change.cluster,
         "stale": change.stale,
         "appraisal": appraisal,
         "assessment": appraisal.assessment,
-        "checks": checks,
-        "ready": all(check.met for check in checks),
         "roles": roles(request.user, change.cluster),
-        "own": had_a_hand(request.user, change),
-        "submitted": change.state in SUBMITTED,
-        "approved_by_me": any(each.reviewer == request.user for each in tally(change, appraisal).approvals),
+        "may": Options(request.user, change, appraisal),
+        "comments": change.comments.select_related("author", "version"),
+        "topics": _topics(appraisal.assessment) if appraisal.assessment else [],
+        "emergencies": change.emergencies.select_related("by", "reviewer"),
+        "schedule": change.schedules.first(),
         "rollout": change.rollouts.first(),
         "overlaps": overlapping(change) if change.editable else [],
         "tabs": tabs,
@@ -109,16 +118,17 @@ def step_file(request: SignedIn, pk: int, position: int) -> HttpResponse:
 def submit_change(request: SignedIn, pk: int) -> HttpResponse:
     change, version = find_change(request.user, pk), number(request.POST, "version")
     title, reason = text(request, "title", 200), text(request, "reason")
-    return redirect(submit(change.pk, by=request.user, title=title, reason=reason, version=version))
+    until = text(request, "until", 40) or None
+    return redirect(submit(change.pk, by=request.user, title=title, reason=reason, version=version, until=until))
 
 
 @require_POST
 def review_change(request: SignedIn, pk: int) -> HttpResponse:
     change, version = find_change(request.user, pk), number(request.POST, "version")
     checksum, comment = text(request, "checksum"), text(request, "comment")
-    if request.POST.get("verdict") == "approve":
+    if agree := {"approve": review.approve, "consent": review.consent}.get(request.POST.get("verdict", "")):
         effects = frozenset(request.POST.getlist("effects"))
-        review.approve(change.pk, by=request.user, checksum=checksum, version=version, effects=effects, comment=comment)
+        agree(change.pk, by=request.user, checksum=checksum, version=version, effects=effects, comment=comment)
     else:
         review.ask_for_changes(change.pk, by=request.user, checksum=checksum, version=version, comment=comment)
     return redirect(change)
@@ -152,10 +162,28 @@ def job(request: SignedIn, pk: int) -> HttpResponse:
 
 
 @require_POST
-def start_rollout(request: SignedIn, pk: int) -> HttpResponse:
-    change, version = find_change(request.user, pk), number(request.POST, "version")
-    typed = [name for each in request.POST.getlist("confirm") for name in (each.strip(), *words(each))]
-    return redirect(roll_out(change.pk, by=request.user, confirm=typed, version=version))
+def add_comment(request: SignedIn, pk: int) -> HttpResponse:
+    change = find_change(request.user, pk)
+    partition, _, queue = text(request, "about").partition("/")
+    comment(change.pk, by=request.user, text=text(request, "text"), queue=queue, partition=unquote(partition))
+    return redirect(change)
+
+
+def _listed(request: SignedIn, found: QuerySet[Change]) -> Page[Change]:
+    pending = Schedule.objects.filter(change=OuterRef("pk"), state=Timing.PENDING)
+    emergencies = Emergency.objects.filter(change=OuterRef("pk"))
+    marked: QuerySet[Change] = found.select_related("cluster__policy").annotate(
+        scheduled_at=Subquery(pending.values("at")),
+        emergency=Exists(emergencies),
+        unreviewed=Exists(emergencies.filter(reviewed=None)),
+    )
+    return paged(request, marked)
+
+
+def _topics(assessment: Assessment) -> list[QueueId]:
+    """The queues that a comment is likely to be about."""
+    queues = dict.fromkeys([*(each.queue for each in assessment.edited), *(each.queue for each in assessment.shares)])
+    return [queue for queue in queues if queue.path][:MAX_TOPICS]
 
 
 def _effect(change: Change, assessment: Assessment) -> dict[str, Any]:

@@ -94,7 +94,8 @@ def merge(request: SignedIn, pk: int) -> HttpResponse:
         assert change.cluster.live
         sides = {"Yours": change.version.checksum, f"Live {change.cluster.live}": change.cluster.live.checksum}
         context["files"] = {
-            name: compare(change.cluster, change.version.base.checksum, at) for name, at in sides.items()
+            name: compare(change.cluster, change.version.start_id or change.version.base.checksum, at)
+            for name, at in sides.items()
         }
     return render(request, "change/merge.html", context)
 

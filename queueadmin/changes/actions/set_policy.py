@@ -1,0 +1,79 @@
+from collections.abc import Iterator, Mapping
+from typing import Any
+
+import msgspec
+
+from queueadmin.accounts.models import User
+from queueadmin.audit.models import Act
+from queueadmin.audit.record import SYSTEM, record
+from queueadmin.audit.refusals import Invalid, Outdated, action
+from queueadmin.changes.appraisal import appraise
+from queueadmin.changes.approvals import members, update_state
+from queueadmin.changes.models import UNDER_REVIEW, StoredPolicy
+from queueadmin.changes.policy import Owners, Policy, policy_of, stored_policy, time_zones
+from queueadmin.clusters.access import lock_cluster, require
+from queueadmin.clusters.models import Cluster, Role
+
+
+@action
+def set_policy(cluster_id: int, rules: Mapping[str, Any], *, by: User | None, number: int | None = None) -> None:
+    """Change the rules that are given. `number` is that of the policy that the person was looking at."""
+    cluster = lock_cluster(cluster_id)
+    if by:
+        require(by, Role.ADMIN, cluster)
+    stored, old = stored_policy(cluster), policy_of(cluster)
+    if number not in (None, stored.number):
+        raise Outdated("Someone saved the policy after you opened it. Reload the page to see theirs.")
+    was = _plain(old)
+    try:
+        new = msgspec.convert({**was, **rules}, Policy)
+    except msgspec.ValidationError as error:
+        raise Invalid(f"The policy is malformed: {error}") from error
+    new = msgspec.structs.replace(new, owners=tuple(_placed(cluster, each, old) for each in new.owners))
+    if problem := next(_problems(cluster, new, old), ""):
+        raise Invalid(problem)
+    changed = {name: {"old": was[name], "new": value} for name, value in _plain(new).items() if value != was[name]}
+    if not changed:
+        return
+    cluster.policy, _ = StoredPolicy.objects.update_or_create(
+        cluster=cluster, defaults={"rules": _plain(new), "number": stored.number + 1}
+    )
+    for change in cluster.changes.filter(state__in=UNDER_REVIEW):
+        update_state(change, appraise(change))
+    tops = (owners.queue for owners in {*old.owners} ^ {*new.owners})
+    summary = f"Changed: {', '.join(changed).replace('_', ' ')}"
+    record(Act.POLICY_SET, summary, by=by or SYSTEM, cluster=cluster, queues=tops, changed=changed)
+
+
+def _plain(policy: Policy) -> dict[str, Any]:
+    return msgspec.json.decode(msgspec.json.encode(policy), type=dict[str, Any])
+
+
+def _placed(cluster: Cluster, owners: Owners, old: Policy) -> Owners:
+    """A new entry must name a live queue, since a misspelt one would protect nothing."""
+    document = cluster.readable(cluster.live.checksum) if cluster.live else None
+    for queue in (*(each.top for each in old.owners), *(document.queues if document else ())):
+        if queue.path and queue.path == owners.queue and owners.partition in ("", queue.partition):
+            return msgspec.structs.replace(owners, partition=queue.partition)
+    raise Invalid(f"{cluster} has no queue “{owners.queue}”. Give its full path, as in root.etl.")
+
+
+def _problems(cluster: Cluster, new: Policy, old: Policy) -> Iterator[str]:
+    if new.destructive_approvals < new.approvals:
+        yield "A destructive change cannot need fewer approvals than an ordinary one."
+    if new.time_zone not in time_zones():
+        yield f"“{new.time_zone}” is not a time zone. Write one such as Europe/Paris or UTC."
+    if any(not window.days or window.start.tzinfo or window.end.tzinfo for window in new.windows):
+        yield "Each change window needs at least one day, and times with no offset."
+    seen = set()
+    for owners in new.owners:
+        if not owners.users and not owners.groups:
+            yield f"Name at least one user or group as the owner of {owners.top}."
+        if owners.top in seen:
+            yield f"{owners.top} is listed twice. Put all its owners in one row."
+        seen.add(owners.top)
+    before, after = (
+        {name for people in (each.break_glass, *each.owners) for name in people.users} for each in (old, new)
+    )
+    for name in sorted(after - before - set(members(cluster).values_list("username", flat=True))):
+        yield f"{name} has no role on {cluster}. Grant one under People first."

@@ -1,0 +1,45 @@
+"""Putting a version before its reviewers. The caller holds the lock and has checked the person's rights."""
+
+from queueadmin.accounts.models import User
+from queueadmin.audit.edits import edit_details
+from queueadmin.audit.models import Act
+from queueadmin.audit.refusals import Invalid, Refusal
+from queueadmin.changes.appraisal import Appraisal, appraise
+from queueadmin.changes.approvals import tally, update_state
+from queueadmin.changes.models import Change, State, Verdict
+from queueadmin.changes.versions import edits, log
+from queueadmin.clusters.judging import loaded_checksum
+
+
+def require_reviewable(change: Change) -> Appraisal:
+    if not change.title:
+        raise Invalid("Give the change a title, so that reviewers and the history can name it.")
+    if change.stale:
+        raise Refusal(f"Live is now {change.cluster.live}. Merge your edit with it first.", stale=True)
+    appraisal = appraise(change)
+    if errors := appraisal.blocking:
+        more = f" There are {len(errors)} errors in all." if len(errors) > 1 else ""
+        raise Invalid(f"{errors[0]}{more}", findings=appraisal.findings_json())
+    if change.version.checksum == change.version.base.checksum == loaded_checksum(change.cluster):
+        raise Invalid("This is the live config already, so there is nothing to review.", findings=[])
+    return appraisal
+
+
+def hand_in(change: Change, appraisal: Appraisal, *, by: User | None) -> None:
+    """An owner who submits a change consents to it. Merging someone else's is no such word."""
+    change.state = State.IN_REVIEW
+    change.save()
+    change.submissions.add(change.version)
+    consents = bool(by and not (change.version.rebase and by != change.author) and _owes(by, change, appraisal))
+    if by and consents:
+        change.version.reviews.create(reviewer=by, verdict=Verdict.CONSENTED, effects=sorted(appraisal.effects))
+    update_state(change, appraisal)
+    edited = edit_details(edits(change, change.version.base.checksum, change.version.checksum))
+    log(Act.CHANGE_SUBMITTED, change, change.title, by=by, reason=change.reason, **edited)
+    if consents:
+        log(Act.CONSENTED, change, change.title, by=by, comment="")
+
+
+def _owes(user: User, change: Change, appraisal: Appraisal) -> bool:
+    spoke = change.version.reviews.filter(reviewer=user).exists()
+    return not spoke and any(concern.owners.includes(user) for concern in tally(change, appraisal).owed)

@@ -1,0 +1,82 @@
+"""A cluster's rules on who must agree to a change, and when it may go out."""
+
+from datetime import time
+from functools import cache
+from typing import Annotated, Literal, get_args
+from zoneinfo import ZoneInfo, available_timezones
+
+import msgspec
+
+from queueadmin.accounts.models import User
+from queueadmin.changes.models import StoredPolicy
+from queueadmin.clusters.models import Cluster
+from queueadmin.core.document import QueueId
+
+Day = Literal["mon", "tue", "wed", "thu", "fri", "sat", "sun"]
+DAYS: tuple[Day, ...] = get_args(Day)
+MAX_APPROVALS = 10
+MAX_ROWS = 1000
+Count = Annotated[int, msgspec.Meta(ge=1, le=MAX_APPROVALS)]
+
+
+class People(msgspec.Struct, frozen=True, kw_only=True):
+    users: tuple[str, ...] = ()
+    groups: tuple[str, ...] = ()
+    """Directory groups, as seen at each person's last sign-in."""
+
+    def includes(self, user: User) -> bool:
+        return user.username in self.users or not set(self.groups).isdisjoint(user.directory_groups)
+
+    def __str__(self) -> str:
+        return ", ".join([*self.users, *(f"group {group}" for group in self.groups)])
+
+
+class Owners(People, frozen=True, kw_only=True):
+    queue: str
+    partition: str = ""
+
+    @property
+    def top(self) -> QueueId:
+        return QueueId(self.partition, self.queue)
+
+
+class Window(msgspec.Struct, frozen=True, kw_only=True):
+    """It begins on each of these days. An end that is not after the start is on the next day."""
+
+    days: tuple[Day, ...]
+    start: time
+    end: time
+
+    def __str__(self) -> str:
+        return f"{', '.join(day.capitalize() for day in self.days)} {self.start:%H:%M} to {self.end:%H:%M}"
+
+
+class Policy(msgspec.Struct, frozen=True, kw_only=True):
+    approvals: Count = 1
+    destructive_approvals: Count = 1
+    carry_over: bool = False
+    """Whether approvals survive a clean merge that leaves the edit and its destructive effects as they were."""
+    owners: Annotated[tuple[Owners, ...], msgspec.Meta(max_length=MAX_ROWS)] = ()
+    owners_act_alone: bool = False
+    break_glass: People = People()
+    """Besides the cluster's admins."""
+    time_zone: str = "UTC"
+    windows: Annotated[tuple[Window, ...], msgspec.Meta(max_length=MAX_ROWS)] = ()
+    """With none, any time will do."""
+
+    @property
+    def zone(self) -> ZoneInfo:
+        return ZoneInfo(self.time_zone)
+
+
+@cache
+def time_zones() -> list[str]:
+    return sorted(available_timezones())
+
+
+def policy_of(cluster: Cluster) -> Policy:
+    return msgspec.convert(stored_policy(cluster).rules, Policy)
+
+
+def stored_policy(cluster: Cluster) -> StoredPolicy:
+    return getattr(cluster, "policy", None) or StoredPolicy()

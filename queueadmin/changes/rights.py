@@ -1,0 +1,32 @@
+"""Who may send a change out."""
+
+from queueadmin.accounts.models import User
+from queueadmin.audit.refusals import Forbidden
+from queueadmin.changes.appraisal import Appraisal
+from queueadmin.changes.approvals import tally
+from queueadmin.changes.models import Change, Expiry
+from queueadmin.changes.policy import policy_of
+from queueadmin.clusters.access import roles
+from queueadmin.clusters.models import Cluster, Role
+
+
+def may_roll_out(user: User, change: Change, appraisal: Appraisal) -> bool:
+    """An operator; or an editor, where they own all that it touches or rolled out the change that it ends."""
+    held = roles(user, change.cluster)
+    if Role.OPERATOR in held or Role.EDITOR not in held:
+        return Role.OPERATOR in held
+    votes = tally(change, appraisal)
+    owns_all = bool(votes.consents) and all(each.concern.owners.includes(user) for each in votes.consents)
+    return bool(votes.exemption) and (owns_all or Expiry.objects.filter(undo=change, by=user).exists())
+
+
+def require_may_roll_out(user: User, change: Change, appraisal: Appraisal) -> None:
+    if not may_roll_out(user, change, appraisal):
+        raise Forbidden(f"This needs the operator role on {change.cluster}, which {user} does not have.")
+
+
+def may_break_glass(user: User, cluster: Cluster) -> bool:
+    """An admin could name themselves in the policy, so they need not."""
+    held = roles(user, cluster)
+    acts = not held.isdisjoint({Role.EDITOR, Role.OPERATOR})
+    return Role.ADMIN in held or (acts and policy_of(cluster).break_glass.includes(user))

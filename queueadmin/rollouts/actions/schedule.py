@@ -1,0 +1,45 @@
+from collections.abc import Collection
+
+from queueadmin import clock
+from queueadmin.accounts.models import User
+from queueadmin.audit.models import Act
+from queueadmin.audit.refusals import Invalid, Refusal, action
+from queueadmin.changes.appraisal import appraise
+from queueadmin.changes.checklist import PASSING, checklist
+from queueadmin.changes.lookup import lock_change, require_version
+from queueadmin.changes.models import Change
+from queueadmin.changes.rights import require_may_roll_out
+from queueadmin.changes.versions import drop_schedule, log
+from queueadmin.changes.windows import local, moment
+from queueadmin.rollouts.launch import confirmation, require_met
+
+
+@action
+def schedule_rollout(
+    change_id: int, *, by: User, at: str, confirm: Collection[str] = (), version: int | None = None
+) -> Change:
+    """It must be ready now, apart from the time. All is checked again when it fires."""
+    change = lock_change(change_id)
+    appraisal = appraise(change)
+    require_may_roll_out(by, change, appraisal)
+    require_version(change, version)
+    when = moment(change.cluster, at)
+    if when <= clock.now():
+        raise Invalid(f"{local(change.cluster, when)} has passed. Choose a later time, or roll it out now.")
+    lasting = [check for check in checklist(change, appraisal, when) if check.code not in PASSING]
+    require_met([*lasting, *confirmation(appraisal.to_confirm, confirm)])
+    drop_schedule(change, f"{by} chose another time", by=by)
+    change.schedules.create(at=when, due=when, by=by, confirm=appraisal.to_confirm)
+    summary = f"“{change}” is to roll out at {local(change.cluster, when)}"
+    log(Act.SCHEDULED, change, summary, by=by, at=when.isoformat())
+    return change
+
+
+@action
+def unschedule(change_id: int, *, by: User) -> Change:
+    change = lock_change(change_id)
+    require_may_roll_out(by, change, appraise(change))
+    if change.schedule is None:
+        raise Refusal("This change is not scheduled.")
+    drop_schedule(change, f"{by} cancelled it", by=by)
+    return change

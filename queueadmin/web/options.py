@@ -1,0 +1,113 @@
+"""What a change's page offers to one person. Each action checks for itself."""
+
+from dataclasses import dataclass
+from datetime import datetime, timedelta
+from functools import cached_property
+
+from queueadmin import clock
+from queueadmin.accounts.models import User
+from queueadmin.changes.actions.comment import may_comment
+from queueadmin.changes.actions.review_emergency import took_part
+from queueadmin.changes.actions.withdraw import role_to_withdraw
+from queueadmin.changes.appraisal import Appraisal
+from queueadmin.changes.approvals import Tally, had_a_hand, members, tally
+from queueadmin.changes.checklist import CONSULTATIVE, PASSING, Check, checklist
+from queueadmin.changes.models import SUBMITTED, Change, State
+from queueadmin.changes.rights import may_break_glass, may_roll_out
+from queueadmin.changes.temporary import undo_problem
+from queueadmin.changes.windows import next_open
+from queueadmin.clusters.access import roles
+from queueadmin.clusters.models import Role
+
+
+@dataclass
+class Options:
+    user: User
+    change: Change
+    appraisal: Appraisal
+
+    @cached_property
+    def checks(self) -> list[Check]:
+        return checklist(self.change, self.appraisal)
+
+    @cached_property
+    def under_review(self) -> bool:
+        return self.change.state in SUBMITTED and not self.change.stale
+
+    @property
+    def ready(self) -> bool:
+        return not self._unmet
+
+    @cached_property
+    def own(self) -> bool:
+        return had_a_hand(self.user, self.change)
+
+    @property
+    def review(self) -> bool:
+        return self.under_review and (self._approver or self._owner)
+
+    @property
+    def approve(self) -> bool:
+        return self._approver and all(review.reviewer != self.user for review in self._votes.approvals)
+
+    @property
+    def consent(self) -> bool:
+        given = any(self.user in each.givers for each in self._votes.consents)
+        return self._owner and not self._approver and not given
+
+    @cached_property
+    def roll_out(self) -> bool:
+        return self.change.state in SUBMITTED and may_roll_out(self.user, self.change, self.appraisal)
+
+    @property
+    def schedule(self) -> bool:
+        return self.roll_out and self._unmet <= {"closed", *PASSING}
+
+    @property
+    def next_open(self) -> datetime | None:
+        now = clock.now()
+        opens = next_open(self.change.cluster, now)
+        return None if opens == now else opens + timedelta(seconds=-opens.second % 60)
+
+    @property
+    def break_glass(self) -> bool:
+        passable = {*CONSULTATIVE, *(["state"] if self.change.state == State.DRAFT else [])}
+        return bool(self._unmet) and self._unmet <= passable and may_break_glass(self.user, self.change.cluster)
+
+    @property
+    def review_emergency(self) -> bool:
+        return Role.APPROVER in self._roles and not took_part(self.user, self.change)
+
+    @property
+    def comment(self) -> bool:
+        return may_comment(self.user, self.change.cluster)
+
+    @property
+    def withdraw(self) -> bool:
+        return self.change.editable and role_to_withdraw(self.user, self.change) in self._roles
+
+    @cached_property
+    def undo_problem(self) -> str:
+        """Of the scheduled undo that this change is, or that ends it."""
+        expiry = getattr(self.change, "expiry", None) or getattr(self.change, "ends", None)
+        return undo_problem(expiry.undo) if expiry and expiry.undo and expiry.undo.editable else ""
+
+    @property
+    def _unmet(self) -> set[str]:
+        return {check.code for check in self.checks if not check.met}
+
+    @cached_property
+    def _roles(self) -> frozenset[str]:
+        return roles(self.user, self.change.cluster)
+
+    @cached_property
+    def _votes(self) -> Tally:
+        return tally(self.change, self.appraisal)
+
+    @property
+    def _approver(self) -> bool:
+        return Role.APPROVER in self._roles and not self.own
+
+    @cached_property
+    def _owner(self) -> bool:
+        return self._votes.is_owner(self.user) and members(self.change.cluster).contains(self.user)

@@ -1,0 +1,151 @@
+import pytest
+
+from queueadmin.audit.models import Act, Event
+from queueadmin.audit.refusals import Forbidden, Invalid, Outdated
+from queueadmin.changes.actions.comment import comment
+from queueadmin.changes.actions.review import ask_for_changes
+from queueadmin.changes.actions.set_policy import set_policy
+from queueadmin.changes.policy import policy_of
+from queueadmin.clusters.actions.set_roles import set_roles
+from queueadmin.core.operations import Remove
+from tests.flows import CONFIG, fresh, move, put
+
+CEILING = put("root.ml", "maximum-capacity", "60")
+ELSEWHERE = put("root.etl.hourly", "user-limit-factor", "2")
+
+
+def test_a_destructive_change_needs_more_approvals_from_different_people(world):
+    world.set_policy(approvals=1, destructive_approvals=2)
+    assert world.approved(CEILING).state == "approved"
+    removal = world.approve(world.approved(Remove(queue="root.legacy")))
+    assert (removal.state, world.blockers(removal)) == ("in_review", ["approval"])
+    assert world.approve(removal, by="admin").state == "approved"
+
+
+def test_a_stricter_policy_applies_to_changes_that_are_approved_already(world):
+    change = world.approved(CEILING)
+    world.set_policy(approvals=2, destructive_approvals=2)
+    assert (fresh(change).state, world.blockers(change)) == ("in_review", ["approval"])
+
+
+def test_the_api_stops_calling_a_change_approved_when_its_approver_loses_the_role(world, api):
+    change = world.approved(CEILING)
+    set_roles(world.cluster_id, "approver", ["viewer"], by=None)
+    assert api("viewer").get(f"/api/v1/changes/{change.pk}/").json()["state"] == "in_review"
+
+
+def test_a_policy_change_is_audited_with_the_old_and_the_new(world):
+    world.set_policy(carry_over=True)
+    world.set_policy(carry_over=True)
+    [event] = Event.objects.filter(action=Act.POLICY_SET)
+    assert (event.actor, event.details["changed"]) == ("admin", {"carry_over": {"old": False, "new": True}})
+
+
+@pytest.mark.parametrize("name", ["editor", "approver", "operator", "auditor"])
+def test_only_an_admin_sets_the_policy(world, name):
+    with pytest.raises(Forbidden):
+        set_policy(world.cluster_id, {"carry_over": True}, by=world.people[name])
+
+
+def test_two_admins_cannot_overwrite_each_others_policy(world):
+    world.set_policy(carry_over=True)
+    with pytest.raises(Outdated):
+        set_policy(world.cluster_id, {"carry_over": False}, by=world.people["admin"], number=0)
+
+
+@pytest.mark.parametrize(
+    ("rules", "words"),
+    [
+        ({"approvals": 0}, "approvals"),
+        ({"approvals": 3}, "fewer approvals"),
+        ({"time_zone": "../etc/passwd"}, "not a time zone"),
+        ({"owners": [{"queue": "root.elt", "users": ["editor"]}]}, "no queue"),
+        ({"owners": [{"queue": "root.etl"}]}, "at least one user"),
+        ({"owners": [{"queue": "root.etl", "users": ["outsider"]}]}, "outsider has no role"),
+        ({"owners": [{"queue": "root.etl", "users": ["editor"]}] * 2}, "twice"),
+        ({"break_glass": {"users": ["auditor"]}}, "auditor has no role"),
+        ({"windows": [{"days": [], "start": "22:00:00", "end": "23:00:00"}]}, "at least one day"),
+    ],
+)
+def test_a_policy_that_would_not_do_what_it_says_is_refused(world, rules, words):
+    with pytest.raises(Invalid, match=words):
+        world.set_policy(**rules)
+
+
+def test_the_api_changes_only_the_rules_that_it_is_given(world, api):
+    url, window = "/api/v1/clusters/prod/policy/", {"days": ["sat"], "start": "22:00", "end": "02:00"}
+    assert api("admin").patch(url, {"windows": [window], "time_zone": "Asia/Tokyo"}).status_code == 200
+    answer = api("admin").patch(url, {"owners": [{"queue": "root.ml", "groups": ["ml team"]}], "number": 1}).json()
+    assert (answer["time_zone"], answer["windows"][0]["end"], answer["number"]) == ("Asia/Tokyo", "02:00:00", 2)
+    assert api("admin").patch(url, answer).json() == answer
+    assert api("admin").patch(url, {"aprovals": 2}).status_code == 400
+
+
+def test_the_page_saves_owners_and_windows_and_drops_emptied_rows(world, client):
+    client.force_login(world.people["admin"])
+    form = {"approvals": 1, "destructive_approvals": 2, "time_zone": "UTC", "glass-users": " operator,, "}
+    rows = {"owner-0-queue": "", "owner-1-queue": "root.etl", "owner-1-groups": "data platform, etl"}
+    rows |= {"window-0-start": "01:00", "window-0-end": "02:00", "window-1-days": ["mon", "fri"]}
+    client.post("/clusters/prod/policy/", form | rows | {"window-1-start": "22:00", "window-1-end": "06:00"})
+    policy = policy_of(world.cluster)
+    assert [(each.queue, each.groups) for each in policy.owners] == [("root.etl", ("data platform", "etl"))]
+    assert ([*map(str, policy.windows)], policy.break_glass.users) == (["Mon, Fri 22:00 to 06:00"], ("operator",))
+
+
+@pytest.mark.parametrize(("allowed", "state"), [(True, "approved"), (False, "in_review")])
+def test_an_approval_survives_a_clean_merge_only_if_the_policy_allows(world, allowed, state):
+    world.set_policy(carry_over=allowed)
+    change = world.approved(CEILING)
+    world.ship(ELSEWHERE)
+    assert world.merge(change).state == state
+
+
+def test_an_approver_who_only_merges_keeps_their_say(world):
+    world.set_policy(carry_over=True)
+    change = world.approve(world.submitted(CEILING), by="admin")
+    for limit in "23":
+        world.ship(put("root.etl.hourly", "user-limit-factor", limit))
+        assert world.merge(change, by="admin").state == "approved"
+
+
+def test_an_approval_does_not_survive_when_live_has_made_part_of_the_edit(world):
+    world.set_policy(carry_over=True)
+    change = world.approved(CEILING, ELSEWHERE)
+    world.ship(ELSEWHERE)
+    assert world.merge(change).state == "in_review"
+
+
+def test_an_approval_does_not_survive_when_the_same_edit_has_become_destructive(simulate):
+    world = simulate(CONFIG)
+    world.set_policy(carry_over=True)
+    change = world.approved(put("root.ml", "maximum-allocation-mb", "4096"))
+    assert "restart" in fresh(change).version.reviews.get().effects
+    world.ship(put("root", "maximum-allocation-mb", "2048"))
+    assert world.merge(change).state == "in_review"
+
+
+def test_an_objection_survives_a_clean_merge_whatever_the_policy(world):
+    change = world.approve(world.submitted(CEILING), verb=ask_for_changes, comment="Too high")
+    world.ship(ELSEWHERE)
+    world.approve(world.merge(change), by="admin")
+    assert world.blockers(change) == ["changes-asked"]
+
+
+def test_a_comment_on_a_queue_is_kept_with_its_version_and_found_in_the_audit(world, api):
+    change = world.submitted(move(25, "ml", "analytics"))
+    url = f"/api/v1/changes/{change.pk}/comments/"
+    assert api("approver").post(url, {"text": "Why so much?", "queue": "root.ml"}).status_code == 201
+    [said] = api("viewer").get(url).json()["results"]
+    assert (said["author"], said["queue"], said["version"]) == ("approver", "root.ml", change.version.number)
+    found = api("auditor").get("/api/v1/audit/?queue=root.ml&action=change.commented").json()["results"]
+    assert [event["summary"] for event in found] == ["Why so much?"]
+    assert api("approver").post(url, {"text": "And this?", "queue": "root.nope"}).status_code == 422
+
+
+def test_readers_cannot_comment_unless_they_own_a_queue(world):
+    change = world.submitted(CEILING)
+    for name in ("viewer", "auditor"):
+        with pytest.raises(Forbidden):
+            comment(change.pk, by=world.people[name], text="No")
+    world.set_policy(owners=[{"queue": "root.ml", "users": ["viewer"]}])
+    assert comment(change.pk, by=world.people["viewer"], text="Yes").text == "Yes"

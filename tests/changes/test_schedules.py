@@ -1,0 +1,282 @@
+import pytest
+from huey.contrib.djhuey import HUEY
+
+from queueadmin.audit.models import Act, Event
+from queueadmin.audit.refusals import Forbidden, Invalid, Refusal
+from queueadmin.changes.actions.edit import choose_end, edit_change
+from queueadmin.changes.actions.freeze import lift_freeze, set_freeze
+from queueadmin.changes.actions.withdraw import withdraw
+from queueadmin.changes.inbox import needs_you
+from queueadmin.changes.models import Expiry
+from queueadmin.clusters.actions.set_roles import set_roles
+from queueadmin.core.operations import Add, Remove
+from queueadmin.rollouts import timetable
+from queueadmin.rollouts.actions.break_glass import break_glass
+from queueadmin.rollouts.actions.cancel import cancel_rollout
+from queueadmin.rollouts.actions.reload import reload_cluster
+from queueadmin.rollouts.actions.schedule import schedule_rollout, unschedule
+from queueadmin.rollouts.machine import advance
+from queueadmin.rollouts.models import Rollout
+from tests.flows import CONFIG, fresh, hours_later, in_hours, log_of, move, put, run
+
+MONTH_END = move(35, "ml", "analytics")
+ELSEWHERE = put("root.etl.hourly", "user-limit-factor", "2")
+TASKS = (timetable.fire_schedule, timetable.attend_to_end, timetable.count_again)
+
+
+def tick(roll=True):
+    """What the worker does in one sweep."""
+    HUEY.flush()
+    timetable.sweep()
+    for task in HUEY.pending():
+        next(each for each in TASKS if isinstance(task, each.task_class)).func.__wrapped__(*task.args)
+    for rollout in Rollout.objects.filter(finished=None) if roll else ():
+        run(rollout)
+
+
+def scheduled(world, *edits, hours=48, **options):
+    change = world.approved(*edits or [MONTH_END], **options)
+    return schedule_rollout(change.pk, by=world.people["operator"], at=in_hours(hours))
+
+
+def freeze(world, starts=0, ends=100):
+    times = {"starts": in_hours(starts), "ends": in_hours(ends)}
+    return set_freeze(world.cluster_id, by=world.people["operator"], reason="Year end", **times)
+
+
+def missed(change):
+    schedule = change.schedules.first()
+    assert (schedule.state, change.rollouts.exists()) == ("missed", False)
+    assert Event.objects.filter(action=Act.SCHEDULE_MISSED, change=change.pk).count() == 1
+    return schedule.outcome
+
+
+def test_a_schedule_fires_at_its_time_and_not_before(world):
+    change = scheduled(world)
+    with hours_later(47, 59):
+        tick()
+    assert (fresh(change).state, list(needs_you(world.people["operator"]))) == ("approved", [])
+    with hours_later(48, 1):
+        tick()
+    assert (fresh(change).state, world.value("root.ml", "capacity")) == ("live", "35")
+
+
+def test_it_never_fires_late(world):
+    change = scheduled(world)
+    with hours_later(48, 6):
+        tick()
+    assert "No worker" in missed(change)
+    assert list(needs_you(world.people["operator"])) == [change]
+
+
+def test_it_does_not_begin_late_when_the_worker_dies_just_after_firing_it(world):
+    change = scheduled(world)
+    with hours_later(48, 1):
+        tick(roll=False)
+    with hours_later(50):
+        tick()
+    assert (fresh(change).state, world.connector.read().content) == ("cancelled", CONFIG)
+
+
+@pytest.mark.parametrize(
+    ("meanwhile", "why"),
+    [
+        (lambda world: set_roles(world.cluster_id, "approver", ["viewer"], by=None), "0 of 1 approval"),
+        (lambda world: set_roles(world.cluster_id, "operator", ["viewer"], by=None), "operator role"),
+        (lambda world: world.set_policy(owners=[{"queue": "root.ml", "users": ["viewer"]}]), "must consent"),
+        (lambda world: world.ship(ELSEWHERE), "merge first"),
+        (freeze, "frozen"),
+    ],
+)
+def test_everything_is_checked_again_when_it_fires(world, meanwhile, why):
+    change = scheduled(world)
+    meanwhile(world)
+    with hours_later(48, 1):
+        tick()
+    assert why in missed(change)
+
+
+def test_it_is_merged_at_its_time_where_approvals_carry_over(world):
+    world.set_policy(carry_over=True)
+    change = scheduled(world)
+    world.ship(ELSEWHERE)
+    with hours_later(48, 1):
+        tick()
+    assert (fresh(change).state, world.value("root.etl.hourly", "user-limit-factor")) == ("live", "2")
+
+
+def test_it_waits_a_moment_for_another_rollout(world):
+    change = scheduled(world)
+    other = reload_cluster(world.cluster_id, by=world.people["operator"])
+    with hours_later(48, 1):
+        tick(roll=False)
+        assert "is writing" in fresh(change).schedule.outcome
+        run(other)
+    with hours_later(48, 2):
+        tick()
+    assert fresh(change).state == "live"
+
+
+@pytest.mark.parametrize(
+    "act",
+    [
+        lambda world, change: unschedule(change.pk, by=world.people["operator"]),
+        lambda world, change: withdraw(change.pk, by=world.people["editor"]),
+        lambda world, change: edit_change(change.pk, [ELSEWHERE], by=world.people["editor"], note="x", version=None),
+        lambda world, change: world.start(change),
+    ],
+)
+def test_a_schedule_ends_with_whatever_overtakes_it(world, act):
+    change = scheduled(world)
+    act(world, change)
+    assert [each.state for each in change.schedules.all()] == ["cancelled"]
+
+
+def test_only_a_ready_change_can_be_scheduled_and_only_for_an_open_time(world):
+    freeze(world, 0, 24)
+    by, change = world.people["operator"], world.submitted(MONTH_END)
+    with pytest.raises(Refusal, match="0 of 1"):
+        schedule_rollout(change.pk, by=by, at=in_hours(25))
+    assert world.blockers(world.approve(change)) == ["closed"]
+    with pytest.raises(Refusal, match="frozen"):
+        schedule_rollout(change.pk, by=by, at=in_hours(23))
+    with pytest.raises(Invalid, match="has passed"):
+        schedule_rollout(change.pk, by=by, at=in_hours(-1))
+    assert schedule_rollout(change.pk, by=by, at=in_hours(25)).schedule
+
+
+@pytest.fixture
+def drained(simulate):
+    """A removal whose queue has just emptied."""
+    world = simulate(CONFIG)
+    rollout = world.start(world.approved(Remove(queue="root.legacy")))
+    while not rollout.steps.filter(action="drain", state="done").exists():
+        assert advance(rollout.pk)
+    return world, rollout
+
+
+def test_a_step_after_a_drain_waits_out_a_freeze(drained):
+    world, rollout = drained
+    frozen = freeze(world)
+    assert (run(rollout).state, world.cluster.writer) == ("draining", None)
+    assert "frozen" in log_of(rollout)
+    lift_freeze(world.cluster_id, frozen.pk, by=world.people["admin"])
+    assert run(rollout).state == "live"
+
+
+def test_a_freeze_does_not_hold_back_reopening_the_queues(drained):
+    world, rollout = drained
+    freeze(world)
+    cancel_rollout(run(rollout).pk, by=world.people["operator"])
+    assert (run(rollout).state, world.connector.read().content) == ("cancelled", CONFIG)
+
+
+def test_a_step_after_a_drain_stops_when_its_approval_has_lapsed(drained):
+    world, rollout = drained
+    set_roles(world.cluster_id, "approver", [], by=None)
+    assert (run(rollout).state, world.value("root.legacy", "state")) == ("held", "STOPPED")
+
+
+def test_a_freeze_blocks_a_bare_refresh_but_not_one_that_restores(world):
+    freeze(world)
+    with pytest.raises(Refusal, match="frozen"):
+        reload_cluster(world.cluster_id, by=world.people["operator"])
+    world.edit_outside(ELSEWHERE)
+    world.connector.file.write_bytes(CONFIG)
+    assert world.poll().observed.mismatches
+    assert run(reload_cluster(world.cluster_id, by=world.people["operator"])).state == "live"
+
+
+def test_the_lists_follow_a_lost_role(world):
+    change = world.approved(MONTH_END)
+    set_roles(world.cluster_id, "approver", [], by=None)
+    timetable._seen.event = -1
+    tick()
+    assert fresh(change).state == "in_review"
+
+
+def for_three_days(world, *edits):
+    change = world.ship(*edits or [MONTH_END], until=in_hours(72)).change
+    tick()
+    return Expiry.objects.get(change=change).undo
+
+
+def test_a_temporary_change_is_undone_at_its_end_and_later_changes_stay(world):
+    undo = for_three_days(world)
+    world.ship(Add(queue="root.etl", name="weekly", share="10"))
+    with hours_later(49):
+        tick()
+    assert "is then undone" in Event.objects.get(action=Act.EXPIRING).summary
+    with hours_later(72, 1):
+        tick()
+    assert (fresh(undo).state, world.value("root.ml", "capacity")) == ("live", "20")
+    assert world.value("root.etl.weekly", "capacity") == "10"
+
+
+def test_an_undo_that_conflicts_is_announced_ahead_and_left_to_people(world):
+    undo = for_three_days(world)
+    world.ship(move(30, "ml", "etl"))
+    with hours_later(49):
+        tick()
+    assert "conflicts with later changes" in Event.objects.get(action=Act.EXPIRING).summary
+    with hours_later(72, 1):
+        tick()
+    assert "merge first" in missed(undo)
+    assert world.value("root.ml", "capacity") == "30"
+
+
+def test_a_destructive_undo_is_approved_and_confirmed_with_its_change(world):
+    world.set_policy(destructive_approvals=2)
+    change = world.approved(Add(queue="root", name="trial", share="10"), until=in_hours(72))
+    assert world.blockers(change) == ["approval"]
+    run(world.start(world.approve(change, by="admin")))
+    tick()
+    with hours_later(72, 1):
+        tick()
+    assert b"trial" not in world.connector.read().content
+
+
+def test_an_undo_that_has_become_destructive_is_not_covered(world):
+    world.ship(put("root.ml", "maximum-allocation-mb", "4096"), put("root", "maximum-allocation-mb", "4096"))
+    undo = for_three_days(world, put("root.ml", "maximum-allocation-mb", None))
+    assert world.blockers(undo) == []
+    world.ship(put("root", "maximum-allocation-mb", "8192"))
+    with hours_later(72, 1):
+        tick()
+    assert "0 of 1 approval" in missed(undo)
+
+
+def test_an_undo_that_someone_edits_needs_its_own_approval(world):
+    undo = for_three_days(world)
+    edit_change(undo.pk, [ELSEWHERE], by=world.people["editor"], note="Slipped in", version=None)
+    assert "approval" in world.blockers(undo)
+
+
+def test_choosing_another_end_voids_the_approvals(world):
+    change = world.approved(MONTH_END, until=in_hours(72))
+    choose_end(change.pk, by=world.people["editor"], until="", version=None)
+    assert world.blockers(change) == ["approval", "state"]
+
+
+def test_an_end_that_has_passed_or_falls_in_a_freeze_blocks(world):
+    change = world.approved(MONTH_END, until=in_hours(72))
+    with hours_later(73):
+        assert world.blockers(change) == ["until"]
+    freeze(world, 70, 80)
+    assert world.blockers(change) == ["closed"]
+
+
+def test_its_author_cannot_make_a_temporary_change_permanent(world):
+    undo = for_three_days(world)
+    with pytest.raises(Forbidden):
+        withdraw(undo.pk, by=world.people["editor"])
+    assert withdraw(undo.pk, by=world.people["approver"]).schedule is None
+
+
+def test_an_emergency_with_an_end_is_undone_too(world):
+    world.set_policy(break_glass={"users": ["editor"]})
+    run(break_glass(world.draft(MONTH_END).pk, by=world.people["editor"], reason="Stuck", until=in_hours(6)))
+    tick()
+    with hours_later(6, 1):
+        tick()
+    assert world.connector.read().content == CONFIG
