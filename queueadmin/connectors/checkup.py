@@ -58,9 +58,6 @@ def _copies(stored: Stored) -> Iterator[Diagnosis]:
 
 def _state(connector: Connector[Any], version: str, snapshot: Snapshot) -> Iterator[Diagnosis]:
     yield _version(connector, version, snapshot.version)
-    for host in snapshot.hosts:
-        problem = (host.problem or "It does not answer.") if host.role == "DOWN" else ""
-        yield Diagnosis(f"{host.name} is {host.role.lower()}", problem)
     yield from (Diagnosis("Notice", advice=notice) for notice in snapshot.notices)
 
 

@@ -1,9 +1,10 @@
 """Whether Kubernetes would let a rollout through. It asks for access reviews and dry runs only."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from functools import partial
 
-from queueadmin.connectors.base import ConnectorError, Diagnosis, Mode
+from queueadmin.connectors.base import Diagnosis, Mode
+from queueadmin.connectors.diagnosing import tried
 from queueadmin.connectors.yunikorn_kubernetes import deployment, store
 from queueadmin.connectors.yunikorn_kubernetes.configmaps import CONFIGS, DEFAULTS
 from queueadmin.connectors.yunikorn_kubernetes.kube import Kube
@@ -25,12 +26,12 @@ def diagnose(kube: Kube, options: YuniKornOptions) -> Iterator[Diagnosis]:
     writing = [right(verb, "configmaps", CONFIGS) for verb in verbs]
     yield from writing
     if not any(each.problem for each in writing):
-        yield _tried("Dry run of a write", lambda: store.replace(kube, layers.content, layers.content, dry_run=True))
+        yield tried("Dry run of a write", lambda: store.replace(kube, layers.content, layers.content, dry_run=True))
     if name := options.deployment:
         restarting = [right(verb, "deployments", name, "apps") for verb in ("get", "patch")]
         yield from restarting
         if not any(each.problem for each in restarting):
-            yield _tried("Dry run of a restart", lambda: deployment.roll(kube, name, dry_run=True))
+            yield tried("Dry run of a restart", lambda: deployment.roll(kube, name, dry_run=True))
 
 
 def _right(kube: Kube, namespace: str, verb: str, resource: str, name: str, group: str = "") -> Diagnosis:
@@ -38,11 +39,3 @@ def _right(kube: Kube, namespace: str, verb: str, resource: str, name: str, grou
     if kube.may({"namespace": namespace, "verb": verb, "group": group, "resource": resource, "name": name}):
         return Diagnosis(subject)
     return Diagnosis(subject, f"Kubernetes denies it in the namespace {namespace}.", GRANT)
-
-
-def _tried(subject: str, attempt: Callable[[], None]) -> Diagnosis:
-    try:
-        attempt()
-    except ConnectorError as error:
-        return Diagnosis(subject, str(error))
-    return Diagnosis(subject)

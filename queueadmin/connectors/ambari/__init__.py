@@ -1,0 +1,1 @@
+"""Ambari: a config type with versions, deployed by its agents."""

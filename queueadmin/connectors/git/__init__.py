@@ -1,0 +1,1 @@
+"""A file in a git repository, which another tool deploys."""

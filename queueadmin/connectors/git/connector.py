@@ -1,0 +1,156 @@
+"""Commits and pushes the config, then waits until the tool that deploys the branch has made the scheduler show it."""
+
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
+
+from queueadmin.connectors import deployed
+from queueadmin.connectors.base import Connector, Diagnosis, Mode, Refused, Stored, Target, Unknown, Unreachable
+from queueadmin.connectors.deadline import Deadline
+from queueadmin.connectors.diagnosing import tried
+from queueadmin.connectors.git import proof
+from queueadmin.connectors.git.options import GitOptions
+from queueadmin.connectors.git.repository import Repository, Version
+from queueadmin.connectors.git.watchers import WATCHERS
+from queueadmin.connectors.wrapped import Wrapped, described, means_the_same
+from queueadmin.connectors.yarn_rest import applications
+from queueadmin.core.document import Document, checksum
+from queueadmin.core.findings import Unreadable
+from queueadmin.core.snapshot import Snapshot
+
+ATTEMPTS = 5
+EARLIER_VERSIONS = 20
+POLL_SECONDS = 2
+
+
+class Git(Connector[GitOptions]):
+    options_type = GitOptions
+    kinds = tuple(WATCHERS)
+
+    def __init__(self, options: GitOptions, target: Target) -> None:
+        super().__init__(options, target)
+        self._watcher = WATCHERS[target.scheduler.kind](options, target.home)
+
+    @property
+    def can_restart(self) -> bool:
+        return False
+
+    @property
+    def can_end_applications(self) -> bool:
+        return self._watcher.managers is not None
+
+    @property
+    def refresh_timeout(self) -> float:
+        """Around the wait come a fetch, validate-conf, a last look with its host files, and the file's history."""
+        return self.options.sync_timeout + 6 * self.options.timeout
+
+    def _repository(self) -> Repository:
+        return Repository(self.options, self.target.home, Deadline(self.options.timeout))
+
+    def _wrapped(self, data: bytes) -> Wrapped:
+        return Wrapped(self.target.scheduler, data, f"{self.options.path} on {self.options.branch}")
+
+    def read(self) -> Stored:
+        return self.read_as(())
+
+    def read_as(self, known: Iterable[bytes]) -> Stored:
+        repository = self._repository()
+        file = self._wrapped(repository.fetch().data)
+        return file.stored(deployed.copies(self.options, repository.deadline), known)
+
+    def write(self, content: bytes, expected: Stored) -> None:
+        repository, rejected, reason = self._repository(), "", ""
+        for _ in range(ATTEMPTS):
+            parent = repository.fetch()
+            if parent.commit == rejected:
+                raise Unreachable(f"The repository did not take the commit: {reason}")
+            file = self._wrapped(parent.data)
+            if (data := file.holding(content, expected)) == parent.data:
+                return
+            if not (reason := repository.push(repository.commit(parent, data, self._message(file.config, content)))):
+                return
+            rejected = parent.commit
+        raise Unreachable(f"{self.options.branch} moved on during each of {ATTEMPTS} pushes, so nothing was written.")
+
+    def _message(self, old: bytes, new: bytes) -> str:
+        what = described(self.target.scheduler, old, new)
+        return f"{self.target.name}: {what}\n\nRolled out by queueadmin.\n\nConfig-Checksum: {checksum(new)}\n"
+
+    def refresh(self) -> None:
+        version = self._repository().fetch()
+        content, scheduler = self._wrapped(version.data).config, self.target.scheduler
+        try:
+            document = scheduler.read(content)
+        except Unreadable as error:
+            raise Unreachable(
+                f"What {self.options.path} holds cannot be looked for in the scheduler: {error}"
+            ) from None
+        snapshot, seen_to_change = self._await_shown(document)
+        if snapshot.checksum:
+            return
+        if not self.options.deployed_file and (
+            doubt := proof.doubt(scheduler, document, snapshot, self._earlier(version), seen_to_change=seen_to_change)
+        ):
+            raise Unknown(f"{doubt} Set deployed_file, so that the hosts' own files can settle it.")
+        if refusal := proof.refusal(scheduler, document, snapshot, self._earlier(version)):
+            raise Unknown(refusal)
+
+    def _await_shown(self, document: Document) -> tuple[Snapshot, bool]:
+        """The first report that matches, and whether one before it did not."""
+        deadline, problem, differed = Deadline(self.options.sync_timeout), "No time was left to ask.", False
+        for number, _ in enumerate(deadline.ticks(min(POLL_SECONDS, deadline.seconds / 10))):
+            # The files come first: a report taken before they arrived says nothing about them.
+            undeployed = self._undeployed(document.data)
+            try:
+                snapshot = self.observe()
+            except Unreachable as error:
+                problem = str(error)
+                continue
+            missing = proof.missing(self.target.scheduler, document, snapshot)
+            if not (problem := missing or undeployed):
+                return snapshot, differed
+            differed |= bool(missing)
+            if not number and (objection := self._watcher.objection(document.data)):
+                raise Refused(objection)
+        raise Unknown(f"The commit was not deployed within {deadline}. {problem} See the tool that syncs the branch.")
+
+    def _undeployed(self, content: bytes) -> str:
+        return " ".join(
+            copy.problem or f"The file on {copy.host} is another config."
+            for copy in deployed.copies(self.options, Deadline(self.options.timeout))
+            if not means_the_same(self.target.scheduler, copy.content, content)
+        )
+
+    def _earlier(self, version: Version) -> Iterator[bytes]:
+        try:
+            for data in self._repository().earlier(version, EARLIER_VERSIONS):
+                with suppress(Unreachable):
+                    yield self._wrapped(data).config
+        except Unreachable as error:
+            raise Unknown(f"The scheduler's report cannot be set against earlier commits. {error}") from error
+
+    def restart(self) -> None:
+        raise Unreachable("The git connector cannot restart a scheduler. That is up to the tool that deploys it.")
+
+    def observe(self, users: frozenset[str] = frozenset()) -> Snapshot:
+        return self._watcher.observe(users)
+
+    def move_application(self, application: str, queue: str) -> None:
+        if managers := self._watcher.managers:
+            return applications.move(managers, application, queue)
+        return super().move_application(application, queue)
+
+    def kill_application(self, application: str) -> None:
+        if managers := self._watcher.managers:
+            return applications.kill(managers, application)
+        return super().kill_application(application)
+
+    def diagnose(self) -> Iterator[Diagnosis]:
+        yield from self._watcher.diagnose()
+        if self.options.mode == Mode.AUTOMATIC:
+            yield tried("Dry run of a push", self._check_push)
+
+    def _check_push(self) -> None:
+        repository = self._repository()
+        version = repository.fetch()
+        self._wrapped(version.data).check_editable()
+        repository.push(version.commit, "--dry-run")

@@ -1,0 +1,1 @@
+"""TDP: a variable in tdp_vars, deployed by Ansible playbooks."""

@@ -1,0 +1,120 @@
+"""Writes TDP's variable and runs its playbooks, so that TDP's next run deploys the same queues."""
+
+from collections.abc import Iterable, Iterator
+from functools import cache, cached_property
+
+from queueadmin.connectors import deployed
+from queueadmin.connectors.base import Diagnosis, Mode, Stored, Unknown, Unreachable
+from queueadmin.connectors.deadline import Deadline
+from queueadmin.connectors.diagnosing import tried
+from queueadmin.connectors.tdp.options import TdpOptions
+from queueadmin.connectors.tdp.playbooks import Playbooks
+from queueadmin.connectors.wrapped import Wrapped
+from queueadmin.connectors.yarn_rest import restarting
+from queueadmin.connectors.yarn_rest.connector import YarnConnector
+from queueadmin.connectors.yarn_rest.managers import Manager
+from queueadmin.connectors.yarn_rest.restarting import Attempt
+
+SHAPES = ("tdp", "tdp-old")
+UNSEEN = "Without it, a rebuilt host that holds TDP's default queues goes unnoticed until it takes over."
+
+
+class Tdp(YarnConnector[TdpOptions]):
+    options_type = TdpOptions
+    keeps_text = False
+
+    @cached_property
+    def _playbooks(self) -> Playbooks:
+        return Playbooks(self.options)
+
+    @property
+    def can_restart(self) -> bool:
+        return bool(self.options.restart_playbook)
+
+    @property
+    def refresh_timeout(self) -> float:
+        return self.options.playbook_timeout
+
+    def read(self) -> Stored:
+        return self.read_as(())
+
+    def read_as(self, known: Iterable[bytes]) -> Stored:
+        deadline = Deadline(self.options.timeout)
+        return self._variables(deadline).stored(deployed.copies(self.options, deadline), known)
+
+    def write(self, content: bytes, expected: Stored) -> None:
+        deadline = Deadline(self.options.timeout)
+        file = self._variables(deadline)
+        if (edited := file.holding(content, expected)) != file.data:
+            self._playbooks.place.replace(self.options.variables_file, edited, file.data, deadline)
+
+    def _variables(self, deadline: Deadline) -> Wrapped:
+        path = self.options.variables_file
+        file = Wrapped(self.target.scheduler, self._playbooks.place.read(path, deadline), path)
+        if file.source.shape not in SHAPES:
+            raise Unreachable(f"{path} does not set yarn_capacity_scheduler. Check variables_file.")
+        return file
+
+    def refresh(self) -> None:
+        self._deploy(Deadline(self.refresh_timeout), must_load=True)
+
+    def _deploy(self, deadline: Deadline, *, must_load: bool) -> None:
+        run = self._playbooks.deploy_queues(deadline)
+        if (error := run.error()) and (must_load or not run.failed_only_to_refresh):
+            raise error
+        if missed := self._missed(run.hosts):
+            raise Unknown(missed)
+
+    def _missed(self, hosts: Iterable[str]) -> str:
+        reached = sorted(hosts)
+        if missed := sorted(set(self.options.names.values()).difference(reached)):
+            return (
+                f"The playbook leaves out {', '.join(missed)}. Its hosts are: {', '.join(reached) or 'none'}. "
+                "Check the group yarn_rm, or give the inventory's names in host_names."
+            )
+        return ""
+
+    def restart(self) -> None:
+        # TDP's restart does not render the file. Its queue playbook does, and then tries a refresh that may fail.
+        @cache
+        def render(deadline: Deadline) -> None:
+            self._deploy(deadline.within(min(self.refresh_timeout, deadline.left / 2)), must_load=False)
+
+        def render_and_restart(manager: Manager, deadline: Deadline) -> Attempt:
+            render(deadline)
+            return self.restart_one(manager, deadline)
+
+        if not self.can_restart:
+            raise Unreachable("This cluster has no restart_playbook in clusters.toml.")
+        restarting.restart_all(self.managers, render_and_restart)
+
+    def restart_one(self, manager: Manager, deadline: Deadline) -> Attempt:
+        if not self.can_restart:
+            return super().restart_one(manager, deadline)
+        error = self._playbooks.restart(self.options.names[manager], deadline).error()
+        if isinstance(error, Unreachable):
+            raise error
+        return Attempt(bool(error), str(error or "The restart playbook succeeded."))
+
+    def diagnose(self) -> Iterator[Diagnosis]:
+        options = self.options
+        yield from super().diagnose()
+        if not options.deployed_file:
+            yield Diagnosis("deployed_file is not set", advice=UNSEEN)
+        if options.mode != Mode.AUTOMATIC:
+            return
+        yield tried("variables_file can be rewritten", self._check_variables, Deadline(options.timeout))
+        for key, playbook in (
+            ("queue_playbook", options.queue_playbook),
+            ("restart_playbook", options.restart_playbook),
+        ):
+            if playbook:
+                yield tried(f"{key} covers each ResourceManager", self._check_hosts, playbook)
+
+    def _check_variables(self, deadline: Deadline) -> None:
+        self._playbooks.place.check_replaceable(self.options.variables_file, deadline)
+        self._variables(deadline).check_editable()
+
+    def _check_hosts(self, playbook: str) -> None:
+        if missed := self._missed(self._playbooks.hosts_of(playbook, Deadline(self.options.timeout))):
+            raise Unreachable(missed)
