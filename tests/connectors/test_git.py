@@ -1,0 +1,242 @@
+"""With the system's git and a bare repository. Where a scheduler is needed, its report is simulated."""
+
+import base64
+import threading
+from concurrent.futures import ThreadPoolExecutor
+from http.server import BaseHTTPRequestHandler, HTTPServer
+
+import msgspec
+import pytest
+
+from queueadmin.connectors.base import Moved, Unknown, Unreachable
+from queueadmin.connectors.git.repository import Repository
+from queueadmin.core.snapshot import Environment
+from queueadmin.schedulers import scheduler_for
+from tests.flows import CONFIG, SETTINGS
+from tests.owners import EDITED, MOVED, YARN, build, nowhere, problems, put
+from tests.real.gitops import Remote, git
+from tests.real.needs import need
+from tests.real.tdp import variables
+from tests.real.yarn import scheduler_xml
+
+pytestmark = pytest.mark.real
+YUNIKORN = scheduler_for("yunikorn", "1.8.0")
+MAPPED = scheduler_xml(SETTINGS | {"queue-mappings": "u:analyst:ml"})
+QUEUES = b"partitions:\n  - name: default\n    queues: [{name: root}]\n"
+VALUES = b"token: hunter2\n" + YUNIKORN.export(YUNIKORN.read(QUEUES), "helm") + b"image: one\n"
+
+
+@pytest.fixture
+def remote(tmp_path):
+    need("git")
+    return Remote(tmp_path, "clusters/prod ü/[queues].xml", CONFIG)
+
+
+@pytest.fixture
+def make(remote, tmp_path):
+    def make(scheduler=YARN, home=tmp_path, **changes):
+        return build(remote.connector_table(nowhere()) | changes, home, scheduler)
+
+    return make
+
+
+def before_the_push(monkeypatch, call):
+    push, waiting = Repository.push, [call]
+
+    def late(*arguments):
+        while waiting:
+            waiting.pop()()
+        return push(*arguments)
+
+    monkeypatch.setattr(Repository, "push", late)
+
+
+def showing(connector, *configs):
+    """The scheduler reports each config in turn, and then stays on the last."""
+    reports = [YARN.simulate(YARN.read(config), Environment()) for config in configs]
+    connector.observe = lambda: reports.pop(0) if reports[1:] else reports[0]
+    return connector
+
+
+def test_a_write_is_one_commit_of_the_exact_bytes(remote, make):
+    remote.commit(b"* text eol=lf\n", ".gitattributes")
+    content = EDITED.replace(b"\n", b"\r\n")
+    put(make(), content)
+    put(make(), content)
+    assert remote.show() == make().read().content == content
+    assert remote.subjects() == ["prod: 2 queues changed", "By hand", "By hand"]
+
+
+def test_a_comment_in_a_plain_file_is_an_edit(remote, make):
+    remote.commit(CONFIG + b"<!-- A remark -->")
+    assert make().read_as([CONFIG]).content.endswith(b"remark -->")
+
+
+def test_a_file_of_keys_and_values_reads_back_in_the_words_that_were_written(remote, make):
+    remote.commit(variables(SETTINGS))
+    put(make(), EDITED)
+    assert make().read_as([CONFIG, EDITED]).content == EDITED
+
+
+def test_an_unrelated_commit_is_built_on(remote, make, monkeypatch):
+    before_the_push(monkeypatch, lambda: remote.commit(b"Notes", "README"))
+    put(make(), EDITED)
+    assert (remote.show(), remote.show("README")) == (EDITED, b"Notes")
+
+
+def test_a_racing_edit_of_other_helm_values_is_kept_and_never_read_out(remote, make, monkeypatch):
+    remote.commit(VALUES)
+    before_the_push(monkeypatch, lambda: remote.commit(VALUES.replace(b"image: one", b"image: two")))
+    put(make(YUNIKORN), QUEUES + b"# A remark\n")
+    assert remote.show() == VALUES.replace(b"image: one", b"    # A remark\nimage: two")
+    assert make(YUNIKORN).read().content == QUEUES + b"# A remark\n"
+
+
+def test_a_lost_race_on_the_queues_leaves_theirs(remote, make, monkeypatch):
+    before_the_push(monkeypatch, lambda: remote.commit(MAPPED))
+    with pytest.raises(Moved):
+        put(make(), EDITED)
+    assert remote.show() == MAPPED
+
+
+def test_of_several_writers_on_two_machines_exactly_one_wins(remote, make, tmp_path):
+    stored = make().read()
+
+    def write(number):
+        try:
+            make(home=tmp_path / f"machine{number % 2}").write(b"%s<!-- %d -->" % (CONFIG, number), stored)
+        except Moved:
+            return []
+        return [number]
+
+    with ThreadPoolExecutor(4) as pool:
+        [winner] = [number for won in pool.map(write, range(4)) for number in won]
+    assert (remote.show(), len(remote.subjects())) == (b"%s<!-- %d -->" % (CONFIG, winner), 2)
+
+
+def hook(folder, name, script):
+    folder.mkdir(exist_ok=True)
+    (folder / name).write_text(f"#!/bin/sh\n{script}\n")
+    (folder / name).chmod(0o755)
+
+
+def test_a_protected_branch_gives_its_reason(remote, make):
+    hook(remote.bare / "hooks", "pre-receive", "echo 'main takes merge requests only'; exit 1")
+    with pytest.raises(Unreachable, match="merge requests only"):
+        put(make(), EDITED)
+    assert remote.show() == CONFIG
+
+
+def test_this_machines_hooks_are_not_run(remote, make, tmp_path, monkeypatch):
+    hook(tmp_path / "hooks", "reference-transaction", "exit 1")
+    (tmp_path / "gitconfig").write_text(f'[includeIf "gitdir:{tmp_path}/git/"]\npath = more\n')
+    (tmp_path / "more").write_text(f"[core]\nhooksPath = {tmp_path}/hooks\n")
+    monkeypatch.setenv("GIT_CONFIG_GLOBAL", str(tmp_path / "gitconfig"))
+    put(make(), EDITED)
+    assert remote.show() == EDITED
+
+
+def test_a_rewritten_branch_is_followed(remote, make):
+    put(make(), EDITED)
+    assert make().read().content == EDITED
+    git(remote.bare, "update-ref", "refs/heads/main", "main~")
+    assert make().read().content == CONFIG
+
+
+@pytest.mark.parametrize(
+    ("changes", "cause"),
+    [({"branch": "typo"}, "Check branch"), ({"path": "typo.xml"}, "Check path"), ({"path": "clusters"}, "Check path")],
+)
+def test_a_wrong_branch_or_path_is_named(make, changes, cause):
+    with pytest.raises(Unreachable, match=cause):
+        make(**changes).read()
+
+
+def test_a_file_that_is_no_queue_config_is_not_read_out(remote, make):
+    remote.commit(b"token: hunter2\n")
+    with pytest.raises(Unreachable, match="other than queues on line 1") as raised:
+        make(YUNIKORN).read()
+    assert "hunter2" not in str(raised.value)
+
+
+def test_a_password_goes_in_a_header_and_a_wrong_one_asks_nobody(make, tmp_path):
+    seen = []
+
+    class Closed(BaseHTTPRequestHandler):
+        def do_GET(self):
+            seen.append(self.headers["Authorization"])
+            self.send_response(401)
+            self.send_header("WWW-Authenticate", 'Basic realm="git"')
+            self.end_headers()
+
+    (tmp_path / "password").write_text("hunter2\n")
+    with HTTPServer(("127.0.0.1", 0), Closed) as server:
+        threading.Thread(target=server.serve_forever, args=(0.02,), daemon=True).start()
+        address = f"http://127.0.0.1:{server.server_port}/queues.git"
+        with pytest.raises(Unreachable, match="git_password_file") as raised:
+            make(repository=address, git_password_file=str(tmp_path / "password")).read()
+        server.shutdown()
+    assert seen[0] == f"Basic {base64.b64encode(b'git:hunter2').decode()}"
+    assert "hunter2" not in str(raised.value)
+
+
+def test_a_commit_that_is_never_deployed_is_unknown(make):
+    put(make(), EDITED)
+    with pytest.raises(Unknown, match=r"not deployed within 0.5 s.*root.analytics"):
+        showing(make(sync_timeout=0.5), CONFIG).refresh()
+    showing(make(sync_timeout=5), CONFIG, EDITED).refresh()
+
+
+def test_a_setting_that_is_not_reported_needs_the_deployed_file(make, tmp_path):
+    put(make(), MAPPED)
+    with pytest.raises(Unknown, match=r"does not report queue-mappings.*deployed_file"):
+        showing(make(), CONFIG).refresh()
+    deployed = tmp_path / "deployed.xml"
+    connector = showing(make(deployed_file=str(deployed), sync_timeout=0.5), CONFIG)
+    deployed.write_bytes(CONFIG)
+    with pytest.raises(Unknown, match="another config"):
+        connector.refresh()
+    deployed.write_bytes(MAPPED)
+    connector.refresh()
+
+
+def test_a_commit_that_was_never_loaded_hides_no_doubt(make):
+    for content in (EDITED, MAPPED):
+        put(make(), content)
+    with pytest.raises(Unknown, match="does not report queue-mappings"):
+        showing(make(), CONFIG).refresh()
+    showing(make(sync_timeout=5), EDITED, MAPPED).refresh()
+
+
+def test_queues_that_a_refusal_may_have_left_behind_prove_nothing(make):
+    put(make(), scheduler_xml(MOVED | {"queue-mappings": "u:analyst:nope"}))
+    with pytest.raises(Unknown, match="may have refused the rest"):
+        showing(make(), EDITED).refresh()
+
+
+def test_a_diagnosis_tries_the_push_without_a_commit(remote, make):
+    remote.commit(VALUES)
+    assert [(each.subject, each.problem) for each in make(YUNIKORN).diagnose()] == [("Dry run of a push", "")]
+    remote.commit(VALUES.replace(b"queues.yaml: ", b"queues.yaml: &shared "))
+    assert "anchor" in problems(make(YUNIKORN).diagnose())["Dry run of a push"]
+    assert set(remote.subjects()) == {"By hand"}
+
+
+@pytest.mark.parametrize(
+    ("changes", "cause"),
+    [
+        ({"repository": "https://hunter2@git.example.com/a.git"}, "credentials"),
+        ({"repository": "ssh://git:hunter2@git.example.com/a.git"}, "credentials"),
+        *(({"repository": each}, "must be an https") for each in ("--help", "helper::x", "git://example.com/a", "a/b")),
+        *(({"branch": each}, "name of a branch") for each in ("", "a:b", "-f", "a..b", "*")),
+        *(({"path": each}, "path must") for each in ("", "/a", "../a", "a//b", ".git/config")),
+        ({"git_password_file": "/password"}, "is for an https"),
+        ({"deployed_file": "/queues.yaml"}, "is for YARN"),
+    ],
+)
+def test_a_wrong_table_is_explained(tmp_path, changes, cause):
+    table = {"type": "git", "url": nowhere(), "repository": "git@example.com:a.git", "branch": "main", "path": "a"}
+    build(table, tmp_path, YUNIKORN)
+    with pytest.raises((msgspec.ValidationError, ValueError), match=cause) as raised:
+        build(table | changes, tmp_path, YUNIKORN)
+    assert "hunter2" not in str(raised.value)
