@@ -60,10 +60,12 @@ class Wrapped:
 
     def check_editable(self) -> None:
         """Raises Unreachable if the file's layout rules out edits, as a YAML anchor does. Nothing is written."""
-        with suppress(Unreadable, BadEdit):
-            document = self.scheduler.read(self.config)
-            for address in list(document.settings)[:1]:
-                self.holding(document.edit([Put(address, None)]).data, Stored(self.config, self.token))
+        other = self.config + b"\n"
+        if not self.keeps_text:
+            with suppress(Unreadable, BadEdit):
+                document = self.scheduler.read(self.config)
+                other = document.edit([Put(address, None) for address in list(document.settings)[-1:]]).data
+        self.holding(other, Stored(self.config, self.token))
 
     def stored(self, copies: Iterable[Copy], known: Iterable[bytes]) -> Stored:
         """Where the file keeps no text: in the words of the first known text that means the same."""

@@ -11,7 +11,21 @@ from tests.real.needs import need
 from tests.real.tdp import AFTER, ANSIBLE, BEFORE, SECRET, Tdp, variables
 from tests.real.yarn import scheduler_xml
 
-AWKWARD = ["010", "yes", "1:30", "1e3", "null", " ", " ops", "*", "a&b <c>", "{{ 6 * 7 }}", "{% x", "[a,b]", "é\\n #'\""]
+AWKWARD = [
+    "010",
+    "yes",
+    "1:30",
+    "1e3",
+    "null",
+    " ",
+    " ops",
+    "*",
+    "a&b <c>",
+    "{{ 6 * 7 }}",
+    "{% x",
+    "[a,b]",
+    "é\\n #'\"",
+]
 
 
 @pytest.fixture

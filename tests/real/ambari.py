@@ -174,12 +174,19 @@ class Ambari:
     def _service_version(self, number):
         entry = self.history[number - 1]
         configurations = [{"type": "yarn-site", "tag": "version1"}, {"type": TYPE, "tag": entry["tag"]}]
-        return {"service_config_version": number, "group_id": -1, "user": entry["user"], "configurations": configurations}
+        return {
+            "service_config_version": number,
+            "group_id": -1,
+            "user": entry["user"],
+            "configurations": configurations,
+        }
 
     def _request(self, number):
         request = self.requests[number - 1]
         statuses = {task["status"] for task in request["tasks"]}
-        status = next((each for each in ("FAILED", "TIMEDOUT", "ABORTED", *UNFINISHED) if each in statuses), "COMPLETED")
+        status = next(
+            (each for each in ("FAILED", "TIMEDOUT", "ABORTED", *UNFINISHED) if each in statuses), "COMPLETED"
+        )
         return {"Requests": {"id": number, "request_status": status, "request_context": request["context"]}}
 
 

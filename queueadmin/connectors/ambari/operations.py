@@ -32,7 +32,7 @@ class Task(msgspec.Struct):
     stderr: str | None = None
 
     def __str__(self) -> str:
-        said = Completed(1, b"", self.stderr or "", cut=False).last_words
+        said = Completed(1, "", self.stderr or "", cut=False).last_words
         return f"Its task on {self.host_name} ended as {self.status}.{said}"
 
 
@@ -134,7 +134,7 @@ def _tries(task: Task) -> list[ConnectorError]:
         for status, output in zip(parts[::2], parts[1::2], strict=True):
             # The agent's next line of log follows the output directly.
             own = re.split(r"\n\d{4}-\d\d-\d\d [\d:,]+ - ", output)[0]
-            errors.append(rmadmin.failure(Completed(int(status), b"", own, cut=False)))
+            errors.append(rmadmin.failure(Completed(int(status), "", own, cut=False)))
     return errors
 
 

@@ -87,7 +87,7 @@ class Repository:
             return ""
         for line in done.stdout.splitlines():
             if line.startswith("!") and "rejected]" in line:
-                return f"{line.rpartition(chr(9))[2]}.{replace(done, output=b'').last_words}"
+                return f"{line.rpartition(chr(9))[2]}.{replace(done, stdout='').last_words}"
         raise Unknown(f"git push {_explained(done)}")
 
     def _version(self, commit: str) -> Version | None:
@@ -149,7 +149,7 @@ def _explained(done: Completed) -> str:
         advice = " Check git_user and git_password_file."
     elif why_no_session(done.stderr):
         advice = " Check repository, git_identity_file and git_known_hosts_file."
-    return replace(done, output=b"").summary + advice
+    return replace(done, stdout="").summary + advice
 
 
 def _variables(options: GitOptions, deadline: Deadline) -> dict[str, str]:

@@ -53,7 +53,7 @@ class Failure:
     @property
     def command(self) -> Completed | None:
         result = self.result
-        return None if result.rc is None else Completed(result.rc, result.stdout.encode(), result.stderr, cut=False)
+        return None if result.rc is None else Completed(result.rc, result.stdout, result.stderr, cut=False)
 
     def __str__(self) -> str:
         if self.unreachable:
