@@ -3,6 +3,7 @@
 from typing import Any
 
 from django.urls import reverse
+from drf_spectacular.utils import extend_schema_field
 from rest_framework import serializers
 from rest_framework.fields import CharField, IntegerField, SerializerMethodField
 
@@ -12,13 +13,21 @@ from queueadmin.changes.approvals import show_state
 from queueadmin.changes.checklist import checklist, unmet
 from queueadmin.changes.lookup import overlapping
 from queueadmin.changes.models import Change, Comment, Emergency, Review, Schedule, Version
+from queueadmin.clusters.copies import odd_hosts
 from queueadmin.clusters.models import Cluster, Revision
 from queueadmin.clusters.status import status
 from queueadmin.core import diff
 from queueadmin.core.document import checksum
 from queueadmin.core.lines import hunks
 from queueadmin.core.plan import Plan
-from queueadmin.rollouts.models import LogLine, Rollout, Step
+from queueadmin.rollouts.draining import applications_left
+from queueadmin.rollouts.models import Eviction, LogLine, Rollout, Step
+
+
+class OddHostOut(serializers.Serializer[Any]):
+    host = CharField()
+    checksum = CharField(allow_null=True, help_text="Null if its copy cannot be read.")
+    problem = CharField()
 
 
 class ClusterOut(serializers.ModelSerializer[Cluster]):
@@ -30,12 +39,14 @@ class ClusterOut(serializers.ModelSerializer[Cluster]):
     mismatches = serializers.ListField(source="observed.mismatches", child=CharField())
     status = SerializerMethodField()
     status_detail = SerializerMethodField()
+    odd_hosts = SerializerMethodField()
+    stale_standbys = serializers.ListField(child=CharField())
 
     class Meta:
         model = Cluster
         fields = (
             *("name", "kind", "version", "offline", "simulated", "revision", "checksum", "verified_revision"),
-            *("status", "status_detail", "observed_at", "mismatches"),
+            *("status", "status_detail", "observed_at", "mismatches", "mode", "odd_hosts", "stale_standbys"),
         )
 
     def get_status(self, cluster: Cluster) -> str:
@@ -43,6 +54,14 @@ class ClusterOut(serializers.ModelSerializer[Cluster]):
 
     def get_status_detail(self, cluster: Cluster) -> str:
         return status(cluster).detail
+
+    @extend_schema_field(OddHostOut(many=True))
+    def get_odd_hosts(self, cluster: Cluster) -> list[dict[str, str | None]]:
+        copies = cluster.observed.odd_copies
+        return [
+            {"host": host, "checksum": copies[host]["checksum"] or None, "problem": problem}
+            for host, problem in odd_hosts(cluster).items()
+        ]
 
 
 class RevisionOut(serializers.ModelSerializer[Revision]):
@@ -120,10 +139,11 @@ class ChangeOut(serializers.ModelSerializer[Change]):
 class StepOut(serializers.ModelSerializer[Step]):
     checksum = CharField(source="config_id", allow_null=True)
     queues = SerializerMethodField()
+    instructions = serializers.ListField(child=CharField())
 
     class Meta:
         model = Step
-        fields = ("id", "action", "summary", "purpose", "state", "checksum", "queues")
+        fields = ("id", "action", "summary", "purpose", "state", "checksum", "queues", "instructions", "objection")
 
     def get_queues(self, step: Step) -> list[str]:
         return [queue.path for queue in step.queue_ids]
@@ -144,14 +164,41 @@ class RolloutOut(serializers.ModelSerializer[Rollout]):
         fields = ("id", "cluster", "change", "title", "by", "state", "outcome", "started", "finished")
 
 
+class ApplicationLeftOut(serializers.Serializer[Any]):
+    id = CharField()
+    name = CharField()
+    user = CharField()
+    queue = CharField()
+    state = CharField()
+
+
+class EvictionOut(serializers.ModelSerializer[Eviction]):
+    by = CharField()
+
+    class Meta:
+        model = Eviction
+        fields = ("application", "queue", "destination", "by", "reason", "state", "result")
+
+
 class RolloutDetailOut(RolloutOut):
+    awaited = StepOut(allow_null=True, help_text="The step that a person is to carry out now.")
+    applications = SerializerMethodField()
+    evictions = SerializerMethodField()
     steps = StepOut(many=True)
     log = LogOut(many=True)
     reproducer = SerializerMethodField()
 
     class Meta:
         model = Rollout
-        fields = (*RolloutOut.Meta.fields, "steps", "log", "reproducer")
+        fields = (*RolloutOut.Meta.fields, "steps", "log", "reproducer", "awaited", "applications", "evictions")
+
+    @extend_schema_field(ApplicationLeftOut(many=True))
+    def get_applications(self, rollout: Rollout) -> Any:
+        return ApplicationLeftOut(applications_left(rollout), many=True).data
+
+    @extend_schema_field(EvictionOut(many=True))
+    def get_evictions(self, rollout: Rollout) -> Any:
+        return EvictionOut(rollout.evictions.select_related("by"), many=True).data
 
     def get_reproducer(self, rollout: Rollout) -> str | None:
         return reverse("api:reproducer", args=[rollout.pk]) if rollout.contradiction else None

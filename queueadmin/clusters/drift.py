@@ -32,8 +32,6 @@ def note_drift(cluster: Cluster, revision: Revision) -> None:
     changed = outside and difference(cluster, parent.checksum, revision.checksum)
     if any(not difference(cluster, drift.before.checksum, revision.checksum) for drift in gone):
         return
-    if run in gone:
-        run = None
     if not run and not changed:
         return
     drift = run or Drift(cluster=cluster, before=parent)

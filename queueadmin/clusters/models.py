@@ -251,6 +251,8 @@ class Observation(models.Model):
     """How many polls in a row have failed."""
     odd_copies = models.JSONField(default=dict)
     """By host: the `checksum` and `problem` of a copy that differs. One that cannot be read has no checksum."""
+    down = models.JSONField(default=dict)
+    """Why each host that is down does not answer. It is in the snapshot too, which lists do not load."""
     announced = models.CharField(max_length=64, blank=True)
     """The checksum of the config that was last announced as stored but not loaded, while that lasts."""
 
@@ -266,6 +268,7 @@ class Observation(models.Model):
         return bool(self.at and clock.now() - self.at > timedelta(seconds=max(120, 4 * settings.POLL_SECONDS)))
 
     def take(self, snapshot: Snapshot) -> None:
+        self.down = {host.name: host.problem for host in snapshot.hosts if host.role == "DOWN"}
         encoded = msgspec.json.encode(snapshot)
         self.packed, self.digest = zlib.compress(encoded), checksum(encoded)
         self.snapshot, self.at, self.error, self.failures = snapshot, clock.now(), "", 0

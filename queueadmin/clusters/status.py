@@ -37,6 +37,9 @@ def status(cluster: Cluster) -> Status:
     if odd := odd_hosts(cluster):
         detail = f"{'. '.join(odd.values())}. A failover would load whatever is there."
         return Status("hosts_disagree", "bad", "Hosts disagree", detail)
+    if observed.down:
+        detail = " ".join(f"{host} is down. {problem}" for host, problem in sorted(observed.down.items()))
+        return Status("failover_at_risk", "bad", "Failover at risk", detail.strip())
     if cluster.verified_id != cluster.live_id:
         detail = (
             f"The scheduler's queues match {cluster.live}, but that does not prove that all of it was loaded: "

@@ -10,9 +10,10 @@ import msgspec
 
 from queueadmin import clock
 from queueadmin.connectors.base import Connector, Moved, Options, Refused, Stored, Unreachable
+from queueadmin.connectors.simulated_reservations import Booking, booked
 from queueadmin.core.document import Document, QueueId
 from queueadmin.core.findings import Finding, Severity, Unreadable, of_severity
-from queueadmin.core.snapshot import Application, Environment, LiveQueue, Node, Resources, Snapshot
+from queueadmin.core.snapshot import Application, Environment, LiveQueue, Node, Resources, Snapshot, SubCluster
 from queueadmin.core.units import GB, MEMORY, VCORE
 
 GB_PER_CORE = 4
@@ -40,6 +41,8 @@ class SimulatedOptions(Options, frozen=True, kw_only=True):
     loads: tuple[Load, ...] = ()
     site: dict[str, str] = {}
     groups: dict[str, tuple[str, ...]] = {}
+    reservations: tuple[Booking, ...] = ()
+    sub_clusters: tuple[SubCluster, ...] = ()
 
 
 class _Process(msgspec.Struct):
@@ -114,6 +117,8 @@ class Simulated(Connector[SimulatedOptions]):
             started=process.started,
             site=environment.site,
             groups=self.options.groups,
+            reservations=booked(self.options.reservations),
+            sub_clusters=self.options.sub_clusters,
         )
 
     def move_application(self, application: str, queue: str) -> None:

@@ -5,6 +5,7 @@ import threading
 from collections.abc import Callable
 
 from django.db import connection, connections
+from django.urls import get_script_prefix, set_script_prefix
 
 PATIENCE_SECONDS = 0.25
 
@@ -23,7 +24,7 @@ def run_aside(name: str, work: Callable[[], None], *, wait: bool = True) -> None
         if name in _running:
             return
         _running.add(name)
-    thread = threading.Thread(target=_run, args=(name, work), name=name, daemon=False)
+    thread = threading.Thread(target=_run, args=(name, work, get_script_prefix()), name=name, daemon=False)
     try:
         thread.start()
     except RuntimeError:
@@ -32,7 +33,8 @@ def run_aside(name: str, work: Callable[[], None], *, wait: bool = True) -> None
     thread.join(PATIENCE_SECONDS if wait else 0)
 
 
-def _run(name: str, work: Callable[[], None]) -> None:
+def _run(name: str, work: Callable[[], None], prefix: str) -> None:
+    set_script_prefix(prefix)
     try:
         work()
     except Exception:

@@ -189,6 +189,10 @@ def _repair_steps(cluster: Cluster, failed: Step, snapshot: Snapshot | None) -> 
     restarted = failed.action == Action.RESTART and (snapshot is None or snapshot.started != failed.process)
     if restarted and (steps or snapshot is None):
         return (plan.Step(Action.RESTART, "start on the last good file", good.data),)
+    covered = any(step.action in (Action.RESTART, Action.STANDBY) for step in steps)
+    if failed.action == Action.RESTART and steps and snapshot and snapshot.hosts and not covered:
+        # A rolling restart begins with the standby, which has died of the failed file or runs it.
+        return (*steps, plan.Step(Action.STANDBY, "start it on the last good file"))
     return steps
 
 

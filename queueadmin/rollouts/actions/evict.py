@@ -24,7 +24,7 @@ def evict_applications(
     if not reason.strip():
         raise Invalid("Say why. The audit trail keeps it.")
     if to is not None and to not in destinations(rollout):
-        raise Invalid(f"“{to}” is not a leaf queue that takes applications. Give a running queue's full path.")
+        raise Invalid("Choose a queue to move to, by its full path. It must be a leaf that is running.")
     left = {application.id: application for application in applications_left(rollout)}
     if gone := [name for name in applications or () if name not in left]:
         raise Outdated(f"{gone[0]} is not in the draining queues. Look at the list again.")

@@ -1,14 +1,12 @@
 """The list of clusters, and a cluster's tabs other than its editor and history."""
 
 from django.contrib import messages
-from django.db.models import Count, Q
 from django.http import Http404, HttpResponse
 from django.shortcuts import redirect, render
 from django.views.decorators.http import require_http_methods, require_POST, require_safe
 
 from queueadmin.accounts.models import User
-from queueadmin.changes.models import UNDER_REVIEW, State
-from queueadmin.clusters.access import find_cluster, visible_clusters
+from queueadmin.clusters.access import find_cluster
 from queueadmin.clusters.actions.release import release_hold
 from queueadmin.clusters.actions.set_roles import set_roles
 from queueadmin.clusters.actions.upload import may_upload, upload_cluster
@@ -16,6 +14,7 @@ from queueadmin.clusters.models import Role
 from queueadmin.clusters.queries import live_revision
 from queueadmin.core.document import QueueId
 from queueadmin.identity.groups import holders, mappings
+from queueadmin.rollouts.fleet import fleet, running
 from queueadmin.schedulers import KINDS, scheduler_for
 from queueadmin.web.requests import SignedIn, paged, paged_list, text, uploaded
 from queueadmin.web.workspace import Workspace
@@ -23,12 +22,9 @@ from queueadmin.web.workspace import Workspace
 
 @require_safe
 def clusters(request: SignedIn) -> HttpResponse:
-    waiting = Count("changes", filter=Q(changes__state__in=[*UNDER_REVIEW, State.ROLLING_OUT, State.HELD]))
-    found = (
-        visible_clusters(request.user).select_related("live", "verified", "observation").defer("observation__packed")
-    )
-    page = paged(request, found.annotate(waiting=waiting).order_by("name"))
-    return render(request, "clusters.html", {"page": page, "may_upload": may_upload(request.user)})
+    page = paged(request, fleet(request.user))
+    context = {"page": page, "running": running(page), "may_upload": may_upload(request.user)}
+    return render(request, "clusters.html", context)
 
 
 @require_http_methods(["GET", "POST"])

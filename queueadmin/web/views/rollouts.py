@@ -1,17 +1,22 @@
 """Rollouts and their logs."""
 
+import zlib
+
 from django.http import HttpResponse
 from django.shortcuts import redirect, render
 from django.views.decorators.http import require_POST, require_safe
 
 from queueadmin.clusters.access import find_cluster, roles
+from queueadmin.clusters.copies import odd_hosts
 from queueadmin.clusters.models import Role
-from queueadmin.core.plan import Action
+from queueadmin.rollouts.actions.answer import answer_step, confirm_hosts
 from queueadmin.rollouts.actions.cancel import cancel_rollout
+from queueadmin.rollouts.actions.evict import evict_applications
 from queueadmin.rollouts.actions.reload import appraise_reload, reload_checklist, reload_cluster
-from queueadmin.rollouts.draining import applications_in
+from queueadmin.rollouts.draining import applications_left, destinations
+from queueadmin.rollouts.hosts import unconfirmed
 from queueadmin.rollouts.lookup import find_rollout
-from queueadmin.rollouts.models import Progress
+from queueadmin.rollouts.models import Phase
 from queueadmin.web.middleware import is_htmx
 from queueadmin.web.requests import SignedIn, number, paged, text
 from queueadmin.web.workspace import Workspace
@@ -26,6 +31,7 @@ def rollouts(request: SignedIn, name: str) -> HttpResponse:
     context = {"ws": workspace, "page": paged(request, cluster.rollouts.select_related("by"))}
     if Role.OPERATOR in workspace.roles and cluster.live and not cluster.offline:
         appraisals = {restart: appraise_reload(cluster, restart=restart) for restart in (False, True)}
+        context["odd_hosts"] = odd_hosts(cluster)
         context["jobs"] = [
             {
                 "restart": restart,
@@ -44,7 +50,7 @@ def reload(request: SignedIn, name: str) -> HttpResponse:
         by=request.user,
         restart="restart" in request.POST,
         reason=text(request, "reason", 200),
-        confirm=[text(request, "confirm")],
+        confirm=_typed(request),
         revision=number(request.POST, "revision"),
     )
     return redirect(rollout)
@@ -53,15 +59,24 @@ def reload(request: SignedIn, name: str) -> HttpResponse:
 @require_safe
 def rollout(request: SignedIn, pk: int) -> HttpResponse:
     rollout = find_rollout(request.user, pk)
-    steps = list(rollout.steps.all())
-    draining = [step for step in steps if (step.action, step.state) == (Action.DRAIN, Progress.STARTED)]
+    held, applications = roles(request.user, rollout.cluster), applications_left(rollout)
+    odd = unconfirmed(rollout) if rollout.state == Phase.DRAINING else {}
+    last = rollout.log.values_list("pk", flat=True).last()
+    shown = zlib.crc32(repr((last, rollout.state, rollout.neglected, applications, odd)).encode())
+    if is_htmx(request) and request.GET.get("shown") == str(shown):
+        return HttpResponse(status=204)  # A swap would close a list that someone has open.
     context = {
         "rollout": rollout,
         "cluster": rollout.cluster,
-        "steps": steps,
+        "steps": list(rollout.steps.all()),
         "log": list(rollout.log.reverse()[:LOG_LINES])[::-1],
-        "applications": applications_in(rollout.cluster.observed.snapshot, draining[0].queue_ids) if draining else [],
-        "roles": roles(request.user, rollout.cluster),
+        "awaited": rollout.awaited,
+        "applications": applications,
+        "can_evict": Role.OPERATOR in held and rollout.cluster.can_end_applications,
+        "destinations": destinations(rollout),
+        "odd_hosts": odd,
+        "roles": held,
+        "shown": str(shown),
     }
     return render(request, "rollout.html#progress" if is_htmx(request) else "rollout.html", context)
 
@@ -69,3 +84,33 @@ def rollout(request: SignedIn, pk: int) -> HttpResponse:
 @require_POST
 def cancel(request: SignedIn, pk: int) -> HttpResponse:
     return redirect(cancel_rollout(find_rollout(request.user, pk).pk, by=request.user))
+
+
+@require_POST
+def answer(request: SignedIn, pk: int, step: int) -> HttpResponse:
+    rollout, done = find_rollout(request.user, pk), "done" in request.POST
+    return redirect(answer_step(rollout.pk, step, by=request.user, done=done, reason=text(request, "reason")))
+
+
+@require_POST
+def hosts(request: SignedIn, pk: int) -> HttpResponse:
+    return redirect(confirm_hosts(find_rollout(request.user, pk).pk, by=request.user, confirm=_typed(request)))
+
+
+@require_POST
+def evict(request: SignedIn, pk: int) -> HttpResponse:
+    rollout, killing = find_rollout(request.user, pk), "kill" in request.POST
+    which = text(request, "kill" if killing else "move")
+    evict_applications(
+        rollout.pk,
+        by=request.user,
+        applications=None if which == "*" else [which],
+        reason=text(request, "reason"),
+        to=None if killing else text(request, "to"),
+    )
+    # The page's own polling shows the result, and what was typed stays for the next application.
+    return HttpResponse(status=204) if is_htmx(request) else redirect(rollout)
+
+
+def _typed(request: SignedIn) -> list[str]:
+    return [each.strip() for each in request.POST.getlist("confirm")]

@@ -1,0 +1,68 @@
+from django.db.models import QuerySet
+
+from queueadmin.accounts.models import User
+from queueadmin.audit.models import Act
+from queueadmin.audit.record import record
+from queueadmin.audit.refusals import Invalid, Refusal, action
+from queueadmin.changes.actions.open import open_change
+from queueadmin.changes.merging import merge_change, readable_ancestor
+from queueadmin.changes.models import Change
+from queueadmin.changes.transplant import transplant
+from queueadmin.changes.versions import add_version
+from queueadmin.clusters.access import require, roles, visible_clusters
+from queueadmin.clusters.intake import refusing_bad_input
+from queueadmin.clusters.models import Blob, Cluster, Role
+from queueadmin.core.diff import diff
+from queueadmin.core.document import Document
+
+
+def targets(change: Change, user: User) -> list[Cluster]:
+    others: QuerySet[Cluster] = visible_clusters(user).filter(kind=change.cluster.kind).exclude(pk=change.cluster_id)
+    return [cluster for cluster in others.exclude(live=None) if Role.EDITOR in roles(user, cluster)]
+
+
+@action
+def promote(change_id: int, cluster_id: int, *, by: User, title: str = "", reason: str = "") -> Change:
+    """A draft that makes the same edit on another cluster. It is stale if that conflicts.
+
+    Neither cluster's records name the other, since their readers differ.
+    """
+    source = Change.objects.select_related("cluster", "current__base").get(pk=change_id)
+    require(by, Role.VIEWER, source.cluster)
+    change = open_change(cluster_id, by=by, title=title or f"Promotion of change {source.pk}", reason=reason)
+    cluster = change.cluster
+    if cluster == source.cluster:
+        raise Invalid(f"The change belongs to {cluster} already. Choose another cluster.")
+    if cluster.kind != source.cluster.kind:
+        raise Invalid(f"{cluster} runs {cluster.scheduler.title}, so it cannot take a change made for another kind.")
+    live = cluster.readable(change.version.checksum)
+    if live is None:
+        raise Refusal(f"The live revision of {cluster}, {cluster.live}, cannot be read. Roll it back first.")
+    with refusing_bad_input():
+        start, edited = transplant(*_sides(source, cluster), live)
+    add_version(
+        change,
+        edited.data,
+        by=by,
+        note=f"Took the edit of change {source.pk}, {source.version}",
+        restart=source.version.restart,
+        start=Blob.keep(start.data),
+        act=Act.CHANGE_PROMOTED,
+    )
+    if (merged := merge_change(change)).settled:
+        if not diff(live, merged.document):
+            raise Invalid(f"{cluster} has everything that this change makes already.")
+        note = f"Merged with {cluster.live}"
+        add_version(change, merged.document.data, by=by, note=note, base=cluster.live, act=Act.CHANGE_MERGED)
+    record(Act.CHANGE_PROMOTED, f"Promoted as change {change.pk}", by=by, cluster=source.cluster, change=source.pk)
+    return change
+
+
+def _sides(source: Change, target: Cluster) -> tuple[Document, Document]:
+    """The source before and after, as the target's version reads them. Raises Unreadable."""
+    version = source.version
+    before = source.cluster.document(version.start_id) if version.start_id else None
+    before = before or readable_ancestor(source.cluster, version.base)
+    if before is None:
+        raise Invalid(f"The change starts from {version.base}, which cannot be read, so it has no edit to promote.")
+    return target.document(before.checksum), target.document(version.checksum)

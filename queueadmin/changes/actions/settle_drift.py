@@ -1,0 +1,54 @@
+from queueadmin.accounts.models import User
+from queueadmin.audit.models import Act
+from queueadmin.audit.record import record
+from queueadmin.audit.refusals import Invalid, Outdated, action
+from queueadmin.changes.actions.open import open_change
+from queueadmin.changes.drift import undecided_drift
+from queueadmin.changes.merging import merge_change, readable_ancestor
+from queueadmin.changes.models import Change
+from queueadmin.changes.versions import add_version
+from queueadmin.clusters.access import lock_cluster, require
+from queueadmin.clusters.models import Cluster, Drift, Role, Settlement
+
+
+@action
+def keep_drift(cluster_id: int, drift_id: int, *, by: User, revision: int | None = None, reason: str = "") -> Drift:
+    """Accept outside edits as they are. `revision` is the last of them that the person saw."""
+    cluster = lock_cluster(cluster_id)
+    require(by, Role.OPERATOR, cluster)
+    drift = _undecided(cluster, drift_id, revision)
+    if cluster.live == drift.after and cluster.readable(drift.after.checksum) is None:
+        raise Invalid(f"{drift.after} cannot be read, so the next restart would fail on it. Propose undoing it.")
+    drift.state = Settlement.KEPT
+    drift.save()
+    summary = f"Kept the outside edits from {drift} ({drift.summary})"
+    record(Act.DRIFT_KEPT, summary, by=by, cluster=cluster, revision=drift.after.number, reason=reason)
+    return drift
+
+
+@action
+def undo_drift(cluster_id: int, drift_id: int, *, by: User, revision: int | None = None) -> Change:
+    """A draft that undoes them and keeps all later changes. It is stale if that conflicts."""
+    change = open_change(cluster_id, by=by)
+    cluster = change.cluster
+    drift = _undecided(cluster, drift_id, revision)
+    earlier = readable_ancestor(cluster, drift.before)
+    if earlier is None:
+        raise Invalid(f"There is no readable revision before {drift.after} to go back to.")
+    change.title = f"Undo the outside edits from {drift}"
+    add_version(change, earlier.data, by=by, note=f"Took the file of {drift.before}", base=drift.after)
+    if change.stale and (merged := merge_change(change)).settled:
+        note = f"Merged with {cluster.live}"
+        add_version(change, merged.document.data, by=by, note=note, base=cluster.live, act=Act.CHANGE_MERGED)
+    drift.state, drift.change = Settlement.UNDOING, change.pk
+    drift.save()
+    return change
+
+
+def _undecided(cluster: Cluster, drift_id: int, revision: int | None) -> Drift:
+    drift = undecided_drift().filter(cluster=cluster, pk=drift_id).first()
+    if drift is None:
+        raise Outdated("This drift has been dealt with already.")
+    if revision not in (None, drift.after.number):
+        raise Outdated(f"The cluster was edited again, and is now {drift.after}. Look at that first.")
+    return drift

@@ -1,0 +1,13 @@
+from django import template
+
+from queueadmin.changes.drift import undecided_drift
+from queueadmin.clusters.models import Cluster, Drift
+
+register = template.Library()
+
+SHOWN = 3
+
+
+@register.filter
+def drift_to_decide(cluster: Cluster) -> list[Drift]:
+    return list(undecided_drift().filter(cluster=cluster).select_related("before", "after")[:SHOWN])

@@ -1,0 +1,92 @@
+"""Outside edits, hosts that disagree, and carrying a change to another cluster."""
+
+from django.contrib import messages
+from django.http import HttpResponse
+from django.shortcuts import get_object_or_404, redirect, render
+from django.views.decorators.http import require_http_methods, require_POST, require_safe
+
+from queueadmin.changes.actions.promote import promote, targets
+from queueadmin.changes.actions.settle_drift import keep_drift, undo_drift
+from queueadmin.changes.drift import undecided_drift
+from queueadmin.changes.lookup import find_change
+from queueadmin.changes.models import Change
+from queueadmin.clusters.access import find_cluster
+from queueadmin.clusters.copies import odd_hosts
+from queueadmin.clusters.queries import live_revision
+from queueadmin.rollouts.actions.reload import appraise_reload, reload_checklist
+from queueadmin.web.comparing import compare
+from queueadmin.web.requests import SignedIn, number, paged, text
+from queueadmin.web.workspace import Workspace
+
+OPENED = 5
+STRAYS = 50
+
+
+@require_safe
+def drift(request: SignedIn, name: str) -> HttpResponse:
+    workspace = Workspace.open(request, name)
+    cluster, live = workspace.cluster, workspace.cluster.live
+    undecided = undecided_drift().filter(cluster=cluster).select_related("before", "after")
+    copies = {host: each["checksum"] for host, each in cluster.observed.odd_copies.items()}
+    context = {
+        "ws": workspace,
+        "undecided": [
+            (each, compare(cluster, each.before.checksum, each.after.checksum)) for each in undecided[:OPENED]
+        ],
+        "more": undecided[OPENED:].count(),
+        "hosts": [
+            (host, why, compare(cluster, live.checksum, copies[host]) if live and copies[host] else None)
+            for host, why in odd_hosts(cluster).items()
+        ],
+        "page": paged(request, cluster.drifts.exclude(pk__in=undecided).select_related("before", "after")),
+        "strays": cluster.strays.all()[:STRAYS],
+    }
+    if copies and live:
+        context["blockers"] = [
+            each for each in reload_checklist(appraise_reload(cluster, restart=False)) if not each.met
+        ]
+    return render(request, "cluster/drift.html", context)
+
+
+@require_POST
+def keep(request: SignedIn, name: str, drift: int) -> HttpResponse:
+    cluster, seen = find_cluster(request.user, name), number(request.POST, "revision")
+    kept = keep_drift(cluster.pk, drift, by=request.user, revision=seen, reason=text(request, "reason"))
+    messages.success(request, f"Kept the outside edits from {kept}.")
+    return redirect("drift", name)
+
+
+@require_POST
+def undo(request: SignedIn, name: str, drift: int) -> HttpResponse:
+    cluster, seen = find_cluster(request.user, name), number(request.POST, "revision")
+    return _to_draft(undo_drift(cluster.pk, drift, by=request.user, revision=seen))
+
+
+@require_safe
+def stray(request: SignedIn, name: str, stray: int) -> HttpResponse:
+    workspace = Workspace.open(request, name)
+    cluster = workspace.cluster
+    found = get_object_or_404(cluster.strays, pk=stray)
+    comparison = compare(cluster, live_revision(cluster).checksum, found.config_id)
+    return render(request, "cluster/stray.html", {"ws": workspace, "stray": found, "comparison": comparison})
+
+
+@require_http_methods(["GET", "POST"])
+def promotion(request: SignedIn, pk: int) -> HttpResponse:
+    change = find_change(request.user, pk)
+    if request.method == "POST":
+        target = find_cluster(request.user, text(request, "cluster", 100))
+        title, reason = text(request, "title", 200), text(request, "reason")
+        return _to_draft(promote(change.pk, target.pk, by=request.user, title=title, reason=reason))
+    version = change.version
+    context = {
+        "change": change,
+        "cluster": change.cluster,
+        "targets": targets(change, request.user),
+        "comparison": compare(change.cluster, version.start_id or version.base.checksum, version.checksum),
+    }
+    return render(request, "promote.html", context)
+
+
+def _to_draft(change: Change) -> HttpResponse:
+    return redirect("merge", change.pk) if change.stale else redirect(change)
