@@ -6,7 +6,7 @@ from queueadmin.changes.merging import merge_change
 from queueadmin.clusters.status import status
 from queueadmin.connectors.simulated import Simulated
 from queueadmin.core.document import QueueId
-from queueadmin.core.operations import Add, Move, Remove, Start, Stop
+from queueadmin.core.operations import Add, Move, Remove, Split, Start, Stop
 from queueadmin.rollouts.actions.cancel import cancel_rollout
 from queueadmin.rollouts.actions.reload import reload_cluster
 from tests.flows import CONFIG, fresh, log_of, move, put, run
@@ -145,7 +145,12 @@ def test_a_stale_change_is_not_judged_against_anothers_drain(world):
 
 
 @pytest.mark.parametrize(
-    ("operation", "warned"), [(Move(queue="root.ml", name="ai"), True), (Remove(queue="root.ml"), False)]
+    ("operation", "warned"),
+    [
+        (Split(queue="root.ml", names=("a", "b")), True),
+        (Move(queue="root.ml", name="ai"), False),
+        (Remove(queue="root.ml"), False),
+    ],
 )
 def test_a_queue_that_appears_only_after_the_drain_is_a_warning(world, operation, warned):
     assert ("gap-during-drain" in [each.code for each in appraise(world.draft(operation)).findings]) is warned

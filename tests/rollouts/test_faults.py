@@ -1,7 +1,5 @@
 """Whatever goes wrong, a rollout ends verified live, restored, or plainly held."""
 
-from datetime import timedelta
-
 import pytest
 
 from queueadmin import clock
@@ -9,7 +7,6 @@ from queueadmin.audit.refusals import Refusal
 from queueadmin.clusters.actions.release import release_hold
 from queueadmin.clusters.status import status
 from queueadmin.connectors.base import Moved, Refused, Unknown, Unreachable
-from queueadmin.connectors.simulated import Simulated
 from queueadmin.core.operations import Remove
 from queueadmin.rollouts import loading
 from queueadmin.rollouts.actions.reload import reload_cluster
@@ -17,48 +14,11 @@ from queueadmin.rollouts.contradictions import reproducer
 from queueadmin.rollouts.machine import advance
 from queueadmin.rollouts.turn import TakenOver, Turn
 from tests.flows import CONFIG, log_of, move, put, run
+from tests.rollouts.sabotage import LATER, Killed, raising
 
 MORE_ML = move(25, "ml", "analytics")
-LATER = timedelta(minutes=10)
 
-
-class Killed(BaseException):
-    """Stands for SIGKILL: no handler of the worker's sees it."""
-
-
-@pytest.fixture(autouse=True)
-def impatient(monkeypatch):
-    monkeypatch.setattr(loading, "READ_BACK_PAUSES", (0, 0))
-
-
-@pytest.fixture
-def sabotage(monkeypatch):
-    """Make the chosen calls of a connector method, counted from 1, run `fault(real)` instead. Returns the calls."""
-
-    def sabotage(method, fault, calls=(1,)):
-        real, made = getattr(Simulated, method), []
-
-        def replacement(self, *arguments, **options):
-            made.append(method)
-
-            def call():
-                return real(self, *arguments, **options)
-
-            return fault(call) if calls is None or len(made) in calls else call()
-
-        monkeypatch.setattr(Simulated, method, replacement)
-        return made
-
-    return sabotage
-
-
-def raising(error, after=False):
-    def fault(real):
-        if after:
-            real()
-        raise error
-
-    return fault
+pytestmark = pytest.mark.usefixtures("impatient")
 
 
 def test_a_refusal_shows_the_reason_and_restores(world, sabotage):

@@ -1,0 +1,125 @@
+import pytest
+from django.db import connection
+from django.test.utils import CaptureQueriesContext
+
+from queueadmin.audit.models import Act, Event
+from queueadmin.audit.refusals import Forbidden, Invalid, Outdated
+from queueadmin.changes.actions.settle_drift import keep_drift, undo_drift
+from queueadmin.changes.actions.submit import submit
+from queueadmin.changes.actions.withdraw import withdraw
+from queueadmin.changes.drift import undecided_drift
+from queueadmin.clusters.status import status
+from queueadmin.core.operations import Remove
+from tests.flows import CONFIG, move, put, run
+
+LIMIT = put("root.ml", "user-limit-factor", "4")
+
+
+def announced():
+    return [event.details["kind"] for event in Event.objects.filter(action=Act.DRIFT_FOUND).order_by("number")]
+
+
+@pytest.fixture
+def drift(world):
+    world.edit_outside(LIMIT)
+    return world.poll().drifts.get()
+
+
+def test_an_outside_edit_is_announced_once_and_shown_until_it_is_kept(world, drift, api, client, people):
+    world.poll()
+    world.ship(move(25, "ml", "analytics"))
+    client.force_login(people["viewer"])
+    assert "Keep it, or propose undoing it" in client.get("/clusters/prod/").text
+    assert api("operator").post(f"/api/v1/clusters/prod/drift/{drift.pk}/keep/").json()["state"] == "kept"
+    assert "Keep it, or propose undoing it" not in client.get("/clusters/prod/").text
+    assert (announced(), Event.objects.get(action=Act.DRIFT_KEPT).actor) == (["edit"], "operator")
+
+
+def test_a_reformatted_file_is_a_revision_and_no_alarm(world):
+    world.connector.file.write_bytes(CONFIG.replace(b">45<", b">45.0<").replace(b"\n", b"\r\n"))
+    assert (world.poll().live.number, undecided_drift().count(), announced()) == (2, 0, [])
+
+
+def test_a_queue_that_the_scheduler_created_is_no_drift(simulate):
+    load = {"queue": "root.etl.user1", "user": "user1", "applications": 1, "memory_gb": 1, "dynamic": True}
+    cluster = simulate(CONFIG, loads=[load]).poll()
+    assert any(queue.dynamic for queue in cluster.observed.snapshot.queues)
+    assert (status(cluster).code, announced()) == ("verified", [])
+
+
+def test_stored_but_not_loaded_is_announced_once_it_has_lasted(world):
+    world.edit_outside(move(25, "ml", "analytics"), load=False)
+    assert [world.poll() and announced() for _ in range(3)] == [["edit"], *[["edit", "not_loaded"]] * 2]
+
+
+def test_edits_in_a_row_are_one_drift_and_a_decision_covers_only_what_was_seen(world, drift, people):
+    world.edit_outside(move(25, "ml", "analytics"))
+    assert (str(world.poll().drifts.get()), announced()) == ("r1 to r3", ["edit"] * 2)
+    with pytest.raises(Outdated, match="edited again"):
+        keep_drift(world.cluster_id, drift.pk, by=people["operator"], revision=2)
+
+
+def test_drift_that_is_taken_back_outside_is_gone(world, drift):
+    world.connector.file.write_bytes(CONFIG)
+    assert ([each.state for each in world.poll().drifts.all()], announced()) == (["gone"], ["edit"])
+
+
+def test_replacing_one_outside_edit_by_another_is_still_drift(world, drift):
+    world.connector.file.write_bytes(
+        CONFIG.replace(b">70<", b">60<").replace(b"hourly.capacity</name><value>30", b"hourly.capacity</name><value>40")
+    )
+    world.poll()
+    assert [str(each) for each in undecided_drift()] == ["r1 to r3"]
+
+
+def test_undoing_it_keeps_later_changes(world, drift, api, people):
+    world.ship(move(25, "ml", "analytics"))
+    draft = api("editor").post(f"/api/v1/clusters/prod/drift/{drift.pk}/undo/").json()
+    assert (draft["stale"], undecided_drift().count()) == (False, 0)
+    assert run(world.start(world.approve(submit(draft["id"], by=people["editor"])))).state == "live"
+    assert [world.value("root.ml", key) for key in ("capacity", "user-limit-factor")] == ["25", None]
+    assert world.cluster.drifts.get().state == "gone"
+
+
+def test_it_comes_back_when_the_proposal_is_withdrawn(world, drift, people):
+    withdraw(undo_drift(world.cluster_id, drift.pk, by=people["editor"]).pk, by=people["editor"])
+    assert list(undecided_drift()) == [drift]
+
+
+def test_a_broken_file_can_be_undone_but_not_kept(world, people):
+    world.connector.file.write_bytes(CONFIG[:200])
+    drift = world.poll().drifts.get()
+    with pytest.raises(Forbidden):
+        keep_drift(world.cluster_id, drift.pk, by=people["editor"])
+    with pytest.raises(Invalid, match="cannot be read"):
+        keep_drift(world.cluster_id, drift.pk, by=people["operator"])
+    change = submit(undo_drift(world.cluster_id, drift.pk, by=people["editor"]).pk, by=people["editor"])
+    assert (run(world.start(world.approve(change))).state, world.connector.read().content) == ("live", CONFIG)
+
+
+@pytest.mark.parametrize("url", ["/", "/api/v1/fleet/"])
+def test_the_fleet_takes_as_many_queries_for_more_clusters(world, simulate, people, client, url):
+    def queries():
+        with CaptureQueriesContext(connection) as made:
+            assert client.get(url).status_code == 200
+        return len(made)
+
+    client.force_login(people["viewer"])
+    world.ship(Remove(queue="root.legacy"))
+    few = queries()
+    for name in ("staging", "test"):
+        other = simulate(CONFIG, name=name)
+        other.edit_outside(LIMIT)
+        other.poll()
+        other.start(other.approved(move(25, "ml", "analytics")))
+    assert queries() == few
+
+
+def test_the_fleet_gives_each_clusters_drift_and_open_work(world, drift, simulate, api):
+    simulate(CONFIG, name="staging")
+    world.ship(Remove(queue="root.legacy"))
+    world.submitted(move(25, "ml", "analytics"))
+    assert [
+        (each["name"], each["open_drift"], each["in_review"], [rollout["state"] for rollout in each["rollouts"]])
+        for each in api("viewer").get("/api/v1/fleet/").json()["results"]
+    ] == [("prod", 1, 1, ["draining"]), ("staging", 0, 0, [])]

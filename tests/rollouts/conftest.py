@@ -1,0 +1,31 @@
+import pytest
+
+from queueadmin.connectors.simulated import Simulated
+from queueadmin.rollouts import handing_over, loading
+
+
+@pytest.fixture
+def impatient(monkeypatch):
+    monkeypatch.setattr(loading, "READ_BACK_PAUSES", (0, 0))
+    monkeypatch.setattr(handing_over, "READ_BACK_PAUSES", (0,))
+
+
+@pytest.fixture
+def sabotage(monkeypatch):
+    """Make the chosen calls of a connector method, counted from 1, run `fault(real)` instead. Returns the calls."""
+
+    def sabotage(method, fault, calls=(1,), family=Simulated):
+        real, made = getattr(family, method), []
+
+        def replacement(self, *arguments, **options):
+            made.append(method)
+
+            def call():
+                return real(self, *arguments, **options)
+
+            return fault(call) if calls is None or len(made) in calls else call()
+
+        monkeypatch.setattr(family, method, replacement)
+        return made
+
+    return sabotage

@@ -1,0 +1,231 @@
+"""What runs on the stage: rollouts by real workers, whose connector misbehaves on cue."""
+
+import errno
+import os
+import signal
+import tempfile
+import threading
+import time
+import traceback
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
+from datetime import timedelta
+from functools import partialmethod
+from itertools import count
+from pathlib import Path
+from typing import NamedTuple
+
+from django.conf import settings
+from django.db import connections
+from huey.contrib.djhuey import HUEY
+
+from queueadmin import clock, worker
+from queueadmin.accounts.models import User
+from queueadmin.changes.actions.submit import submit
+from queueadmin.changes.actions.waive import waive_error
+from queueadmin.changes.appraisal import appraise
+from queueadmin.clusters import inventory
+from queueadmin.clusters.models import Blob, Cluster
+from queueadmin.clusters.status import status
+from queueadmin.connectors import TYPES
+from queueadmin.connectors.yarn_file.connector import YarnFile
+from queueadmin.core.snapshot import Host
+from queueadmin.rollouts.actions.evict import evict_applications
+from queueadmin.rollouts.actions.reload import reload_cluster
+from queueadmin.rollouts.models import Rollout
+from tests.flows import World, clusters_toml, log_of
+from tests.real.yarn import wait_until
+
+NUMBERS = count(1)
+
+
+def die():
+    os.kill(os.getpid(), signal.SIGKILL)
+
+
+def fill_disk(folder):
+    """From now on this worker can make no file there."""
+    real = tempfile.mkstemp
+
+    def mkstemp(**options):
+        if options.get("dir") == folder:
+            raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC))
+        return real(**options)
+
+    tempfile.mkstemp = mkstemp
+
+
+class Cue(NamedTuple):
+    call: int
+    """Which of a rollout's calls to its connector, counted from 0."""
+    after: bool = False
+    deed: object = die
+
+
+class Cued(YarnFile):
+    cue, made = None, 0
+
+    def on_cue(self, method, *arguments):
+        call = getattr(super(), method) if method != "restart_standby" else self.note_standby
+        if not threading.current_thread().name.startswith("rollout"):
+            return call(*arguments)
+        cue = self.cue if self.cue and self.cue.call == Cued.made else None
+        Cued.made += 1
+        with (self.target.home / f"{self.target.name}.calls").open("a") as calls:
+            print(method, file=calls)
+        if cue and not cue.after:
+            cue.deed()
+        try:
+            return call(*arguments)
+        finally:
+            if cue and cue.after:
+                cue.deed()
+
+    read = partialmethod(on_cue, "read")
+    write = partialmethod(on_cue, "write")
+    refresh = partialmethod(on_cue, "refresh")
+    restart = partialmethod(on_cue, "restart")
+    observe = partialmethod(on_cue, "observe")
+    restart_standby = partialmethod(on_cue, "restart_standby")
+
+    def note_standby(self):
+        starts = self.target.home / f"{self.target.name}.standby"
+        starts.write_text(str(standby_restarts(self.target.name) + 1))
+
+
+class CuedPair(Cued):
+    """Its standby is only a counter of restarts."""
+
+    def observe(self, users=frozenset()):
+        snapshot, started = super().observe(users), str(standby_restarts(self.target.name))
+        return replace(snapshot, hosts=(Host("rm1", "ACTIVE", snapshot.started), Host("rm2", "STANDBY", started)))
+
+
+def standby_restarts(name):
+    starts = settings.HOME / f"{name}.standby"
+    return int(starts.read_text()) if starts.exists() else 0
+
+
+@dataclass
+class Ending:
+    cluster: int
+    state: str
+    log: str
+    status: str
+    target: bytes
+    kept: list
+    """Every revision's file, newest first."""
+    origins: list
+    calls: list
+    deaths: int
+    standby_restarts: int
+
+
+@contextmanager
+def working(cue=None):
+    """Gives a function that says whether the worker was killed."""
+    connections.close_all()
+    HUEY.storage.close()
+    if (pid := os.fork()) == 0:
+        try:
+            Cued.cue = cue
+            worker.run()
+        except BaseException:
+            traceback.print_exc()
+        finally:
+            os._exit(1)
+    try:
+        yield lambda: os.waitid(os.P_PID, pid, os.WEXITED | os.WNOHANG | os.WNOWAIT) is not None
+    finally:
+        os.kill(pid, signal.SIGKILL)
+        assert os.waitstatus_to_exitcode(os.waitpid(pid, 0)[1]) == -signal.SIGKILL
+
+
+def connect(table, others=None):
+    """A new cluster, which is read once. Those of earlier plays are left in peace."""
+    TYPES.update({family.__name__: f"{__name__}:{family.__name__}" for family in (Cued, CuedPair)})
+    name = f"prod{next(NUMBERS)}"
+    Cluster.objects.update(poll_due=clock.now() + timedelta(days=1))
+    tables = {each: ("yarn:3.4.2", connector) for each, connector in {**(others or {}), name: table}.items()}
+    (settings.HOME / "clusters.toml").write_text(clusters_toml(tables))
+    inventory.sync()
+    return world_of(Cluster.objects.get(name=name).pk)
+
+
+def world_of(cluster_id):
+    names = ("editor", "approver", "operator")
+    return World(cluster_id, {name: User.objects.get_or_create(username=name, is_superuser=True)[0] for name in names})
+
+
+def approved(world, operations):
+    """Whatever errors are predicted."""
+    change = world.draft(*operations)
+    for error in appraise(change).blocking:
+        waive_error(change.pk, error.fingerprint, by=world.people["operator"], reason="To see it refused")
+    return world.approve(submit(change.pk, by=world.people["editor"], title="A change"))
+
+
+def roll_out(table, operations, cue=None, **options):
+    world = connect(table)
+    assert world.poll().verified, world.cluster.observed.error
+    return finish(world, world.start(approved(world, operations)), cue, **options)
+
+
+def restart(cluster_id, cue):
+    world = world_of(cluster_id)
+    name = world.poll().name
+    return finish(world, reload_cluster(cluster_id, by=world.people["operator"], restart=True, confirm=[name]), cue)
+
+
+def move_applications(cluster_id, to):
+    world = world_of(cluster_id)
+    rollout = world.poll().rollouts.get()
+    evict_applications(rollout.pk, by=world.people["operator"], applications=None, reason="To retire it", to=to)
+    return finish(world, rollout)
+
+
+def finish(world, rollout, cue=None, *, patient=False, until=None):
+    """Start another worker whenever one is killed. Unless `patient`, it need not wait for the dead one's deadline."""
+    row = Rollout.objects.filter(pk=rollout.pk)
+
+    def ended():
+        return row.exclude(finished=None).exists() or bool(until and until in log_of(rollout))
+
+    for deaths in count():
+        with working(None if deaths else cue) as dead:
+            deadline = time.monotonic() + 600
+            while not (ended() or dead()):
+                assert time.monotonic() < deadline, log_of(rollout)
+                time.sleep(0.05)
+        if not patient:
+            row.update(deadline=None, due=clock.now())
+        if ended():
+            break
+    rollout, cluster = row.get(), world.poll()
+    return Ending(
+        cluster.pk,
+        rollout.state,
+        log_of(rollout),
+        status(cluster).code,
+        Blob.read(rollout.target_id),
+        [Blob.read(revision.checksum) for revision in cluster.revisions.all()],
+        [revision.origin for revision in cluster.revisions.all()],
+        Path(settings.HOME, f"{cluster}.calls").read_text().split(),
+        deaths,
+        standby_restarts(cluster.name),
+    )
+
+
+def among_the_dead(config, dead, operations):
+    """Roll out and notice an outside edit. Gives the rollout's state, and how many dead clusters have timed out."""
+    world = connect({"type": "simulated"}, dead)
+    world.connector.file.parent.mkdir(parents=True)
+    world.connector.file.write_bytes(config)
+    with working():
+        wait_until(lambda: world.cluster.verified, "the first poll")
+        rollout = world.start(world.approved(*operations))
+        wait_until(lambda: world.cluster.rollouts.get().finished, "the rollout")
+        world.connector.file.write_bytes(config)
+        wait_until(world.cluster.drifts.exists, "the drift")
+        answered = Cluster.objects.filter(name__in=dead, observation__isnull=False).count()
+    return Rollout.objects.get(pk=rollout.pk).state, answered

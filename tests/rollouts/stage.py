@@ -1,0 +1,30 @@
+"""A process with a queueadmin home of its own, from which real workers are forked. That spares each one its imports."""
+
+import multiprocessing
+import os
+import re
+from concurrent.futures import ProcessPoolExecutor
+from contextlib import contextmanager
+
+import django
+from django.core.management import call_command
+
+from tests.real import postgres
+
+
+def set_up(home, settings):
+    for name in [name for name in os.environ if re.match("QUEUEADMIN_|DJANGO_", name)]:
+        del os.environ[name]
+    os.environ.update({f"QUEUEADMIN_{name}": str(value) for name, value in {"HOME": home, **settings}.items()})
+    os.environ["DJANGO_SETTINGS_MODULE"] = "queueadmin.settings"
+    django.setup()
+    call_command("migrate", verbosity=0)
+
+
+@contextmanager
+def stage(home, **settings):
+    """Gives `call(function, ...)`, which runs a module's function there."""
+    if postgres.CHOSEN:
+        settings["DATABASE_URL"] = postgres.database_for(home)
+    with ProcessPoolExecutor(1, multiprocessing.get_context("spawn"), set_up, (home, settings)) as pool:
+        yield lambda function, *arguments, **options: pool.submit(function, *arguments, **options).result()

@@ -1,0 +1,92 @@
+import pytest
+
+from queueadmin import clock
+from queueadmin.audit.models import Act, Event
+from queueadmin.connectors.base import Refused
+from queueadmin.core.operations import Move, Remove
+from queueadmin.rollouts.actions.cancel import cancel_rollout
+from tests.flows import CONFIG, log_of, run
+from tests.rollouts.sabotage import LATER, Killed, raising
+
+
+@pytest.fixture
+def draining(world):
+    return world.ship(Remove(queue="root.legacy"))
+
+
+@pytest.fixture
+def ask(api, draining):
+    def ask(verb, by="operator", **body):
+        return api(by).post(f"/api/v1/rollouts/{draining.pk}/{verb}/", {"reason": "Overdue", **body}, format="json")
+
+    return ask
+
+
+def whereabouts(world):
+    return {each.id: each.queue for each in world.connector.observe().applications if each.user == "old"}
+
+
+def test_the_worker_kills_one_application_and_records_who_asked_and_why(world, draining, ask):
+    first, second = whereabouts(world)
+    answer = ask("kill", applications=[first])
+    assert [each["id"] for each in answer.json()["applications"]] == [first, second] == list(whereabouts(world))
+    assert (run(draining).state, list(whereabouts(world))) == ("draining", [second])
+    event = Event.objects.get(action=Act.APPLICATION_KILLED)
+    assert (event.actor, event.details["application"], event.details["reason"]) == ("operator", first, "Overdue")
+
+
+def test_moving_all_ends_the_drain(world, draining, ask):
+    assert ask("move", all=True, to="root.ml").status_code == 202
+    assert (run(draining).state, list(whereabouts(world).values())) == ("live", ["root.ml"] * 2)
+
+
+@pytest.mark.parametrize(
+    ("verb", "body", "status"),
+    [
+        ("kill", {}, 400),
+        ("kill", {"applications": []}, 400),
+        ("kill", {"all": True, "by": "editor"}, 403),
+        ("kill", {"all": True, "reason": " "}, 422),
+        ("move", {"all": True, "to": "root.etl"}, 422),
+        ("move", {"all": True, "to": "root.legacy"}, 422),
+    ],
+)
+def test_a_bad_wish_is_refused(draining, ask, verb, body, status):
+    assert (ask(verb, **body).status_code, draining.evictions.count()) == (status, 0)
+
+
+def test_an_application_of_another_queue_cannot_be_killed(world, ask):
+    other = next(each.id for each in world.connector.observe().applications if each.user == "analyst")
+    assert ask("kill", applications=[other]).status_code == 409
+
+
+def test_an_application_that_has_left_meanwhile_is_spared(world, draining, ask):
+    first, _ = whereabouts(world)
+    ask("kill", applications=[first])
+    world.connector.move_application(first, "root.ml")
+    assert (run(draining).evictions.get().state, whereabouts(world)[first]) == ("skipped", "root.ml")
+
+
+def test_cancelling_spares_what_was_not_killed_yet(world, draining, ask, people):
+    ask("kill", all=True)
+    assert (run(cancel_rollout(draining.pk, by=people["operator"])).state, len(whereabouts(world))) == ("cancelled", 2)
+
+
+def test_a_refusal_is_shown_and_not_tried_again(draining, ask, sabotage):
+    calls = sabotage("move_application", raising(Refused("The queue is full.")), calls=None)
+    ask("move", all=True, to="root.ml")
+    assert (run(draining).state, len(calls), log_of(draining).count("The queue is full.")) == ("draining", 2, 2)
+
+
+def test_a_wish_outlives_a_killed_worker(draining, ask, sabotage):
+    sabotage("kill_application", raising(Killed()))
+    ask("kill", all=True)
+    with pytest.raises(Killed):
+        run(draining)
+    with clock.shifted(LATER):
+        assert run(draining).state == "live"
+
+
+def test_cancelling_a_rename_drains_the_new_queue_and_reopens_the_old(world, people):
+    rollout = run(cancel_rollout(world.ship(Move(queue="root.legacy", name="old")).pk, by=people["operator"]))
+    assert (rollout.state, world.connector.read().content, len(whereabouts(world))) == ("cancelled", CONFIG, 2)

@@ -1,0 +1,175 @@
+"""Real workers, killed with SIGKILL and otherwise thwarted, against one real ResourceManager."""
+
+import shlex
+import socket
+import subprocess
+from functools import partial
+from pathlib import Path
+
+import pytest
+
+from queueadmin.core.operations import Add, Remove
+from tests.flows import CONFIG, SETTINGS, move, put
+from tests.real.needs import need
+from tests.real.refresher import quick_refresh
+from tests.real.yarn import Daemon, ResourceManager, scheduler_xml
+from tests.rollouts import plays
+from tests.rollouts.plays import Cue
+from tests.rollouts.stage import stage
+
+pytestmark = pytest.mark.real
+
+MORE_ML = [move(25, "ml", "analytics")]
+REMOVAL = [Remove(queue="root.ml", balance="analytics")]
+HALF_APPLIED = [Add(queue="root", name="fraud", share="10"), put("", "queue-mappings", ("u:x:nope",))]
+SHARES = {"analytics": 45, "etl": 30, "ml": 20, "legacy": 5}
+THEIRS = scheduler_xml(SETTINGS | {"root.etl.hourly.user-limit-factor": 4})
+
+LOAD = ["read", "observe", "write", "refresh"]
+READ_BACK = ["observe", "read"]
+REMOVAL_CALLS = [*LOAD, *READ_BACK, "observe", *LOAD, *READ_BACK, "read", "restart_standby"]
+REPAIR_CALLS = [*LOAD, "read", "write", "observe", *LOAD, *LOAD, *READ_BACK]
+WRITE, REFRESH = LOAD.index("write"), LOAD.index("refresh")
+SHORT_TIMEOUT = 10
+
+
+def deaths(calls, first=0):
+    """Before every call, and after each that changes something."""
+    return [
+        pytest.param(Cue(number, after), id=f"{'after' if after else 'before'}-{number}-{method}")
+        for number, method in enumerate(calls)
+        for after in (False, True)
+        if number >= first and not (after and method in READ_BACK)
+    ]
+
+
+@pytest.fixture(scope="module")
+def manager(tmp_path_factory):
+    need("java", "mvn")
+    with ResourceManager(tmp_path_factory.mktemp("yarn"), CONFIG, node=False) as manager:
+        yield manager
+
+
+@pytest.fixture(scope="module")
+def refresh(manager):
+    with quick_refresh(manager) as command:
+        yield command
+
+
+@pytest.fixture(scope="module")
+def bystander(manager):
+    return manager.submit("analyst", "root.analytics")
+
+
+@pytest.fixture(scope="module")
+def call(tmp_path_factory):
+    with stage(tmp_path_factory.mktemp("home"), WORKER_THREADS=2, POLL_SECONDS=1) as call:
+        yield call
+
+
+@pytest.fixture
+def table(manager, refresh, bystander):
+    yield manager.connector_table() | {"type": "Cued", "refresh_command": refresh}
+    manager.file.write_bytes(CONFIG)
+    subprocess.run(refresh, check=True)
+    assert manager.app(bystander)["state"] == "ACCEPTED"
+
+
+def shares(manager):
+    children = [each for path, each in manager.queues().items() if path.count(".") == 1]
+    return {each["queueName"]: round(each["capacity"]) for each in children if each["state"] == "RUNNING"}
+
+
+def assert_live(ending, manager, wanted):
+    assert (ending.state, ending.status) == ("live", "verified"), ending.log
+    assert (manager.file.read_bytes(), shares(manager)) == (ending.target, wanted)
+    assert "outside" not in ending.origins
+
+
+def assert_restored(ending, manager):
+    assert (ending.state, ending.origins) == ("failed", ["import"]), ending.log
+    assert (manager.file.read_bytes(), shares(manager), "root.fraud" in manager.queues()) == (CONFIG, SHARES, False)
+
+
+@pytest.mark.parametrize(("operations", "calls"), [(REMOVAL, REMOVAL_CALLS), (HALF_APPLIED, REPAIR_CALLS)])
+def test_the_deaths_below_cover_every_call(call, table, operations, calls):
+    family = "CuedPair" if "restart_standby" in calls else "Cued"
+    assert call(plays.roll_out, table | {"type": family}, operations).calls == calls
+
+
+@pytest.mark.parametrize("cue", deaths(REMOVAL_CALLS))
+def test_a_removal_survives_a_killed_worker(call, table, manager, cue):
+    ending = call(plays.roll_out, table | {"type": "CuedPair"}, REMOVAL, cue)
+    assert_live(ending, manager, {"analytics": 65, "etl": 30, "legacy": 5})
+    assert (ending.deaths, ending.standby_restarts, "root.ml" in manager.queues()) == (1, 1, False)
+
+
+@pytest.mark.parametrize("cue", deaths(REPAIR_CALLS, first=REFRESH))
+def test_the_repair_of_a_half_applied_file_survives_a_killed_worker(call, table, manager, cue):
+    ending = call(plays.roll_out, table, HALF_APPLIED, cue)
+    assert_restored(ending, manager)
+    assert (ending.deaths, ending.status) == (1, "verified")
+
+
+def test_a_drain_outlives_its_workers_and_ends_when_its_application_is_moved(call, table, manager):
+    application = manager.submit("user1", "root.ml")
+    waiting = call(plays.roll_out, table, REMOVAL, Cue(len(LOAD + READ_BACK), after=True), until="with 1 application")
+    assert (waiting.state, waiting.deaths, manager.queues()["root.ml"]["state"]) == ("draining", 1, "DRAINING")
+    assert_live(
+        call(plays.move_applications, waiting.cluster, "root.legacy"),
+        manager,
+        {"analytics": 65, "etl": 30, "legacy": 5},
+    )
+    assert (manager.app(application)["state"], manager.app(application)["queue"]) == ("ACCEPTED", "root.legacy")
+    manager.kill(application)
+
+
+@pytest.mark.parametrize(("number", "after"), [(0, False), (WRITE, False), (WRITE, True), (REFRESH, True)])
+def test_an_edit_in_mid_rollout_is_kept_and_the_change_is_held(call, table, manager, number, after):
+    ending = call(plays.roll_out, table, MORE_ML, Cue(number, after, partial(Path.write_bytes, manager.file, THEIRS)))
+    assert (ending.state, manager.file.read_bytes(), ending.kept[0]) == ("held", THEIRS, THEIRS), ending.log
+
+
+def hanging_once(table, marker, first):
+    """With a refresh command that runs `first` and hangs, the first time only."""
+    flag = shlex.quote(str(marker))
+    script = f'[ -e {flag} ] && exec "$@"; touch {flag}; {first}; exec sleep 600'
+    return table | {"refresh_command": ["sh", "-c", script, "sh", *table["refresh_command"]], "timeout": SHORT_TIMEOUT}
+
+
+def test_a_command_that_loads_and_then_hangs_is_unknown_and_restored(call, table, manager, tmp_path):
+    ending = call(plays.roll_out, hanging_once(table, tmp_path / "ran", '"$@"'), MORE_ML)
+    assert_restored(ending, manager)
+    assert "The result is unknown" in ending.log
+
+
+def test_a_command_that_outlives_its_worker_is_waited_out(call, table, manager, tmp_path):
+    # The command's parent is its supervisor, whose parent is the worker.
+    table = hanging_once(table, tmp_path / "ran", "kill -9 $(ps -o ppid= -p $PPID)")
+    ending = call(plays.roll_out, table, MORE_ML, patient=True)
+    assert_live(ending, manager, SHARES | {"analytics": 40, "ml": 25})
+    assert ending.deaths == 1
+
+
+@pytest.mark.parametrize("failing", [0, 1])
+def test_a_write_that_fails_on_one_host_leaves_both_as_they_were(call, table, manager, tmp_path, failing):
+    (second := tmp_path / "capacity-scheduler.xml").write_bytes(CONFIG)
+    with socket.socket() as closed:
+        closed.bind(("127.0.0.1", 0))
+        files = [manager.file, second]
+        urls = [table["url"], f"http://127.0.0.1:{closed.getsockname()[1]}"]
+        hosts = [{"url": url, "file": str(file)} for url, file in zip(urls, files, strict=True)]
+        pair = {key: value for key, value in table.items() if key not in ("url", "file")} | {"hosts": hosts}
+        ending = call(plays.roll_out, pair, MORE_ML, Cue(WRITE, deed=partial(plays.fill_disk, files[failing].parent)))
+    assert_restored(ending, manager)
+    assert (second.read_bytes(), "No space left on device" in ending.log) == (CONFIG, True)
+
+
+@pytest.mark.parametrize("after", [False, True])
+def test_a_scheduler_that_stops_in_mid_step_is_held_on_the_good_file_and_restarted_once(call, table, manager, after):
+    stop = Daemon(manager.folder, "ResourceManager").stop
+    held = call(plays.roll_out, table, MORE_ML, Cue(REFRESH, after, stop))
+    assert (held.state, held.status, manager.file.read_bytes()) == ("held", "held", CONFIG), held.log
+    ending = call(plays.restart, held.cluster, Cue(["read", "observe", "restart"].index("restart"), after))
+    assert_live(ending, manager, SHARES)
+    assert (ending.deaths, "is not restarted again" in ending.log) == (1, after)
