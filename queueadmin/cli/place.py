@@ -46,6 +46,8 @@ def command(
     submission = Submission(user, groups, queue, app_name, tags, partition)
     placement = _place(config, submission)
     caveats = [*placement.caveats, *(note.message for note in config.notes)]
+    if partition and not any(queue.partition for queue in config.document.queues):
+        caveats.append(f"--partition has no effect, since {config.scheduler.title} has one tree of queues.")
     if not groups:
         caveats.append(f"{user} is taken to be in no group. Name the groups with --group.")
     placement = replace(placement, caveats=tuple(caveats))

@@ -1,7 +1,7 @@
 """Whom a change helps and hurts."""
 
 from collections.abc import Callable, Iterator, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import islice
 from typing import Any
 
@@ -122,21 +122,37 @@ def gap(plan: Plan, edited: list[QueueDiff]) -> Iterator[Finding]:
 
 
 def below_use(changes: list[ShareChange], preempts: Callable[[QueueId], bool | None]) -> Iterator[Finding]:
+    heirs = _successors(changes)
     for change in changes:
-        if not (change.old and change.new):
+        heir = heirs.get((change.queue, change.label), change)
+        if not (change.old and heir.new):
             continue
         where = f" on {change.label} nodes" if change.label else ""
-        for name, gain in change.gain.items():
-            used, guaranteed = change.used.get(name, 0), change.new.guaranteed.get(name, 0)
+        for name, gain in replace(change, new=heir.new).gain.items():
+            used, guaranteed = change.used.get(name, 0), heir.new.guaranteed.get(name, 0)
             if gain < 0 and used > guaranteed:
-                message = (
-                    f"{change.queue} uses {units.quantity(name, used)}{where} and would be guaranteed "
-                    f"{units.quantity(name, guaranteed)}. {_PREEMPTION[preempts(change.queue)]}"
-                )
-                yield Finding(
-                    Severity.WARNING, "below-use", message, change.queue.path, partition=change.queue.partition
-                )
+                after = f"would be guaranteed {units.quantity(name, guaranteed)}."
+                after = f"{after} {_PREEMPTION[preempts(change.queue)]}" if heir is change else f"{heir.queue} {after}"
+                message = f"{change.queue} uses {units.quantity(name, used)}{where} and {after}"
+                yield Finding(Severity.WARNING, "below-use", message, heir.queue.path, partition=heir.queue.partition)
                 break
+
+
+def _successors(changes: list[ShareChange]) -> dict[tuple[QueueId, str], ShareChange]:
+    """One subtree that goes and one that comes are taken for a rename or a move, and matched queue by queue."""
+    gone, come = ({each.queue for each in changes if each.why == why} for why in ("Removed", "New"))
+    tops = [
+        [queue for queue in side if queue._replace(path=queue.path.rpartition(".")[0]) not in side]
+        for side in (gone, come)
+    ]
+    if any(len(each) != 1 for each in tops):
+        return {}
+    (old,), (new,) = tops
+    return {
+        (old._replace(path=old.path + each.queue.path.removeprefix(new.path)), each.label): each
+        for each in changes
+        if each.queue in come
+    }
 
 
 def rerouted(scheduler: Scheduler[Any], old: Document, new: Document, environment: Environment) -> list[Rerouted]:

@@ -90,6 +90,14 @@ class Workspace:
         return None
 
     @cached_property
+    def fallback(self) -> tuple[Revision, Judged] | None:
+        """What to show while the config in view cannot be read: the draft's base, or what was last seen loaded."""
+        for revision in (self.base, self.cluster.verified):
+            if revision and self.cluster.readable(revision.checksum):
+                return revision, judge(self.cluster, revision.checksum)
+        return None
+
+    @cached_property
     def appraisal(self) -> Appraisal | None:
         return appraise(self.change) if self.change else None
 

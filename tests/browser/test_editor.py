@@ -130,3 +130,63 @@ def test_rules_are_ordered_beside_a_trial(editor):
     expect(editor.tries("user1", "staff")).to_contain_text("u:user1:root.default")
     editor.page.reload()
     expect(editor.field("Mapping rules, item 3")).to_have_value("u:user1:root.default")
+
+
+def test_a_yunikorn_rule_and_a_limit_are_filled_in_field_by_field(editor):
+    editor.open(YUNIKORN, "placement")
+    editor.control("Add to Placement rules").click()
+    rule = editor.page.locator(".list > li").last
+    rule.get_by_role("combobox", name="Rule", exact=True).select_option("user")
+    rule.get_by_label("Filter users").fill("user1, user2")
+    rule.get_by_label("Create the queue").check()
+    rule.get_by_text("Parent rule").click()
+    rule.locator("details").get_by_role("combobox", name="Rule", exact=True).select_option("fixed")
+    rule.locator("details").get_by_label("Tag or queue").fill("tenants")
+    editor.saved()
+    editor.page.reload()
+    expect(rule.get_by_label("Tag or queue").last).to_have_value("tenants")
+    expect(rule.get_by_label("Filter users").first).to_have_value("user1, user2")
+
+    editor.page.goto(f"/clusters/{YUNIKORN}/?queue=root.sandbox")
+    editor.page.evaluate("document.querySelectorAll('#panel details').forEach((details) => (details.open = true))")
+    editor.control("Add to User and group limits").click()
+    limit = editor.page.locator(".list > li").last
+    for label, typed in {"Users": "user1", "Applications": "2", "Resources": "memory=1Gi, vcore: 1"}.items():
+        limit.get_by_label(label).fill(typed)
+    editor.saved()
+    editor.follow("File")
+    expect(editor.page.locator("textarea")).to_have_value(
+        re.compile(r"maxapplications: 2\s+maxresources:\s+memory: 1Gi")
+    )
+
+
+def test_vectors_are_shared_out_one_resource_at_a_time(editor):
+    editor.open(YARN, queue="")
+    editor.page.evaluate("document.querySelectorAll('#panel details').forEach((details) => (details.open = true))")
+    editor.page.locator('form:has([value="legacy-queue-mode.enabled"]) select').select_option("false")
+    editor.saved()
+    for name, capacity in {"adhoc": "[memory=500Gi,vcores=100]", "bi": "[memory=700Gi,vcores=60]"}.items():
+        editor.page.goto(f"/clusters/{YARN}/?queue=root.analytics.{name}")
+        editor.edit({"Capacity": capacity})
+    editor.follow("Share out")
+    editor.edit({"Take from": "bi", "adhoc": "1 TB"})
+    expect(editor.field("bi")).to_have_value("176")
+    editor.follow("Cores")
+    editor.edit({"Take from": "adhoc", "bi": "90"})
+    expect(editor.field("adhoc")).to_have_value("70")
+    editor.follow("Settings")
+    expect(editor.field("Capacity")).to_have_value("[memory=176Gi,vcores=90]")
+
+
+def test_shares_that_do_not_fit_are_drawn_so(sharing):
+    sharing.edit({"Take from": "nobody", "adhoc": "55"})
+    sharing.sees("These shares add up to 130%", "#share-picture")
+
+
+def test_the_queues_stay_in_view_while_the_draft_cannot_be_read(editor):
+    editor.open(YARN, "file")
+    editor.page.locator("textarea").fill("<configuration>")
+    editor.saved()
+    editor.follow("Queues")
+    editor.sees("Your draft cannot be read")
+    expect(editor.row("root.analytics")).to_contain_text("40%")

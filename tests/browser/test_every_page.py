@@ -1,9 +1,15 @@
 """Accessibility and layout."""
 
+import re
+import subprocess
+import sys
+
 import pytest
 from axe_playwright_python.sync_playwright import Axe
+from playwright.sync_api import expect
 
-from tests.browser.person import YARN, YUNIKORN
+from tests.browser.person import ROLLOUT_MS, YARN, YUNIKORN
+from tests.real.yarn import wait_until
 
 pytestmark = pytest.mark.real
 
@@ -39,6 +45,14 @@ def check(page, addresses):
         assert page.goto(address).ok, address
         found += faults(page)
     assert not found, "\n".join(found)
+
+
+@pytest.fixture(scope="module")
+def demo_home(demo_home):
+    """Here a drain never ends, so that its pages can be looked at."""
+    clusters = demo_home / "demo" / "clusters.toml"
+    clusters.write_text(re.sub(r"drain_seconds = \d+", "drain_seconds = 1e9", clusters.read_text()))
+    return demo_home
 
 
 @pytest.fixture
@@ -93,3 +107,28 @@ def test_a_change_is_reviewed_and_approved_on_a_phone(sign_in):
 def test_empty_pages(server, sign_in):
     server.add_user("outsider")
     check(sign_in("outsider", width=1024).page, ["/", "/changes/", "/inbox/"])
+
+
+def test_a_rollout_that_waits_for_a_drain(admin, approver):
+    admin.open(YARN, queue="root.ml", panel="reshape")
+    admin.fill({"New name": "training"})
+    admin.follow("Rename or move")
+    change = admin.submit("Rename ml")
+    approver.approve(change)
+    admin.roll_out(change, "root.ml")
+    expect(admin.page.locator("#rollout-state")).to_contain_text(re.compile("drain", re.I), timeout=ROLLOUT_MS)
+    check(admin.page, [admin.page.url, change, f"/clusters/{YARN}/?change=live"])
+
+
+def test_a_cluster_that_is_unreachable_and_then_held(server, admin):
+    def look(status):
+        wait_until(lambda: status in admin.page.request.get(f"/clusters/{YUNIKORN}/").text(), status)
+        check(admin.page, ["/", f"/clusters/{YUNIKORN}/"])
+
+    server.stored(YUNIKORN).unlink()
+    look("Unreachable")
+    # A simulated cluster is always repaired, so no rollout ends by holding one.
+    hold = f"Cluster.objects.filter(name={YUNIKORN!r}).update(hold='The last good file could not be put back.')"
+    shell = [sys.executable, "-m", "django", "shell", "--settings", "queueadmin.settings", "-c", hold]
+    subprocess.run(shell, env=server.environment, check=True)
+    look("Held for a person")

@@ -40,3 +40,7 @@ def test_what_was_not_checked_is_a_caveat(run):
     Path("unknown.xml").write_bytes(xml(TWO_QUEUES | {"root.etl.priority": "${env.PRIORITY}"}))
     answer = json.loads(run("place", "unknown.xml", "--user", "user1", "--queue", "etl", "--json").stdout)
     assert any("env.PRIORITY" in caveat for caveat in answer["caveats"])
+
+
+def test_a_partition_that_means_nothing_is_pointed_out(run):
+    assert "--partition has no effect" in run("place", "mapped.xml", "--user", "user1", "--partition", "gpu").stdout

@@ -3,7 +3,7 @@ from dataclasses import replace
 import pytest
 
 from queueadmin.core.assessment import Assessment
-from queueadmin.core.operations import Add, Convert, Remove, Share
+from queueadmin.core.operations import Add, Convert, Move, Remove, Share
 from queueadmin.core.snapshot import Application, LiveQueue, Snapshot
 from queueadmin.core.units import GB
 from tests.core.examples import MEMORY, THREE, after, put, yarn, yunikorn
@@ -100,3 +100,11 @@ def test_a_config_that_cannot_load_reroutes_nobody():
 )
 def test_an_edit_that_changes_nothing_for_anyone_has_no_impact(base, operation):
     assert assess(base, operation).impact_json() == {"shares": [], "placement": [], "access": []}
+
+
+@pytest.mark.parametrize(("share", "warned"), [("30", []), ("10", ["root.ai"])])
+def test_a_rename_does_not_hide_that_the_queue_falls_below_its_use(share, warned):
+    live = Snapshot((LiveQueue("root.ml", used={"": {"memory": 250 * GB}}),))
+    renamed = [Move(queue="root.ml", name="ai"), Share(queue="root", amounts={"ai": share})]
+    findings = assess(yarn(), *renamed, live=live).findings
+    assert [finding.queue for finding in findings if finding.code == "below-use"] == warned

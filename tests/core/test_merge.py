@@ -220,3 +220,29 @@ def test_descriptions_that_both_sides_add_in_one_place_are_kept():
     result = merged(yarn(), *sides)
     assert result.settled
     assert all(f"<description>{name}</description>" in result.document.text for name in ("etl", "ml"))
+
+
+@pytest.mark.parametrize(
+    ("base", "queue", "key"),
+    [(yarn(), "root.ml", "acl_submit_applications"), (yunikorn(), "root.teams.ml", "submitacl")],
+)
+@pytest.mark.parametrize(
+    ("was", "ours", "theirs", "expected"),
+    [
+        ("etl risk", "etl,user2 risk", "etl,user1 risk,fraud", "etl,user1,user2 risk,fraud"),
+        ("etl,user1", "user1", "etl,user1 risk", "user1 risk"),
+        ("etl,user1", "user1", "etl", " "),
+        ("etl", "*", "etl,user1", None),
+        ("etl", None, "etl,user1", None),
+        ("*", "etl", "user1", None),
+    ],
+)
+def test_an_acl_merges_name_by_name_while_it_is_a_plain_list(base, queue, key, was, ours, theirs, expected):
+    result = merged(after(base, put(queue, key, was)), [put(queue, key, ours)], [put(queue, key, theirs)])
+    assert (value(result.document, queue, key) if result.settled else None) == expected
+
+
+def test_two_first_acls_are_joined_only_on_request():
+    sides = [[put("root.ml", "acl_submit_applications", names)] for names in ("user1", " risk")]
+    assert kinds(merged(yarn(), *sides, replay=True)) == ["setting"]
+    assert value(merged(yarn(), *sides, BOTH).document, "root.ml", "acl_submit_applications") == "user1 risk"

@@ -156,3 +156,10 @@ def test_a_fault_in_the_wrapping_file_quotes_no_value(line):
 
 def test_helm_values_with_a_partitions_key_of_their_own_are_not_taken_whole():
     assert YUNIKORN.unwrap(f"partitions: 3\n{helm()}".encode()).config == OLD.encode()
+
+
+def test_a_large_config_is_exported_gzipped():
+    config = OLD.encode() + b"# a remark\n" * 100_000
+    exported = YUNIKORN.export(YUNIKORN.read(config), "configmap-gzip")
+    assert list(yaml.safe_load(exported)["binaryData"]) == ["queues.yaml.gz"]
+    assert YUNIKORN.unwrap(exported).config == config

@@ -2,13 +2,16 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from typing import Any
 
 import msgspec
 
+from queueadmin.core.catalogue import Type
 from queueadmin.core.diff import QueueDiff, diff
 from queueadmin.core.document import AddQueue, Address, Document, Edit, Put, QueueId, RemoveQueue, Value
 from queueadmin.core.findings import Finding
+from queueadmin.core.merge.acl import merge_acl
 from queueadmin.core.merge.capacity import capacity_conflicts
 from queueadmin.core.merge.conflicts import PLAIN_CHOICES, Choice, Conflict, Decision, Row
 from queueadmin.core.merge.layout import with_both_layouts
@@ -110,7 +113,7 @@ class _Merger:
 
         pooled = list(capacity_conflicts(self.judge.scheduler, sides, result.document, clashes))
         covered = {row.address for conflict in pooled for row in conflict.rows}
-        self.settle([*pooled, *(_clash(sides.row(address)) for address in clashes if address not in covered)])
+        self.settle([*pooled, *(self.clash(sides.row(address)) for address in clashes if address not in covered)])
 
         if not result.undecided:
             self.settle(refusal_conflicts(self.judge, result.document))
@@ -164,9 +167,30 @@ class _Merger:
                 values[address] = row.ours
             elif (merged := _merge_lists(row)) is not None:
                 values[address] = merged or None
+            elif address.key in self.acl_keys and (names := merge_acl(row)):
+                values[address] = names
             else:
                 clashes.append(address)
         return values, clashes
+
+    @cached_property
+    def acl_keys(self) -> set[str]:
+        return {spec.key for spec in self.judge.scheduler.catalogue() if spec.type is Type.ACL}
+
+    def clash(self, row: Row) -> Conflict:
+        queue = row.address.owner
+        if row.address.key in self.acl_keys:
+            row, label = replace(row, both=merge_acl(row, from_nothing=True)), "Allow the names of both"
+        else:
+            row, label = replace(row, both=_merge_lists(row, stack=True)), "Keep both, with live's first"
+        return Conflict(
+            "setting",
+            queue,
+            f"You both changed {row.address.key}" + (f" of {queue}" if str(queue) else ""),
+            "The order of the items matters, and the two edits do not settle it." if row.is_list else "",
+            (row,),
+            {Choice.BOTH: label, **PLAIN_CHOICES} if row.both else PLAIN_CHOICES,
+        )
 
     def ask(self, conflict: Conflict) -> Decision | None:
         self.result.conflicts.append(conflict)
@@ -187,18 +211,6 @@ class _Merger:
     def apply(self, edits: list[Edit]) -> None:
         if edits:
             self.result.document = self.result.document.edit(edits)
-
-
-def _clash(row: Row) -> Conflict:
-    queue, both = row.address.owner, _merge_lists(row, stack=True)
-    return Conflict(
-        "setting",
-        queue,
-        f"You both changed {row.address.key}" + (f" of {queue}" if str(queue) else ""),
-        "The order of the items matters, and the two edits do not settle it." if row.is_list else "",
-        (replace(row, both=both),),
-        {Choice.BOTH: "Keep both, with live's first", **PLAIN_CHOICES} if both else PLAIN_CHOICES,
-    )
 
 
 def _merge_lists(row: Row, *, stack: bool = False) -> tuple[str, ...] | None:

@@ -12,6 +12,7 @@ from queueadmin.core.operations.shares import (
     NOBODY,
     PROPORTIONALLY,
     amount_in,
+    find_member,
     fitting,
     member,
     pools_under,
@@ -31,6 +32,7 @@ def take_share(judged: Judged, parent: QueueId, queue: QueueId, typed: str, bala
     left = [pool for pool in pools_under(judged, parent) if not pool.label and queue in pool.amounts]
     if not left:
         raise BadEdit(f"The children of {parent} have no shares in one common unit. Leave the share empty.")
+    left = [pool for pool in left if find_member(judged, pool, balance)] or left
     wanted: list[tuple[Pool, Decimal]] = []
     for each in _BETWEEN_AMOUNTS.split(typed):
         if not left:

@@ -37,7 +37,7 @@ class Share(Operation, frozen=True, kw_only=True, tag="share"):
     def __call__(self, judged: Judged) -> Document:
         document, parent = judged.document, self.find(judged.document)
         pools, named = find_pools(judged, parent, self.key), {*self.amounts}
-        holding = [pool for pool in pools if all(_find_member(judged, pool, name) for name in named)]
+        holding = [pool for pool in pools if all(find_member(judged, pool, name) for name in named)]
         pool = fitting(holding or pools, next(iter(self.amounts.values()), "0"))
         wanted = {member(judged, pool, name): amount_in(judged, pool, typed) for name, typed in self.amounts.items()}
         locked = {member(judged, pool, name) for name in self.locked}
@@ -101,14 +101,14 @@ def fitting(pools: Iterable[Pool], typed: str) -> Pool:
 
 
 def member(judged: Judged, pool: Pool, name: str) -> QueueId:
-    if queue := _find_member(judged, pool, name):
+    if queue := find_member(judged, pool, name):
         return queue
     if pool.part and not pool.part.others.isdisjoint(_readings(judged, pool, name)):
         raise BadEdit(f"{name} does not have its {pool.key} in {pool.unit}. Choose a sibling that does, or nobody.")
     raise BadEdit(f"{pool.parent} has no child {name} with a {pool.key}.")
 
 
-def _find_member(judged: Judged, pool: Pool, name: str) -> QueueId | None:
+def find_member(judged: Judged, pool: Pool, name: str) -> QueueId | None:
     return next((queue for queue in _readings(judged, pool, name) if queue in pool.amounts), None)
 
 

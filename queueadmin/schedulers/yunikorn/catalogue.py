@@ -1,9 +1,13 @@
 """Every setting of a queue and of a partition."""
 
 from dataclasses import replace
+from functools import partial
 
 from queueadmin.core.catalogue import Scope, Spec, Type
+from queueadmin.core.records import Member, RecordsSpec
+from queueadmin.schedulers.yunikorn.items import item_data
 from queueadmin.schedulers.yunikorn.properties import NOT_INHERITED, PROPERTIES
+from queueadmin.schedulers.yunikorn.schema import LIMIT, RULE
 
 _QUOTA = "Guaranteed and max"
 _RESOURCES = {
@@ -52,12 +56,38 @@ _PROPERTIES = [
     ),
     Spec("properties.*", "Other property", "Kept and reported, but not acted on.", group="Scheduling", inherited=True),
 ]
-_LIMITS = Spec(
+_LIMITS = RecordsSpec(
     "limits",
     "User and group limits",
-    "Entries such as {users: [etl], maxapplications: 5, maxresources: {memory: 64Gi}}. Entries for * go last.",
+    "Each entry caps the applications or resources of the users and groups that it names. Entries for * go last.",
     Type.LIST,
     group="Limits",
+    members=(
+        Member("users", "Users", "names", "etl, or *"),
+        Member("groups", "Groups", "names"),
+        Member("maxapplications", "Applications", "integer", "No limit"),
+        Member("maxresources", "Resources", "amounts", "memory=64Gi, vcore=16"),
+        Member("limit", "Description"),
+    ),
+    read=partial(item_data, shape=LIMIT),
+)
+_RULES = RecordsSpec(
+    "placementrules",
+    "Placement rules",
+    "Tried in order. provided is the queue asked for, user the name of the user, tag a tag, and fixed one queue.",
+    Type.LIST,
+    Scope.PARTITION,
+    "Placement",
+    members=(
+        Member("name", "Rule", choices=("provided", "user", "tag", "fixed")),
+        Member("value", "Tag or queue", hint="For tag and fixed"),
+        Member("create", "Create the queue", "flag"),
+        Member("filter.type", "Filter", choices=("allow", "deny")),
+        Member("filter.users", "Filter users", "names"),
+        Member("filter.groups", "Filter groups", "names"),
+        Member("parent", "Parent rule", "item"),
+    ),
+    read=partial(item_data, shape=RULE),
 )
 _ACL_FORM = "* as a user is everyone. It adds to the parents' ACLs."
 
@@ -89,13 +119,7 @@ CATALOGUE = (
         default="false",
     ),
     *map(_in_template, (*_AMOUNTS, _COUNT, *_PROPERTIES)),
-    _of_partition(
-        "placementrules",
-        "Placement rules",
-        "Tried in order, such as {name: tag, value: namespace, create: true}. Rules: provided, user, tag, fixed.",
-        Type.LIST,
-        "Placement",
-    ),
+    _RULES,
     replace(_LIMITS, help=f"These become the limits of root. {_LIMITS.help}", scope=Scope.PARTITION),
     _of_partition(
         "preemption.enabled",

@@ -1,5 +1,6 @@
 """Placement rules and limits as lines of text, one spelling for each."""
 
+from contextlib import suppress
 from typing import Any
 
 from queueadmin.core.document import BadEdit
@@ -20,6 +21,8 @@ from queueadmin.schedulers.yunikorn.syntax.nodes import (
 from queueadmin.schedulers.yunikorn.syntax.parser import first_document
 from queueadmin.schedulers.yunikorn.syntax.scalars import text_node
 from queueadmin.schedulers.yunikorn.syntax.writer import inline
+
+_LARGEST_IN_A_BROWSER = 2**53
 
 
 def canonical(node: Node, shape: Shape | None, *, meaning: bool = False) -> Node:
@@ -70,6 +73,30 @@ def node_of(value: Any) -> Node:
 
 def item_text(item: Any, shape: Shape) -> str:
     return inline(canonical(node_of(item), shape))
+
+
+def item_data(text: str, shape: Shape) -> dict[str, Any] | None:
+    """None unless the item has only keys of the shape, and values that fit them."""
+    with suppress(BadEdit, ValueError, KeyError):
+        data = _plain(parse_item(text, shape), shape)
+        return data if isinstance(data, dict) else None
+    return None
+
+
+def _plain(node: Node, shape: Shape) -> Any:
+    node = node.target
+    if node.kind == MAP and isinstance(shape, dict | Names):
+        found = fields(node).items()
+        return {
+            name: _plain(value, shape.of if isinstance(shape, Names) else shape[name]) for name, (_, value) in found
+        }
+    if node.kind == LIST and isinstance(shape, Items):
+        return [_plain(item, shape.of) for item in node.items]
+    if node.kind != SCALAR or node.is_null or not isinstance(shape, Scalar):
+        raise ValueError(node.kind)
+    if isinstance(value := shape.read(node), int) and value > _LARGEST_IN_A_BROWSER:
+        raise ValueError(value)
+    return value
 
 
 def parse_item(text: str, shape: Shape, *, meaning: bool = False) -> Node:

@@ -17,12 +17,15 @@ from queueadmin.schedulers.yunikorn.syntax.parser import LINE_BREAK, documents, 
 from queueadmin.schedulers.yunikorn.syntax.scalars import quoted
 from queueadmin.schedulers.yunikorn.syntax.splicer import Text
 
-SHAPES = {"bare": "queues.yaml itself", "configmap": "a Kubernetes ConfigMap", "helm": "Helm values"}
-
-_EMPTY = {
-    "configmap": "apiVersion: v1\nkind: ConfigMap\nmetadata:\n  name: yunikorn-configs\ndata:\n  queues.yaml: ''\n",
-    "helm": "yunikornDefaults:\n  queues.yaml: ''\n",
+SHAPES = {
+    "bare": "queues.yaml itself",
+    "configmap": "a Kubernetes ConfigMap",
+    "configmap-gzip": "a Kubernetes ConfigMap, gzipped",
+    "helm": "Helm values",
 }
+
+_CONFIGMAP = "apiVersion: v1\nkind: ConfigMap\nmetadata:\n  name: yunikorn-configs\n"
+_EMPTY = {"configmap": f"{_CONFIGMAP}data:\n  queues.yaml: ''\n", "helm": "yunikornDefaults:\n  queues.yaml: ''\n"}
 _OURS = re.compile(
     rb"(?:^|[{,\xbf])[ \t\"'-]*(?:partitions|placementrules|submitacl|queues\.yaml(?:\.gz)?|yunikornDefaults)[ \"']*:"
     rb"|name\"?: *[\"']?yunikorn-(?:configs|defaults)",
@@ -142,10 +145,13 @@ def export(config: bytes, shape: str) -> bytes:
         raise BadEdit(f"There is no shape “{shape}”. Use one of: {', '.join(SHAPES)}.")
     if shape == "bare":
         return config
+    if shape == "configmap-gzip":
+        packed = gzip.compress(config, mtime=0)
+        if len(packed) > CONFIGMAP_BYTES:
+            raise BadEdit("Even gzipped, the config is larger than the 1 MiB that a ConfigMap holds. Make it smaller.")
+        return f"{_CONFIGMAP}binaryData:\n  queues.yaml.gz: {base64.b64encode(packed).decode()}\n".encode()
     if len(config) > CONFIGMAP_BYTES:
-        raise BadEdit(
-            "The config is larger than the 1 MiB that a ConfigMap holds. Store it gzipped, as queues.yaml.gz."
-        )
+        raise BadEdit("The config is larger than the 1 MiB that a ConfigMap holds. Export it as configmap-gzip.")
     return unwrap(_EMPTY[shape].encode()).rewrap(config)
 
 

@@ -4,6 +4,7 @@ import hashlib
 from contextlib import suppress
 from dataclasses import dataclass, replace
 
+import msgspec
 from django.http import QueryDict
 
 from queueadmin.core.assessment import Judged
@@ -14,6 +15,7 @@ from queueadmin.core.lines import words
 from queueadmin.core.operations.queues import write_acl
 from queueadmin.core.operations.shares import amount_in, fitting
 from queueadmin.core.rebalance import read_amount
+from queueadmin.core.records import RecordsSpec
 from queueadmin.web.specs import spec_of
 from queueadmin.web.workspace import Workspace
 
@@ -52,6 +54,14 @@ class Field:
             names = (name for part in self.text.split(" ", 1) for name in part.split(","))
             return "text" if any(len(words(name)) > 1 for name in names) else "acl"
         return "choice" if self.choices else "text"
+
+    @property
+    def records(self) -> str:
+        """For a list whose items have fields: those, and each item's data, as JSON."""
+        if not isinstance(self.spec, RecordsSpec) or isinstance(self.value, str):
+            return ""
+        items = [self.spec.read(item) for item in self.value or ()]
+        return msgspec.json.encode({"members": self.spec.members, "items": items}).decode()
 
     @property
     def choices(self) -> list[str]:

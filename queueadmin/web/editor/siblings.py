@@ -10,7 +10,7 @@ from queueadmin.core.findings import Finding
 from queueadmin.core.impact import ShareChange
 from queueadmin.core.operations.shares import is_convertible, pools_under
 from queueadmin.core.pool import Amounts, Pool
-from queueadmin.web.editor.tree import COLOURS, Bar
+from queueadmin.web.editor.tree import COLOURS, Bar, Excess
 from queueadmin.web.workspace import Workspace
 
 
@@ -38,6 +38,10 @@ class Siblings:
     @property
     def total(self) -> Decimal:
         return Decimal(self.pool.show(sum(self.pool.amounts.values(), Decimal(0))))
+
+    @property
+    def excess(self) -> Excess | None:
+        return Excess.of(float(self.total / self.pool.total)) if self.pool.total else None
 
     @property
     def values(self) -> dict[str, str]:
@@ -69,7 +73,7 @@ def siblings(workspace: Workspace, judged: Judged, queue: QueueId) -> Siblings |
 
 
 def _bars(pool: Pool, amounts: Amounts, level: int) -> list[Bar]:
-    total, x, bars = sum(amounts.values(), Decimal(0)), Decimal(0), []
+    total, x, bars = max(sum(amounts.values(), Decimal(0)), pool.total or 0), Decimal(0), []
     for number, (queue, amount) in enumerate(amounts.items()):
         if amount > 0 and total > 0:
             name, colour = queue.path.rpartition(".")[2], number % COLOURS if level else COLOURS

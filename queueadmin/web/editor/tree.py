@@ -8,6 +8,7 @@ from typing import NamedTuple
 from urllib.parse import quote_plus
 
 from queueadmin.core.assessment import Judged
+from queueadmin.core.catalogue import Type
 from queueadmin.core.document import QueueId
 from queueadmin.core.findings import Severity
 from queueadmin.core.scheduler import Share
@@ -58,10 +59,22 @@ class Bar(NamedTuple):
     width: str
     level: int
     colour: int
+    figure: str = ""
 
     @property
     def y(self) -> int:
         return 28 * self.level
+
+
+class Excess(NamedTuple):
+    """Of shares that add up to more than there is: where the whole ends in their picture, and their sum."""
+
+    x: str
+    total: str
+
+    @classmethod
+    def of(cls, fraction: float) -> "Excess | None":
+        return cls(f"{1 / fraction:.3%}", f"{round(100 * fraction, 1):g}%") if fraction > 1.001 else None
 
 
 def _kept_panel(workspace: Workspace) -> str | None:
@@ -73,6 +86,7 @@ def _kept_panel(workspace: Workspace) -> str | None:
 class Tree:
     def __init__(self, workspace: Workspace, judged: Judged) -> None:
         self.workspace, self.judged = workspace, judged
+        self.is_current = judged is workspace.judged
         self.live = judged.environment.live.by_id if judged.environment.live else {}
         self.top = QueueId(workspace.partition, "")
         self.search = workspace.query.get("q", "").strip().lower()
@@ -93,6 +107,12 @@ class Tree:
         """Not where they are unknown, or where every capacity is written as that very amount."""
         shares = (row.share for row in self.rows if row.share and row.share.guaranteed)
         return any(share.capacity != resources(share.guaranteed) for share in shares)
+
+    @property
+    def headings(self) -> tuple[str, str]:
+        """Of the share as it is written, and of what that comes to."""
+        has_capacity = any(spec.type is Type.CAPACITY for spec in self.judged.scheduler.catalogue())
+        return ("Capacity", "Guaranteed") if has_capacity else ("Guaranteed", "In effect")
 
     @property
     def root(self) -> QueueId | None:
@@ -172,7 +192,7 @@ class Tree:
             queue,
             place.name if place else queue.path.rpartition(".")[2],
             min(depth, 10),
-            self.prefix + quote_plus(queue.path) if place else "",
+            self.prefix + quote_plus(queue.path) if place and self.is_current else "",
             self.judged.verdict.shares.get(queue, {}).get(label),
             before.verdict.shares.get(queue, {}).get(label) if before else None,
             live,
@@ -200,13 +220,20 @@ class Tree:
         elif stopped:
             yield Tag("warn", "Will stop" if live else "Stopped")
 
+    @cached_property
+    def _tops(self) -> list[QueueId]:
+        return [queue for root in self.children.get(self.top, ()) for queue in self.children.get(root, ())]
+
+    @property
+    def excess(self) -> Excess | None:
+        return Excess.of(sum(map(self._fraction, self._tops)))
+
     @property
     def picture(self) -> list[Bar]:
         """The two levels below root, each queue as wide as its share of the cluster."""
-        tops = [queue for root in self.children.get(self.top, ()) for queue in self.children.get(root, ())]
-        scale = max(1.0, sum(map(self._fraction, tops)))
+        scale = max(1.0, sum(map(self._fraction, self._tops)))
         bars, x = [], 0.0
-        for number, top in enumerate(tops):
+        for number, top in enumerate(self._tops):
             width, inner = self._fraction(top) / scale, x
             bars.append((top, x, width, 0, number % COLOURS))
             children = self.children.get(top, [])
@@ -224,4 +251,4 @@ class Tree:
     def _bar(self, queue: QueueId, x: float, width: float, level: int, colour: int) -> Bar:
         name, percent = queue.path.rpartition(".")[2], f"{round(100 * self._fraction(queue), 1):g}%"
         title, link = f"{queue.path}: {percent} of the cluster", self.prefix + quote_plus(queue.path)
-        return Bar(name if level else f"{name} {percent}", title, link, f"{x:.3%}", f"{width:.3%}", level, colour)
+        return Bar(name, title, link, f"{x:.3%}", f"{width:.3%}", level, colour, "" if level else percent)

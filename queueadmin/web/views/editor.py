@@ -35,9 +35,11 @@ def queues(request: SignedIn, name: str) -> HttpResponse:
     workspace = Workspace.open(request, name)
     if is_htmx(request):
         return render(request, "cluster/updates.html", {"ws": workspace, **tree_context(workspace), "looking": True})
-    return render(
-        request, "cluster/queues.html", {"ws": workspace, **tree_context(workspace), **panel_context(workspace)}
-    )
+    context = {"ws": workspace, **tree_context(workspace), **panel_context(workspace)}
+    if workspace.unreadable and workspace.fallback:
+        revision, judged = workspace.fallback
+        context |= {"earlier": revision, "earlier_tree": Tree(workspace, judged)}
+    return render(request, "cluster/queues.html", context)
 
 
 @require_safe
