@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
 from decimal import Decimal
 
-from queueadmin.core.document import Address, Put, QueueId
+from queueadmin.core.document import Address, Document, Put, QueueId
 
 RELATIVE = ("%", "w")
 Amounts = Mapping[QueueId, Decimal]
@@ -35,7 +35,7 @@ class Pool:
     key: str
     amounts: Amounts
     unit: str = "%"
-    """`%`, `w` for weights, `GB`, `cores`, or the name of another resource."""
+    """`%`, `w` for weights, `GB`, `cores`, the name of another resource, or empty for parts of 1."""
     suffix: str = ""
     """Written after an amount in the file."""
     total: Decimal | None = None
@@ -50,6 +50,14 @@ class Pool:
     grain: Decimal | None = None
     """Where the file holds only whole multiples of some amount: that amount."""
     part: Part | None = None
+    inline: bool = False
+    """Whether the amounts are the parent's own settings, `KEY.NAME`. A member's path is then that name."""
+
+    def address(self, member: QueueId) -> Address:
+        return Address(*self.parent, f"{self.key}.{member.path}") if self.inline else Address(*member, self.key)
+
+    def is_in(self, document: Document, member: QueueId) -> bool:
+        return (self.parent if self.inline else member) in document.queues
 
     @property
     def name(self) -> str:
@@ -87,6 +95,6 @@ def puts(changes: Iterable[tuple[Pool, Amounts]]) -> list[Put]:
     for pool, amounts in changes:
         for queue, amount in amounts.items():
             if pool.amounts.get(queue) != amount:
-                address, now = Address(*queue, pool.key), pool.part.values.get(queue, "") if pool.part else ""
+                address, now = pool.address(queue), pool.part.values.get(queue, "") if pool.part else ""
                 values[address] = pool.write(amount, values.get(address, now))
     return [Put(address, value) for address, value in values.items()]

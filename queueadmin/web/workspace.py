@@ -141,7 +141,7 @@ class Workspace:
     def tab(self) -> str:
         """The editing page, other than the tree, that a request came from."""
         tab = self.query.get("tab", "")
-        return tab if tab in ("file", "placement") else ""
+        return tab if tab in ("file", "placement", "grid", "routing") else ""
 
     @property
     def label(self) -> str:

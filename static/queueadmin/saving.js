@@ -74,7 +74,7 @@ const draft = () => document.querySelector("#draft-state [name=change]")?.value;
 // An address that was written before the first edit opened a draft.
 function inDraft(address) {
   const url = new URL(address, location);
-  if (Number(draft()) && url.pathname.startsWith("/clusters/")) url.searchParams.set("change", draft());
+  if (Number(draft()) && url.pathname.includes("/clusters/")) url.searchParams.set("change", draft());
   return url;
 }
 

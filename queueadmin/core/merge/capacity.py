@@ -99,20 +99,23 @@ class _Moves:
         if not pool.total:
             return "", tuple(map(side.value, members))
         wanted = {queue: amounts.get(queue, ZERO) for queue in pool.amounts}
-        remark, lacking = "", [self.merged.queues[queue].name for queue in wanted if queue not in side.queues]
+        remark, lacking = "", [self.merged.queues[queue].name for queue in wanted if not pool.is_in(side, queue)]
         if _sum(wanted) != _sum(amounts) or not _sum(wanted):
             remark, wanted = ", scaled to add up", rebalance(wanted, pool.total, wanted, places=pool.places)
         if lacking and not any(wanted[queue] for queue in wanted if queue not in side.queues):
             remark += f", with nothing for {', '.join(lacking)}"
-        own = {at: side.value(at) for at in members if wanted[at.owner] == amounts.get(at.owner)}
-        return remark, tuple(own[at] if at in own else pool.write(wanted[at.owner]) for at in members)
+        values = {
+            pool.address(queue): side.value(pool.address(queue)) if amount == amounts.get(queue) else pool.write(amount)
+            for queue, amount in wanted.items()
+        }
+        return remark, tuple(values[at] for at in members)
 
     def both(self) -> Amounts | None:
         sides, pool = self.sides, self.pool
         for queue in pool.amounts:
             # Two requests for the same new queue do not add up, and a queue that is kept was not emptied.
-            on_both = queue in sides.ours.queues and queue in sides.theirs.queues
-            if on_both != (queue in sides.base.queues):
+            on_both = pool.is_in(sides.ours, queue) and pool.is_in(sides.theirs, queue)
+            if on_both != pool.is_in(sides.base, queue):
                 return None
         if any(side.value(at) is None for at in self.clashes for side in (sides.base, sides.ours, sides.theirs)):
             return None
@@ -127,11 +130,12 @@ class _Moves:
 
 
 def _parents(base: Document, side: Document, edited: Edited) -> set[QueueId | None]:
-    return {(side if queue in side.queues else base).queues[queue].parent for queue in edited}
+    """The queues whose pools these edits may concern: an inline pool is the edited queue's own."""
+    return {*edited, *((side if queue in side.queues else base).queues[queue].parent for queue in edited)}
 
 
 def _members(pool: Pool) -> list[Address]:
-    return [Address(*queue, pool.key) for queue in pool.amounts]
+    return [pool.address(queue) for queue in pool.amounts]
 
 
 def _is_off(pool: Pool) -> bool:

@@ -2,22 +2,41 @@
 
 from queueadmin.core.operations.basic import SetValue, Start, Stop
 from queueadmin.core.operations.labels import DropLabel, GrantLabel
+from queueadmin.core.operations.policies import AddPolicy, RemovePolicy, Weigh
 from queueadmin.core.operations.queues import Add, Move, Remove, Split
 from queueadmin.core.operations.shares import Convert, Share
 
-AnyOperation = SetValue | Stop | Start | Add | Remove | Move | Split | Share | Convert | GrantLabel | DropLabel
+AnyOperation = (
+    SetValue
+    | Stop
+    | Start
+    | Add
+    | Remove
+    | Move
+    | Split
+    | Share
+    | Convert
+    | GrantLabel
+    | DropLabel
+    | AddPolicy
+    | RemovePolicy
+    | Weigh
+)
 
 __all__ = [
     "Add",
+    "AddPolicy",
     "AnyOperation",
     "Convert",
     "DropLabel",
     "GrantLabel",
     "Move",
     "Remove",
+    "RemovePolicy",
     "SetValue",
     "Share",
     "Split",
     "Start",
     "Stop",
+    "Weigh",
 ]

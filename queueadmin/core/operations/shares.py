@@ -144,6 +144,8 @@ def _converted(judged: Judged, pool: Pool, typed: str) -> Decimal:
         return number
     if (unit, pool.unit) == ("bytes", "GB"):
         return number / units.GB
+    if (unit, pool.unit) == ("%", ""):
+        return number / HUNDRED
     total = HUNDRED if pool.unit == "%" else sum(pool.amounts.values(), ZERO)
     if (unit, pool.unit) == ("%", "w"):
         return round(number * total / HUNDRED, 2)
@@ -156,7 +158,7 @@ def _converted(judged: Judged, pool: Pool, typed: str) -> Decimal:
 
 def usual_balance(pool: Pool) -> str:
     """Amounts of a resource need not add up to anything, so by default the siblings keep theirs."""
-    return PROPORTIONALLY if pool.unit in RELATIVE else NOBODY
+    return PROPORTIONALLY if pool.unit in (*RELATIVE, "") else NOBODY
 
 
 def shared_out(

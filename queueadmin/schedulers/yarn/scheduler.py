@@ -1,6 +1,7 @@
 """The Capacity Scheduler behind the interface that all schedulers share."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from functools import partial
 
 from queueadmin.core.catalogue import Spec
 from queueadmin.core.document import Edit, QueueId
@@ -16,9 +17,10 @@ from queueadmin.core.scheduler import (
     Submission,
     Verdict,
 )
-from queueadmin.core.snapshot import Environment, LiveQueue, Snapshot
+from queueadmin.core.snapshot import Environment, Intake, LiveQueue, Snapshot
 from queueadmin.schedulers.yarn import catalogue, java, placement, pools, readback, reshaping, shapes, verdict
 from queueadmin.schedulers.yarn.document import YarnDocument, decode, encode, read_site
+from queueadmin.schedulers.yarn.intake import intake
 from queueadmin.schedulers.yarn.placement import editing, rules
 from queueadmin.schedulers.yarn.planning.plan import plan
 from queueadmin.schedulers.yarn.planning.repair import repair
@@ -114,6 +116,9 @@ class Yarn(Scheduler[YarnDocument]):
         return bool(java.configured_flag(environment.site.get(PREEMPTION))) and not (
             path and java.configured_flag(exempt)
         )
+
+    def intake(self, document: YarnDocument, environment: Environment) -> Callable[[str], Intake]:
+        return partial(intake, self._tree(document, environment))
 
     def share_units(self) -> Mapping[str, str]:
         return {"%": "", "w": "w"} if self._has("legacy-queue-mode.enabled") else {}

@@ -65,15 +65,16 @@ def siblings(workspace: Workspace, judged: Judged, queue: QueueId) -> Siblings |
         for member, amount in pool.amounts.items()
     ]
     units = [unit for unit in judged.scheduler.share_units() if unit != pool.unit and is_convertible(judged, pool)]
-    bars = [*_bars(pool, was, 0), *_bars(pool, pool.amounts, 1)]
+    widest = max(*(sum(each.values(), Decimal(0)) for each in (was, pool.amounts)), pool.total or Decimal(0))
+    bars = [*_bars(pool, was, widest, 0), *_bars(pool, pool.amounts, widest, 1)]
     inherited = assessment.inherited if assessment else {each.fingerprint for each in workspace.findings}
     near = [each for each in workspace.findings if each.owner == parent or each.owner in pool.amounts]
     findings = [each for each in near if each.fingerprint not in inherited]
     return Siblings(pool, pools, members, bars, units, findings)
 
 
-def _bars(pool: Pool, amounts: Amounts, level: int) -> list[Bar]:
-    total, x, bars = max(sum(amounts.values(), Decimal(0)), pool.total or 0), Decimal(0), []
+def _bars(pool: Pool, amounts: Amounts, total: Decimal, level: int) -> list[Bar]:
+    x, bars = Decimal(0), []
     for number, (queue, amount) in enumerate(amounts.items()):
         if amount > 0 and total > 0:
             name, colour = queue.path.rpartition(".")[2], number % COLOURS if level else COLOURS

@@ -4,7 +4,7 @@ from datetime import timedelta
 from typing import Any
 
 from django.http import HttpResponse
-from django.shortcuts import render
+from django.shortcuts import redirect, render
 from django.views.decorators.http import require_safe
 
 from queueadmin import clock
@@ -33,6 +33,8 @@ MAX_SUGGESTIONS = 2000
 def queues(request: SignedIn, name: str) -> HttpResponse:
     """With htmx, only the parts that follow the cluster: for searching, and for keeping the page current."""
     workspace = Workspace.open(request, name)
+    if not workspace.cluster.scheduler.runs_jobs:
+        return redirect(workspace.link("grid"))
     if is_htmx(request):
         return render(request, "cluster/updates.html", {"ws": workspace, **tree_context(workspace), "looking": True})
     context = {"ws": workspace, **tree_context(workspace), **panel_context(workspace)}

@@ -30,7 +30,7 @@ def apply(request: SignedIn, name: str) -> HttpResponse:
     partition = workspace.query.get("partition") or workspace.partition
     with refusing_bad_input():
         wanted = operation(judge(cluster, start.checksum), partition, request.POST)
-    saved = _save(
+    saved = save_edit(
         request,
         workspace,
         lambda pk, version: edit.edit_change(
@@ -46,7 +46,7 @@ def text(request: SignedIn, name: str) -> HttpResponse:
     if "content" not in request.POST:
         raise Invalid("No text was sent.")
     content = str(request.POST["content"])
-    saved = _save(
+    saved = save_edit(
         request,
         workspace,
         lambda pk, version: edit.save_text(pk, content, by=request.user, version=version, from_browser=True),
@@ -57,7 +57,7 @@ def text(request: SignedIn, name: str) -> HttpResponse:
 @require_POST
 def replace(request: SignedIn, name: str) -> HttpResponse:
     workspace, content = Workspace.open(request, name), uploaded(request)
-    saved = _save(request, workspace, lambda pk, at: edit.replace_file(pk, content, by=request.user, version=at))
+    saved = save_edit(request, workspace, lambda pk, at: edit.replace_file(pk, content, by=request.user, version=at))
     assert saved.change
     messages.success(request, saved.change.version.note)
     return _back(saved)
@@ -66,16 +66,18 @@ def replace(request: SignedIn, name: str) -> HttpResponse:
 @require_POST
 def fix(request: SignedIn, name: str) -> HttpResponse:
     workspace, finding = Workspace.open(request, name), request.POST.get("fingerprint", "")
-    return _back(_save(request, workspace, lambda pk, at: edit.apply_fix(pk, finding, by=request.user, version=at)))
+    return _back(save_edit(request, workspace, lambda pk, at: edit.apply_fix(pk, finding, by=request.user, version=at)))
 
 
 @require_POST
 def undo(request: SignedIn, name: str) -> HttpResponse:
     workspace = Workspace.open(request, name)
-    return _back(_save(request, workspace, lambda pk, version: edit.undo_edit(pk, by=request.user, version=version)))
+    return _back(
+        save_edit(request, workspace, lambda pk, version: edit.undo_edit(pk, by=request.user, version=version))
+    )
 
 
-def _save(request: SignedIn, workspace: Workspace, act: Callable[[int, int | None], Change]) -> Workspace:
+def save_edit(request: SignedIn, workspace: Workspace, act: Callable[[int, int | None], Change]) -> Workspace:
     if workspace.change:
         change = act(workspace.change.pk, number(request.POST, "version"))
     else:
