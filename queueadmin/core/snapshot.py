@@ -47,6 +47,8 @@ class LiveQueue:
     """Its own maximum, where the scheduler reports one. Dynamic queues have it from nowhere else."""
     reported: Mapping[str, Any] = field(default_factory=dict)
     """Settings as the scheduler reports them, as plain JSON. Only that scheduler's package reads them."""
+    backlog: tuple[str, ...] = ()
+    """What is waiting in it and why, a sentence each, where the scheduler tells."""
 
     @property
     def id(self) -> QueueId:

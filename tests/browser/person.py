@@ -1,13 +1,19 @@
 """Someone at a browser, and the steps that many tests take."""
 
 import re
+from datetime import datetime, timedelta
 from urllib.parse import urlencode
+from zoneinfo import ZoneInfo
 
 from playwright.sync_api import expect
 
 PATIENCE_MS = 60_000
 ROLLOUT_MS = 240_000
 YARN, YUNIKORN = "demo-yarn", "demo-yunikorn"
+
+
+def typed_time(zone="UTC", **ahead):
+    return f"{datetime.now(ZoneInfo(zone)) + timedelta(**ahead):%Y-%m-%dT%H:%M}"
 
 
 class Person:

@@ -3,6 +3,7 @@
 import pytest
 from playwright.sync_api import expect
 
+from tests.browser.person import typed_time
 from tests.browser.server import Server
 from tests.flows import CONFIG, clusters_toml
 from tests.real.needs import need
@@ -10,7 +11,7 @@ from tests.real.yarn import ResourceManager, wait_until
 
 pytestmark = pytest.mark.real
 
-ROLES = {"editor": "editor,operator", "editor2": "editor,operator", "approver": "approver"}
+ROLES = {"editor": "editor,operator", "editor2": "editor,operator", "approver": "approver", "admin": "admin"}
 
 
 @pytest.fixture(scope="module")
@@ -78,3 +79,44 @@ def test_two_editors_then_a_drain_then_a_restart(manager, sign_in, editor, appro
     editor.rollout_ends()
     assert manager.started() > started
     assert capacities(manager) == {"analytics": 35, "etl": 40, "ml": 25}
+
+
+def test_an_emergency_at_night_is_mended_alone_and_explained_next_morning(manager, server, sign_in, editor, approver):
+    admin = sign_in("admin")
+    admin.open("prod", "policy")
+    admin.fill({"Users who may break glass": "editor"})
+    admin.follow("Save the policy")
+    admin.fill({"Reason": "Year end"})
+    admin.page.get_by_label("Ends").fill(typed_time(days=2))
+    admin.follow("Freeze")
+
+    manager.wait_for_node()
+    for user in ("user1", "user2"):
+        manager.submit(user, "root.ml")
+    assert manager.queues()["root.ml"]["numPendingApplications"] == 1
+
+    def explained():
+        editor.open("prod", queue="root.ml")
+        return "1 application waits in ACCEPTED for room for a master" in editor.page.inner_text("#panel")
+
+    wait_until(explained, "the backlog to show")
+    editor.sees("frozen until", "#closed")
+    editor.edit({"Application master share": "1"})
+    editor.follow("Review and submit")
+    editor.page.get_by_text("Emergency: roll out alone").click()
+    editor.fill({"What is the emergency?": "Training jobs are stuck"})
+    editor.page.get_by_label("End it at").fill(typed_time(days=3))
+    editor.follow("Break glass and roll out")
+    editor.rollout_ends()
+    wait_until(lambda: manager.queues()["root.ml"]["numPendingApplications"] == 0, "the application to start")
+
+    approver.open("prod")
+    approver.sees("An emergency change waits for its review")
+    approver.page.goto("/inbox/")
+    approver.follow("Emergency: Training jobs are stuck")
+    approver.sees("It went past: 0 of 1 approval; prod is frozen", "#emergency-1")
+    approver.sees("Its undo is approved", "#temporary")
+    approver.fill({"Was it justified, and what follows?": "Yes"})
+    approver.follow("Mark as reviewed")
+    approver.page.goto("/inbox/")
+    approver.sees("Nothing waits for you")

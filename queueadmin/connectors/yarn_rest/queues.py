@@ -9,7 +9,7 @@ from typing import Any
 from queueadmin.connectors.yarn_rest import shapes
 from queueadmin.connectors.yarn_rest.shapes import many
 from queueadmin.core.snapshot import LiveQueue, Resources
-from queueadmin.core.units import MB, MEMORY, VCORE
+from queueadmin.core.units import MB, MEMORY, VCORE, size
 
 
 def live_queues(root: shapes.Queue) -> tuple[LiveQueue, ...]:
@@ -41,6 +41,7 @@ def _walk(queue: shapes.Queue, path: str, *, dynamic: bool) -> Iterator[LiveQueu
         applications=queue.num_applications,
         used=_used(queue),
         reported=_reported(queue),
+        backlog=tuple(_backlog(queue)),
     )
     for child in _children(queue):
         reserved = queue.hide_reservation_queues
@@ -53,6 +54,28 @@ def _children(queue: shapes.Queue) -> list[shapes.Queue]:
 
 def _used(queue: shapes.Queue) -> dict[str, Resources]:
     return {usage.partition_name: resources(usage.used) for usage in many(queue.resources.resource_usages_by_partition)}
+
+
+def _backlog(queue: shapes.Queue) -> Iterator[str]:
+    if queue.max_applications is None:
+        return
+    usages = many(queue.resources.resource_usages_by_partition)
+    if count := queue.num_pending_applications:
+        used, limit = (
+            size(MB * sum(getattr(each, name).memory for each in usages)) for name in ("am_used", "am_limit")
+        )
+        yield (
+            f"{count:,} application{' waits' if count == 1 else 's wait'} in ACCEPTED for room for a master. "
+            f"Masters use {used} of the {limit} that the application master share allows; one user gets a part of that."
+        )
+    ceilings = {each.partition_name: each for each in many(queue.capacities.queue_capacities_by_partition)}
+    for usage in usages:
+        if usage.pending.memory and not count:
+            ceiling = (found := ceilings.get(usage.partition_name)) and found.effective_max_resource
+            where = f" on {usage.partition_name} nodes" if usage.partition_name else ""
+            of = f" of its ceiling of {size(ceiling.memory * MB)}" if ceiling and ceiling.memory else ""
+            wanted, used = size(usage.pending.memory * MB), size(usage.used.memory * MB)
+            yield f"It asks for {wanted} more{where}, and uses {used}{of}."
 
 
 def _reported(queue: shapes.Queue) -> dict[str, Any]:

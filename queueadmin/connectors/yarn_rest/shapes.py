@@ -63,6 +63,9 @@ class Capacities(Shape):
 class Usage(Shape):
     partition_name: str = ""
     used: Resource = msgspec.field(default_factory=Resource)
+    pending: Resource = msgspec.field(default_factory=Resource)
+    am_used: Resource = msgspec.field(default_factory=Resource)
+    am_limit: Resource = msgspec.field(default_factory=Resource)
 
 
 class Usages(Shape):
@@ -96,6 +99,7 @@ class Queue(Shape):
     queue_path: str | None = None
     state: str = "RUNNING"
     num_applications: int = 0
+    num_pending_applications: int = 0
     queues: Children | None = None
     creation_method: str = "static"
     is_auto_created_leaf_queue: bool = False

@@ -212,6 +212,8 @@ class Tree:
         used = live.used.get(self.workspace.label, {}).get(MEMORY, 0) if live else 0
         if share and used > share.ceiling.get(MEMORY, used):
             yield Tag("warn", "Above its max")
+        if live and live.backlog:
+            yield Tag("warn", "Work is waiting")
         stopped = queue in self.judged.verdict.stopped
         if live and live.state != "RUNNING":
             yield Tag("warn", live.state.capitalize())

@@ -21,7 +21,7 @@ from queueadmin.changes.windows import closed, local
 from queueadmin.clusters.models import Cluster
 from queueadmin.clusters.status import status
 from queueadmin.core import impact, units
-from queueadmin.core.document import Value
+from queueadmin.core.document import QueueId, Value
 from queueadmin.core.scheduler import Scheduler
 from queueadmin.web.headline import headline
 from queueadmin.web.specs import spec_of
@@ -110,6 +110,12 @@ def in_zone_of(moment: datetime, cluster: Cluster) -> str:
 def typed_in_zone_of(moment: datetime | None, cluster: Cluster) -> str:
     """As a datetime-local field holds it."""
     return f"{moment.astimezone(policy_of(cluster).zone):%Y-%m-%dT%H:%M}" if moment else ""
+
+
+@register.filter
+def backlog(cluster: Cluster, queue: QueueId) -> tuple[str, ...]:
+    snapshot = cluster.observed.snapshot
+    return snapshot.by_id[queue].backlog if snapshot and queue in snapshot.by_id else ()
 
 
 @register.filter

@@ -1,0 +1,110 @@
+"""Actions that meet in separate transactions. Whatever their order, only approved bytes reach the cluster."""
+
+import threading
+from concurrent.futures import ThreadPoolExecutor
+
+import pytest
+from django.db import connection
+
+from queueadmin.audit.refusals import Refusal
+from queueadmin.changes.actions.edit import edit_change
+from queueadmin.changes.actions.review import approve
+from queueadmin.changes.models import Schedule
+from queueadmin.clusters.actions.set_roles import set_roles
+from queueadmin.clusters.models import Blob
+from queueadmin.clusters.verification import verify
+from queueadmin.rollouts.actions.roll_out import roll_out
+from queueadmin.rollouts.actions.schedule import schedule_rollout
+from queueadmin.rollouts.firing import fire
+from queueadmin.rollouts.models import Rollout
+from tests.flows import fresh, hours_later, in_hours, put, run
+
+pytestmark = pytest.mark.django_db(transaction=True)
+
+ROUNDS = 6
+
+
+def together(*acts):
+    """What each returned, or its refusal."""
+    start = threading.Barrier(len(acts))
+
+    def attempt(act):
+        connection.ensure_connection()
+        start.wait()
+        try:
+            return act()
+        except Refusal as refusal:
+            return refusal
+        finally:
+            connection.close()
+
+    with ThreadPoolExecutor(len(acts)) as pool:
+        return list(pool.map(attempt, acts))
+
+
+def factor(value, queue="root.ml"):
+    return put(queue, "user-limit-factor", str(value))
+
+
+def finish_all():
+    return [run(rollout).state for rollout in Rollout.objects.filter(finished=None)]
+
+
+def test_an_edit_that_races_an_approval_and_a_rollout_never_goes_out(world):
+    people = world.people
+    for number in range(2, 2 + ROUNDS):
+        change = (world.approved if number % 2 else world.submitted)(factor(number))
+        pk, seen = change.pk, change.version.checksum
+        acts = [
+            lambda pk=pk, seen=seen: approve(pk, by=people["admin"], checksum=seen),
+            lambda pk=pk: edit_change(pk, [factor(99)], by=people["editor"], note="Slipped in", version=None),
+            lambda pk=pk: roll_out(pk, by=people["operator"]),
+        ]
+        together(*acts[number % 3 :], *acts[: number % 3])
+        if finish_all():
+            assert world.connector.read().content == Blob.read(seen)
+        else:
+            assert (fresh(change).state, world.blockers(change)) == ("draft", ["approval", "state"])
+        assert world.value("root.ml", "user-limit-factor") != "99"
+    assert verify().ok
+
+
+def test_of_two_rollouts_on_one_base_one_goes_out_and_the_other_must_be_merged(world):
+    for number in range(2, 2 + ROUNDS):
+        changes = [world.approved(factor(number, queue)) for queue in ("root.ml", "root.analytics")]
+        results = together(*(lambda pk=each.pk: roll_out(pk, by=world.people["operator"]) for each in changes))
+        assert finish_all() == ["live"]
+        loser = changes[isinstance(results[1], Refusal)]
+        assert world.blockers(loser) == ["stale"]
+
+
+def test_a_double_click_approves_once_and_rolls_out_once(world):
+    world.set_policy(approvals=2, destructive_approvals=2)
+    for number in range(2, 2 + ROUNDS):
+        change = world.submitted(factor(number))
+        together(*[lambda change=change: world.approve(change)] * 2)
+        assert world.blockers(change) == ["approval"]
+        world.approve(change, by="admin")
+        together(*[lambda pk=change.pk: roll_out(pk, by=world.people["operator"])] * 2)
+        assert (finish_all(), change.rollouts.count()) == (["live"], 1)
+
+
+def test_two_workers_fire_a_schedule_once(world):
+    def fire_later(pk):
+        with hours_later(1, 1):
+            fire(pk)
+
+    for number in range(2, 2 + ROUNDS):
+        change = schedule_rollout(world.approved(factor(number)).pk, by=world.people["operator"], at=in_hours(1))
+        together(*[lambda pk=change.schedule.pk: fire_later(pk)] * 2)
+        assert (finish_all(), Schedule.objects.get(change=change).state) == (["live"], "fired")
+
+
+def test_a_role_that_is_lost_as_the_rollout_starts_stops_it_before_it_writes(world):
+    change = world.approved(factor(2))
+    together(
+        lambda: roll_out(change.pk, by=world.people["operator"]),
+        lambda: set_roles(world.cluster_id, "approver", [], by=None),
+    )
+    assert finish_all() in ([], ["cancelled"])
+    assert world.value("root.ml", "user-limit-factor") is None
