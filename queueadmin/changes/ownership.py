@@ -1,13 +1,15 @@
 """Whose queues a change concerns. Each queue belongs to the owners named nearest above it."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from fnmatch import fnmatchcase
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from queueadmin.changes.policy import Owners, Policy
 from queueadmin.core.assessment import Assessment
 from queueadmin.core.catalogue import Type
-from queueadmin.core.document import Address, QueueId
+from queueadmin.core.diff import QueueDiff
+from queueadmin.core.document import QueueId
+from queueadmin.core.scheduler import Scheduler
 
 
 class Concern(NamedTuple):
@@ -30,19 +32,15 @@ def concerns(policy: Policy, assessment: Assessment | None) -> list[Concern]:
 def stays_inside(policy: Policy, assessment: Assessment) -> bool:
     """Does it only rearrange owned subtrees within, so that each one's size and everyone else are left as they are?"""
     tops = {owners.top: owners for owners in policy.owners}
-    acls = [spec.key for spec in assessment.new.scheduler.catalogue() if spec.type is Type.ACL]
 
     def inside(queue: QueueId) -> bool:
         return _nearest(tops, queue._replace(path=queue.path.rpartition(".")[0])) is not None
 
-    def only_acls(keys: Iterable[str]) -> bool:
-        return all(any(fnmatchcase(key, acl) for acl in acls) for key in keys)
+    def only_acls(entry: QueueDiff) -> bool:
+        scheduler = assessment.new.scheduler
+        return entry.status == "changed" and all(_is_acl(scheduler, each.address.key) for each in entry.settings)
 
-    edits_inside = all(
-        inside(entry.queue)
-        or (entry.queue in tops and entry.status == "changed" and only_acls(s.address.key for s in entry.settings))
-        for entry in assessment.edited
-    )
+    edits_inside = all(inside(each.queue) or (each.queue in tops and only_acls(each)) for each in assessment.edited)
     return (
         bool(assessment.edited)
         and edits_inside
@@ -66,16 +64,11 @@ def _affected(assessment: Assessment) -> Iterator[tuple[QueueId, str]]:
         elif change.limits and not change.gain_text:
             yield change.queue, f"gets another value for “{change.limits[0][0]}”"
     old, new = assessment.old, assessment.new
-    # A parent's limit, such as on running applications, also binds the queues below that do not show it.
-    for change in assessment.shares:
-        if change.limits and not change.gain_text and change.queue in new.document.queues:
-            how = f"is bound by another “{change.limits[0][0]}” of {change.queue}"
-            yield from ((queue, how) for queue in new.document.subtree(change.queue))
     for queue in sorted(new.verdict.stopped ^ old.verdict.stopped):
         yield queue, "is stopped" if queue in new.verdict.stopped else "is reopened"
     for finding in assessment.plan.destructive:
         yield finding.owner, "has a destructive effect"
-    yield from _inheriting(assessment)
+    yield from _below_edits(assessment)
     before, after = (side.scheduler.access(side.document, side.environment) for side in (old, new))
     for queue in after:
         was, will = before.get(queue), after[queue]
@@ -84,17 +77,20 @@ def _affected(assessment: Assessment) -> Iterator[tuple[QueueId, str]]:
     yield from _rerouted(assessment)
 
 
-def _inheriting(assessment: Assessment) -> Iterator[tuple[QueueId, str]]:
-    """Queues that take an edited setting from above. ACLs are compared by their effect instead."""
-    document = assessment.new.document
-    handed_down = [s.key for s in assessment.new.scheduler.catalogue() if s.inherited and s.type is not Type.ACL]
+def _below_edits(assessment: Assessment) -> Iterator[tuple[QueueId, str]]:
+    """A parent's settings are inherited by the queues below, or bind them. Shares and ACLs go by their effect."""
+    scheduler, document = assessment.new.scheduler, assessment.new.document
+    pooled = {pool.key for pool in scheduler.pools(document)}
     for entry in assessment.edited:
-        for key in (setting.address.key for setting in entry.settings if entry.status == "changed"):
-            heirs = list(document.queues[entry.queue].children) if any(fnmatchcase(key, k) for k in handed_down) else []
-            while heirs:
-                if Address(*(queue := heirs.pop()), key) not in document.settings:
-                    yield queue, f"inherits another {key}"
-                    heirs += document.queues[queue].children
+        keys = [each.address.key for each in entry.settings if entry.status == "changed" and entry.queue.path]
+        if key := next((key for key in keys if key not in pooled and not _is_acl(scheduler, key)), None):
+            yield from (
+                (queue, f"is under {entry.queue}, whose {key} changes") for queue in document.subtree(entry.queue)
+            )
+
+
+def _is_acl(scheduler: Scheduler[Any], key: str) -> bool:
+    return any(spec.type is Type.ACL and fnmatchcase(key, spec.key) for spec in scheduler.catalogue())
 
 
 def _rerouted(assessment: Assessment) -> Iterator[tuple[QueueId, str]]:

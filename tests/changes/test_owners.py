@@ -31,9 +31,8 @@ def owed(change):
         (move(10, "etl", "ml"), "root.etl.nightly loses share"),
         (Stop(queue="root.etl"), "root.etl.nightly is stopped"),
         (put("root.etl", "maximum-capacity", "40"), "root.etl.nightly gets another value for “Ceiling”"),
-        (put("root", "max-parallel-apps", "5"), "root.etl.nightly is bound by"),
-        (put("root.etl", "disable_preemption", "true"), "root.etl.nightly inherits another"),
-        (put("root", "acl_submit_applications", "analyst"), "root.etl.nightly gets other users"),
+        (put("root", "max-parallel-apps", "5"), "root.etl.nightly is under root, whose max-parallel-apps"),
+        (put("root.etl", "disable_preemption", "true"), "root.etl.nightly is under root.etl"),
         (put("", "queue-mappings", ("u:analyst:nightly",)), "root.etl.nightly now gets the jobs of user analyst"),
         (move(40, "etl", "analytics"), None),
         (put("root.etl.hourly", "user-limit-factor", "2"), None),
@@ -43,6 +42,14 @@ def test_owners_are_asked_when_their_queues_change_directly_or_indirectly(world,
     own(world, "root.etl.nightly")
     found = [reason for _, reason in owed(world.submitted(edit))]
     assert [reason[: len(why or "")] for reason in found] == ([why] if why else [])
+
+
+def test_owners_are_asked_when_an_acl_above_lets_others_in(simulate):
+    closed = {"root.acl_submit_applications": " ", "root.acl_administer_queue": " "}
+    world = simulate(scheduler_xml(SETTINGS | closed), site={"yarn.acl.enable": "true", "yarn.admin.acl": "yarn"})
+    own(world, "root.etl.nightly")
+    [(_, why)] = owed(world.submitted(put("root", "acl_submit_applications", "analyst")))
+    assert why == "root.etl.nightly gets other users or administrators"
 
 
 def test_a_new_sibling_with_a_weight_takes_share_from_owners_whose_settings_stay(simulate):
