@@ -98,7 +98,7 @@ def client_command(function: Callable[..., int]) -> Callable[..., None]:
                 raise Failure(str(error)) from None
             except UnicodeEncodeError:
                 raise Failure("An argument is not valid text in this terminal's encoding.") from None
-            except (UnknownScheduler, msgspec.ValidationError) as error:
+            except UnknownScheduler as error:
                 raise Failure(f"The server seems newer than this command. Upgrade queueadmin. ({error})") from None
             except KeyboardInterrupt:
                 # Click's own status for this is 1, which a script would take for the answer "no".

@@ -13,12 +13,19 @@ from queueadmin.cli.inputs import read, reading
 from queueadmin.cli.origin import Origin, note_path, read_origin, write_with_origin
 from queueadmin.cli.output import Failure, counted, print_findings, print_json, say
 from queueadmin.core.document import checksum
-from queueadmin.core.findings import Finding
+from queueadmin.core.findings import Finding, Severity
 from queueadmin.core.lines import split
 from queueadmin.core.scheduler import Scheduler, Source
 from queueadmin.schedulers import scheduler_for
 
 OPENED, STALE, REFUSED = 202, 412, 422
+
+
+class Remark(msgspec.Struct):
+    severity: Severity
+    code: str
+    message: str
+    line: int | None
 
 
 class Row(msgspec.Struct):
@@ -39,7 +46,7 @@ class Answer(msgspec.Struct):
 
     detail: str = ""
     id: int = 0
-    findings: list[dict[str, Any]] = []
+    findings: list[Remark] = []
     checksum: str = ""
     revision: int = 0
     merged: str | None = None
@@ -109,7 +116,7 @@ def _based_on(scheduler: Scheduler[Any], cluster: str, path: str, base: str | No
 
 def _print_verdict(answer: Answer, path: str, source: Source, url: str) -> None:
     findings = [
-        msgspec.convert({**each, "line": each.get("line") and source.line(each["line"])}, Finding)
+        Finding(each.severity, each.code, each.message, line=each.line and source.line(each.line))
         for each in answer.findings
     ]
     print_findings(path, findings, err=True)

@@ -55,6 +55,8 @@ class Adapter(DefaultSocialAccountAdapter):  # type: ignore[misc]
         app.client_id, app.secret = options.client_id, options.client_secret
         issuer, scope = options.issuer.rstrip("/"), options.scopes.split()
         app.settings = {"server_url": issuer, "scope": scope, "oauth_pkce_enabled": True}
+        # allauth would guess from what the provider supports, but it is the client's registration that counts.
+        app.settings["token_auth_method"] = options.auth_method if options.client_secret else "none"
         return [app]
 
     def get_requests_session(self) -> Any:
@@ -76,10 +78,10 @@ class Adapter(DefaultSocialAccountAdapter):  # type: ignore[misc]
     ) -> None:
         if exception:
             raise Unavailable(TITLE, _cause(exception))
-        if "state" not in (extra_context or {}):
-            raise Forbidden("That sign-in took too long, or began in another browser. Start it again.")
         if request.GET.get("error") == "access_denied":
             raise Forbidden("The sign-in was cancelled, or the provider does not let you use queueadmin.")
+        if "state" not in (extra_context or {}):
+            raise Forbidden("That sign-in took too long, or began in another browser. Start it again.")
         raise Unavailable(TITLE, f"the provider answered {request.GET.get('error', 'with no code')[:100]}")
 
 

@@ -16,6 +16,7 @@ class Oidc:
     issuer: str
     client_id: str = ""
     client_secret: str = field(default="", repr=False)
+    auth_method: str = "client_secret_basic"
     title: str = "single sign-on"
     scopes: str = "openid profile email"
     name_claim: str = "preferred_username"
@@ -27,6 +28,8 @@ class Oidc:
         # In the code flow it is TLS that vouches for the ID token.
         _check(scheme == "https" or is_loopback(host), "OIDC_ISSUER", "must start with https://")
         _check(self.client_id, "OIDC_CLIENT_ID", "is needed")
+        methods = ("client_secret_basic", "client_secret_post")
+        _check(self.auth_method in methods, "OIDC_AUTH_METHOD", f"must be {' or '.join(methods)}")
         _check("openid" in self.scopes.split(), "OIDC_SCOPES", "must include openid. Separate them with spaces")
         _check_ca("OIDC_CA", self.ca)
 

@@ -23,8 +23,8 @@ LATIN = '<?xml version="1.0" encoding="ISO-8859-1"?>\r\n<!-- équipe -->\r\n'.en
 
 
 class Site(Server):
-    def call(self, method, path, name="first", **body):
-        headers = {"Authorization": f"Bearer {self.tokens[name]}"}
+    def call(self, method, path, by="first", **body):
+        headers = {"Authorization": f"Bearer {self.tokens[by]}"}
         answer = httpx2.request(
             method, f"{self.url}/api/v1/{path}", json=body, headers=headers, trust_env=False, timeout=120
         )

@@ -104,7 +104,17 @@ def test_user_info_counts_only_with_an_id_token_about_the_same_person(token):
         identity_from({"id_token": token, "userinfo": {"sub": "1", "preferred_username": "user1"}})
 
 
-@pytest.mark.parametrize("fault", ["down", "silent", "untrusted", "no provider there", "wrong secret", "no name"])
+CAUSES = {
+    "down": "ConnectionError",
+    "silent": "Timeout",
+    "untrusted": "CERTIFICATE_VERIFY_FAILED",
+    "no provider there": "404",
+    "wrong secret": "invalid_client",
+    "no name": "no claim upn",
+}
+
+
+@pytest.mark.parametrize("fault", CAUSES)
 def test_a_broken_provider_gives_a_message_and_local_accounts_sign_in(
     keeper, provider, browser, way_back, settings, silent_port, caplog, fault
 ):
@@ -118,11 +128,13 @@ def test_a_broken_provider_gives_a_message_and_local_accounts_sign_in(
         "wrong secret": {"client_secret": f"{secret}x"},
         "no name": {"name_claim": "upn"},
     }
-    settings.OIDC, settings.PROVIDER_SECONDS = replace(settings.OIDC, **changed[fault]), 1
+    settings.OIDC = replace(settings.OIDC, **changed[fault])
+    settings.PROVIDER_SECONDS = 0.2 if fault == "silent" else 60
     for address in [back] if fault in ("wrong secret", "no name") else [back, "/sign-in/oidc/"]:
         page = client.get(address, follow=True).text
         assert "Local accounts still sign in" in page
         assert secret not in page + caplog.text
+    assert CAUSES[fault] in caplog.text
     caplog.clear()
     client.sign_in("keeper")
     assert (client.name(), "Single sign-on" in caplog.text) == ("keeper", False)
