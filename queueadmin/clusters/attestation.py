@@ -16,7 +16,11 @@ from queueadmin.clusters.revisions import ACTS
 Facts = dict[str, Any]
 Entries = Iterable[tuple[str, Facts]]
 
-VERDICTS = {Act.CHANGE_APPROVED.value: "approved", Act.CHANGES_ASKED.value: "changes_asked"}
+VERDICTS: dict[str, str] = {
+    Act.CHANGE_APPROVED: "approved",
+    Act.CHANGES_ASKED: "changes_asked",
+    Act.CONSENTED: "consented",
+}
 LAG = timedelta(minutes=2)
 """How much older than its event a revision may be, where the event does not give the revision's time."""
 
@@ -112,13 +116,15 @@ def _stored_reviews() -> Entries:
 
 
 def _recorded_reviews() -> Entries:
-    for event in _events(VERDICTS):
+    """The event of a review that was carried over a merge names the reviewer and the verdict in its details."""
+    for event in _events([*VERDICTS, Act.REVIEW_CARRIED]):
+        said = event.details
         facts = {
-            "checksum": event.details.get("checksum"),
-            "verdict": VERDICTS[event.action],
-            "comment": event.details.get("comment", event.summary),
+            "checksum": said.get("checksum"),
+            "verdict": VERDICTS.get(event.action) or said.get("verdict"),
+            "comment": event.summary if event.action == Act.CHANGES_ASKED else said.get("comment", ""),
         }
-        yield _review(event.actor, event.change, event.details.get("version")), facts
+        yield _review(said.get("reviewer", event.actor), event.change, said.get("version")), facts
 
 
 def _review(reviewer: str, change: object, version: object) -> str:

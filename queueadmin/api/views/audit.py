@@ -1,20 +1,151 @@
-"""The audit trail."""
+"""The audit trail, and the questions that auditors ask of it."""
+
+from typing import Any
 
 from django.db.models import QuerySet
-from drf_spectacular.utils import OpenApiParameter, extend_schema
+from django.http import StreamingHttpResponse
+from django.utils.http import content_disposition_header
+from drf_spectacular.types import OpenApiTypes
+from drf_spectacular.utils import extend_schema, extend_schema_field
+from rest_framework import serializers
+from rest_framework.fields import BooleanField, CharField, ChoiceField, DateTimeField, IntegerField, ListField
+from rest_framework.request import Request
+from rest_framework.response import Response
 
-from queueadmin.api.base import ListView
+from queueadmin import clock
+from queueadmin.api.base import ListView, View
 from queueadmin.api.outputs import EventOut
-from queueadmin.audit.filters import EventFilter
+from queueadmin.audit.export import FORMATS, export
+from queueadmin.audit.filters import ChangeFilter, EventFilter
 from queueadmin.audit.models import Event
+from queueadmin.changes.policy import policy_of
+from queueadmin.changes.trail import entry_for, entry_of, milestones
 from queueadmin.clusters.access import visible_events
+from queueadmin.clusters.past_access import Reading, Standing, access_on
+from queueadmin.core.scheduler import Principals
 
 
-@extend_schema(parameters=[OpenApiParameter("queue", str, description="Only revisions that changed this queue.")])
-class Audit(ListView):
-    serializer_class = EventOut
-    filterset_class = EventFilter
+class ExportIn(serializers.Serializer[Any]):
+    format = ChoiceField(list(FORMATS))
+
+
+class TrailIn(serializers.Serializer[Any]):
+    emergency = BooleanField(default=False, help_text="Only emergency changes.")
+
+
+class DayIn(serializers.Serializer[Any]):
+    queue = CharField(max_length=2000, help_text="A full path, or an ending that only one queue has.")
+    date = serializers.DateField(help_text="In the cluster's time zone.")
+    partition = CharField(default="", allow_blank=True, max_length=2000)
+
+
+class TrailEntryOut(serializers.Serializer[Any]):
+    at = DateTimeField()
+    cluster = CharField()
+    change = IntegerField(allow_null=True)
+    revision = IntegerField(allow_null=True)
+    title = CharField()
+    requester = CharField()
+    approvers = ListField(child=CharField())
+    ticket = CharField(help_text="The change's reason.")
+    result = CharField(help_text="The change's state, or the origin of a revision that no change made.")
+    emergency = BooleanField()
+
+
+class SubmittersOut(serializers.Serializer[Any]):
+    everyone = BooleanField()
+    users = serializers.SerializerMethodField()
+    groups = serializers.SerializerMethodField()
+
+    def get_users(self, who: Principals) -> list[str]:
+        return sorted(who.users)
+
+    def get_groups(self, who: Principals) -> list[str]:
+        return sorted(who.groups)
+
+
+class AccessReadingOut(serializers.Serializer[Any]):
+    revision = IntegerField(source="revision.number")
+    checksum = CharField(source="revision.checksum")
+    queue = CharField(source="queue.path", allow_null=True)
+    standing = ChoiceField(Standing.values)
+    submit = SubmittersOut()
+    made_by = serializers.SerializerMethodField()
+    set_by = serializers.SerializerMethodField()
+
+    @extend_schema_field(TrailEntryOut)
+    def get_made_by(self, reading: Reading) -> Any:
+        return TrailEntryOut(entry_for(reading.revision)).data
+
+    @extend_schema_field(TrailEntryOut(allow_null=True))
+    def get_set_by(self, reading: Reading) -> Any:
+        return TrailEntryOut(entry_for(reading.set_by)).data if reading.set_by else None
+
+
+class AccessPeriodOut(serializers.Serializer[Any]):
+    start = DateTimeField()
+    end = DateTimeField()
+    stored = AccessReadingOut()
+    loaded = BooleanField(help_text="Whether the stored revision is known to have been loaded.")
+    otherwise = AccessReadingOut(many=True, help_text="If not, what else the scheduler may have been running.")
+
+
+class AccessDayOut(serializers.Serializer[Any]):
+    date = serializers.DateField()
+    zone = CharField()
+    submit = SubmittersOut(help_text="Whoever could submit at some time of the day.")
+    periods = AccessPeriodOut(many=True)
+    caveats = ListField(child=CharField())
+
+
+class OnEvents(View):
+    filterset_class: type[Any] = EventFilter
     queryset = Event.objects.none()
 
     def get_queryset(self) -> QuerySet[Event]:
         return visible_events(self.user)
+
+
+class Audit(OnEvents, ListView):
+    serializer_class = EventOut
+
+
+class Export(OnEvents):
+    def perform_content_negotiation(self, request: Request, force: bool = False) -> Any:
+        """`format` chooses, whatever the client says that it accepts."""
+        return super().perform_content_negotiation(request, force=True)
+
+    @extend_schema(
+        parameters=[ExportIn],
+        filters=True,
+        responses={(200, each.media_type.partition(";")[0]): OpenApiTypes.STR for each in FORMATS.values()},
+    )
+    def get(self, request: Request) -> StreamingHttpResponse:
+        """All matching events, oldest first. The export is itself an event."""
+        kind = self.query(ExportIn)["format"]
+        chunks = export(EventFilter(request.query_params, self.get_queryset()), kind, by=self.user)
+        response = StreamingHttpResponse(chunks, content_type=FORMATS[kind].media_type)
+        name = f"queueadmin-audit-{clock.now():%Y-%m-%d}.{kind}"
+        response["Content-Disposition"] = str(content_disposition_header(True, name))
+        return response
+
+
+@extend_schema(parameters=[TrailIn])
+class Changes(OnEvents, ListView):
+    """Changes and outside edits, each with its requester, approvers, ticket and result."""
+
+    filterset_class = ChangeFilter
+    serializer_class = TrailEntryOut
+
+    def paginate_queryset(self, queryset: Any) -> list[Any]:
+        page = super().paginate_queryset(milestones(queryset, emergencies=self.query(TrailIn)["emergency"]))
+        return [entry_of(event) for event in page or ()]
+
+
+class AccessOn(View):
+    @extend_schema(parameters=[DayIn], responses=AccessDayOut)
+    def get(self, request: Request, name: str) -> Response:
+        """Who could submit to this queue on that day, and who made it so?"""
+        cluster, query = self.cluster(), self.query(DayIn)
+        day = access_on(cluster, query["date"], policy_of(cluster).zone, query["queue"], query["partition"])
+        return Response(AccessDayOut(day).data)

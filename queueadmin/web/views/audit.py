@@ -1,15 +1,87 @@
-"""The audit trail."""
+"""The audit trail, and the questions that auditors ask of it."""
 
+from typing import Any
+
+from django import forms
 from django.http import HttpResponse
 from django.shortcuts import render
+from django.utils import timezone
 from django.views.decorators.http import require_safe
 
-from queueadmin.audit.filters import EventFilter
+from queueadmin import clock
+from queueadmin.audit.filters import DATE, ChangeFilter, EventFilter
+from queueadmin.audit.models import Event
+from queueadmin.audit.refusals import Invalid
+from queueadmin.changes.policy import policy_of
+from queueadmin.changes.trail import entry_for, entry_of, milestones
 from queueadmin.clusters.access import visible_events
+from queueadmin.clusters.past_access import Day, Reading, access_on
 from queueadmin.web.requests import SignedIn, paged
+from queueadmin.web.workspace import Workspace
+
+SHOWN_APART = {"edits", "more_edits", "reason", "comment", "via", "revision", "rollout", "rationed"}
+MAX_FACT = 2000
+
+
+class DayForm(forms.Form):
+    queue = forms.CharField(max_length=2000)
+    date = forms.DateField(widget=DATE)
+    partition = forms.CharField(max_length=2000, required=False)
 
 
 @require_safe
 def audit(request: SignedIn) -> HttpResponse:
     events = EventFilter(request.GET, visible_events(request.user))
-    return render(request, "audit.html", {"form": events.form, "page": paged(request, events.qs)})
+    page = paged(request, events.qs.none() if events.errors else events.qs)
+    rows = [(event, _facts(event)) for event in page]
+    return render(request, "audit.html", {"form": events.form, "page": page, "rows": rows})
+
+
+@require_safe
+def changes(request: SignedIn) -> HttpResponse:
+    events = ChangeFilter(request.GET, visible_events(request.user))
+    found = milestones(events.qs, emergencies=bool(request.GET.get("emergency")))
+    page = paged(request, found.none() if events.errors else found)
+    return render(request, "audit/changes.html", {"form": events.form, "page": page, "rows": [*map(entry_of, page)]})
+
+
+@require_safe
+def past_access(request: SignedIn, name: str) -> HttpResponse:
+    workspace = Workspace.open(request, name)
+    cluster, zone = workspace.cluster, policy_of(workspace.cluster).zone
+    initial = {"date": clock.now().astimezone(zone).date(), "queue": request.GET.get("queue")}
+    form = DayForm(request.GET if "date" in request.GET else None, initial=initial)
+    queues = workspace.judged.document.queues if workspace.judged else {}
+    context: dict[str, Any] = {"ws": workspace, "tab": "access", "form": form, "zone": zone}
+    context["partitioned"] = len({queue.partition for queue in queues}) > 1 or request.GET.get("partition")
+    if form.is_valid():
+        asked = form.cleaned_data
+        try:
+            day = access_on(cluster, asked["date"], zone, asked["queue"], asked["partition"])
+            context |= {"day": day, "periods": _periods(day)}
+        except Invalid as problem:
+            form.add_error(None, str(problem))
+    with timezone.override(zone):
+        return render(request, "cluster/past_access.html", context)
+
+
+def _periods(day: Day) -> list[dict[str, Any]]:
+    def row(reading: Reading) -> dict[str, Any]:
+        return {"reading": reading, "set_by": reading.set_by and entry_for(reading.set_by)}
+
+    return [{"period": each, "rows": [*map(row, (each.stored, *each.otherwise))]} for each in day.periods]
+
+
+def _facts(event: Event) -> list[tuple[str, str]]:
+    found = ((key, _words(value)) for key, value in sorted(event.details.items()) if key not in SHOWN_APART)
+    return [(key.replace("_", " ").capitalize(), text[:MAX_FACT]) for key, text in found if text]
+
+
+def _words(value: Any) -> str:
+    if isinstance(value, dict):
+        return "; ".join(f"{key}: {_words(inner) or 'none'}" for key, inner in value.items())
+    if isinstance(value, list):
+        return ", ".join(map(_words, value))
+    if isinstance(value, bool):
+        return "yes" if value else "no"
+    return "" if value is None else str(value)

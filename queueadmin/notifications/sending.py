@@ -1,0 +1,64 @@
+"""Attempts at a delivery. It is marked as sent only afterwards, so a kill can repeat one but never loses one."""
+
+import logging
+from datetime import timedelta
+
+from django.db import DatabaseError
+from django.db.models import QuerySet
+
+from queueadmin import clock
+from queueadmin.audit.models import Act
+from queueadmin.changes.approvals import members
+from queueadmin.clusters.models import Cluster
+from queueadmin.connectors.deadline import Deadline
+from queueadmin.notifications.message import compose
+from queueadmin.notifications.models import Delivery, Fate
+from queueadmin.notifications.senders.base import Channel, Undelivered
+
+PAUSES = [timedelta(seconds=each) for each in (10, 30, 120, 600, 1800, 3600, 7200, 14400, 28800)]
+GRACE = timedelta(seconds=30)
+
+logger = logging.getLogger(__name__)
+
+
+def due() -> QuerySet[Delivery]:
+    return Delivery.objects.filter(due__lte=clock.now())
+
+
+def send_next(name: str, channel: Channel) -> bool:
+    """False when nothing is due."""
+    delivery = due().filter(channel=name).select_related("event", "user").order_by("due").first()
+    if delivery is None:
+        return False
+    attempt, lease = delivery.attempts + 1, clock.now() + timedelta(seconds=channel.timeout) + GRACE
+    if not due().filter(pk=delivery.pk, attempts=delivery.attempts).update(attempts=attempt, due=lease):
+        return True
+    mine = Delivery.objects.filter(pk=delivery.pk, attempts=attempt)
+    try:
+        _attempt(delivery, channel)
+    except Undelivered as problem:
+        final = problem.final or attempt > len(PAUSES) or delivery.event.action == Act.NOTIFICATION_TESTED
+        if final:
+            logger.warning("Gave up on sending %s: %s", delivery, problem)
+            mine.update(state=Fate.FAILED, due=None, error=str(problem))
+        else:
+            mine.update(state=Fate.WAITING, due=clock.now() + PAUSES[attempt - 1], error=str(problem))
+    else:
+        mine.update(state=Fate.SENT, due=None, error="")
+    return True
+
+
+def _attempt(delivery: Delivery, channel: Channel) -> None:
+    user, cluster = delivery.user, Cluster.objects.filter(name=delivery.event.cluster).first()
+    if user and cluster and not members(cluster).contains(user):
+        raise Undelivered(f"The person no longer has a role on {cluster}.", final=True)
+    deadline = Deadline(channel.timeout)
+    try:
+        message = compose(str(delivery.pk), delivery.event, user.email if user else "")
+        deadline.wait_for(lambda: channel.send(message))
+    except TimeoutError:
+        raise Undelivered(f"It did not answer within {deadline}.") from None
+    except (Undelivered, DatabaseError):
+        raise
+    except Exception as error:  # A library's own message could quote a secret.
+        raise Undelivered(f"Sending failed with {type(error).__name__}. Check the channel's settings.") from None

@@ -1,0 +1,132 @@
+"""The kinds of event that are told, and who is told of each by e-mail."""
+
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+
+from django.db import models
+
+from queueadmin.accounts.models import User
+from queueadmin.audit.models import Act, Event
+from queueadmin.changes.approvals import members
+from queueadmin.changes.audience import reviewers_of
+from queueadmin.changes.models import Change, State
+from queueadmin.clusters.models import Cluster, Role
+
+
+class Topic(models.TextChoices):
+    REVIEW = "review", "A change waits for your review or consent"
+    APPROVED = "approved", "Your change is approved"
+    CHANGES_ASKED = "changes_asked", "A reviewer asks for changes"
+    COMMENT = "comment", "Someone comments on a change in which you took part"
+    ROLLOUT = "rollout", "A rollout ends"
+    HANDED_OVER = "handed_over", "A rollout waits for a person to carry out a step"
+    SCHEDULED = "scheduled", "Someone schedules your change, or calls that off"
+    SCHEDULE_MISSED = "schedule_missed", "A scheduled rollout does not start"
+    EXPIRING = "expiring", "A temporary change is about to end"
+    DRIFT = "drift", "A cluster drifts from its config"
+    POLICY = "policy", "The policy or a freeze changes on a cluster of which you are an admin"
+    EMERGENCY = "emergency", "Someone breaks glass"
+
+
+UNMUTABLE = frozenset({Topic.EMERGENCY})
+WRITING = (Act.CHANGE_OPENED, Act.CHANGE_EDITED, Act.CHANGE_SUBMITTED)
+REVIEWING = (Act.CHANGE_APPROVED, Act.CONSENTED, Act.CHANGES_ASKED, Act.COMMENTED)
+LAUNCHING = (Act.SCHEDULED, Act.ROLLOUT_STARTED)
+
+Group = Callable[[Event, Cluster], Iterable[User]]
+
+
+def _those_who(*acts: Act) -> Group:
+    def group(event: Event, cluster: Cluster) -> Iterable[User]:
+        earlier = Event.objects.filter(change=event.change, action__in=acts, number__lte=event.number)
+        return User.objects.filter(username__in=earlier.values("actor")) if event.change else ()
+
+    return group
+
+
+def _writers(event: Event, cluster: Cluster) -> Iterable[User]:
+    """The undo of a temporary change has an author who never acted on it."""
+    authors = User.objects.filter(changes=event.change) if event.change else ()
+    return [*authors, *_those_who(*WRITING)(event, cluster)]
+
+
+def _reviewers(event: Event, cluster: Cluster) -> Iterable[User]:
+    return reviewers_of(Change.objects.get(pk=event.change or 0))
+
+
+def _operators(event: Event, cluster: Cluster) -> Iterable[User]:
+    return _holders(cluster, Role.OPERATOR)
+
+
+def _admins(event: Event, cluster: Cluster) -> Iterable[User]:
+    return _holders(cluster, Role.ADMIN)
+
+
+def _holders(cluster: Cluster, role: Role) -> Iterable[User]:
+    """Where nobody was given the role, the server's admins are the ones who can act."""
+    grants = cluster.grants.filter(role__in=[role, Role.ADMIN], user__is_active=True)
+    return User.objects.filter(pk__in=grants.values("user")) or User.objects.filter(is_superuser=True)
+
+
+def _actor(event: Event, cluster: Cluster) -> Iterable[User]:
+    return User.objects.filter(username=event.details.get("scheduled_by", event.actor))
+
+
+def _everyone(event: Event, cluster: Cluster) -> Iterable[User]:
+    return members(cluster)
+
+
+@dataclass(frozen=True)
+class Rule:
+    topic: Topic
+    headline: str
+    groups: tuple[Group, ...]
+    own_doing: bool = False
+    """Whether the event's actor knows of it already, and so is left out."""
+
+
+_IN_CHARGE = (_writers, _those_who(*LAUNCHING), _actor)
+RULES: dict[str, Rule] = {
+    Act.CHANGE_SUBMITTED: Rule(Topic.REVIEW, "Review asked", (_reviewers,), own_doing=True),
+    Act.CHANGE_APPROVED: Rule(Topic.APPROVED, "Approved", (_writers,), own_doing=True),
+    Act.CONSENTED: Rule(Topic.APPROVED, "An owner consents", (_writers,), own_doing=True),
+    Act.CHANGES_ASKED: Rule(Topic.CHANGES_ASKED, "Changes asked for", (_writers,), own_doing=True),
+    Act.COMMENTED: Rule(Topic.COMMENT, "Comment", (_writers, _those_who(*REVIEWING)), own_doing=True),
+    Act.ROLLOUT_LIVE: Rule(Topic.ROLLOUT, "Live", _IN_CHARGE),
+    Act.ROLLOUT_CANCELLED: Rule(Topic.ROLLOUT, "Rollout cancelled", _IN_CHARGE),
+    Act.ROLLOUT_FAILED: Rule(Topic.ROLLOUT, "Rollout failed", (*_IN_CHARGE, _operators)),
+    Act.ROLLOUT_HELD: Rule(Topic.ROLLOUT, "Rollout held, and needs a person", (*_IN_CHARGE, _operators)),
+    Act.HANDED_OVER: Rule(Topic.HANDED_OVER, "A step waits for a person", (_actor, _operators)),
+    Act.SCHEDULED: Rule(Topic.SCHEDULED, "Scheduled", (_writers,), own_doing=True),
+    Act.UNSCHEDULED: Rule(Topic.SCHEDULED, "No longer scheduled", _IN_CHARGE, own_doing=True),
+    Act.SCHEDULE_MISSED: Rule(Topic.SCHEDULE_MISSED, "Schedule missed", (*_IN_CHARGE, _operators)),
+    Act.EXPIRING: Rule(Topic.EXPIRING, "About to end", _IN_CHARGE),
+    Act.DRIFT_FOUND: Rule(Topic.DRIFT, "Drift found", (_operators,)),
+    Act.POLICY_SET: Rule(Topic.POLICY, "Policy changed", (_admins,), own_doing=True),
+    Act.FREEZE_SET: Rule(Topic.POLICY, "Freeze set", (_admins,), own_doing=True),
+    Act.FREEZE_LIFTED: Rule(Topic.POLICY, "Freeze lifted", (_admins,), own_doing=True),
+    Act.GLASS_BROKEN: Rule(Topic.EMERGENCY, "Emergency rollout", (_everyone,)),
+}
+
+
+def is_news(event: Event) -> bool:
+    """An emergency and the undo of a temporary change are submitted too, but ask for no review."""
+    waiting = Change.objects.filter(pk=event.change or 0, state=State.IN_REVIEW)
+    return event.action != Act.CHANGE_SUBMITTED or waiting.exists()
+
+
+def audience(event: Event) -> list[User]:
+    """Those with a role on the cluster and an address, who are concerned and have not opted out."""
+    rule, cluster = RULES[event.action], Cluster.objects.get(name=event.cluster)
+    concerned = {user.pk for group in rule.groups for user in group(event, cluster)}
+    people = members(cluster).exclude(email="").select_related("preference").order_by("username")
+    return [
+        user
+        for user in people
+        if user.pk in concerned and rule.topic in topics_of(user) and not (rule.own_doing and str(user) == event.actor)
+    ]
+
+
+def topics_of(user: User) -> list[Topic]:
+    preference = getattr(user, "preference", None)
+    return [topic for topic in Topic if topic in UNMUTABLE or preference is None or topic not in preference.muted]

@@ -1,0 +1,144 @@
+from datetime import UTC, date, datetime
+from zoneinfo import ZoneInfo
+
+import pytest
+
+from queueadmin import clock
+from queueadmin.audit.refusals import Invalid
+from queueadmin.changes.actions.edit import edit_change
+from queueadmin.changes.actions.submit import submit
+from queueadmin.clusters.past_access import access_on
+from queueadmin.core.impact import names
+from queueadmin.rollouts.actions.break_glass import break_glass
+from tests.flows import SETTINGS, move, put, run
+from tests.real.yarn import scheduler_xml
+
+SUBMIT = "acl_submit_applications"
+CLOSED = {f"root.{SUBMIT}": " ", "root.acl_administer_queue": "yarn", f"root.etl.{SUBMIT}": " etl"}
+
+
+def at(day, hour):
+    return clock.shifted(datetime(2024, 3, day, hour, tzinfo=UTC) - datetime.now(UTC))
+
+
+@pytest.fixture
+def past(simulate):
+    with at(1, 12):
+        return simulate(scheduler_xml({**SETTINGS, **CLOSED}), site={"yarn.acl.enable": "true"})
+
+
+def ask(world, day, queue="root.etl.nightly", zone=UTC):
+    return access_on(world.cluster, date(2024, 3, day), zone, queue)
+
+
+def test_the_answer_covers_each_revision_of_the_day_and_names_who_made_it_so(past, api):
+    with at(5, 9):
+        past.ship(put("root.etl", SUBMIT, "user1 etl"), title="Let user1 in")
+    with at(5, 11):
+        past.ship(move(25, "ml", "analytics"))
+    with at(5, 15):
+        past.ship(put("root.etl", SUBMIT, " etl"), title="And out")
+    answer = api("auditor").get("/api/v1/clusters/prod/access/past/", {"queue": "nightly", "date": "2024-03-05"}).json()
+    assert answer["submit"] == {"everyone": False, "users": ["user1", "yarn"], "groups": ["etl"]}
+    periods = [(each["start"][11:13], each["loaded"], each["stored"]["submit"]["users"]) for each in answer["periods"]]
+    with_user, without = ["user1", "yarn"], ["yarn"]
+    assert periods == [("00", True, without), ("09", True, with_user), ("11", True, with_user), ("15", True, without)]
+    during = answer["periods"][2]["stored"]
+    assert (during["revision"], during["queue"]) == (3, "root.etl.nightly")
+    assert [during["set_by"][key] for key in ("title", "requester", "approvers")] == [
+        "Let user1 in",
+        "editor",
+        ["approver"],
+    ]
+    assert [names(ask(past, day).submit) for day in (4, 6)] == [["user yarn", "group etl"]] * 2
+
+
+def test_the_day_is_the_clusters_own(past):
+    with at(5, 20):
+        past.ship(put("root.etl", SUBMIT, "user1"))
+    assert "user1" in ask(past, 5).submit.users
+    assert "user1" not in ask(past, 5, zone=ZoneInfo("Asia/Tokyo")).submit.users
+    [short] = ask(past, 31, zone=ZoneInfo("Europe/Berlin")).periods
+    assert (short.end - short.start).total_seconds() == 23 * 3600
+
+
+def test_nobody_could_submit_below_a_stopped_queue_or_to_a_missing_one(past):
+    with at(5, 9):
+        past.ship(put("root.etl", "state", "STOPPED"))
+    stopped, missing = ask(past, 6), ask(past, 6, "root.etl.gone")
+    assert [(names(day.submit), day.periods[0].stored.standing) for day in (stopped, missing)] == [
+        ([], "stopped"),
+        ([], "missing"),
+    ]
+    assert "those who could submit to root.etl could use it" in " ".join(missing.caveats)
+
+
+def test_a_revision_that_was_only_stored_does_not_shut_anyone_out(past):
+    with at(5, 9):
+        past.edit_outside(put("root.etl", SUBMIT, "user1"), load=False)
+        past.poll()
+    with at(7, 9):
+        past.connector.refresh()
+        past.poll()
+    [period] = ask(past, 6).periods
+    assert (period.loaded, [each.revision.number for each in period.otherwise]) == (False, [1])
+    assert names(ask(past, 6).submit) == ["user user1", "user yarn", "group etl"]
+    assert [each.loaded for each in ask(past, 7).periods] == [False, True]
+    assert names(ask(past, 8).submit) == ["user user1", "user yarn"]
+    assert "r2 is an outside edit" in " ".join(ask(past, 5).caveats)
+
+
+def test_with_acls_off_everyone_could(simulate):
+    with at(1, 12):
+        world = simulate(scheduler_xml({**SETTINGS, **CLOSED}), site={"yarn.acl.enable": "false"})
+    day = ask(world, 1)
+    assert day.submit.everyone
+    assert "ACLs are off" in day.caveats[0]
+    assert "The history begins during this day" in " ".join(day.caveats)
+
+
+def test_a_yunikorn_queue_is_told_from_its_namesake_by_the_partition(simulate):
+    partition = (
+        "  - name: {}\n    queues:\n      - name: root\n        queues:\n          - {{name: a, submitacl: {}}}\n"
+    )
+    config = f"partitions:\n{partition.format('default', 'user1')}{partition.format('gpu', 'user2')}"
+    with at(1, 12):
+        world = simulate(config.encode(), "yunikorn:1.8.0", filename="queues.yaml")
+    assert access_on(world.cluster, date(2024, 3, 2), UTC, "root.a", "gpu").submit.users == {"user2"}
+    with pytest.raises(Invalid, match="Several queues"):
+        ask(world, 2, "root.a")
+
+
+@pytest.mark.parametrize("day", ["2024-02-29", "0001-01-01", "9999-12-31", "2999-01-01", "2024-13-01"])
+def test_a_day_outside_the_history_is_explained(past, people, client, day):
+    client.force_login(people["auditor"])
+    query = {"queue": "root.etl", "date": day}
+    assert client.get("/api/v1/clusters/prod/access/past/", query).status_code in (400, 422)
+    assert 'class="problem"' in client.get("/clusters/prod/access/past/", query).text
+
+
+def test_a_queues_changes_are_listed_with_requester_approver_ticket_and_result(world, people, api):
+    editor = people["editor"]
+    first = submit(world.draft(move(25, "ml", "analytics")).pk, by=editor, title="More", reason="OPS-1")
+    run(world.start(world.approve(first)))
+    world.ship(put("root.etl", "user-limit-factor", "2"), title="Another queue")
+    world.edit_outside(put("root.ml", "user-limit-factor", "3"))
+    world.poll()
+    run(break_glass(world.draft(put("root.ml", "user-limit-factor", "4")).pk, by=people["admin"], reason="INC-2"))
+    voided = world.approved(put("root.ml", "user-limit-factor", "5"))
+    edit_change(voided.pk, [put("root.ml", "user-limit-factor", "6")], by=editor, note="Edited", version=None)
+    world.draft(put("root.ml", "user-limit-factor", "7"))
+
+    def listed(who="auditor", **query):
+        rows = api(who).get("/api/v1/audit/changes/", {"queue": "root.ml", **query}).json()["results"]
+        return [tuple(row[key] for key in ("requester", "approvers", "ticket", "result", "emergency")) for row in rows]
+
+    emergency = ("editor", [], "INC-2", "live", True)
+    assert listed() == [
+        ("editor", [], "", "draft", False),
+        emergency,
+        ("(outside queueadmin)", [], "", "outside", False),
+        ("editor", ["approver"], "OPS-1", "live", False),
+    ]
+    assert listed(emergency="true") == [emergency]
+    assert listed("outsider") == []

@@ -1,0 +1,137 @@
+import ssl
+import subprocess
+from datetime import timedelta
+
+import pytest
+from aiosmtpd.smtp import AuthResult
+
+from queueadmin import clock
+from queueadmin.audit.models import Act
+from queueadmin.audit.record import record
+from queueadmin.changes.actions.comment import comment
+from queueadmin.changes.actions.review import ask_for_changes
+from queueadmin.clusters.actions.set_roles import set_roles
+from queueadmin.notifications.actions import choose_topics, send_test
+from queueadmin.notifications.models import Delivery
+from queueadmin.rollouts.actions.break_glass import break_glass
+from tests.flows import move, run
+from tests.notifications.receivers import Mailbox
+from tests.real.needs import need
+
+EDIT = move(25, "ml", "analytics")
+
+
+@pytest.fixture
+def told(world, mailbox, switch_on, work):
+    switch_on(mailbox.table)
+
+    def told():
+        work()
+        return mailbox.take()
+
+    return told
+
+
+def test_each_step_of_a_change_reaches_those_who_must_act_or_know(world, people, told):
+    change = world.submitted(EDIT)
+    assert told() == [("Review asked", "admin"), ("Review asked", "approver")]
+    ask_for_changes(change.pk, by=people["approver"], checksum=change.version.checksum, comment="Why?")
+    assert told() == [("Changes asked for", "editor")]
+    comment(change.pk, by=people["editor"], text="Month end.")
+    assert told() == [("Comment", "approver")]
+    world.approve(change)
+    assert told() == [("Approved", "editor")]
+    run(world.start(change))
+    assert told() == [("Live", "editor"), ("Live", "operator")]
+    assert told() == []
+
+
+@pytest.mark.parametrize(
+    ("act", "expected"),
+    [
+        (Act.ROLLOUT_FAILED, ["editor", "operator"]),
+        (Act.ROLLOUT_HELD, ["editor", "operator"]),
+        (Act.SCHEDULE_MISSED, ["editor", "operator"]),
+        (Act.SCHEDULED, ["editor"]),
+        (Act.POLICY_SET, ["admin"]),
+        (Act.EXPIRING, ["editor"]),
+        (Act.HANDED_OVER, ["operator"]),
+        (Act.DRIFT_FOUND, ["operator"]),
+        (Act.OUTSIDE_EDIT, []),
+    ],
+)
+def test_what_the_server_notices_reaches_those_in_charge(world, told, act, expected):
+    record(act, "Something", cluster="prod", change=None if act == Act.DRIFT_FOUND else world.draft(EDIT).pk)
+    assert [name for _, name in told()] == expected
+
+
+def test_people_can_opt_out_of_all_but_broken_glass(world, people, told):
+    for user in people.values():
+        choose_topics([], by=user)
+    world.submitted(move(26, "ml", "analytics"))
+    run(break_glass(world.draft(EDIT).pk, by=people["admin"], reason="INC-1"))
+    assert told() == [("Emergency rollout", name) for name in sorted(people.keys() - {"outsider", "auditor"})]
+
+
+def test_someone_who_lost_their_role_is_not_told_even_by_a_retry(world, mailbox, told):
+    mailbox.refusal = "451 Later"
+    world.submitted(EDIT)
+    assert told() == []
+    set_roles(world.cluster_id, "approver", [], by=None)
+    mailbox.refusal = None
+    with clock.shifted(timedelta(minutes=1)):
+        assert told() == [("Review asked", "admin")]
+
+
+def test_an_address_that_is_refused_for_good_is_not_tried_again(world, mailbox, told):
+    mailbox.refusal = "550 No such user"
+    world.submitted(EDIT)
+    assert told() == []
+    assert set(Delivery.objects.values_list("state", "attempts", "error")) == {
+        ("failed", 1, "The mail server refused the address with 550.")
+    }
+
+
+def test_hostile_text_stays_text(world, people, mailbox, told, work):
+    change = world.submitted(EDIT, title="x\r\nBcc: spy@example.com \u202e=?utf-8?q?=0AX-Spy:_1?= Größe")
+    told()
+    comment(change.pk, by=people["approver"], text="<img src=x>\r\n.\r\nhttps://example.com/fake\x1b[2J")
+    work()
+    [(recipients, mail)] = mailbox.mails
+    assert (recipients, mail["Bcc"], mail["X-Spy"]) == (["editor@example.com"], None, None)
+    assert mail["Subject"].strip() == "prod - Comment: x Bcc: spy@example.com  = ?utf-8?q?=0AX-Spy:_1?= Größe"
+    assert mail.get_content_type() == "text/plain"
+    body = mail.get_content().splitlines()
+    assert [line for line in body if line.startswith(">")] == ["> <img src=x>", "> .", "> https://example.com/fake [2J"]
+    assert f"https://queues.example.com/changes/{change.pk}/" in body
+
+
+@pytest.mark.real
+@pytest.mark.parametrize("security", ["starttls", "tls"])
+def test_a_password_goes_only_to_a_server_whose_certificate_is_trusted(
+    people, switch_on, work, tmp_path, monkeypatch, security
+):
+    need("openssl")
+    key, certificate = tmp_path / "key.pem", tmp_path / "certificate.pem"
+    command = "openssl req -x509 -newkey ed25519 -nodes -subj /CN=mail -addext subjectAltName=IP:127.0.0.1"
+    subprocess.run([*command.split(), "-keyout", key, "-out", certificate], check=True, capture_output=True)
+    context, passwords = ssl.create_default_context(ssl.Purpose.CLIENT_AUTH), []
+    context.load_cert_chain(certificate, key)
+
+    def authenticate(server, session, envelope, mechanism, login):
+        passwords.append(login.password)
+        return AuthResult(success=login.password == b"right", handled=False)
+
+    def attempt(password):
+        switch_on({**mailbox.table, "security": security, "user": "queues", "password": password})
+        delivery = send_test("email", by=people["admin"])
+        work()
+        return Delivery.objects.get(pk=delivery.pk).error
+
+    tls = {"tls_context" if security == "starttls" else "ssl_context": context}
+    with Mailbox(authenticator=authenticate, auth_require_tls=False, **tls) as mailbox:
+        assert "certificate verify failed" in attempt("right")
+        assert passwords == []
+        monkeypatch.setenv("SSL_CERT_FILE", str(certificate))
+        assert attempt("wrong") == "The mail server refused the user and password."
+        assert (attempt("right"), mailbox.take()) == ("", [("A test from queueadmin", "admin")])
