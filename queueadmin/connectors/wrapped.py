@@ -1,6 +1,6 @@
 """A config inside a file that another tool owns. The rest of that file may hold secrets, and never leaves here."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from functools import cached_property
@@ -69,15 +69,21 @@ class Wrapped:
 
     def stored(self, copies: Iterable[Copy], known: Iterable[bytes]) -> Stored:
         """Where the file keeps no text: in the words of the first known text that means the same."""
-        content = self.config if self.keeps_text else as_text(self.scheduler, self.config, known)
-        return Stored(content, self.token, by_meaning(self.scheduler, copies, content))
+        texts = list(known)
+        content = self.config if self.keeps_text else as_text(self.scheduler, self.config, texts)
+        return Stored(content, self.token, by_meaning(self.scheduler, copies, [content, *texts]))
 
 
-def by_meaning(scheduler: Scheduler[Any], copies: Iterable[Copy], content: bytes) -> tuple[Copy, ...]:
-    """Another tool renders the hosts' files in a layout of its own. One that means the same counts as `content`."""
-    return tuple(
-        replace(copy, content=content) if means_the_same(scheduler, copy.content, content) else copy for copy in copies
-    )
+def by_meaning(scheduler: Scheduler[Any], copies: Iterable[Copy], texts: Sequence[bytes]) -> tuple[Copy, ...]:
+    """Another tool renders the hosts' files in a layout of its own. Each counts as the first text that means the same.
+
+    Between a write and its refresh they hold the config before, which must not look like someone else's edit.
+    """
+
+    def known_as(copy: Copy) -> bytes | None:
+        return next((text for text in texts if means_the_same(scheduler, copy.content, text)), copy.content)
+
+    return tuple(replace(copy, content=known_as(copy)) for copy in copies)
 
 
 def described(scheduler: Scheduler[Any], old: bytes, new: bytes) -> str:

@@ -98,7 +98,7 @@ def test_a_refresh_reaches_every_host_and_their_files_are_compared(ambari, make,
     connector = make(deployed_file=f"{tmp_path}/{{host}}.xml")
     connector.refresh()
     put(connector, EDITED)
-    assert not connector.read_as([EDITED]).everywhere(EDITED)
+    assert [copy.content for copy in connector.read_as([EDITED, CONFIG]).copies] == [CONFIG, CONFIG]
     connector.refresh()
     assert connector.read_as([EDITED]).everywhere(EDITED)
     assert same(ambari.agents["rm2"].file.read_bytes(), EDITED)

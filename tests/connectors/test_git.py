@@ -1,6 +1,7 @@
 """With the system's git and a bare repository. Where a scheduler is needed, its report is simulated."""
 
 import base64
+import getpass
 import threading
 from concurrent.futures import ThreadPoolExecutor
 from http.server import BaseHTTPRequestHandler, HTTPServer
@@ -9,13 +10,16 @@ import msgspec
 import pytest
 
 from queueadmin.connectors.base import Moved, Unknown, Unreachable
+from queueadmin.connectors.git.connector import Git
 from queueadmin.connectors.git.repository import Repository
+from queueadmin.core.operations import SetValue
 from queueadmin.core.snapshot import Environment
 from queueadmin.schedulers import scheduler_for
 from tests.flows import CONFIG, SETTINGS
 from tests.owners import EDITED, MOVED, YARN, build, nowhere, problems, put
 from tests.real.gitops import Remote, git
 from tests.real.needs import need
+from tests.real.sshd import Sshd
 from tests.real.tdp import variables
 from tests.real.yarn import scheduler_xml
 
@@ -180,11 +184,25 @@ def test_a_password_goes_in_a_header_and_a_wrong_one_asks_nobody(make, tmp_path)
     assert "hunter2" not in str(raised.value)
 
 
+def test_a_push_over_ssh_needs_a_known_host_key(remote, make, tmp_path):
+    with Sshd(tmp_path / "sshd") as sshd:
+        connector = make(
+            repository=f"ssh://{getpass.getuser()}@127.0.0.1:{sshd.port}{remote.bare}",
+            git_identity_file=str(sshd.folder / "key"),
+            git_known_hosts_file=str(sshd.folder / "known_hosts"),
+        )
+        put(connector, EDITED)
+        (sshd.folder / "known_hosts").write_text("")
+        with pytest.raises(Unreachable, match=r"(?s)Host key verification failed.*git_known_hosts_file"):
+            connector.read()
+    assert remote.show() == EDITED
+
+
 def test_a_commit_that_is_never_deployed_is_unknown(make):
     put(make(), EDITED)
     with pytest.raises(Unknown, match=r"not deployed within 0.5 s.*root.analytics"):
         showing(make(sync_timeout=0.5), CONFIG).refresh()
-    showing(make(sync_timeout=5), CONFIG, EDITED).refresh()
+    showing(make(), CONFIG, EDITED).refresh()
 
 
 def test_a_setting_that_is_not_reported_needs_the_deployed_file(make, tmp_path):
@@ -200,12 +218,20 @@ def test_a_setting_that_is_not_reported_needs_the_deployed_file(make, tmp_path):
     connector.refresh()
 
 
+def test_a_change_that_cannot_be_proven_is_taken_back_and_held(remote, connect, monkeypatch):
+    monkeypatch.setattr(Git, "observe", lambda *_: YARN.simulate(YARN.read(CONFIG), Environment()))
+    world = connect("yarn:3.4.2", remote.connector_table(nowhere()))
+    rollout = world.ship(SetValue(queue="", key="queue-mappings", value=("u:analyst:ml",)))
+    assert (rollout.state, remote.show()) == ("held", CONFIG)
+    assert "does not report queue-mappings" in rollout.outcome
+
+
 def test_a_commit_that_was_never_loaded_hides_no_doubt(make):
     for content in (EDITED, MAPPED):
         put(make(), content)
     with pytest.raises(Unknown, match="does not report queue-mappings"):
         showing(make(), CONFIG).refresh()
-    showing(make(sync_timeout=5), EDITED, MAPPED).refresh()
+    showing(make(), EDITED, MAPPED).refresh()
 
 
 def test_queues_that_a_refusal_may_have_left_behind_prove_nothing(make):

@@ -8,6 +8,7 @@ from queueadmin.connectors.deadline import Deadline
 from tests.flows import CONFIG, SETTINGS
 from tests.owners import EDITED, MOVED, REFUSAL, build, failing, nowhere, problems, put, same
 from tests.real.needs import need
+from tests.real.sshd import Sshd
 from tests.real.tdp import AFTER, ANSIBLE, BEFORE, SECRET, Tdp, variables
 from tests.real.yarn import scheduler_xml
 
@@ -136,6 +137,24 @@ def test_a_diagnosis_names_a_host_that_is_left_out_and_a_shared_anchor(make, ans
     assert "leaves out rm3. Its hosts are: rm1, rm2" in found["queue_playbook covers each ResourceManager"]
     assert "anchor" in found["variables_file can be rewritten"]
     assert not (tmp_path / "rm1.xml").exists()
+
+
+@pytest.mark.real
+def test_the_controller_and_the_hosts_files_may_be_behind_ssh(tmp_path):
+    tdp, deployed = Tdp(tmp_path / "tdp", SETTINGS, {"127.0.0.1": {}}), tmp_path / "deployed.xml"
+    playbook = 'cat queues.yml > ran && echo "PLAY RECAP\n127.0.0.1 : ok=2 changed=1 unreachable=0 failed=0"'
+    deployed.write_bytes(CONFIG)
+    with Sshd(tmp_path / "sshd") as sshd:
+        ssh = {key: value for key, value in sshd.table().items() if key != "host"}
+        remote = {"controller": ssh | {"host": "127.0.0.1"}, "ssh": ssh, "deployed_file": str(deployed)}
+        connector = build(
+            tdp.connector_table(nowhere()) | remote | {"ansible_playbook": ["sh", "-c", playbook]}, tmp_path
+        )
+        put(connector, EDITED)
+        connector.refresh()
+        stored = connector.read_as([CONFIG, EDITED])
+    assert (stored.content, [copy.content for copy in stored.copies]) == (EDITED, [CONFIG])
+    assert (tdp.folder / "ran").exists()
 
 
 def test_a_playbook_that_hangs_is_unknown_and_its_output_is_dropped(make):

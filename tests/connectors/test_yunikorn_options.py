@@ -18,11 +18,11 @@ def options(**changes):
     return msgspec.convert(TABLE | changes, YuniKornOptions)
 
 
-def kubeconfig(folder, user, server="https://api.invalid"):
+def kubeconfig(folder, user, server="https://api.invalid", **route):
     file = folder / "kubeconfig"
     entries = {
         "current-context": "a",
-        "clusters": [{"name": "a", "cluster": {"server": server} if server else {}}],
+        "clusters": [{"name": "a", "cluster": {"server": server, **route} if server else {}}],
         "users": [{"name": "a", "user": user}, {"name": "b", "user": {"tokenFile": "token"}}],
         "contexts": [{"name": name, "context": {"cluster": "a", "user": name}} for name in "ab"],
     }
@@ -112,3 +112,27 @@ def test_impersonation_is_refused_rather_than_ignored(tmp_path):
     with pytest.raises(Unreachable, match="impersonates"):
         credentials.load(options(kubeconfig=file), Deadline(5))
     assert credentials.load(options(kubeconfig=file, context="b"), Deadline(5)).config.context_name == "b"
+
+
+def test_the_kubeconfigs_proxy_is_used(tmp_path):
+    with socket.create_server(("127.0.0.1", 0)) as proxy:
+        route = {"proxy-url": f"http://127.0.0.1:{proxy.getsockname()[1]}"}
+        with Kube(options(kubeconfig=kubeconfig(tmp_path, {}, **route)), Deadline(2)) as kube:
+            with pytest.raises(Unreachable):
+                kube.get(CONFIG_MAP, "a", dict)
+            proxy.settimeout(30)
+            with proxy.accept()[0] as connection:
+                assert connection.recv(100).startswith(b"CONNECT api.invalid:443 ")
+
+
+@pytest.mark.parametrize(
+    ("route", "cause"),
+    [
+        ({"proxy-url": "socks5://user1:hunter2@proxy.invalid"}, "proxy-url.*SOCKS"),
+        ({"proxy-url": "http://proxy.invalid", "tls-server-name": "a"}, "both proxy-url and tls-server-name"),
+    ],
+)
+def test_a_route_that_cannot_be_followed_is_refused_by_name(tmp_path, route, cause):
+    with pytest.raises(Unreachable, match=cause) as raised:
+        credentials.load(options(kubeconfig=kubeconfig(tmp_path, {}, **route)), Deadline(5))
+    assert "hunter2" not in str(raised.value)

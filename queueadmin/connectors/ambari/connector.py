@@ -50,11 +50,12 @@ class Ambari(YarnConnector[AmbariOptions]):
         return self.read_as(())
 
     def read_as(self, known: Iterable[bytes]) -> Stored:
-        scheduler = self.target.scheduler
+        scheduler, texts = self.target.scheduler, list(known)
         with self._api() as api:
             config = versions.read(api, versions.desired_tag(api))
-        content = as_text(scheduler, versions.as_file(scheduler, config), known)
-        return Stored(content, config.tag, by_meaning(scheduler, deployed.copies(self.options, api.deadline), content))
+        content = as_text(scheduler, versions.as_file(scheduler, config), texts)
+        copies = deployed.copies(self.options, api.deadline)
+        return Stored(content, config.tag, by_meaning(scheduler, copies, [content, *texts]))
 
     def write(self, content: bytes, expected: Stored) -> None:
         scheduler = self.target.scheduler
