@@ -118,6 +118,12 @@ def test_two_active_ones_are_not_taken_for_one_cluster(yarn, pair, monkeypatch):
         yarn.observe()
 
 
+@pytest.mark.parametrize(("election", "ready"), [("CONNECTED", True), ("TERMINATED", True), ("DISCONNECTED", False)])
+def test_a_standby_is_ready_unless_it_has_lost_zookeeper(yarn, pair, election, ready):
+    pair[0].election = election
+    assert any("no connection to ZooKeeper" in each.problem for each in yarn.diagnose()) != ready
+
+
 def test_doctor_names_each_mistake(pair, tmp_path):
     server = pair[1]
     server.site = {

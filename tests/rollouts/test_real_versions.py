@@ -7,6 +7,7 @@ from queueadmin.connectors.base import Refused, Unreachable
 from queueadmin.connectors.yarn_file.connector import YarnFile
 from queueadmin.connectors.yarn_mutation.connector import YarnMutation
 from queueadmin.core.operations import Remove
+from queueadmin.rollouts.actions.evict import evict_applications
 from tests.connectors.yarn_stand_in import build
 from tests.flows import CONFIG, log_of, move, run_to_end
 from tests.real.needs import need
@@ -42,10 +43,10 @@ def test_a_change_and_a_removal_go_live(world, manager):
     moved, killed = (manager.submit("old", "root.legacy") for _ in range(2))
     rollout = world.ship(Remove(queue="root.legacy"))
     assert manager.queues()["root.legacy"]["state"] == "DRAINING"
-    world.connector.move_application(moved, "root.etl.hourly")
-    world.connector.kill_application(killed)
+    for application, to in ((moved, "root.etl.hourly"), (killed, None)):
+        evict_applications(rollout.pk, by=world.people["operator"], applications=[application], reason="Due", to=to)
+    assert run_to_end(rollout, 300).state == "live", log_of(rollout)
     assert [manager.app(each)["state"] for each in (moved, killed)] == ["ACCEPTED", "KILLED"]
-    assert run_to_end(rollout).state == "live", log_of(rollout)
     assert "root.legacy" not in manager.queues()
     assert manager.queues()["root.etl.hourly"]["numApplications"] == 1
     assert status(world.poll()).code == "verified"

@@ -15,6 +15,7 @@ from queueadmin.connectors.http import Answer, BadStatus, Http
 from queueadmin.connectors.kerberos import Tickets
 from queueadmin.connectors.yarn_rest import shapes, site
 from queueadmin.connectors.yarn_rest.queues import live_queues, resources
+from queueadmin.connectors.yarn_rest.reservations import with_reservations
 from queueadmin.connectors.yarn_rest.shapes import many
 from queueadmin.core.snapshot import Application, LiveQueue, Node, Snapshot
 
@@ -45,7 +46,8 @@ class Status:
     @property
     def ready(self) -> bool:
         """Serving, or able to take over."""
-        cut_off = self.election in ("DISCONNECTED", "TERMINATED") or self.election.endswith(": false")
+        # TERMINATED proves nothing: a healthy standby that missed its first ZooKeeper event says so for good.
+        cut_off = self.election == "DISCONNECTED" or self.election.endswith(": false")
         return self.role == "ACTIVE" or (self.role == "STANDBY" and not cut_off)
 
 
@@ -104,7 +106,7 @@ class Reader(Http):
         if scheduler.endswith((".FairScheduler", ".FifoScheduler")):
             raise Unreachable(f"{self.name} runs the {scheduler.rpartition('.')[2]}, not the CapacityScheduler.")
         queues = live_queues(self.get(f"{API}/scheduler", shapes.SchedulerAnswer, deadline).scheduler.scheduler_info)
-        return Snapshot(
+        snapshot = Snapshot(
             queues=queues,
             nodes=self._nodes(deadline),
             applications=self._applications(queues, deadline),
@@ -113,6 +115,7 @@ class Reader(Http):
             site=settings,
             notices=notices,
         )
+        return with_reservations(snapshot, self, deadline)
 
     def _nodes(self, deadline: Deadline) -> tuple[Node, ...]:
         listed = self.get(
