@@ -85,11 +85,12 @@ def test_a_change_goes_live_in_a_browser_that_never_leaves_the_sub_path(site, br
         return person
 
     author, approver = sign_in("user1"), sign_in("user2")
-    author.pick("root.ml", "Settings")
-    author.edit({"User limit factor": "3"})
+    author.pick("root.ml")
+    author.edit({"Maximum capacity": "60"})
     author.ship("Through the proxy", approver)
-    assert b"user-limit-factor" in site.workers.stored("prod").read_bytes()
-    assert {(each["path"], each["secure"]) for each in author.page.context.cookies()} == {("/queues", True)}
+    assert b"root.ml.maximum-capacity" in site.workers.stored("prod").read_bytes()
+    cookies = author.page.context.cookies()
+    assert {(each["path"].split("/")[1], each["secure"]) for each in cookies} == {("queues", True)}
     page = author.page.request.get(f"{site.url}/api/v1/audit/?page_size=1").json()
     assert page["next"].startswith(f"{site.url}/api/v1/audit/")
     author.follow("Sign out")
