@@ -14,6 +14,7 @@ from queueadmin.archive.tables import NOT_KEPT, tables_after
 from queueadmin.audit.refusals import Invalid, Refusal
 from queueadmin.clusters.access import lock_cluster
 from queueadmin.clusters.verification import Report, verify
+from queueadmin.notifications.outbox import skip_backlog
 from queueadmin.rollouts.models import Phase, Rollout
 from queueadmin.rollouts.progress import finish
 from queueadmin.server import schema
@@ -49,7 +50,10 @@ def restore(file: IO[bytes], *, resume_rollouts: bool = False, keep_unverified: 
                 f"The backup's history does not verify, so nothing was restored. {report.problems[0]} "
                 "To restore it all the same, add --keep-unverified."
             )
-        return Restored(made, report, [] if resume_rollouts else _hold_rollouts())
+        if resume_rollouts:
+            return Restored(made, report, [])
+        skip_backlog()
+        return Restored(made, report, _hold_rollouts())
 
 
 @contextmanager
