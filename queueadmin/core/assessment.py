@@ -93,8 +93,11 @@ class Assessment:
         preempts = partial(self.new.scheduler.preempts, self.new.document, self.new.environment)
         harm = [*impact.gap(self.plan, self.edited), *impact.below_use(self.shares, preempts)]
         found = [*self.plan.findings, *harm, *self.new.verdict.findings]
-        once = {finding.fingerprint: finding for finding in found}.values()
-        return [finding for severity in Severity for finding in of_severity(once, severity)]
+        # What is a warning about the new config may be destructive as an effect of the change. The gravest stands.
+        once: dict[str, Finding] = {}
+        for finding in (each for severity in Severity for each in of_severity(found, severity)):
+            once.setdefault(finding.fingerprint, finding)
+        return list(once.values())
 
     @cached_property
     def inherited(self) -> frozenset[str]:

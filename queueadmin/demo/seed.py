@@ -32,6 +32,13 @@ from queueadmin.rollouts.machine import advance
 FILES = Path(__file__).with_name("files")
 ROLES = {"admin": [], "editor": [Role.EDITOR, Role.OPERATOR], "approver": [Role.APPROVER], "auditor": []}
 POLLED_HOURS_AGO = [*range(336, 72, -7), *range(72, 0, -3), 0]
+FEDERATED = {
+    "demo-federation": "federation-weights.xml",
+    "demo-east": "sub-cluster.xml",
+    "demo-west": "sub-cluster.xml",
+}
+"""Each one's first config. They have a short history, to keep the first start quick."""
+FEDERATED_POLLED_HOURS_AGO = (24, 0)
 
 
 @transaction.atomic
@@ -73,12 +80,12 @@ def grant_roles(clusters: Iterable[str]) -> None:
 def _play() -> None:
     with clock.shifted(-timedelta(hours=POLLED_HOURS_AGO[0])):
         inventory.sync()
-        clusters = list(Cluster.objects.filter(name__in={scene.cluster for scene in SCENES}))
+        clusters = list(Cluster.objects.filter(name__in={*FEDERATED, *(scene.cluster for scene in SCENES)}))
         for cluster in clusters:
             connector = _simulated(cluster)
             shutil.rmtree(connector.file.parent, ignore_errors=True)
             connector.file.parent.mkdir(parents=True)
-            shutil.copyfile(FILES / connector.file.name, connector.file)
+            shutil.copyfile(FILES / FEDERATED.get(cluster.name, connector.file.name), connector.file)
         grant_roles(cluster.name for cluster in clusters)
     for hours in sorted({*POLLED_HOURS_AGO, *(scene.hours_ago for scene in SCENES)}, reverse=True):
         with clock.shifted(-timedelta(hours=hours)):
@@ -86,7 +93,8 @@ def _play() -> None:
                 if scene.hours_ago == hours:
                     _act(scene, Cluster.objects.get(name=scene.cluster))
             for cluster in clusters:
-                poll(cluster.pk)
+                if cluster.name not in FEDERATED or hours in FEDERATED_POLLED_HOURS_AGO:
+                    poll(cluster.pk)
 
 
 def _act(scene: Scene, cluster: Cluster) -> None:

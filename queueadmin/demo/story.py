@@ -2,7 +2,9 @@
 
 from typing import Literal, NamedTuple
 
-from queueadmin.core.operations import Add, AnyOperation, Remove, SetValue, Share
+from queueadmin.core.operations import Add, Remove, SetValue, Share
+from queueadmin.core.operations.basic import Operation
+from queueadmin.core.operations.policies import Weigh
 
 
 class Scene(NamedTuple):
@@ -11,7 +13,7 @@ class Scene(NamedTuple):
     ending: Literal["live", "approved", "in review", "outside"]
     title: str
     reason: str
-    edits: list[AnyOperation]
+    edits: list[Operation]
     author: str = "editor"
 
 
@@ -86,6 +88,14 @@ SCENES = [
         "OPS-407: the closing runs need it until the 3rd.",
         [Share(queue="root", amounts={"etl": "35"}, balance="analytics")],
         "admin",
+    ),
+    Scene(
+        9,
+        "demo-federation",
+        "live",
+        "More batch work in the west",
+        "OPS-408: the east is full at night.",
+        [Weigh(queue="root.batch", weights={"SC-west": "0.3"})],
     ),
     Scene(
         6,

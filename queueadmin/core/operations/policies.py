@@ -5,7 +5,7 @@ from typing import Any
 
 from queueadmin.core.assessment import Judged
 from queueadmin.core.document import AddQueue, Address, BadEdit, Document, Put, RemoveQueue
-from queueadmin.core.operations.basic import Operation
+from queueadmin.core.operations.basic import Operation, accepted
 from queueadmin.core.operations.shares import EVENLY, NOBODY, PROPORTIONALLY, Share, pools_under
 from queueadmin.core.routing import Router
 
@@ -70,12 +70,13 @@ class Weigh(Operation, frozen=True, kw_only=True, tag="weigh"):
         donor = [] if self.balance in ("", PROPORTIONALLY, EVENLY, NOBODY) else [self.balance]
         cells = [Address(*queue, f"{key}.{name}") for name in (*self.weights, *donor)]
         listed = judged.document.edit([Put(at, "0") for at in cells if at not in judged.document.settings])
-        judged = replace(judged, document=listed)
-        pool = next((pool for pool in pools_under(judged, queue) if pool.key == key), None)
+        grown = replace(judged, document=listed)
+        pool = next((pool for pool in pools_under(grown, queue) if pool.key == key), None)
         if pool is None:
             raise BadEdit(f"A weight of {queue} is negative or no number. Correct it in the file first.")
         locked = tuple(each.path for each in pool.amounts if each.path in self.locked and each.path not in self.weights)
-        return Share(queue=self.queue, amounts=self.weights, key=key, locked=locked, balance=self.balance)(judged)
+        result = Share(queue=self.queue, amounts=self.weights, key=key, locked=locked, balance=self.balance)(grown)
+        return result if self.balance == NOBODY else accepted(judged, result)
 
 
 def _router(judged: Judged) -> Router[Any]:

@@ -29,7 +29,6 @@ from queueadmin.schedulers.yarn.text.content import require_writable
 ROOT = "federationWeights"
 ROW = "subClusterIdInfo"
 TOP = QueueId("", "")
-EMPTY = f'<?xml version="1.0"?>\n<{ROOT}>\n</{ROOT}>\n'.encode()
 
 
 @dataclass
@@ -165,13 +164,6 @@ class FederationDocument(Document):
             elif name:
                 splicer.append(root, ("weight", [("queue", [("name", name), *_fresh(wanted[name])])]))
         return splicer.result()
-
-
-def written_out(policies: Mapping[str, Mapping[str, str]]) -> FederationDocument:
-    """A new file with these settings, by queue."""
-    edits: list[Edit] = [AddQueue(QueueId("", name), name, TOP) for name in policies]
-    edits += [Put(Address("", name, key), text) for name, each in policies.items() for key, text in each.items()]
-    return FederationDocument(EMPTY).edit(edits)
 
 
 def _put(wanted: dict[str, dict[str, str]], put: Put) -> None:

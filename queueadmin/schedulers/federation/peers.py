@@ -21,14 +21,15 @@ def misrouted(document: FederationDocument, environment: Environment) -> Iterato
 
 
 def newly_misrouted(old: FederationDocument, new: FederationDocument, environment: Environment) -> Iterator[Finding]:
-    """Where a change sends more than before to a sub-cluster that cannot take it."""
+    """Where a change sends more than before, or by a new policy, to a sub-cluster that cannot take it."""
     everywhere = [Destination(name) for name in _everywhere(environment)]
     for queue, sub_cluster, code, harm in _harms(new, environment, old):
         before, after = (
             routing.send(each, environment, Request(queue), everywhere).shares.get(sub_cluster, 0)
             for each in (old, new)
         )
-        if after > before or not routing.may_receive(old, environment, queue, sub_cluster):
+        is_new = queue in new.policies and queue not in old.policies
+        if is_new or after > before or not routing.may_receive(old, environment, queue, sub_cluster):
             yield _finding(Severity.DESTRUCTIVE, new, queue, sub_cluster, code, harm)
 
 

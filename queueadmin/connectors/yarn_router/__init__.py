@@ -1,0 +1,1 @@
+"""The policies of a YARN Federation Router, through `yarn routeradmin`."""

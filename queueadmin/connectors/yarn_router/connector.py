@@ -1,0 +1,216 @@
+"""Saves one queue at a time, and returns only once the Router's cache shows the result."""
+
+import time
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
+from typing import Annotated
+
+import msgspec
+
+from queueadmin.connectors.base import (
+    Connector,
+    ConnectorError,
+    Diagnosis,
+    Moved,
+    Options,
+    Refused,
+    Seconds,
+    Stored,
+    Target,
+    Unknown,
+    Unreachable,
+)
+from queueadmin.connectors.commands import Command, Completed
+from queueadmin.connectors.deadline import Deadline
+from queueadmin.connectors.diagnosing import tried
+from queueadmin.connectors.kerberos import Kerberos, Tickets
+from queueadmin.connectors.places import place_for
+from queueadmin.connectors.ssh import Ssh
+from queueadmin.connectors.yarn_router import texts
+from queueadmin.connectors.yarn_router.routeradmin import RouterAdmin
+from queueadmin.core.document import BadEdit
+from queueadmin.core.findings import Unreadable
+from queueadmin.core.snapshot import Environment, Snapshot, SubCluster
+from queueadmin.schedulers.federation import values
+from queueadmin.schedulers.federation.document import FederationDocument
+from queueadmin.schedulers.federation.saving import Save, saves
+from queueadmin.schedulers.yarn.rules.loading import listing
+
+SPARE_SECONDS = 15
+LOOKS = 20
+
+
+class YarnRouterOptions(Options, frozen=True, kw_only=True):
+    routeradmin_command: Command
+    timeout: Seconds = 660
+    cache_seconds: Annotated[float, msgspec.Meta(ge=0)] = 300
+    policy_manager: str = values.STOCK_MANAGER
+    sub_clusters: dict[str, str] = {}
+    ssh: Ssh | None = None
+    kerberos: Kerberos | None = None
+
+    def __post_init__(self) -> None:
+        if self.timeout < self.cache_seconds + SPARE_SECONDS:
+            raise ValueError(f"timeout must be at least {SPARE_SECONDS} more than cache_seconds: a save waits that out")
+        if self.ssh and not self.ssh.host:
+            raise ValueError("ssh needs a host")
+        if self.ssh and self.kerberos:
+            raise ValueError("kerberos gives a ticket only on this machine. Over ssh, let the command get its own")
+        if len(set(self.sub_clusters.values())) < len(self.sub_clusters):
+            raise ValueError("sub_clusters links two ids to the same cluster")
+
+
+class YarnRouter(Connector[YarnRouterOptions]):
+    options_type = YarnRouterOptions
+    kinds = ("federation",)
+    keeps_text = False
+
+    def __init__(self, options: YarnRouterOptions, target: Target) -> None:
+        super().__init__(options, target)
+        self._admin = RouterAdmin(self._run)
+        self._sent = b""
+        """What this process last began to save and did not take back."""
+
+    @property
+    def can_restart(self) -> bool:
+        return False
+
+    def read(self) -> Stored:
+        return self.read_as(())
+
+    def read_as(self, known: Iterable[bytes]) -> Stored:
+        """Texts that differ only in a manager or an alpha list alike.
+
+        Of those, it is the one that was sent from here. Failing that it is the last, which is the oldest: a save that
+        may not have happened is then made again.
+        """
+        listed = self._admin.policies(Deadline(self.options.timeout))
+        documents = []
+        for text in known:
+            with suppress(Unreadable):
+                documents.append(FederationDocument(text))
+        if shown := [each.data for each in documents if not texts.edits_to(each, listed)]:
+            return Stored(self._sent if self._sent in shown else shown[-1])
+        base = documents[0] if documents else FederationDocument(texts.FIRST)
+        try:
+            return Stored(base.edit(texts.edits_to(base, listed)).data)
+        except BadEdit as error:
+            raise Unreachable(f"The Router's policies cannot be written as a file. {error}") from error
+
+    def write(self, content: bytes, expected: Stored) -> None:
+        deadline = Deadline(self.options.timeout)
+        old, new = FederationDocument(expected.content), FederationDocument(content)
+        needed = saves(old, new)
+        if odd := next(filter(None, (save.odd_name for save in needed)), None):
+            raise Unreachable(f"“{odd}” cannot be passed to routeradmin, so nothing was saved.")
+        # A third each of the time beyond the cache's: for the saves, for seeing them, and for taking them back.
+        third = (self.options.timeout - self.options.cache_seconds) / 3
+        saving = deadline.within(third)
+        if texts.edits_to(old, self._admin.policies(saving)):
+            raise Moved("The Router's policies were changed by someone else since they were read. Nothing was saved.")
+        self._sent = content
+        done: list[Save] = []
+        try:
+            for save in needed:
+                self._save(save, done, saving)
+            self._await(done, deadline.within(self.options.cache_seconds + third))
+        except ConnectorError as error:
+            undone = self._undo(done, error, deadline)
+            self._sent = expected.content
+            raise type(error)(f"{error} {undone}") from error
+
+    def refresh(self) -> None:
+        """Saving is loading."""
+
+    def restart(self) -> None:
+        raise Unreachable("This connector cannot restart a Router.")
+
+    def observe(self, users: frozenset[str] = frozenset()) -> Snapshot:
+        deadline, links = Deadline(self.options.timeout), self.options.sub_clusters
+        states = self._admin.sub_clusters(deadline)
+        site = {values.SITE_MANAGER: self.options.policy_manager}
+        idle = self.target.scheduler.simulate(FederationDocument(self.read().content), Environment(site=site))
+        notices = [
+            f"{name} is {state}, so the Router sends it nothing." for name, state in states.items() if not _runs(state)
+        ]
+        notices += [
+            f"clusters.toml links {name}, which the Router does not know." for name in links if name not in states
+        ]
+        return Snapshot(
+            idle.queues,
+            site=site,
+            notices=tuple(notices),
+            sub_clusters=tuple(SubCluster(name, _runs(state), links.get(name, "")) for name, state in states.items()),
+        )
+
+    def diagnose(self) -> Iterator[Diagnosis]:
+        yield tried("Each sub-cluster is linked to a cluster", self._require_links)
+
+    def _require_links(self) -> None:
+        states = self._admin.sub_clusters(Deadline(self.options.timeout))
+        if odd := sorted(states.keys() ^ self.options.sub_clusters.keys()):
+            raise Unreachable(f"The Router and sub_clusters differ in {listing(odd)}, whose queues go unchecked.")
+
+    def _run(self, arguments: list[str], deadline: Deadline) -> Completed:
+        options = self.options
+        variables = Tickets(options.kerberos, self.target.home).variables(deadline) if options.kerberos else None
+        command = [*options.routeradmin_command, *arguments]
+        return place_for(options.ssh).run(command, "routeradmin command", deadline, variables)
+
+    def _save(self, save: Save, done: list[Save], deadline: Deadline) -> None:
+        """Adds it to `done` if it has or may have had its effect."""
+        try:
+            if save.new:
+                self._admin.save(save.new, save.manager(values.manager_name(self.options.policy_manager)), deadline)
+            else:
+                self._admin.delete(save.queue, deadline)
+        except ConnectorError as error:
+            if not isinstance(error, Refused | Unreachable):
+                done.append(save)
+            raise type(error)(f"{save.queue}: {str(error).rstrip('.')}.") from error
+        done.append(save)
+
+    def _await(self, done: list[Save], deadline: Deadline) -> None:
+        """A save does not clear the Router's cache. Until that expires, it routes by the old policy and lists that."""
+        if any(save.old and save.new and texts.shows(save.old.values, save.new) for save in done):
+            time.sleep(min(self.options.cache_seconds, deadline.left))
+        listed, problem = None, ""
+        for _ in deadline.ticks(max(1, self.options.cache_seconds / LOOKS)) if done else ():
+            try:
+                listed, problem = self._admin.policies(deadline), ""
+            except Unreachable as error:
+                problem = f" {error}"
+                continue
+            if all(texts.shows(listed.get(save.queue), save.new) for save in done):
+                return
+        stale = (save for save in done if listed is None or texts.shows(listed.get(save.queue), save.old))
+        # What is neither old nor new is someone's later save. It stays, and the caller's next read finds it.
+        if waiting := [save.queue for save in stale if not listed or not texts.shows(listed.get(save.queue), save.new)]:
+            advice = "Set cache_seconds to the Router's yarn.federation.cache-ttl.secs."
+            raise Unknown(
+                f"After {deadline} the Router does not list what was saved for {listing(waiting)}. {advice}{problem}"
+            )
+
+    def _undo(self, done: list[Save], cause: ConnectorError, deadline: Deadline) -> str:
+        """Says what was put back. Raises Unknown if something was not."""
+        undone: list[Save] = []
+        stuck = {}
+        for save in reversed(done):
+            try:
+                self._save(save.reversed, undone, deadline)
+            except ConnectorError as error:
+                stuck[save.queue] = error
+        if stuck:
+            why = next(iter(stuck.values()))
+            raise Unknown(f"{cause} The new policy may still be in force for {listing(list(stuck))}. {why}") from cause
+        with suppress(Unknown):
+            self._await(undone, deadline)
+        guessed = [save.queue for save in done if save.old and save.new and save.new.manager and not save.old.manager]
+        caveat = f" The earlier manager of {listing(guessed)} was not known, so the new one stays." if guessed else ""
+        return (
+            f"{listing([save.queue for save in done])} went back as before.{caveat}" if done else "Nothing was saved."
+        )
+
+
+def _runs(state: str) -> bool:
+    return state == "SC_RUNNING"

@@ -1,0 +1,94 @@
+"""A Router's policies against its sub-clusters' queues, both ways."""
+
+import pytest
+
+from queueadmin.changes.appraisal import appraise
+from queueadmin.changes.approvals import tally
+from queueadmin.clusters.judging import judge
+from queueadmin.core.operations import Remove, Stop
+from queueadmin.core.operations.policies import AddPolicy, RemovePolicy, Weigh
+from tests.federation.texts import HALVES, policy
+from tests.flows import fresh, put, run, run_to_end
+
+
+def weigh(queue, first):
+    return Weigh(queue=queue, weights={"SC-1": str(first)})
+
+
+def destructive(change):
+    return [(each.code, each.queue) for each in appraise(fresh(change)).destructive]
+
+
+def test_an_ordinary_change_of_weights_goes_live_with_nothing_to_confirm(fed):
+    assert destructive(fed.router.draft(weigh("root.etl", 0.8))) == []
+    assert fed.router.ship(weigh("root.etl", "80%")).state == "live"
+    assert fed.router.value("root.etl", "routerPolicyWeights.SC-2") == "0.2"
+
+
+def test_routing_to_where_the_queue_is_missing_is_destructive(fed):
+    appraisal = appraise(fed.router.draft(weigh("root.ml", 0.5)))
+    [finding] = appraisal.destructive
+    assert finding.message.startswith("root.ml is sent to SC-2, where it is missing")
+    assert (appraisal.to_confirm, appraisal.new_warnings) == (["root.ml"], [])
+
+
+def test_dropping_a_policy_sends_its_queue_everywhere(fed):
+    assert destructive(fed.router.draft(RemovePolicy(queue="root.ml"))) == [("routed-to-closed-queue", "*")]
+
+
+def test_a_short_name_is_looked_up_as_the_sub_cluster_would(fed):
+    assert destructive(fed.router.draft(AddPolicy(queue="etl"))) == []
+    assert destructive(fed.router.draft(AddPolicy(queue="ml"))) == [("routed-to-closed-queue", "ml")]
+
+
+def test_a_fault_that_is_there_already_warns_and_only_more_of_it_is_destructive(federate):
+    router = federate(policy("*", HALVES)).router
+    findings = judge(router.cluster, router.cluster.live.checksum).verdict.findings
+    assert [(each.severity, each.code) for each in findings] == [("warning", "routed-to-closed-queue")]
+    assert destructive(router.draft(weigh("*", 0.6))) == []
+    assert destructive(router.draft(weigh("*", 0.4))) == [("routed-to-closed-queue", "*")]
+
+
+def test_routing_to_where_the_queue_is_not_reservable_is_destructive(federate):
+    fed = federate(policy("*", {"SC-1": 1}))
+    fed.west.edit_outside(put("root.plan", "reservable", "false"), load=False)
+    fed.west.connector.restart()
+    fed.west.poll()
+    assert destructive(fed.router.draft(AddPolicy(queue="root.plan"))) == [("routed-to-unreservable", "root.plan")]
+
+
+def test_a_zero_weight_on_a_reservations_home_is_destructive(fed):
+    [finding] = appraise(fed.router.draft(weigh("root.plan", 0))).destructive
+    assert (finding.code, "reservation_booker_0001" in finding.message) == ("home-without-weight", True)
+    assert destructive(fed.router.draft(weigh("root.plan", 1))) == []
+
+
+@pytest.mark.parametrize("operation", [Stop(queue="root.ml"), Remove(queue="root.ml", balance="etl")])
+def test_closing_a_queue_is_flagged_until_no_policy_sends_to_it(federate, operation):
+    fed = federate(policy("*", {"SC-1": 1}))
+    change = fed.east.draft(operation)
+    assert ("still-routed", "root.ml") in destructive(change)
+    fed.router.edit_outside(weigh_away)
+    fed.router.poll()
+    assert ("still-routed", "root.ml") not in destructive(change)
+
+
+def weigh_away(judged):
+    return Weigh(queue="*", weights={"SC-2": "1"})(judged)
+
+
+def test_a_confirmed_removal_runs_through_its_drain(fed):
+    assert run_to_end(fed.east.ship(Remove(queue="root.ml", balance="etl"))).state == "live"
+
+
+def test_an_approval_lapses_when_the_sub_cluster_closes_the_queue(fed):
+    change = fed.router.approved(weigh("root.etl", 0.2))
+    assert fed.west.ship(Stop(queue="root.etl")).state == "live"
+    assert tally(fresh(change), appraise(fresh(change))).approvals == []
+
+
+def test_a_rollout_stops_if_the_sub_cluster_closes_the_queue_after_it_was_started(fed):
+    rollout = fed.router.start(fed.router.approved(weigh("root.etl", 0.2)))
+    fed.west.ship(Stop(queue="root.etl"))
+    assert "beyond what was approved" in run(rollout).outcome
+    assert fed.router.value("root.etl", "routerPolicyWeights.SC-1") == "0.5"
