@@ -65,8 +65,9 @@ class Options:
 
     @property
     def next_open(self) -> datetime | None:
-        now = clock.now()
-        opens = next_open(self.change.cluster, now)
+        """The next time at which the cluster is open and no reservation is running, unless that is now."""
+        now, cluster = clock.now(), self.change.cluster
+        opens = next_open(cluster, max([now, *filter(None, (each.clears_at for each in self.appraisal.findings))]))
         return None if opens == now else opens + timedelta(seconds=-opens.second % 60)
 
     @property

@@ -75,5 +75,4 @@ urlpatterns = [
     path("account/password/", accounts.password, name="password"),
     path("account/tokens/<int:pk>/revoke/", accounts.revoke, name="revoke"),
     path("users/", accounts.users, name="users"),
-    path("healthz", accounts.health, name="health"),
 ]

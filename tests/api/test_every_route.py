@@ -1,17 +1,53 @@
-"""Walks the URL table itself, so a new page or route cannot be left out."""
+"""Every page and route, by every method, as every kind of person. routes.txt says who may, and must list them all."""
 
+import io
 import re
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
 
 import pytest
+from django.db import transaction
 from django.test import Client
 from django.urls import URLResolver, get_resolver
 
+from queueadmin.accounts.models import User
+from queueadmin.accounts.tokens import create_token
 from queueadmin.audit.models import Act, Event
+from queueadmin.changes.actions.freeze import set_freeze
+from queueadmin.clusters.actions.set_roles import set_roles
+from queueadmin.clusters.actions.upload import upload_cluster
 from queueadmin.core.operations import Remove
-from tests.flows import move
+from queueadmin.demo.seed import FILES
+from tests.flows import CONFIG, in_hours, move, put
 
-PUBLIC = {"sign-in/", "healthz"}
 METHODS = ("get", "post", "put", "patch", "delete")
+PASSWORD = "the present password"
+ADMINS = {"cluster-admin", "admin"}
+READERS = {"viewer", "owner", "editor", "approver", "operator", "auditor", *ADMINS}
+WHO = {
+    "public": {"nobody", "outsider", *READERS},
+    "user": {"outsider", *READERS},  # The outsider is the admin of another cluster.
+    "viewer": READERS,
+    "commenter": READERS - {"viewer", "auditor"},
+    "uploader": {"editor", "outsider", *ADMINS},
+    "editor": {"editor", *ADMINS},
+    "reviewer": {"approver", "owner", *ADMINS},
+    "approver": {"approver", *ADMINS},
+    "operator": {"operator", *ADMINS},
+    "owner": {"owner"},
+    "admin": ADMINS,
+    "auditor": {"auditor", "admin"},
+    "server": {"admin"},
+    "token-owner": {"viewer", "admin"},
+    "scraper": set(),
+}
+TABLE = {
+    route.strip("."): dict(rule.split("=") for rule in rules)
+    for route, *rules in map(
+        str.split, re.findall(r"(?m)^[^#\n].*", Path(__file__).with_name("routes.txt").read_text())
+    )
+}
 
 
 def routes(patterns=None, prefix=""):
@@ -19,76 +55,149 @@ def routes(patterns=None, prefix=""):
         if isinstance(pattern, URLResolver):
             yield from routes(pattern.url_patterns, prefix + str(pattern.pattern))
         elif prefix + str(pattern.pattern) != "api/v1/":
-            yield prefix + str(pattern.pattern)
+            yield re.sub(r"<\w+:", "<", prefix + str(pattern.pattern))
+
+
+@dataclass
+class Site:
+    """Something for each route to name, and a request that is well formed for any of them."""
+
+    people: dict
+    ids: dict
+    parts: dict
+    fields: dict
+
+    def address(self, route):
+        parts = {"pk": self.ids.get(route.removeprefix("api/v1/").split("/")[0]), **self.parts}
+        if "freezes/" in route:
+            parts["number"] = self.ids["freezes"]
+        if re.search("weights/|routing/|route/", route):
+            parts["name"] = "prod-router"
+        if "reports/<" in route:
+            parts["name"] = "prod-kubernetes"
+        return "/" + re.sub(r"<(\w+)>", lambda part: str(parts.get(part[1], 1)), route)
+
+    def send(self, name, method, route, *, empty=False):
+        client, url = Client(), self.address(route)
+        if name != "nobody":
+            client.force_login(self.people[name])
+        fields = {} if empty else self.fields
+        if method == "get":
+            query = {"queue": "root.ml", "user": "user1", "date": in_hours(0)[:10], "format": "csv"}
+            return client.get(url, {} if empty else query)
+        if url.startswith("/api/"):
+            body = {"carry_over": True} if "policy/" in route else fields | ({"confirm": ["x"]} if fields else {})
+            headers = {"If-Match": self.fields["checksum"]}
+            return getattr(client, method)(url, body, content_type="application/json", headers=headers)
+        form = {key: value for key, value in fields.items() if key not in ("edits", "all")}
+        return getattr(client, method)(url, form | {"file": io.BytesIO(CONFIG)} if form else {})
 
 
 @pytest.fixture
-def address(world):
-    rollout = world.ship(Remove(queue="root.legacy"))
-    change = world.submitted(move(25, "ml", "analytics"))
-    values = {"name": "prod", "username": "viewer", "slug": "templates", "step": rollout.steps.first().pk}
+def site(world, people):
+    admin = people["admin"]
+    people |= {name: User.objects.create(username=name) for name in ("owner", "cluster-admin")}
+    for user in people.values():
+        user.set_password(PASSWORD)
+        user.save()
+    files = {"prod-router": "federation-weights.xml", "prod-kubernetes": "queues.yaml"}
+    others = [upload_cluster(name, (FILES / file).read_bytes(), by=admin) for name, file in files.items()]
+    staging = upload_cluster("prod-staging", CONFIG, by=admin)
+    for cluster in (world.cluster, staging, *others):
+        held = {name: name for name in ("editor", "approver", "operator", "viewer")}
+        for name, role in {**held, "owner": "viewer", "cluster-admin": "admin"}.items():
+            set_roles(cluster.pk, name, [role], by=None)
+    set_roles(upload_cluster("elsewhere", CONFIG, by=admin).pk, "outsider", ["admin"], by=None)
+    world.edit_outside(put("root.ml", "user-limit-factor", "3"))
+    cluster = world.poll()
+    rollout = world.ship(Remove(queue="root.legacy"), by="editor2")
+    rollout.contradiction = {"message": "A case", "configs": []}
+    rollout.save()
+    world.set_policy(owners=[{"queue": "root.analytics", "users": ["owner"]}])
+    change = world.submitted(move(25, "ml", "analytics"), by="editor2")
+    token = create_token(people["viewer"], by=None, name="test")[0].pk
+    freeze = set_freeze(cluster.pk, by=admin, starts=in_hours(50), ends=in_hours(60), reason="Year end")
+    ids = {"changes": change.pk, "rollouts": rollout.pk, "account": token, "tokens": token, "freezes": freeze.pk}
+    parts = {"name": "prod", "username": "editor2", "slug": "templates", "step": rollout.steps.first().pk}
+    parts |= {
+        "drift": cluster.drifts.get().pk,
+        "stray": cluster.strays.create(host="rm2", config=cluster.live.config).pk,
+    }
+    words = (
+        "name",
+        "username",
+        "title",
+        "reason",
+        "comment",
+        "text",
+        "fingerprint",
+        "group",
+        "channel",
+        "to",
+        "confirm",
+    )
+    fields = dict.fromkeys(words, "x") | dict.fromkeys(("at", "until", "ends"), in_hours(1))
+    fields |= {"checksum": change.version.checksum, "content": CONFIG.decode(), "cluster": staging.name, "live": 1}
+    fields |= {"op": "set", "queue": "root.ml", "key": "priority", "value": "1", "restart": True, "all": True}
+    fields |= {"edits": [{"op": "stop", "queue": "root.ml"}], "roles": ["viewer"], "topics": [], "days": 1}
+    return Site(people, ids, parts, fields | {"old": PASSWORD, "new": "the next password"})
 
-    def address(route):
-        pk = rollout.pk if "rollouts/" in route else change.pk
-        return "/" + re.sub(r"<\w+:(\w+)>", lambda part: str({"pk": pk, **values}.get(part[1], 1)), route)
 
-    return address
-
-
-def signed_in(user):
-    client = Client()
-    client.force_login(user)
-    return client
+@contextmanager
+def undone():
+    with transaction.atomic():
+        yield
+        transaction.set_rollback(True)
 
 
-def send(client, method, url):
-    json = {"content_type": "application/json"} if url.startswith("/api/") and method != "get" else {}
-    return getattr(client, method)(url, **json)
+def deeds():
+    return Event.objects.exclude(action__in=[Act.REFUSED, Act.SIGNED_IN]).count()
 
 
-def test_everything_but_sign_in_and_health_needs_a_login(address, client):
-    for route in set(routes()) - PUBLIC:
+def test_the_table_lists_every_route():
+    assert set(routes()) == set(TABLE)
+
+
+@pytest.mark.parametrize("name", sorted(WHO["public"]))
+def test_each_route_serves_those_whom_the_table_names_and_nobody_else(site, name):
+    wrong = []
+    for route, rules in TABLE.items():
+        for method, who in rules.items():
+            with undone():
+                before, answer = deeds(), site.send(name, method, route)
+                status, turned_away = answer.status_code, _turned_away(answer, name, route)
+                if name in WHO[who]:
+                    right = status < 500 and status not in (401, 403, 404, 405) and (who == "public" or not turned_away)
+                else:
+                    right = turned_away and deeds() == before
+                if not right or (name not in READERS and b"prod" in re.sub(rb"produc", b"", answer.getvalue())):
+                    wrong.append((method, route, status))
+    assert wrong == []
+
+
+def _turned_away(answer, name, route):
+    """What belongs to a cluster on which one has no role is absent, not forbidden."""
+    status = answer.status_code
+    if name == "nobody" or route == "metrics":
+        return status == 401 or (status == 302 and answer.url.startswith("/sign-in/"))
+    if re.search(r"(users|tokens)/<", route):
+        return status in (403, 404)
+    return status == (404 if name == "outsider" and "<" in route else 403)
+
+
+def test_other_methods_are_not_served_and_no_empty_request_breaks_anything(site):
+    wrong = []
+    for route, rules in TABLE.items():
         for method in METHODS:
-            answer = send(client, method, address(route))
-            assert answer.status_code == 401 or answer.url.startswith("/sign-in/"), (method, route)
-    assert [client.get(f"/{route}").status_code for route in PUBLIC] == [200, 200]
-
-
-def test_someone_with_no_role_finds_nothing_of_a_cluster(address, people):
-    client = signed_in(people["outsider"])
-    for route in set(routes()) - {"sign-out/"}:
-        for method in METHODS:
-            answer = send(client, method, address(route))
-            if "<" in route:
-                assert answer.status_code in (404, 405), (method, route)
-            else:
-                assert b"/prod/" not in answer.content, (method, route)
-                assert b'"prod"' not in answer.content, (method, route)
-
-
-@pytest.mark.parametrize("name", ["viewer", "auditor"])
-def test_a_reader_can_open_everything_and_change_nothing(address, people, name):
-    client = signed_in(people[name])
-    before = Event.objects.exclude(action=Act.REFUSED).count()
-    for route in set(routes()) - {"sign-out/"}:
-        for method in METHODS:
-            status = send(client, method, address(route)).status_code
-            assert status < 500, (method, route)
-            assert status != 403 or method != "get" or route == "users/", route
-    assert Event.objects.exclude(action=Act.REFUSED).count() == before
-
-
-def test_no_empty_request_breaks_anything_even_for_an_admin(address, people):
-    client = signed_in(people["admin"])
-    for route in sorted(set(routes()) - {"sign-out/"}):
-        for method in METHODS:
-            assert send(client, method, address(route)).status_code < 500, (method, route)
+            with undone():
+                status = site.send("admin", method, route, empty=True).status_code
+            if status >= 500 or (status == 405) == (method in rules):
+                wrong.append((method, route, status))
+    assert wrong == []
 
 
 def test_a_session_cannot_post_without_its_csrf_token(world, people):
     client = Client(enforce_csrf_checks=True)
     client.force_login(people["admin"])
-    assert [client.post(url).status_code for url in ("/api/v1/clusters/prod/refresh/", "/clusters/prod/reload/")] == [
-        403,
-        403,
-    ]
+    for url in ("/api/v1/clusters/prod/refresh/", "/clusters/prod/reload/"):
+        assert client.post(url).status_code == 403

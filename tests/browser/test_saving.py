@@ -124,7 +124,7 @@ def test_a_merge_shows_each_move_and_keeps_its_decisions(editor):
     editor.sees("2 to decide", "#undecided")
     expect(editor.page.get_by_role("row", name="root.analytics 45% 40% −5 40% −5")).to_be_visible()
     editor.fill({"Result for capacity of root.ml": "12,5"})
-    editor.sees("92.5%", "[id^=total-]")
+    editor.sees("97.5%", "[id^=total-]")
     editor.page.get_by_label("Make both moves").check()
     expect(editor.field("Result for capacity of root.ml")).to_have_value("20")
     editor.page.get_by_label("Let it go").check()

@@ -2,12 +2,10 @@
 
 from django.contrib import messages
 from django.contrib.auth import update_session_auth_hash
-from django.contrib.auth.decorators import login_not_required
-from django.db import connection
 from django.db.models import Prefetch
-from django.http import HttpRequest, HttpResponse, JsonResponse
+from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
-from django.views.decorators.http import require_http_methods, require_POST, require_safe
+from django.views.decorators.http import require_http_methods, require_POST
 
 from queueadmin import clock
 from queueadmin.accounts.models import Provider, Token
@@ -18,13 +16,6 @@ from queueadmin.audit.refusals import Forbidden
 from queueadmin.clusters.access import roles
 from queueadmin.clusters.models import Cluster, Role
 from queueadmin.web.requests import SignedIn, number, paged, text
-
-
-@login_not_required
-@require_safe
-def health(request: HttpRequest) -> HttpResponse:
-    connection.ensure_connection()
-    return JsonResponse({"status": "ok"})
 
 
 @require_http_methods(["GET", "POST"])
