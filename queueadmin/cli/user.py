@@ -63,8 +63,8 @@ def command(
         )
         if unlock:
             throttle.unlock(user, by=None)
-        for cluster, wanted in grants:
-            set_roles(cluster.pk, user.username, wanted, by=None)
+        for cluster, held in grants:
+            set_roles(cluster.pk, user.username, held, by=None)
         click.echo(f"Saved {username}.")
 
 

@@ -28,7 +28,8 @@ def look_up(name: str, password: str | None = None) -> Identity | None:
     """None if there is no such person, or the password that is given is wrong. Raises Unavailable."""
     if password == "":
         return None  # A bind with no password is an anonymous one, which succeeds.
-    options: Ldap = settings.LDAP
+    options = settings.LDAP
+    assert options
     causes = []
     for url in options.url.split():
         try:

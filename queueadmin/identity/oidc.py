@@ -36,10 +36,15 @@ def finish(request: HttpRequest) -> HttpResponse:
         return response
 
 
-@contextmanager
-def _asking() -> Iterator[None]:
+def _options() -> Oidc:
     if settings.OIDC is None:
         raise Forbidden("Single sign-on is not set up on this server.")
+    return settings.OIDC
+
+
+@contextmanager
+def _asking() -> Iterator[None]:
+    _options()
     with waiting_for(TITLE):
         try:
             yield
@@ -50,7 +55,7 @@ def _asking() -> Iterator[None]:
 
 class Adapter(DefaultSocialAccountAdapter):  # type: ignore[misc]
     def list_apps(self, request: HttpRequest, provider: str | None = None, client_id: str | None = None) -> list[Any]:
-        options: Oidc = settings.OIDC
+        options = _options()
         app = SocialApp(provider="openid_connect", provider_id=PROVIDER_ID, name=options.title)
         app.client_id, app.secret = options.client_id, options.client_secret
         issuer, scope = options.issuer.rstrip("/"), options.scopes.split()
@@ -61,7 +66,7 @@ class Adapter(DefaultSocialAccountAdapter):  # type: ignore[misc]
 
     def get_requests_session(self) -> Any:
         session = super().get_requests_session()
-        session.request = partial(session.request, timeout=settings.PROVIDER_SECONDS, verify=settings.OIDC.ca or True)
+        session.request = partial(session.request, timeout=settings.PROVIDER_SECONDS, verify=_options().ca or True)
         return session
 
     def pre_social_login(self, request: HttpRequest, sociallogin: SocialLogin) -> None:
@@ -87,7 +92,7 @@ class Adapter(DefaultSocialAccountAdapter):  # type: ignore[misc]
 
 def identity_from(answers: dict[str, Any]) -> Identity:
     """Providers differ in which of their two answers carries a claim."""
-    options: Oidc = settings.OIDC
+    options = _options()
     token, details = answers.get("id_token") or {}, answers.get("userinfo") or {}
     if not token.get("sub") or token["sub"] != details.get("sub"):
         raise Unavailable(TITLE, "the ID token is missing, or is about someone else than the user info")
@@ -113,5 +118,5 @@ def _claim(claims: Any, name: str) -> Any:
 def _cause(error: BaseException) -> str:
     """A failed exchange quotes the provider's answer, which may repeat what it was sent."""
     cause = f"{type(error).__name__}: {error} {error.__cause__ or ''}".strip()
-    secret = settings.OIDC.client_secret
+    secret = _options().client_secret
     return (cause.replace(secret, "(the client secret)") if secret else cause)[:500]
