@@ -133,16 +133,17 @@ class Shell(Place):
     def has_program(self, program: str, deadline: Deadline) -> bool:
         return not self._ask(scripts.FIND, [program], f"search for {program}", deadline).status
 
-    def _ask(self, script: str, arguments: list[str], what: str, deadline: Deadline) -> Completed:
+    def _ask(
+        self, script: str, arguments: list[str], subject: str, deadline: Deadline, again: bool = True
+    ) -> Completed:
         """For a script that changes nothing, so one that broke off is tried once more."""
-        command, what = ["sh", "-c", script, "sh", *arguments], f"{what} on {self.name}"
-        for last in (False, True):
-            try:
-                return self._run(command, what, deadline, b"", MAX_BYTES + OUTPUT_LIMIT)
-            except Unknown as error:
-                if last or deadline.left < deadline.seconds / 2:
-                    raise Unreachable(str(error)) from error
-        raise AssertionError
+        command, what = ["sh", "-c", script, "sh", *arguments], f"{subject} on {self.name}"
+        try:
+            return self._run(command, what, deadline, b"", MAX_BYTES + OUTPUT_LIMIT)
+        except Unknown as error:
+            if again and deadline.left > deadline.seconds / 2:
+                return self._ask(script, arguments, subject, deadline, again=False)
+            raise Unreachable(str(error)) from error
 
     def _run(self, command: list[str], what: str, deadline: Deadline, stdin: bytes, limit: int) -> Completed:
         # The far side's clock starts once the login is done, so the time for that is taken off.

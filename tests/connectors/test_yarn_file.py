@@ -6,9 +6,10 @@ from pathlib import Path
 import msgspec
 import pytest
 
-from queueadmin.connectors.base import Refused, Target, Unknown, Unreachable
+from queueadmin.connectors.base import Refused, Unknown, Unreachable
 from queueadmin.connectors.yarn_file.connector import YarnFile
 from queueadmin.core.units import GB
+from tests.connectors.yarn_stand_in import build
 from tests.real.needs import free_port, need
 from tests.real.yarn import ResourceManager, scheduler_xml
 
@@ -36,8 +37,7 @@ SITE = {
 
 
 def connector(table, **changes):
-    options = {key: value for key, value in (table | changes).items() if key != "type"}
-    return YarnFile(msgspec.convert(options, YarnFile.options_type), Target("test", None, Path()))
+    return build(YarnFile, table | changes, Path())
 
 
 def offline(**changes):

@@ -182,6 +182,20 @@ def test_with_none_active_one_that_cannot_start_does_not_hold_up_the_other(yarn,
     assert pair[1].role == "ACTIVE"
 
 
+def test_one_that_gives_no_answer_is_not_taken_for_a_standby(yarn, pair, restarter):
+    pair[1].get = lambda _: 500
+
+    def renew(*_):
+        restarter.order.append(pair[0])
+        pair[0].started += 1
+        return Attempt(False, "It ran.")
+
+    yarn.restart_one = renew
+    with pytest.raises(Unknown, match=f"may be the active one.*{pair[1].name} was left running"):
+        yarn.restart_standby()
+    assert restarter.order == [pair[0]]
+
+
 def test_without_automatic_failover_nothing_is_restarted(yarn, pair, restarter):
     for server in pair:
         server.election = "Could not find leader elector. Verify both HA and automatic failover are enabled."

@@ -22,6 +22,8 @@ def write(machines: Sequence[Machine], content: bytes, expected: Stored, deadlin
     """A host whose copy could not be read is left out, so that the others can be put right without it."""
     was = {copy.host: copy.content for copy in expected.copies}
     known = {machine: old for machine in machines if (old := was.get(machine.manager.name)) is not None}
+    if not known:
+        raise Unreachable("No host's file had been read, so nothing was written.")
     for old, copy in zip(known.values(), read(list(known), deadline), strict=True):
         if copy.content is None:
             raise Unreachable(f"{copy.problem} Nothing was written on any host.")

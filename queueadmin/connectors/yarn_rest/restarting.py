@@ -56,9 +56,15 @@ class _Round:
         while waiting:
             # Roles can change at any time, so the next one is chosen from a fresh look.
             seen = self.managers.look(self.deadline.within(3 * LOOK_SECONDS))
-            turn = min((each for each in seen if each.manager in waiting), key=lambda each: (each.active, each.ready))
+            serving = _maybe_active(seen)
+            due = (each for each in seen if each.manager in waiting)
+            turn = min(due, key=lambda each: (each in serving, each.ready))
             # With none active there is nothing to protect, and the next one may be able to start.
-            if (turn.active and spare_active) or (failure and any(each.active for each in seen)):
+            if failure and serving:
+                break
+            if spare_active and turn in serving:
+                if not turn.active:
+                    failure = Unreachable(f"{turn.words} It may be the active one.")
                 break
             waiting.remove(turn.manager)
             try:
@@ -94,6 +100,12 @@ class _Round:
             elif deadline.left or isinstance(outcome, Unknown):
                 outcome = Refused(f"{title} did not come back. {now.words} {attempt.summary}")
         raise outcome
+
+
+def _maybe_active(seen: list[Seen]) -> list[Seen]:
+    """One that gives no answer may only be slow."""
+    silent = [each for each in seen if each.error and not isinstance(each.error, NotListening)]
+    return [each for each in seen if each.active] or silent
 
 
 def _new_since(before: Seen) -> Callable[[int], bool]:
