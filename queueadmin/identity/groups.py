@@ -77,7 +77,7 @@ def follow_groups(user: User, groups: Collection[str]) -> None:
     if names == user.directory_groups and not _flag_changes(user, names) and _due(names) == _held(user):
         return
     # A mapping is changed, and an approval counted, under its cluster's lock. Any cluster may gain a mapping now.
-    clusters = {each.pk: each.name for each in Cluster.objects.select_for_update().order_by("pk")}
+    clusters = {each.pk: each.name for each in Cluster.objects.select_for_update(no_key=True).order_by("pk")}
     user.refresh_from_db(from_queryset=User.objects.select_for_update(no_key=True))
     before, flags = set(user.directory_groups), _flag_changes(user, names)
     for flag, value in flags.items():

@@ -14,10 +14,10 @@ def check_password(name: str, password: str, browser: str = "") -> User:
     """A local account never waits for the directory, and its password is never sent there. Raises Refusal."""
     name = User.normalize_username(name)
     if not is_account_name(name):
-        raise Wrong(WRONG)
+        name = ""  # It still counts as a failure, but reaches no query and no directory.
     not_in_ldap = User.objects.filter(username__iexact=name).exclude(provider=Provider.LDAP)
     with throttled(name, browser):
-        if settings.LDAP and not not_in_ldap.exists():
+        if settings.LDAP and name and not not_in_ldap.exists():
             return _from_directory(name, password)
         user = ModelBackend().authenticate(None, name, password)
         if user is None:

@@ -116,6 +116,7 @@ def test_changing_a_password_is_throttled_too(keeper, browser):
 )
 def test_odd_input_is_just_wrong(keeper, browser, name, password):
     assert "not a correct username" in browser().sign_in(name, password).text
+    assert Event.objects.first().action == Act.SIGN_IN_FAILED
 
 
 @pytest.mark.parametrize(("wanted", "went"), [("/audit/?a=1", "/audit/?a=1"), ("//example.com/", "/"), ("", "/")])
