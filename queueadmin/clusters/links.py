@@ -2,10 +2,12 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
-from functools import cache
+from functools import cache, lru_cache
+from typing import Any
 
 from queueadmin.clusters.models import Cluster
 from queueadmin.core.routing import Router
+from queueadmin.core.scheduler import Scheduler
 from queueadmin.core.snapshot import Environment, Feeder, Peer
 from queueadmin.core.units import MB, MEMORY
 from queueadmin.schedulers import KINDS, scheduler_class
@@ -16,6 +18,7 @@ class Link:
     """Equal for as long as the other cluster has the same config and observation."""
 
     sub_cluster: str
+    scheduler: Scheduler[Any]
     checksum: str
     digest: str
     other: Cluster = field(compare=False)
@@ -43,7 +46,7 @@ def linked_names(router: Cluster) -> list[tuple[str, str]]:
 
 
 def with_links(environment: Environment, linked: tuple[Link, ...]) -> Environment:
-    return replace(environment, peers=dict(_peers(linked)), feeders=tuple(_feeders(linked))) if linked else environment
+    return replace(environment, peers=_peers(linked), feeders=tuple(_feeders(linked))) if linked else environment
 
 
 @cache
@@ -55,21 +58,28 @@ def _link(sub_cluster: str, other: Cluster) -> Link:
     """What a cluster has loaded decides where jobs fail. A router has no stored state apart from that."""
     revision = (other.verified if other.scheduler.runs_jobs else None) or other.live
     assert revision
-    return Link(sub_cluster, revision.checksum, other.observed.digest, other)
+    return Link(sub_cluster, other.scheduler, revision.checksum, other.observed.digest, other)
 
 
 def _feeders(linked: tuple[Link, ...]) -> Iterator[Feeder]:
     for link in linked:
-        router = link.other.scheduler
+        router = link.scheduler
         if isinstance(router, Router) and (document := link.other.readable(link.checksum)):
             yield router.feeder(document, link.other.environment, link.sub_cluster)
 
 
-def _peers(linked: tuple[Link, ...]) -> Iterator[tuple[str, Peer]]:
-    for link in linked:
-        other, document = link.other, link.other.readable(link.checksum)
-        if document and (intake := other.scheduler.intake(document, other.environment)):
-            live = other.observed.snapshot
-            leaves = tuple(queue.path for queue in document.queues if queue.path and intake(queue.path).takes_jobs)
-            free = live and sum(node.usable.get(MEMORY, 0) - node.allocated.get(MEMORY, 0) for node in live.nodes) // MB
-            yield link.sub_cluster, Peer(intake, leaves, live.reservations if live else (), free)
+@lru_cache(maxsize=2)
+def _peers(linked: tuple[Link, ...]) -> dict[str, Peer]:
+    """Cached, since each edit of a policy would otherwise read every sub-cluster's queues again."""
+    return {link.sub_cluster: peer for link in linked if (peer := _peer(link))}
+
+
+def _peer(link: Link) -> Peer | None:
+    document, live = link.other.readable(link.checksum), link.other.observed.snapshot
+    if document is None or not (intake := link.scheduler.intake(document, link.other.environment)):
+        return None
+    leaves = tuple(queue.path for queue in document.queues if queue.path and intake(queue.path).takes_jobs)
+    if live is None:
+        return Peer(intake, leaves)
+    free = sum(node.usable.get(MEMORY, 0) - node.allocated.get(MEMORY, 0) for node in live.nodes)
+    return Peer(intake, leaves, live.reservations, free // MB)

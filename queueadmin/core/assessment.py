@@ -42,15 +42,12 @@ class Assessment:
     def plan(self) -> Plan:
         old, new, environment = self.old, self.new, self.new.environment
         plan = new.scheduler.plan(old.document, new.document, environment, restart=self.restart)
-        booked = environment.live.reservations if environment.live else ()
-        if not ((booked or environment.feeders) and old.intake and new.intake):
-            return plan
-        paths = [queue.path for queue in old.document.queues]
-        beyond = [
-            *links.stranded(environment.feeders, paths, old.intake, new.intake),
-            *reservations.at_risk(booked, old.intake, new.intake),
-            *reservations.broken_by(plan, booked),
-        ]
+        live = environment.live or Snapshot()
+        beyond = [*reservations.broken_by(plan, live.reservations), *reservations.unchecked(live.reservations_unread)]
+        if (live.reservations or environment.feeders) and old.intake and new.intake:
+            paths = [queue.path for queue in old.document.queues]
+            beyond += links.stranded(environment.feeders, paths, old.intake, new.intake)
+            beyond += reservations.at_risk(live.reservations, old.intake, new.intake)
         return replace(plan, findings=(*plan.findings, *beyond))
 
     @cached_property

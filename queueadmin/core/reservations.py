@@ -56,6 +56,15 @@ def broken_by(plan: Plan, reservations: Sequence[Reservation]) -> Iterator[Findi
     yield Finding(Severity.WARNING, "refresh-breaks-reservations", message, clears_at=quiet)
 
 
+def unchecked(paths: Sequence[str]) -> Iterator[Finding]:
+    for path in paths:
+        message = (
+            f"Not checked: the reservations of {path} could not be listed. A refresh breaks any that have begun, and "
+            "shrinking the queue deletes the newest. Let the connector's user list them."
+        )
+        yield Finding(Severity.WARNING, "reservations-unknown", message, path)
+
+
 def at_risk(reservations: Sequence[Reservation], old: Intakes, new: Intakes) -> Iterator[Finding]:
     """One finding for each reservation, so that an approval outlives the end of one, but not a new one."""
     by_queue: dict[str, list[Reservation]] = {}

@@ -144,6 +144,8 @@ class Snapshot:
     """Empty where there is no standby."""
     reservations: tuple[Reservation, ...] = ()
     """Those that have not ended."""
+    reservations_unread: tuple[str, ...] = ()
+    """The reservable queues whose reservations could not be listed."""
     sub_clusters: tuple[SubCluster, ...] = ()
 
     @cached_property

@@ -101,6 +101,16 @@ def test_an_undo_that_fails_names_what_is_left(world, router):
         write(world)
 
 
+def test_a_rollout_is_held_when_the_cache_would_hide_what_is_left(world, router):
+    world.ship(put("a", "policyManager", "WeightedHome"), put("b", "policyManager", "WeightedHome"))
+    router.faults, router.cached, router.stale_looks = (
+        {router.changes + 2: REFUSAL, router.changes + 3: REFUSAL},
+        None,
+        2,
+    )
+    assert world.ship(*(Weigh(queue=name, weights={"SC-1": "1"}) for name in "ab")).state == "held"
+
+
 def test_a_save_that_never_shows_is_taken_back(world, router):
     before, router.stale_looks = dict(router.store), 10**6
     with pytest.raises(Unknown, match="Set cache_seconds"):

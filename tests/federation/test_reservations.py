@@ -24,9 +24,9 @@ def booking(number, start, end, gigabytes=20, period=0):
     return Reservation(f"r{number}", "root.plan", "user1", (span,), accepted=number, period=period * HOUR)
 
 
-def assess(bookings, restart=False, **changed):
+def assess(bookings, **changed):
     environment = Environment.of(Snapshot(nodes=NODES, reservations=current(bookings, HOUR)))
-    return Assessment(*(Judged(YARN, YARN.read(each), environment) for each in (queues(), queues(**changed))), restart)
+    return Assessment(*(Judged(YARN, YARN.read(each), environment) for each in (queues(), queues(**changed))))
 
 
 def named(assessment, code):
@@ -99,14 +99,17 @@ ENTRY = {
 }
 
 
-@pytest.mark.parametrize("answer", [{"reservations": ENTRY}, {"reservationListInfo": {"reservations": [ENTRY]}}])
+@pytest.mark.parametrize("answer", [{"reservations": ENTRY}, {"reservations": [ENTRY]}])
 def test_each_versions_list_is_read(answer):
     [found] = with_reservations(RESERVABLE, Answering(answer), Deadline(60)).reservations
     assert (found.id, found.queue, found.begun, found.peak["memory"]) == ("r1", "root.plan", True, GB)
     assert next_quiet([found], moment(0)).year > 9000
 
 
-def test_a_refused_list_is_a_notice_and_nothing_is_asked_where_reservations_are_off():
+def test_a_refused_list_warns_and_nothing_is_asked_where_reservations_are_off():
     refusing = Answering(BadStatus("It answered 403.", 403))
-    assert "root.plan are unknown" in with_reservations(RESERVABLE, refusing, Deadline(60)).notices[0]
+    seen = with_reservations(RESERVABLE, refusing, Deadline(60))
+    assert "root.plan are unknown" in seen.notices[0]
+    judged = Judged(YARN, YARN.read(queues()), Environment.of(seen))
+    assert "reservations-unknown" in [each.code for each in Assessment(judged, judged).findings]
     assert with_reservations(replace(RESERVABLE, site={}), refusing, Deadline(60)).notices == ()

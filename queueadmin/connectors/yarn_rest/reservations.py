@@ -6,8 +6,9 @@ from dataclasses import replace
 
 import msgspec
 
+from queueadmin.connectors.base import Unreachable
 from queueadmin.connectors.deadline import Deadline
-from queueadmin.connectors.http import BadStatus, Http
+from queueadmin.connectors.http import Http
 from queueadmin.connectors.reservations import current
 from queueadmin.connectors.yarn_rest import shapes
 from queueadmin.connectors.yarn_rest.queues import resources
@@ -41,29 +42,23 @@ class _List(msgspec.Struct):
     reservations: list[_Entry] | _Entry | None = None
 
 
-class _Answer(_List):
-    """From 3.5 on the list has a wrapper."""
-
-    wrapped: _List | None = msgspec.field(default=None, name="reservationListInfo")
-
-
 def with_reservations(snapshot: Snapshot, http: Http, deadline: Deadline) -> Snapshot:
-    """A queue whose list is refused gives a notice, since the rest of the snapshot is still true."""
+    """A queue whose list cannot be had gives a notice, since the rest of the snapshot is still true."""
     if snapshot.site is not None and snapshot.site.get(ENABLED, "").strip().lower() != "true":
         return snapshot
     found: list[Reservation] = []
-    notices = []
+    unread = {}
     for path in _reservable(snapshot):
         query = {"queue": path, "include-resource-allocations": "true"}
         try:
-            answer = http.get("ws/v1/cluster/reservation/list", _Answer | None, deadline, **query)  # type: ignore[arg-type]
-        except BadStatus as error:
-            notices.append(f"The reservations of {path} are unknown, so no review can warn of them. {error}")
+            answer = http.get("ws/v1/cluster/reservation/list", _List, deadline, **query)
+        except Unreachable as error:
+            unread[path] = f"The reservations of {path} are unknown. {error}"
             continue
-        entries = many((answer.wrapped or answer).reservations) if answer else []
-        found += filter(None, (_reservation(entry, path) for entry in entries))
+        found += filter(None, (_reservation(entry, path) for entry in many(answer.reservations)))
     listed = current(found, int(time.time() * 1000))
-    return replace(snapshot, reservations=listed, notices=(*snapshot.notices, *notices))
+    notices = (*snapshot.notices, *unread.values())
+    return replace(snapshot, reservations=listed, reservations_unread=tuple(unread), notices=notices)
 
 
 def _reservable(snapshot: Snapshot) -> Iterator[str]:

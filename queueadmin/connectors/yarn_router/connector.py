@@ -194,17 +194,18 @@ class YarnRouter(Connector[YarnRouterOptions]):
     def _undo(self, done: list[Save], cause: ConnectorError, deadline: Deadline) -> str:
         """Says what was put back. Raises Unknown if something was not."""
         undone: list[Save] = []
-        stuck = {}
+        stuck: list[tuple[Save, ConnectorError]] = []
         for save in reversed(done):
             try:
                 self._save(save.reversed, undone, deadline)
             except ConnectorError as error:
-                stuck[save.queue] = error
-        if stuck:
-            why = next(iter(stuck.values()))
-            raise Unknown(f"{cause} The new policy may still be in force for {listing(list(stuck))}. {why}") from cause
+                stuck.append((save, error))
+        # Until the cache shows what is left, the next read would take the old policies to be in force.
         with suppress(Unknown):
-            self._await(undone, deadline)
+            self._await([*undone, *(save for save, _ in stuck)], deadline)
+        if stuck:
+            left = listing([save.queue for save, _ in stuck])
+            raise Unknown(f"{cause} The new policy may still be in force for {left}. {stuck[0][1]}") from cause
         guessed = [save.queue for save in done if save.old and save.new and save.new.manager and not save.old.manager]
         caveat = f" The earlier manager of {listing(guessed)} was not known, so the new one stays." if guessed else ""
         return (

@@ -16,12 +16,12 @@ FIRST = f"""<?xml version="1.0"?>
 
 def shows(listed: Mapping[str, str] | None, policy: Policy | None) -> bool:
     if listed is None or policy is None:
-        return listed is policy
+        return listed is None and policy is None
     return not any(_differences(listed, policy))
 
 
 def edits_to(document: FederationDocument, listing: Mapping[str, Mapping[str, str]]) -> list[Edit]:
-    """None when the Router shows this document."""
+    """There are none when the Router shows this document."""
     edits: list[Edit] = [RemoveQueue(each.id) for name, each in document.policies.items() if name not in listing]
     for name, listed in listing.items():
         if not (policy := document.policies.get(name)):

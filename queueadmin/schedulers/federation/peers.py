@@ -87,5 +87,5 @@ def _at(
 ) -> Finding:
     entry, key = routing.entry_for(document, queue), f"{ROUTER}.{sub_cluster}"
     holders = entry and entry.holders.get(key)
-    line = holders[-1].line if holders else entry and entry.line
+    line = holders[-1].line if holders else entry.line if entry else None
     return Finding(severity, code, message, entry.name if entry else ANY, key, line)

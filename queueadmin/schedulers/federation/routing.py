@@ -39,7 +39,9 @@ def send(
     if entry and entry.name != request.queue:
         notes.append(f"{request.queue} has no policy of its own, so that of {ANY} applies.")
     shares = dict(sorted(routing.shares.items()))
-    return replace(routing, shares=shares, policy=policy, entry=entry and entry.name, notes=(*notes, *routing.notes))
+    return replace(
+        routing, shares=shares, policy=policy, entry=entry.name if entry else None, notes=(*notes, *routing.notes)
+    )
 
 
 def may_receive(document: FederationDocument, environment: Environment, queue: str, sub_cluster: str) -> bool:

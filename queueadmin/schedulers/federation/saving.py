@@ -67,7 +67,9 @@ def _faults(needed: list[Save], default: str) -> Iterator[Finding]:
                 f"“{odd}” cannot be saved and read back through routeradmin. Leave out semicolons, bars, a leading "
                 "dash, and spaces or quotes at the ends."
             )
-            yield Finding(Severity.ERROR, "unsaveable-name", message, save.queue, line=save.new and save.new.line)
+            yield Finding(
+                Severity.ERROR, "unsaveable-name", message, save.queue, line=save.new.line if save.new else None
+            )
         if save.new and not save.manager("") and default and default not in SAVEABLE:
             message = f"Saving {save.queue} needs its policy manager, which the Router does not report."
             yield rules.error("manager-needed", save.new, MANAGER, f"{message} Choose {rules.CHOICES}.")
