@@ -6,19 +6,20 @@ from datetime import UTC, date, datetime, time, timedelta, tzinfo
 from itertools import pairwise
 
 from django.db import models
+from django.db.models import Q
 
 from queueadmin import clock
 from queueadmin.audit.models import Act, Event
 from queueadmin.audit.refusals import Invalid
 from queueadmin.clusters.judging import judge
 from queueadmin.clusters.models import Cluster, Origin, Revision, Touch
-from queueadmin.clusters.queries import revision_at
 from queueadmin.core.catalogue import Type
 from queueadmin.core.document import Document, QueueId
 from queueadmin.core.findings import Unreadable
 from queueadmin.core.scheduler import Principals
 
 NOBODY = Principals()
+FROM_GIT = Q(origin=Origin.IMPORT, reason__contains="(git commit ")
 ONE_LOOK = timedelta(seconds=5)
 """A revision seen loaded this soon after it was found was loaded when it was found."""
 
@@ -69,13 +70,17 @@ def access_on(cluster: Cluster, day: date, zone: tzinfo, queue: str, partition: 
     if not 1970 < day.year < 9999 or (start := _midnight(day, zone)) > clock.now():
         raise Invalid(f"{day} is not a day that the history can hold. Choose today or an earlier one.")
     end = min(_midnight(day + timedelta(days=1), zone), clock.now())
-    later = cluster.revisions.filter(created__gt=start, created__lt=end).order_by("number")
-    revisions = [each for each in (revision_at(cluster, start), *later) if each]
-    if not revisions:
+    timeline = {pk: since for pk, since in _timeline(cluster) if since < end}
+    question = _Question(cluster, list(timeline), queue.strip(), partition)
+    edges = pairwise([*(max(start, since) for since in timeline.values()), end])
+    periods = [
+        part
+        for pk, (since, until) in zip(timeline, edges, strict=True)
+        if since < until
+        for part in question.periods(cluster.revisions.get(pk=pk), since, until)
+    ]
+    if not periods:
         raise Invalid(f"The history of {cluster} begins after {day}.")
-    question = _Question(cluster, queue.strip(), partition)
-    edges = pairwise([*(max(start, each.created) for each in revisions), end])
-    periods = [part for each, edge in zip(revisions, edges, strict=True) for part in question.periods(each, *edge)]
     readings = [reading for period in periods for reading in (period.stored, *period.otherwise)]
     submit = Principals(
         frozenset().union(*(each.submit.users for each in readings)),
@@ -85,6 +90,18 @@ def access_on(cluster: Cluster, day: date, zone: tzinfo, queue: str, partition: 
         submit = Principals(everyone=True)
     caveats = [*(caveat for each in readings for caveat in each.caveats), *_caveats(cluster, start, periods, submit)]
     return Day(day, str(zone), periods, submit, list(dict.fromkeys(caveats)))
+
+
+def _timeline(cluster: Cluster) -> Iterator[tuple[int, datetime]]:
+    """Each revision that came into force, and when. Commits that were imported after other revisions never did."""
+    commits = set(cluster.revisions.filter(FROM_GIT).values_list("pk", flat=True))
+    rows = cluster.revisions.order_by("number").values_list("pk", "created", "config", "origin")
+    since, config, only_commits = datetime.min.replace(tzinfo=UTC), "", True
+    for pk, created, checksum, origin in rows:
+        only_commits &= pk in commits
+        if (only_commits or pk not in commits) and (checksum != config or origin != Origin.IMPORT):
+            since, config = max(since, created), checksum
+            yield pk, since
 
 
 def _midnight(day: date, zone: tzinfo) -> datetime:
@@ -99,6 +116,8 @@ def _caveats(cluster: Cluster, start: datetime, periods: list[Period], submit: P
     for revision in (period.stored.revision for period in periods if period.start > start):
         if revision.origin == Origin.OUTSIDE:
             yield f"{revision} is an outside edit. Its time is when it was found, and it was made some time before."
+    if cluster.revisions.filter(FROM_GIT, pk__in=[period.stored.revision.pk for period in periods]).exists():
+        yield "Revisions from git count from their commit's time. When they reached the cluster is not known."
     if cluster.environment.site:
         yield "Settings outside the queue file, such as whether ACLs are on, are taken as last observed."
     if submit.groups:
@@ -106,8 +125,8 @@ def _caveats(cluster: Cluster, start: datetime, periods: list[Period], submit: P
 
 
 class _Question:
-    def __init__(self, cluster: Cluster, name: str, partition: str) -> None:
-        self.cluster, self.name, self.partition = cluster, name, partition
+    def __init__(self, cluster: Cluster, timeline: list[int], name: str, partition: str) -> None:
+        self.cluster, self.timeline, self.name, self.partition = cluster, timeline, name, partition
         self.readings: dict[int, Reading] = {}
 
     def periods(self, revision: Revision, start: datetime, end: datetime) -> Iterator[Period]:
@@ -133,9 +152,9 @@ class _Question:
 
     def _before(self, revision: Revision) -> Iterator[Revision]:
         """Back to the last one that is known to have been loaded."""
-        while revision.parent:
-            yield (revision := revision.parent)
-            if self._loaded_at(revision):
+        for pk in reversed(self.timeline[: self.timeline.index(revision.pk)]):
+            yield (earlier := Revision.objects.get(pk=pk))
+            if self._loaded_at(earlier):
                 return
 
     def read(self, revision: Revision) -> Reading:
@@ -181,8 +200,9 @@ class _Question:
         touches = Touch.objects.filter(
             partition=line[0].partition, queue__in=[each.path for each in line], key__in=keys
         )
-        earlier = self.cluster.revisions.filter(number__lte=revision.number)
-        return earlier.filter(pk__in=touches.values("revision")).first() or earlier.get(parent=None)
+        touching = set(touches.filter(revision__cluster=self.cluster).values_list("revision", flat=True))
+        earlier = self.timeline[: self.timeline.index(revision.pk) + 1]
+        return Revision.objects.get(pk=next((pk for pk in reversed(earlier) if pk in touching), earlier[0]))
 
 
 def _upwards(document: Document, queue: QueueId | None) -> Iterator[QueueId]:

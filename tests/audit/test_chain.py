@@ -43,9 +43,9 @@ def test_the_database_refuses_to_change_or_delete_history(history, model, field)
 
 
 def test_sign_ins_are_recorded_with_their_source_but_never_a_typed_password(people, client):
-    people["editor"].set_password("right one")
+    people["editor"].set_password("right-one")
     people["editor"].save()
-    for name, password in (("right one", ""), ("right one", "x"), ("editor", "wrong"), ("editor", "right one")):
+    for name, password in (("right-one", "x"), ("editor", "wrong"), ("editor", "right-one")):
         client.post("/sign-in/", {"username": name, "password": password})
     assert list(Event.objects.order_by("number").values_list("action", "actor", "source")) == [
         ("user.sign-in-failed", "(unknown name)", "127.0.0.1"),

@@ -7,10 +7,12 @@ from queueadmin import clock
 from queueadmin.audit.refusals import Invalid
 from queueadmin.changes.actions.edit import edit_change
 from queueadmin.changes.actions.submit import submit
+from queueadmin.clusters.models import Blob, Origin
 from queueadmin.clusters.past_access import access_on
+from queueadmin.clusters.revisions import add_revision
 from queueadmin.core.impact import names
 from queueadmin.rollouts.actions.break_glass import break_glass
-from tests.flows import SETTINGS, move, put, run
+from tests.flows import CONFIG, SETTINGS, move, put, run
 from tests.real.yarn import scheduler_xml
 
 SUBMIT = "acl_submit_applications"
@@ -86,6 +88,18 @@ def test_a_revision_that_was_only_stored_does_not_shut_anyone_out(past):
     assert [each.loaded for each in ask(past, 7).periods] == [False, True]
     assert names(ask(past, 8).submit) == ["user user1", "user yarn"]
     assert "r2 is an outside edit" in " ".join(ask(past, 5).caveats)
+
+
+def test_commits_that_were_imported_later_do_not_rewrite_the_answer(past):
+    cluster, imported = past.cluster, {"origin": Origin.IMPORT, "author": "user1"}
+    live = Blob.read(cluster.live.checksum)
+    with at(3, 0):
+        add_revision(cluster, CONFIG, reason="Open to all (git commit 0123456789ab)", **imported)
+    with at(9, 0):
+        add_revision(cluster, live, reason="The same as r1", **imported)
+    for day in (4, 10):
+        [period] = ask(past, day).periods
+        assert (period.loaded, period.stored.revision.number, period.stored.set_by.number) == (True, 1, 1)
 
 
 def test_with_acls_off_everyone_could(simulate):
