@@ -116,7 +116,7 @@ def test_a_rollout_that_waits_for_a_drain(admin, approver):
     change = admin.submit("Rename ml")
     approver.approve(change)
     admin.roll_out(change, "root.ml")
-    expect(admin.page.locator("#rollout-state")).to_contain_text(re.compile("drain", re.I), timeout=ROLLOUT_MS)
+    expect(admin.page.locator("#rollout-state")).to_have_text("Waiting", timeout=ROLLOUT_MS)
     check(admin.page, [admin.page.url, change, f"/clusters/{YARN}/?change=live"])
 
 
