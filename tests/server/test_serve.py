@@ -22,8 +22,7 @@ def test_the_demo_takes_a_change_live_and_keeps_all_state_when_started_again(tmp
     with Server(tmp_path, "--demo") as first, first.api("admin") as admin, first.api("approver") as approver:
         clusters = admin.get("clusters/").json()["results"]
         assert [(each["name"], each["simulated"]) for each in clusters] == [
-            ("demo-yarn", True),
-            ("demo-yunikorn", True),
+            (f"demo-{name}", True) for name in ("east", "federation", "west", "yarn", "yunikorn")
         ]
         waiting = admin.get("changes/?state=in_review").json()["results"]
         assert [change["title"] for change in waiting if change["stale"]] == ["More room for model training"]

@@ -1,9 +1,11 @@
+from django.apps.registry import Apps
 from django.db import migrations
+from django.db.backends.base.schema import BaseDatabaseSchemaEditor
 
 COLUMNS = [("audit_eventqueue", "path"), ("clusters_touch", "queue")]
 
 
-def index_any_length(apps, editor):
+def index_any_length(apps: Apps, editor: BaseDatabaseSchemaEditor) -> None:
     """PostgreSQL's usual index refuses a value of over 2,704 bytes, and a queue's path has no such limit."""
     if editor.connection.vendor != "postgresql":
         return
