@@ -113,7 +113,9 @@ class Cluster(models.Model):
 
     def people(self) -> dict[str, list[str]]:
         found: dict[str, list[str]] = {}
-        for name, role in self.grants.order_by("user__username", "id").values_list("user__username", "role"):
+        for name, role in dict.fromkeys(
+            self.grants.order_by("user__username", "id").values_list("user__username", "role")
+        ):
             found.setdefault(name, []).append(role)
         return found
 

@@ -67,14 +67,18 @@ class Site:
     parts: dict
     fields: dict
 
-    def address(self, route):
+    def named(self, route):
         parts = {"pk": self.ids.get(route.removeprefix("api/v1/").split("/")[0]), **self.parts}
         if "freezes/" in route:
-            parts["number"] = self.ids["freezes"]
+            parts["number"] = self.ids.get("freezes")
         if re.search("weights/|routing/|route/", route):
             parts["name"] = "prod-router"
         if "reports/<" in route:
             parts["name"] = "prod-kubernetes"
+        return parts
+
+    def address(self, route):
+        parts = self.named(route)
         return "/" + re.sub(r"<(\w+)>", lambda part: str(parts.get(part[1], 1)), route)
 
     def send(self, name, method, route, *, empty=False):
