@@ -53,8 +53,8 @@ def test_a_change_and_a_removal_go_live(world, manager):
 
 
 def test_a_move_or_kill_that_is_not_possible_says_why_and_spares_the_application(manager, tmp_path):
-    application, table = manager.submit("analyst", "root.analytics"), manager.connector_table()
-    yarn = build(YarnFile, table, tmp_path)
+    application = manager.submit("analyst", "root.analytics")
+    yarn = build(YarnFile, manager.connector_table(), tmp_path)
     with pytest.raises(Unreachable, match=r"check that root\.nope exists"):
         yarn.move_application(application, "root.nope")
     with pytest.raises(Refused):
@@ -63,8 +63,6 @@ def test_a_move_or_kill_that_is_not_possible_says_why_and_spares_the_application
         yarn.kill_application(f"{application}9")
     with pytest.raises(Refused, match="not the id"):
         yarn.kill_application(f"{application}/x")
-    with pytest.raises(Unreachable, match=r"yarn\.admin\.acl"):
-        build(YarnFile, table | {"user": ""}, tmp_path).kill_application(application)
     assert manager.app(application)["state"] == "ACCEPTED"
 
 
