@@ -1,5 +1,6 @@
 """Reservations on a pretend cluster. They recur each day, so that a demo has some whenever it is opened."""
 
+import zlib
 from collections.abc import Iterable
 from typing import Annotated
 
@@ -26,7 +27,7 @@ class Booking(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
 def booked(bookings: Iterable[Booking]) -> tuple[Reservation, ...]:
     daily = (
         Reservation(
-            f"reservation_{each.user}_{number:04}",
+            f"reservation_{zlib.crc32(each.user.encode())}_{number:04}",
             each.queue,
             each.user,
             (Span(int(each.hour * HOUR), int((each.hour + each.hours) * HOUR), {MEMORY: each.memory_gb * GB}),),

@@ -59,7 +59,12 @@ def test_routing_to_where_the_queue_is_not_reservable_is_destructive(federate):
 
 def test_a_zero_weight_on_a_reservations_home_is_destructive(fed):
     [finding] = appraise(fed.router.draft(weigh("root.plan", 0))).destructive
-    assert (finding.code, "reservation_booker_0001" in finding.message) == ("home-without-weight", True)
+    [booked] = fed.east.cluster.observed.snapshot.reservations
+    assert (finding.code, booked.id in finding.message, booked.user in finding.message) == (
+        "home-without-weight",
+        True,
+        False,
+    )
     assert destructive(fed.router.draft(weigh("root.plan", 1))) == []
 
 

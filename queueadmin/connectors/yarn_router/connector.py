@@ -11,6 +11,7 @@ from queueadmin.connectors.base import (
     Connector,
     ConnectorError,
     Diagnosis,
+    Mode,
     Moved,
     Options,
     Refused,
@@ -82,7 +83,7 @@ class YarnRouter(Connector[YarnRouterOptions]):
         """Texts that differ only in a manager or an alpha list alike.
 
         Of those, it is the one that was sent from here. Failing that it is the last, which is the oldest: a save that
-        may not have happened is then made again.
+        may not have happened is then made again. Where a person saves, it is the first: the one they were given.
         """
         listed = self._admin.policies(Deadline(self.options.timeout))
         documents = []
@@ -90,7 +91,7 @@ class YarnRouter(Connector[YarnRouterOptions]):
             with suppress(Unreadable):
                 documents.append(FederationDocument(text))
         if shown := [each.data for each in documents if not texts.edits_to(each, listed)]:
-            return Stored(self._sent if self._sent in shown else shown[-1])
+            return Stored(self._sent if self._sent in shown else shown[0 if self.options.mode is Mode.MANUAL else -1])
         base = documents[0] if documents else FederationDocument(texts.FIRST)
         try:
             return Stored(base.edit(texts.edits_to(base, listed)).data)
