@@ -68,12 +68,13 @@ class Appraisal:
         return self.assessment.way_back.destructive if self.assessment and self.temporary else []
 
     @property
+    def harmed(self) -> list[str]:
+        return [each.queue or each.partition or self.cluster.name for each in self.destructive + self.undo_destructive]
+
+    @property
     def to_confirm(self) -> list[str]:
         """What must be typed before a destructive rollout, and the hosts whose own copy it replaces or leaves out."""
-        harmed = (
-            each.queue or each.partition or self.cluster.name for each in self.destructive + self.undo_destructive
-        )
-        return list(dict.fromkeys([*harmed, *self.cluster.observed.odd_copies]))
+        return list(dict.fromkeys([*self.harmed, *self.cluster.observed.odd_copies]))
 
     def findings_json(self) -> list[dict[str, str | int | None]]:
         return [
@@ -95,6 +96,13 @@ def appraise(change: Change) -> Appraisal:
     waivers = waivers_of(change)
     appraisal = appraise_config(cluster, old, version.checksum, restart=version.restart, now=current, waivers=waivers)
     return replace(appraisal, temporary=version.until is not None)
+
+
+def unloaded_edit(cluster: Cluster) -> str:
+    """Why a rollout would load more than its own edit, if so. No earlier approval covers the rest."""
+    if cluster.offline or cluster.live is None or cluster.live.checksum == loaded_checksum(cluster):
+        return ""
+    return f"It would also load {cluster.live}, which nobody has reviewed and which is not known to be loaded"
 
 
 def undo_effects(plan: Plan) -> frozenset[str]:

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from django.db.models import Q, QuerySet
 
 from queueadmin.accounts.models import User
-from queueadmin.changes.appraisal import Appraisal, undo_effects
+from queueadmin.changes.appraisal import Appraisal, undo_effects, unloaded_edit
 from queueadmin.changes.models import UNDER_REVIEW, Change, Expiry, Review, State, Verdict
 from queueadmin.changes.ownership import Concern, concerns, stays_inside
 from queueadmin.changes.policy import policy_of
@@ -88,6 +88,8 @@ def approved_with(change: Change, appraisal: Appraisal) -> Expiry | None:
     """The temporary change whose approval covers this one: its undo, unedited and no more destructive than shown."""
     expiry = Expiry.objects.filter(undo=change).first()
     if expiry is None or appraisal.assessment is None or change.deciders.exists():
+        return None
+    if change.editable and unloaded_edit(change.cluster):
         return None
     edited = change.versions.filter(rebase=False).exclude(editor=None).exists()
     return None if edited or not undo_effects(appraisal.assessment.plan) <= {*expiry.effects} else expiry

@@ -106,12 +106,17 @@ def approval(votes: Tally) -> Iterator[Check]:
         yield Check("changes-asked", False, f"{review.reviewer} asked for changes")
 
 
+def ended(change: Change, at: datetime) -> str:
+    until = change.version.until
+    return f"It was to end at {local(change.cluster, until)}: give it a later end" if until and until <= at else ""
+
+
 def _timing(change: Change, at: datetime) -> Iterator[Check]:
     cluster, until = change.cluster, change.version.until
     if why := closed(cluster, at):
         yield Check("closed", False, why)
-    if until and until <= at:
-        yield Check("until", False, f"It was to end at {local(cluster, until)}: give it a later end")
+    if why := ended(change, at):
+        yield Check("until", False, why)
     elif until and closed(cluster, until):
         later = local(cluster, next_open(cluster, until))
         yield Check(

@@ -4,7 +4,7 @@ from django.db.models import Exists, F, OuterRef, Q, QuerySet
 
 from queueadmin.accounts.models import User
 from queueadmin.changes.lookup import visible_changes
-from queueadmin.changes.models import SUBMITTED, Change, Emergency, Schedule, State, Timing, Verdict, Version
+from queueadmin.changes.models import EDITABLE, SUBMITTED, Change, Emergency, Schedule, State, Timing, Verdict, Version
 from queueadmin.clusters.models import Role
 
 
@@ -22,11 +22,13 @@ def needs_you(user: User) -> QuerySet[Change]:
     unseen = ~Q(current__in=user.reviews.values("version"))
     asked = holds(Role.APPROVER) & no_hand | Q(pk__in=user.awaited_in.values("pk"))
     to_review = Q(state=State.IN_REVIEW) & fresh & unseen & asked
-    ready = Q(state=State.APPROVED) & (fresh | Q(ends__isnull=False)) & unscheduled
+    # An undo that has lost its schedule, even to an edit, would leave its change in force unnoticed.
+    undo = Q(ends__isnull=False, state__in=EDITABLE)
+    ready = (Q(state=State.APPROVED) & fresh | undo) & unscheduled
     to_run = holds(Role.OPERATOR) & (ready | Q(state__in=[State.HELD, State.FAILED]))
     objected = Change.objects.filter(state=State.IN_REVIEW, current__reviews__verdict=Verdict.CHANGES_ASKED)
     stale = ~fresh & (Q(ends__isnull=True) | unscheduled)
     to_mend = Q(author=user, state__in=SUBMITTED) & ~Q(state=State.CANCELLED) & (stale | Q(pk__in=objected))
     emergencies = Emergency.objects.filter(reviewed=None).exclude(by=user).values("change")
-    waiting = visible_changes(user).filter(Q(state__in=SUBMITTED) | Q(pk__in=emergencies))
+    waiting = visible_changes(user).filter(Q(state__in=SUBMITTED) | undo | Q(pk__in=emergencies))
     return waiting.filter(to_review | to_run | to_mend | holds(Role.APPROVER) & no_hand & Q(pk__in=emergencies))

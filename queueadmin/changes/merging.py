@@ -61,9 +61,11 @@ def without(cluster: Cluster, own: list[Revision]) -> bytes:
         before, after = readable_ancestor(cluster, revision.parent), readable_ancestor(cluster, revision)
         if before is None or after is None:
             raise Invalid(f"There is no readable revision before {revision} to go back to.")
-        undone = merge(cluster.scheduler, after, before, document or after, cluster.environment)
+        with refusing_bad_input():
+            undone = merge(cluster.scheduler, after, before, document or after, cluster.environment)
         if undone.undecided:
             raise Invalid(f"{revision} is entangled with edits made during its drain. Roll back, or edit by hand.")
         document = undone.document
-    assert document
+    if document is None:
+        raise Invalid("It only loaded the file that was stored already, so it made no revision to undo.")
     return document.data

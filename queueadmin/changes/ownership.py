@@ -32,9 +32,12 @@ def concerns(policy: Policy, assessment: Assessment | None) -> list[Concern]:
 def stays_inside(policy: Policy, assessment: Assessment) -> bool:
     """Does it only rearrange owned subtrees within, so that each one's size and everyone else are left as they are?"""
     tops = {owners.top: owners for owners in policy.owners}
+    affected = {_nearest(tops, queue) for queue, _ in _affected(assessment)}
+    # An owned queue's own size is for the owners above it to decide, and only if they are asked.
+    asked = {top: tops[top] for top in affected if top}
 
     def inside(queue: QueueId) -> bool:
-        return _nearest(tops, queue._replace(path=queue.path.rpartition(".")[0])) is not None
+        return _nearest(asked, queue._replace(path=queue.path.rpartition(".")[0])) is not None
 
     def only_acls(entry: QueueDiff) -> bool:
         scheduler = assessment.new.scheduler
@@ -45,7 +48,7 @@ def stays_inside(policy: Policy, assessment: Assessment) -> bool:
         bool(assessment.edited)
         and edits_inside
         and all(inside(change.queue) for change in assessment.shares)
-        and all(_nearest(tops, queue) for queue, _ in _affected(assessment))
+        and None not in affected
     )
 
 

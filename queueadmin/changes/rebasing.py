@@ -2,8 +2,9 @@
 
 from queueadmin.accounts.models import User
 from queueadmin.audit.models import Act
-from queueadmin.changes.appraisal import appraise
+from queueadmin.changes.appraisal import appraise, unloaded_edit
 from queueadmin.changes.handing_in import hand_in
+from queueadmin.changes.merging import merge_change
 from queueadmin.changes.models import SUBMITTED, Change, Expiry, Verdict, Version
 from queueadmin.changes.policy import policy_of
 from queueadmin.changes.versions import add_version, log
@@ -18,35 +19,42 @@ def rebase(change: Change, merged: Merge, *, by: User | None, note: str) -> None
     assert onto
     was_submitted, change.decisions = change.state in SUBMITTED, {}
     same = leaves_the_edit(change, merged)
+    carries = policy_of(change.cluster).carry_over and _same_edit(merged) and not unloaded_edit(change.cluster)
     add_version(change, merged.document.data, by=by, note=note, base=onto, rebase=same, act=Act.CHANGE_MERGED)
     appraisal = appraise(change)
-    if was_submitted and merged.document.checksum != onto.checksum and not appraisal.blocking:
-        if same:
-            _carry_reviews(change, before, appraisal.effects, by)
+    returns = was_submitted and merged.document.checksum != onto.checksum and not appraisal.blocking
+    if same:
+        _carry_reviews(change, before, appraisal.effects if carries and returns else None, by)
+    if returns:
         hand_in(change, appraisal, by=by)
+
+
+def merge_if_settled(draft: Change, *, by: User) -> None:
+    """A new draft that starts from elsewhere stays stale if it conflicts with live."""
+    live = draft.cluster.live
+    if draft.stale and (merged := merge_change(draft)).settled:
+        add_version(draft, merged.document.data, by=by, note=f"Merged with {live}", base=live, act=Act.CHANGE_MERGED)
 
 
 def leaves_the_edit(change: Change, merged: Merge) -> bool:
     """Is the merge clean, and the edit the same? An undo is approved to keep later changes, whatever they are."""
-    if merged.conflicts:
-        return False
+    return not merged.conflicts and (_same_edit(merged) or Expiry.objects.filter(undo=change).exists())
+
+
+def _same_edit(merged: Merge) -> bool:
     sides = merged.sides
-    same = _edit(sides.base, sides.ours) == _edit(sides.theirs, merged.document)
-    return same or Expiry.objects.filter(undo=change).exists()
+    return _edit(sides.base, sides.ours) == _edit(sides.theirs, merged.document)
 
 
 def _edit(old: Document, new: Document) -> set[object]:
     return {(entry.queue, entry.status, frozenset(entry.settings)) for entry in diff(old, new)}
 
 
-def _carry_reviews(change: Change, before: Version, effects: frozenset[str], by: User | None) -> None:
-    """An objection to the same edit stands, whatever the policy."""
-    allowed = policy_of(change.cluster).carry_over
+def _carry_reviews(change: Change, before: Version, effects: frozenset[str] | None, by: User | None) -> None:
+    """A yes stands if it was given to these `effects`. An objection to the same edit stands in any case."""
     last = {review.reviewer_id: review for review in before.reviews.select_related("reviewer")}
     kept = [
-        review
-        for review in last.values()
-        if review.verdict == Verdict.CHANGES_ASKED or (allowed and {*review.effects} == effects)
+        review for review in last.values() if review.verdict == Verdict.CHANGES_ASKED or {*review.effects} == effects
     ]
     for review in kept:
         change.version.reviews.create(

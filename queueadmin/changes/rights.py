@@ -3,7 +3,7 @@
 from queueadmin.accounts.models import User
 from queueadmin.audit.refusals import Forbidden
 from queueadmin.changes.appraisal import Appraisal
-from queueadmin.changes.approvals import tally
+from queueadmin.changes.approvals import had_a_hand, tally
 from queueadmin.changes.models import Change, Expiry
 from queueadmin.changes.policy import policy_of
 from queueadmin.clusters.access import roles
@@ -23,6 +23,17 @@ def may_roll_out(user: User, change: Change, appraisal: Appraisal) -> bool:
 def require_may_roll_out(user: User, change: Change, appraisal: Appraisal) -> None:
     if not may_roll_out(user, change, appraisal):
         raise Forbidden(f"This needs the operator role on {change.cluster}, which {user} does not have.")
+
+
+def may_put_off(user: User, change: Change) -> bool:
+    """Putting off an undo prolongs what was approved for a while, which is not for its author to decide."""
+    expiry = Expiry.objects.filter(undo=change).first()
+    return expiry is None or not had_a_hand(user, expiry.change) or Role.ADMIN in roles(user, change.cluster)
+
+
+def require_may_put_off(user: User, change: Change) -> None:
+    if not may_put_off(user, change):
+        raise Forbidden("You wrote or edited the change that this ends, so another operator must put off its end.")
 
 
 def may_break_glass(user: User, cluster: Cluster) -> bool:

@@ -6,10 +6,13 @@ from queueadmin import clock
 from queueadmin.accounts.models import User
 from queueadmin.audit.models import Act
 from queueadmin.audit.refusals import Invalid
-from queueadmin.changes.appraisal import Appraisal, appraise
+from queueadmin.changes.appraisal import Appraisal, appraise, unloaded_edit
+from queueadmin.changes.approvals import tally
+from queueadmin.changes.checklist import approval, prediction
 from queueadmin.changes.handing_in import hand_in
-from queueadmin.changes.merging import merge_change, without
+from queueadmin.changes.merging import appraise_merge, merge_change, without
 from queueadmin.changes.models import Change, Expiry
+from queueadmin.changes.rights import may_roll_out
 from queueadmin.changes.versions import add_version, log
 from queueadmin.changes.windows import closed, local
 
@@ -41,8 +44,9 @@ def prepare_undo(change: Change) -> None:
     expiry.save()
     add_version(undo, data, by=None, note=f"Undid change {change.pk}", base=own[0], act=Act.CHANGE_OPENED)
     hand_in(undo, appraise(undo), by=None)
-    undo.schedules.create(at=until, due=until, by=expiry.by)
-    log(Act.SCHEDULED, undo, f"“{undo}” is to roll out at {local(cluster, until)}", by=None, at=until.isoformat())
+    at = max(until, change.updated)  # A last step that is a drain may have ended after the end.
+    undo.schedules.create(at=at, due=at, by=expiry.by)
+    log(Act.SCHEDULED, undo, f"“{undo}” is to roll out at {local(cluster, at)}", by=None, at=at.isoformat())
 
 
 def remind(change: Change) -> None:
@@ -63,8 +67,17 @@ def undo_problem(undo: Change) -> str:
     if schedule is None:
         return f"Its undo, change {undo.pk}, is no longer scheduled"
     try:
-        if undo.stale and merge_change(undo).conflicts:
-            return f"Its undo, change {undo.pk}, conflicts with later changes: merge it, and have it reviewed"
+        merged = merge_change(undo) if undo.stale else None
     except Invalid as problem:
         return str(problem).rstrip(".")
+    if merged and merged.conflicts:
+        return f"Its undo, change {undo.pk}, conflicts with later changes: merge it, and have it reviewed"
+    if merged and (why := unloaded_edit(undo.cluster)):
+        return why
+    appraisal = appraise_merge(undo, merged) if merged else appraise(undo)
+    for check in (prediction(appraisal), *approval(tally(undo, appraisal))):
+        if not check.met:
+            return f"Its undo, change {undo.pk}, needs a review of its own: {check.message}"
+    if not may_roll_out(schedule.by, undo, appraisal):
+        return f"{schedule.by} may no longer roll out its undo, change {undo.pk}: an operator must schedule it again"
     return closed(undo.cluster, schedule.at)

@@ -9,7 +9,7 @@ from queueadmin.audit.edits import edit_details
 from queueadmin.audit.models import Act
 from queueadmin.audit.record import SYSTEM, record
 from queueadmin.audit.refusals import Invalid
-from queueadmin.changes.models import Change, State, Timing, Version
+from queueadmin.changes.models import Change, Schedule, State, Timing, Version
 from queueadmin.changes.windows import local, moment
 from queueadmin.clusters.models import Blob, Revision
 from queueadmin.core.diff import QueueDiff, diff
@@ -104,6 +104,13 @@ def choose_until(change: Change, typed: str, *, by: User) -> None:
 def drop_schedule(change: Change, why: str, *, by: User | None) -> None:
     if change.schedules.filter(state=Timing.PENDING).update(state=Timing.CANCELLED, outcome=f"{why}."):
         log(Act.UNSCHEDULED, change, f"“{change}” is no longer scheduled. {why}.", by=by)
+
+
+def miss_schedule(change: Change, schedule: Schedule, why: str) -> None:
+    schedule.state, schedule.outcome = Timing.MISSED, why
+    schedule.save()
+    summary = f"“{change}” did not roll out at {local(change.cluster, schedule.at)}, and will not by itself. {why}"
+    log(Act.SCHEDULE_MISSED, change, summary, by=None, scheduled_by=str(schedule.by))
 
 
 def log(act: Act, change: Change, summary: str, *, by: User | None, **details: object) -> None:

@@ -55,7 +55,8 @@ def moment(cluster: Cluster, text: str) -> datetime:
 
 def _in_or_next_window(policy: Policy, at: datetime) -> datetime:
     today = at.astimezone(policy.zone).date()
-    spans = (span for days in range(-1, 9) for span in _spans(policy, today + timedelta(days)))
+    # Two weeks, since a weekly window may fall wholly in the hour that the clocks skip.
+    spans = (span for days in range(-1, 16) for span in _spans(policy, today + timedelta(days)))
     return min((max(start, at) for start, end in spans if end > max(start, at)), default=at)
 
 

@@ -3,9 +3,8 @@
 from django.db import transaction
 
 from queueadmin import clock
-from queueadmin.audit.models import Act
 from queueadmin.audit.refusals import Refusal
-from queueadmin.changes.appraisal import appraise
+from queueadmin.changes.appraisal import appraise, unloaded_edit
 from queueadmin.changes.checklist import PASSING, checklist
 from queueadmin.changes.lookup import lock_change
 from queueadmin.changes.merging import merge_change
@@ -13,7 +12,7 @@ from queueadmin.changes.models import Change, Expiry, Schedule, Timing
 from queueadmin.changes.policy import policy_of
 from queueadmin.changes.rebasing import leaves_the_edit, rebase
 from queueadmin.changes.rights import require_may_roll_out
-from queueadmin.changes.versions import log
+from queueadmin.changes.versions import miss_schedule
 from queueadmin.changes.windows import local
 from queueadmin.rollouts.starting import launch_change
 
@@ -25,7 +24,7 @@ def fire(schedule_id: int) -> None:
     if schedule is None:
         return
     if schedule.late:
-        _miss(change, schedule, schedule.outcome or "No worker was running at that time.")
+        miss_schedule(change, schedule, schedule.outcome or "No worker was running at that time.")
         return
     try:
         with transaction.atomic():
@@ -35,12 +34,14 @@ def fire(schedule_id: int) -> None:
         if codes and codes <= PASSING:
             change.schedules.filter(pk=schedule_id).update(outcome=str(refusal))
         else:
-            _miss(change, schedule, str(refusal))
+            miss_schedule(change, schedule, str(refusal))
 
 
 def _start(change: Change, schedule: Schedule) -> None:
     is_undo = Expiry.objects.filter(undo=change).exists()
     if change.stale and (is_undo or policy_of(change.cluster).carry_over):
+        if why := unloaded_edit(change.cluster):
+            raise Refusal(f"{why}.")
         merged = merge_change(change)
         if leaves_the_edit(change, merged):
             if merged.document.checksum == merged.sides.theirs.checksum:
@@ -50,14 +51,7 @@ def _start(change: Change, schedule: Schedule) -> None:
     require_may_roll_out(schedule.by, change, appraisal)
     change.schedules.filter(pk=schedule.pk).update(state=Timing.FIRED, outcome="")
     # An undo's destructive effects were confirmed with the change that it ends; the checklist holds it to those.
-    confirm = appraisal.to_confirm if is_undo else schedule.confirm
+    confirm = [*schedule.confirm, *(appraisal.harmed if is_undo else ())]
     rollout = launch_change(change, appraisal, checklist(change, appraisal), by=schedule.by, confirm=confirm)
     change.schedules.filter(pk=schedule.pk).update(rollout=rollout.pk)
     rollout.say(f"It was scheduled for {local(change.cluster, schedule.at)}, and everything was checked again.")
-
-
-def _miss(change: Change, schedule: Schedule, why: str) -> None:
-    schedule.state, schedule.outcome = Timing.MISSED, why
-    schedule.save()
-    summary = f"“{change}” did not roll out at {local(change.cluster, schedule.at)}, and will not by itself. {why}"
-    log(Act.SCHEDULE_MISSED, change, summary, by=None, scheduled_by=str(schedule.by))

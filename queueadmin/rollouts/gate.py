@@ -4,10 +4,11 @@ Steps on the way back never come here, so a restore is never held back. The call
 """
 
 from queueadmin import clock
-from queueadmin.changes.appraisal import appraise
+from queueadmin.changes.appraisal import appraise_config, waivers_of
 from queueadmin.changes.approvals import tally
-from queueadmin.changes.checklist import approval, unmet
+from queueadmin.changes.checklist import approval, ended, unmet
 from queueadmin.changes.models import Change
+from queueadmin.changes.versions import miss_schedule
 from queueadmin.changes.windows import closed
 from queueadmin.core.plan import Action
 from queueadmin.rollouts.models import Phase, Rollout, Step
@@ -22,13 +23,13 @@ def may_proceed(rollout: Rollout, step: Step) -> bool:
         return True
     emergency = change.emergencies.filter(rollout=rollout.pk).exists()
     if not has_begun(rollout):
-        if why := "" if emergency else _too_late(rollout, change) or _lapsed(rollout, change):
-            finish(rollout, Phase.CANCELLED, f"It did not begin: {why}. {UNCHANGED}")
-        return not why
+        return _may_begin(rollout, change, emergency=emergency)
     before = rollout.steps.filter(pk__lt=step.pk).last()
     if before is None or before.action != Action.DRAIN:
         return True
-    if why := "" if emergency else closed(rollout.cluster, clock.now()):
+    if why := ended(change, clock.now()):
+        stop_for_review(rollout, f"{why}.")
+    elif why := "" if emergency else closed(rollout.cluster, clock.now()):
         wait(rollout, f"Waiting: {why}.")
     elif why := "" if emergency else _lapsed(rollout, change):
         stop_for_review(rollout, f"Its approval no longer holds: {why}.")
@@ -36,11 +37,27 @@ def may_proceed(rollout: Rollout, step: Step) -> bool:
     return not why and (live_moved(rollout) or sound_plan(rollout) is not None)
 
 
-def _too_late(rollout: Rollout, change: Change) -> str:
+def _may_begin(rollout: Rollout, change: Change, *, emergency: bool) -> bool:
     schedule = change.schedules.filter(rollout=rollout.pk).first()
-    return "its time has passed" if schedule and schedule.late else closed(rollout.cluster, clock.now())
+    why = "its time has passed" if schedule and schedule.late else ended(change, clock.now())
+    if not why and not emergency:
+        why = closed(rollout.cluster, clock.now()) or _lapsed(rollout, change)
+    if why:
+        finish(rollout, Phase.CANCELLED, f"It did not begin: {why}. {UNCHANGED}")
+        if schedule:
+            miss_schedule(change, schedule, rollout.outcome)
+    return not why
 
 
 def _lapsed(rollout: Rollout, change: Change) -> str:
-    checks = approval(tally(change, appraise(change), frozenset(rollout.effects)))
+    """Counted from the config that was loaded, as in the review, so that the same owners are concerned."""
+    appraisal = appraise_config(
+        rollout.cluster,
+        rollout.origin_id,
+        rollout.target_id,
+        restart=rollout.restart,
+        now=not has_begun(rollout),
+        waivers=waivers_of(change),
+    )
+    checks = approval(tally(change, appraisal, frozenset(rollout.effects)))
     return "; ".join(blocker["message"] for blocker in unmet(list(checks)))

@@ -1,6 +1,6 @@
 """What a change's page offers to one person. Each action checks for itself."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import datetime, timedelta
 from functools import cached_property
 
@@ -13,7 +13,7 @@ from queueadmin.changes.appraisal import Appraisal
 from queueadmin.changes.approvals import Tally, had_a_hand, members, tally
 from queueadmin.changes.checklist import CONSULTATIVE, PASSING, Check, checklist
 from queueadmin.changes.models import SUBMITTED, Change, State
-from queueadmin.changes.rights import may_break_glass, may_roll_out
+from queueadmin.changes.rights import may_break_glass, may_put_off, may_roll_out
 from queueadmin.changes.temporary import undo_problem
 from queueadmin.changes.windows import next_open
 from queueadmin.clusters.access import roles
@@ -64,6 +64,10 @@ class Options:
         return self.roll_out and self._unmet <= {"closed", *PASSING}
 
     @property
+    def unschedule(self) -> bool:
+        return self.roll_out and may_put_off(self.user, self.change)
+
+    @property
     def next_open(self) -> datetime | None:
         """The next time at which the cluster is open and no reservation is running, unless that is now."""
         now, cluster = clock.now(), self.change.cluster
@@ -73,7 +77,14 @@ class Options:
     @property
     def break_glass(self) -> bool:
         passable = {*CONSULTATIVE, *(["state"] if self.change.state == State.DRAFT else [])}
-        return bool(self._unmet) and self._unmet <= passable and may_break_glass(self.user, self.change.cluster)
+        needed = not (self.ready and self.roll_out)
+        return needed and self._unmet <= passable and may_break_glass(self.user, self.change.cluster)
+
+    @property
+    def to_confirm_with_end(self) -> list[str]:
+        """What else must be typed if it is given an end while glass is broken."""
+        asked = set(self.appraisal.to_confirm)
+        return [name for name in replace(self.appraisal, temporary=True).to_confirm if name not in asked]
 
     @property
     def review_emergency(self) -> bool:

@@ -5,7 +5,7 @@ from queueadmin.audit.refusals import Forbidden, Invalid, Refusal
 from queueadmin.changes.actions.freeze import set_freeze
 from queueadmin.changes.actions.review_emergency import review_emergency
 from queueadmin.changes.inbox import needs_you
-from queueadmin.core.operations import Remove
+from queueadmin.core.operations import Add, Remove
 from queueadmin.rollouts.actions.break_glass import break_glass
 from tests.flows import in_hours, put, run
 
@@ -62,3 +62,15 @@ def test_it_stays_listed_until_an_approver_who_took_no_part_reviews_it(night, ap
         review_emergency(change.pk, by=night.people["admin"], comment="Fine")
     review_emergency(change.pk, by=approver, comment="Justified")
     assert (listed("unreviewed"), listed("any"), list(needs_you(approver))) == ([], [change.pk], [])
+
+
+def test_the_page_offers_it_for_an_approved_change_to_someone_who_cannot_roll_out(world, client):
+    world.set_policy(break_glass={"users": ["editor"]})
+    client.force_login(world.people["editor"])
+    assert "roll out alone" in client.get(world.approved(AM_SHARE).get_absolute_url()).text
+
+
+def test_the_page_asks_to_confirm_the_destructive_undo_that_an_end_would_bring(night, client):
+    client.force_login(night.people["editor"])
+    change = night.draft(Add(queue="root", name="trial", share="10"))
+    assert "its undo is destructive: type root.trial" in client.get(change.get_absolute_url()).text

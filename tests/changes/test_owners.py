@@ -139,3 +139,19 @@ def test_owners_need_an_approval_for_anything_beyond_their_share_or_destructive(
 def test_someone_elses_edit_inside_a_share_waits_for_its_owner(world):
     own(world, "root.etl", by="editor", owners_act_alone=True)
     assert world.blockers(world.submitted(move(60, "nightly", "hourly", "root.etl"), by="editor2")) == ["consent"]
+
+
+def test_an_owner_above_who_is_not_asked_does_not_let_an_owner_resize_their_own_queue_alone(world):
+    owners = [{"queue": "root", "users": ["viewer"]}, {"queue": "root.etl", "users": ["editor"]}]
+    world.set_policy(owners=owners, owners_act_alone=True)
+    assert world.blockers(world.submitted(put("root.etl", "priority", "9"))) == ["approval"]
+    assert world.blockers(world.submitted(move(60, "nightly", "hourly", "root.etl"))) == []
+    assert world.blockers(world.submitted(move(35, "etl", "ml"))) == ["consent"]
+
+
+def test_a_rollout_asks_for_no_owner_whom_the_review_did_not_ask(world):
+    own(world, "root.etl")
+    world.edit_outside(put("root.etl", "maximum-capacity", "50"), load=False)
+    world.poll()
+    change = world.approved(put("root.etl", "maximum-capacity", None))
+    assert (owed(change), run(world.start(change)).state) == ([], "live")

@@ -149,3 +149,11 @@ def test_readers_cannot_comment_unless_they_own_a_queue(world):
             comment(change.pk, by=world.people[name], text="No")
     world.set_policy(owners=[{"queue": "root.ml", "users": ["viewer"]}])
     assert comment(change.pk, by=world.people["viewer"], text="Yes").text == "Yes"
+
+
+def test_an_approval_does_not_carry_over_onto_an_outside_edit_that_is_not_loaded(world):
+    world.set_policy(carry_over=True)
+    change = world.approved(CEILING)
+    world.edit_outside(put("root.etl", "maximum-capacity", "50"), load=False)
+    world.poll()
+    assert world.blockers(world.merge(change)) == ["approval"]

@@ -5,10 +5,14 @@ from queueadmin.audit.models import Act, Event
 from queueadmin.audit.refusals import Forbidden, Invalid, Refusal
 from queueadmin.changes.actions.edit import choose_end, edit_change
 from queueadmin.changes.actions.freeze import lift_freeze, set_freeze
+from queueadmin.changes.actions.open import open_change
+from queueadmin.changes.actions.submit import submit
 from queueadmin.changes.actions.withdraw import withdraw
 from queueadmin.changes.inbox import needs_you
 from queueadmin.changes.models import Expiry
+from queueadmin.changes.temporary import undo_problem
 from queueadmin.clusters.actions.set_roles import set_roles
+from queueadmin.clusters.models import Observation
 from queueadmin.core.operations import Add, Remove
 from queueadmin.rollouts import timetable
 from queueadmin.rollouts.actions.break_glass import break_glass
@@ -76,6 +80,7 @@ def test_it_does_not_begin_late_when_the_worker_dies_just_after_firing_it(world)
     with hours_later(50):
         tick()
     assert (fresh(change).state, world.connector.read().content) == ("cancelled", CONFIG)
+    assert (change.schedules.get().state, Event.objects.filter(action=Act.SCHEDULE_MISSED).count()) == ("missed", 1)
 
 
 @pytest.mark.parametrize(
@@ -241,6 +246,7 @@ def test_an_undo_that_has_become_destructive_is_not_covered(world):
     undo = for_three_days(world, put("root.ml", "maximum-allocation-mb", None))
     assert world.blockers(undo) == []
     world.ship(put("root", "maximum-allocation-mb", "8192"))
+    assert "needs a review of its own" in undo_problem(fresh(undo))
     with hours_later(72, 1):
         tick()
     assert "0 of 1 approval" in missed(undo)
@@ -250,6 +256,7 @@ def test_an_undo_that_someone_edits_needs_its_own_approval(world):
     undo = for_three_days(world)
     edit_change(undo.pk, [ELSEWHERE], by=world.people["editor"], note="Slipped in", version=None)
     assert "approval" in world.blockers(undo)
+    assert list(needs_you(world.people["operator"])) == [undo]
 
 
 def test_choosing_another_end_voids_the_approvals(world):
@@ -280,3 +287,61 @@ def test_an_emergency_with_an_end_is_undone_too(world):
     with hours_later(6, 1):
         tick()
     assert world.connector.read().content == CONFIG
+
+
+def test_an_undo_does_not_load_an_outside_edit_that_nobody_has_reviewed(world):
+    undo = for_three_days(world)
+    world.edit_outside(put("root.etl", "maximum-capacity", "50"), load=False)
+    world.poll()
+    assert "nobody has reviewed" in undo_problem(fresh(undo))
+    with hours_later(72, 1):
+        tick()
+    assert "nobody has reviewed" in missed(undo)
+    assert world.blockers(world.merge(undo)) == ["approval"]
+
+
+def test_an_undo_does_not_replace_a_hosts_own_copy_on_nobodys_word(world):
+    undo = for_three_days(world)
+    Observation.objects.update(odd_copies={"rm2": {"checksum": None, "problem": "No route"}})
+    with hours_later(72, 1):
+        tick()
+    assert "Type rm2" in missed(undo)
+
+
+def test_the_reminder_says_when_whoever_is_to_undo_it_has_left(world):
+    for_three_days(world)
+    set_roles(world.cluster_id, "operator", [], by=None)
+    with hours_later(49):
+        tick()
+    assert "operator may no longer" in Event.objects.get(action=Act.EXPIRING).summary
+
+
+def test_its_author_can_bring_an_undo_forward_but_not_put_it_off(world):
+    undo, author = for_three_days(world), world.people["editor"]
+    set_roles(world.cluster_id, "editor", ["editor", "operator"], by=None)
+    with pytest.raises(Forbidden, match="another operator"):
+        unschedule(undo.pk, by=author)
+    with pytest.raises(Forbidden, match="another operator"):
+        schedule_rollout(undo.pk, by=author, at=in_hours(9000))
+    assert schedule_rollout(undo.pk, by=author, at=in_hours(1)).schedule.by == author
+    assert unschedule(undo.pk, by=world.people["operator"]).schedule is None
+
+
+def test_a_temporary_change_that_made_no_revision_says_that_it_has_no_undo(world):
+    world.edit_outside(MONTH_END, load=False)
+    world.poll()
+    editor = world.people["editor"]
+    change = submit(open_change(world.cluster_id, by=editor).pk, by=editor, title="Load it", until=in_hours(72))
+    assert run(world.start(world.approve(change))).state == "live"
+    tick()
+    assert "no revision to undo" in Event.objects.get(action=Act.SCHEDULE_MISSED).summary
+
+
+def test_a_temporary_change_does_not_go_on_when_its_drain_outlasts_its_end(simulate):
+    world = simulate(CONFIG)
+    rollout = world.start(world.approved(Remove(queue="root.legacy"), until=in_hours(2)))
+    while not rollout.steps.filter(action="drain", state="done").exists():
+        assert advance(rollout.pk)
+    with hours_later(3):
+        assert "It was to end at" in run(rollout).outcome
+    assert world.value("root.legacy", "state") == "STOPPED"

@@ -76,3 +76,8 @@ def test_a_freeze_is_lifted_by_whoever_set_it_or_by_an_admin(world):
     assert closed(world.cluster, clock.now())
     lift_freeze(world.cluster_id, theirs.pk, by=admin)
     assert not closed(world.cluster, clock.now())
+
+
+def test_a_week_whose_only_window_the_clocks_skip_stays_closed(paris):
+    paris.set_policy(windows=[{"days": ["sun"], "start": "02:00:00", "end": "03:00:00"}])
+    assert next_open(paris.cluster, utc("2027-03-23 12:00")) == utc("2027-04-04 00:00")

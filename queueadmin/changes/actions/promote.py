@@ -5,14 +5,14 @@ from queueadmin.audit.models import Act
 from queueadmin.audit.record import record
 from queueadmin.audit.refusals import Invalid, Refusal, action
 from queueadmin.changes.actions.open import open_change
-from queueadmin.changes.merging import merge_change, readable_ancestor
+from queueadmin.changes.merging import readable_ancestor
 from queueadmin.changes.models import Change
+from queueadmin.changes.rebasing import merge_if_settled
 from queueadmin.changes.transplant import transplant
 from queueadmin.changes.versions import add_version
 from queueadmin.clusters.access import require, roles, visible_clusters
 from queueadmin.clusters.intake import refusing_bad_input
 from queueadmin.clusters.models import Blob, Cluster, Role
-from queueadmin.core.diff import diff
 from queueadmin.core.document import Document
 
 
@@ -49,11 +49,9 @@ def promote(change_id: int, cluster_id: int, *, by: User, title: str = "", reaso
         start=Blob.keep(start.data),
         act=Act.CHANGE_PROMOTED,
     )
-    if (merged := merge_change(change)).settled:
-        if not diff(live, merged.document):
-            raise Invalid(f"{cluster} has everything that this change makes already.")
-        note = f"Merged with {cluster.live}"
-        add_version(change, merged.document.data, by=by, note=note, base=cluster.live, act=Act.CHANGE_MERGED)
+    merge_if_settled(change, by=by)
+    if not change.stale and not change.version.queues:
+        raise Invalid(f"{cluster} has everything that this change makes already.")
     record(Act.CHANGE_PROMOTED, f"Promoted as change {change.pk}", by=by, cluster=source.cluster, change=source.pk)
     return change
 

@@ -1,9 +1,9 @@
 from queueadmin.accounts.models import User
-from queueadmin.audit.models import Act
 from queueadmin.audit.refusals import Invalid, action
 from queueadmin.changes.actions.open import open_change
-from queueadmin.changes.merging import merge_change, without
+from queueadmin.changes.merging import without
 from queueadmin.changes.models import Change
+from queueadmin.changes.rebasing import merge_if_settled
 from queueadmin.changes.versions import add_version
 from queueadmin.clusters.models import Blob
 from queueadmin.clusters.queries import find_revision
@@ -33,7 +33,5 @@ def undo_revision(cluster_id: int, number: int, *, by: User) -> Change:
     last = own[0]
     change.title = f"Undo {last}: {last.reason}"[:200]
     add_version(change, without(cluster, own), by=by, note=f"Undid {last}", base=last)
-    if change.stale and (merged := merge_change(change)).settled:
-        note = f"Merged with {cluster.live}"
-        add_version(change, merged.document.data, by=by, note=note, base=cluster.live, act=Act.CHANGE_MERGED)
+    merge_if_settled(change, by=by)
     return change

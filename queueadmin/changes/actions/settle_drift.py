@@ -4,8 +4,9 @@ from queueadmin.audit.record import record
 from queueadmin.audit.refusals import Invalid, Outdated, action
 from queueadmin.changes.actions.open import open_change
 from queueadmin.changes.drift import undecided_drift
-from queueadmin.changes.merging import merge_change, readable_ancestor
+from queueadmin.changes.merging import readable_ancestor
 from queueadmin.changes.models import Change
+from queueadmin.changes.rebasing import merge_if_settled
 from queueadmin.changes.versions import add_version
 from queueadmin.clusters.access import lock_cluster, require
 from queueadmin.clusters.models import Cluster, Drift, Role, Settlement
@@ -37,9 +38,7 @@ def undo_drift(cluster_id: int, drift_id: int, *, by: User, revision: int | None
         raise Invalid(f"There is no readable revision before {drift.after} to go back to.")
     change.title = f"Undo the outside edits from {drift}"
     add_version(change, earlier.data, by=by, note=f"Took the file of {drift.before}", base=drift.after)
-    if change.stale and (merged := merge_change(change)).settled:
-        note = f"Merged with {cluster.live}"
-        add_version(change, merged.document.data, by=by, note=note, base=cluster.live, act=Act.CHANGE_MERGED)
+    merge_if_settled(change, by=by)
     drift.state, drift.change = Settlement.UNDOING, change.pk
     drift.save()
     return change

@@ -8,7 +8,7 @@ from queueadmin.changes.appraisal import appraise
 from queueadmin.changes.checklist import PASSING, checklist
 from queueadmin.changes.lookup import lock_change, require_version
 from queueadmin.changes.models import Change
-from queueadmin.changes.rights import require_may_roll_out
+from queueadmin.changes.rights import require_may_put_off, require_may_roll_out
 from queueadmin.changes.versions import drop_schedule, log
 from queueadmin.changes.windows import local, moment
 from queueadmin.rollouts.launch import confirmation, require_met
@@ -26,6 +26,8 @@ def schedule_rollout(
     when = moment(change.cluster, at)
     if when <= clock.now():
         raise Invalid(f"{local(change.cluster, when)} has passed. Choose a later time, or roll it out now.")
+    if change.schedule and when > change.schedule.at:
+        require_may_put_off(by, change)
     lasting = [check for check in checklist(change, appraisal, when) if check.code not in PASSING]
     require_met([*lasting, *confirmation(appraisal.to_confirm, confirm)])
     drop_schedule(change, f"{by} chose another time", by=by)
@@ -41,5 +43,6 @@ def unschedule(change_id: int, *, by: User) -> Change:
     require_may_roll_out(by, change, appraise(change))
     if change.schedule is None:
         raise Refusal("This change is not scheduled.")
+    require_may_put_off(by, change)
     drop_schedule(change, f"{by} cancelled it", by=by)
     return change
