@@ -54,7 +54,9 @@ def _carry_reviews(change: Change, before: Version, effects: frozenset[str] | No
     """A yes stands if it was given to these `effects`. An objection to the same edit stands in any case."""
     last = {review.reviewer_id: review for review in before.reviews.select_related("reviewer")}
     kept = [
-        review for review in last.values() if review.verdict == Verdict.CHANGES_ASKED or {*review.effects} == effects
+        review
+        for review in last.values()
+        if review.verdict == Verdict.CHANGES_ASKED or frozenset(review.effects) == effects
     ]
     for review in kept:
         change.version.reviews.create(
