@@ -96,6 +96,10 @@ class Review(AtVersion):
     comment = note()
 
 
+class Agreement(Review):
+    effects = ListField(child=CharField(), default=None, help_text="The change's `effects` as you read them.")
+
+
 class Reason(Input):
     reason = note()
 

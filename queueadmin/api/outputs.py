@@ -241,6 +241,7 @@ def change_json(change: Change) -> dict[str, Any]:
         "plan": plan_json(assessment.plan) if assessment else None,
         "diff": diff.as_json(assessment.edited) if assessment else None,
         "blockers": unmet(checklist(change, appraisal)),
+        "effects": sorted(appraisal.effects),
         "confirm": appraisal.to_confirm,
         "reviews": ReviewOut(change.version.reviews.all(), many=True).data,
         "overlaps": [{"id": other.pk, "queues": queues} for other, queues in overlapping(change)],

@@ -21,7 +21,7 @@ def needs_you(user: User) -> QuerySet[Change]:
     no_hand = ~Q(Exists(edited)) & ~Q(deciders=user) & ~Q(author=user)
     unseen = ~Q(current__in=user.reviews.values("version"))
     asked = holds(Role.APPROVER) & no_hand | Q(pk__in=user.awaited_in.values("pk"))
-    to_review = Q(state=State.IN_REVIEW) & fresh & unseen & asked
+    to_review = Q(state__in=[State.IN_REVIEW, State.HELD]) & fresh & unseen & asked
     # An undo that has lost its schedule, even to an edit, would leave its change in force unnoticed.
     undo = Q(ends__isnull=False, state__in=EDITABLE)
     ready = (Q(state=State.APPROVED) & fresh | undo) & unscheduled

@@ -157,3 +157,13 @@ def test_an_approval_does_not_carry_over_onto_an_outside_edit_that_is_not_loaded
     world.edit_outside(put("root.etl", "maximum-capacity", "50"), load=False)
     world.poll()
     assert world.blockers(world.merge(change)) == ["approval"]
+
+
+def test_an_approval_by_the_api_covers_only_the_effects_that_were_read(world, api):
+    url = f"/api/v1/changes/{world.submitted(Remove(queue='root.legacy')).pk}/"
+    seen = api("approver").get(url).json()
+    answers = [
+        api("approver").post(f"{url}approve/", {"checksum": seen["checksum"], "effects": effects}).status_code
+        for effects in ([], seen["effects"])
+    ]
+    assert answers == [409, 200]

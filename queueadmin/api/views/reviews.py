@@ -99,16 +99,16 @@ class Submit(View):
 
 
 class Approve(View):
-    @extend_schema(request=inputs.Review, responses=dict)
+    @extend_schema(request=inputs.Agreement, responses=dict)
     def post(self, request: Request, pk: int) -> Response:
-        return Response(change_json(approve(self.change().pk, by=self.user, **self.body(inputs.Review))))
+        return Response(change_json(approve(self.change().pk, by=self.user, **self.body(inputs.Agreement))))
 
 
 class Consent(View):
-    @extend_schema(request=inputs.Review, responses=dict)
+    @extend_schema(request=inputs.Agreement, responses=dict)
     def post(self, request: Request, pk: int) -> Response:
         """Agree as an owner of queues that the change concerns."""
-        return Response(change_json(consent(self.change().pk, by=self.user, **self.body(inputs.Review))))
+        return Response(change_json(consent(self.change().pk, by=self.user, **self.body(inputs.Agreement))))
 
 
 class AskForChanges(View):

@@ -1,3 +1,5 @@
+from collections.abc import Collection
+
 from queueadmin.accounts.models import User
 from queueadmin.audit.models import Act
 from queueadmin.audit.refusals import Forbidden, Invalid, Outdated, Refusal, action
@@ -17,7 +19,7 @@ def approve(
     by: User,
     checksum: str,
     version: int | None = None,
-    effects: frozenset[str] | None = None,
+    effects: Collection[str] | None = None,
     comment: str = "",
 ) -> Change:
     """`checksum`, and where given `version` and `effects`, are what the reviewer was shown."""
@@ -34,7 +36,7 @@ def consent(
     by: User,
     checksum: str,
     version: int | None = None,
-    effects: frozenset[str] | None = None,
+    effects: Collection[str] | None = None,
     comment: str = "",
 ) -> Change:
     """An owner's yes for their own queues. It needs no approver role, and counts as no approval."""
@@ -70,13 +72,13 @@ def _agree(
     by: User,
     checksum: str,
     version: int | None,
-    effects: frozenset[str] | None,
+    effects: Collection[str] | None,
     comment: str,
 ) -> None:
     _require_as_shown(change, checksum, version)
     if change.stale:
         raise Refusal("Live has moved on, so this change must be merged before it is approved.", stale=True)
-    if effects is not None and not appraisal.effects <= effects:
+    if effects is not None and not appraisal.effects <= {*effects}:
         raise Outdated("The plan has gained a destructive effect or a restart since you opened it. Read it again.")
     change.version.reviews.create(reviewer=by, verdict=verdict, comment=comment, effects=sorted(appraisal.effects))
     update_state(change, appraisal)

@@ -127,7 +127,7 @@ def review_change(request: SignedIn, pk: int) -> HttpResponse:
     change, version = find_change(request.user, pk), number(request.POST, "version")
     checksum, comment = text(request, "checksum"), text(request, "comment")
     if agree := {"approve": review.approve, "consent": review.consent}.get(request.POST.get("verdict", "")):
-        effects = frozenset(request.POST.getlist("effects"))
+        effects = request.POST.getlist("effects")
         agree(change.pk, by=request.user, checksum=checksum, version=version, effects=effects, comment=comment)
     else:
         review.ask_for_changes(change.pk, by=request.user, checksum=checksum, version=version, comment=comment)
