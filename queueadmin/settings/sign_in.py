@@ -14,8 +14,8 @@ _P = TypeVar("_P", Ldap, Oidc, Proxy)
 
 
 def _text(name: str) -> str:
-    """A secret's file usually ends in a line break."""
-    return str(env.str(f"QUEUEADMIN_{name}", "")).strip()
+    """Not by `env.str`, which takes a secret that starts with $ for a variable's name. Files end in a line break."""
+    return str(env.ENVIRON.get(f"QUEUEADMIN_{name}", "")).strip()
 
 
 def _provider(prefix: str, shape: type[_P]) -> _P | None:

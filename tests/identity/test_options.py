@@ -53,3 +53,7 @@ def test_a_mistake_stops_the_start_and_is_named(load, usual, name, value):
     with pytest.raises(ImproperlyConfigured, match=f"QUEUEADMIN_{name}") as caught:
         load({**usual, name: value})
     assert "hush" not in str(caught.value)
+
+
+def test_a_secret_may_start_with_a_dollar_sign(load):
+    assert load({**OIDC, "OIDC_CLIENT_SECRET": "$hush-hush"})["OIDC"].client_secret == "$hush-hush"
