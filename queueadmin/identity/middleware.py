@@ -13,7 +13,6 @@ from queueadmin.identity.groups import is_group_name
 from queueadmin.identity.outside import Identity, admit
 
 SECRET_HEADER = "X-Queueadmin-Proxy-Secret"
-PROBES = ("/healthz", "/readyz", "/metrics")
 RECONFIRM_HOURS = 5 / 60
 PROBLEM = "queueadmin.problem"
 """Where the sign-in page finds why the proxy's user was not let in."""
@@ -30,7 +29,7 @@ def outside_accounts(get_response: Handler) -> Handler:
 def _check_session(request: HttpRequest) -> None:
     """Someone who signed in another way keeps that session, so a local admin can work from behind the proxy."""
     user = request.user if isinstance(request.user, User) else None
-    if user is None and (request.path_info in PROBES or "Bearer qa_" in request.headers.get("Authorization", "")):
+    if user is None and "Bearer qa_" in request.headers.get("Authorization", ""):
         return  # Programs keep no cookies, and would each time be signed in anew.
     if user is None or user.provider == Provider.PROXY:
         _follow_proxy(request, user)
@@ -65,9 +64,10 @@ def _from_headers(request: HttpRequest) -> Identity | None:
     groups = sorted(
         filter(is_group_name, {each.strip() for each in _header(request, options.groups_header).split(",")})
     )
-    return Identity(Provider.PROXY, name.casefold(), name, email, groups) if name else None
+    # Only ASCII letters are folded: Unicode's folding makes one person of “weiß” and “weiss”.
+    return Identity(Provider.PROXY, name.encode().lower().decode(), name, email, groups) if name else None
 
 
 def _header(request: HttpRequest, name: str) -> str:
     """WSGI hands over a header's bytes as Latin-1. Proxies write UTF-8."""
-    return request.headers.get(name, "").encode("latin-1", "replace").decode(errors="replace").strip()
+    return request.headers.get(name, "").encode("latin-1", "replace").strip().decode(errors="replace")

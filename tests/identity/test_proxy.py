@@ -49,3 +49,11 @@ def test_a_local_account_is_not_taken_over_and_still_signs_in_behind_the_proxy(k
 
 def test_a_header_that_was_sent_twice_names_nobody(browser):
     assert browser(PROXY).name(headers={"X-User": "user1,user2"}) is None
+
+
+@pytest.mark.parametrize(
+    ("name", "account"), [("WEISS", "weiss"), ("weiß", "weiß"), ("weiſs", None), ("weiss\xa0", None)]
+)
+def test_a_similar_name_is_someone_else(browser, name, account):
+    browser(PROXY).me(headers={"X-User": "weiss"})
+    assert browser(PROXY).name(headers={"X-User": name.encode().decode("latin-1")}) == account
