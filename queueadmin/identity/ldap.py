@@ -2,6 +2,7 @@
 
 import re
 import ssl
+import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from typing import Any
@@ -22,6 +23,10 @@ TITLE = "The LDAP directory"
 LASTING_IDS = ("entryUUID", "objectGUID", "nsUniqueId")
 """OpenLDAP's, Active Directory's and 389 Directory Server's. A name can be given out again; these are not."""
 NO_ANSWER = ("busy", "unavailable", "operationsError", "other")
+SECONDS_AT_THE_BACK = 60
+
+_asked_last_until: dict[str, float] = {}
+"""A server that failed goes last for a while. Otherwise the worker's check would wait for it once for each person."""
 
 
 def look_up(name: str, password: str | None = None) -> Identity | None:
@@ -30,11 +35,12 @@ def look_up(name: str, password: str | None = None) -> Identity | None:
         return None  # A bind with no password is an anonymous one, which succeeds.
     options = settings.LDAP
     assert options
-    causes = []
-    for url in options.url.split():
+    causes, now = [], time.monotonic()
+    for url in sorted(options.url.split(), key=lambda each: _asked_last_until.get(each, now) > now):
         try:
             return _in_time(options, url, name, password)
         except (LDAPException, OSError, UnicodeError) as error:
+            _asked_last_until[url] = time.monotonic() + SECONDS_AT_THE_BACK
             causes.append(f"{url}: {str(error) or 'no answer in time'}")
     raise Unavailable(TITLE, "; ".join(causes))
 

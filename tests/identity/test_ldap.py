@@ -7,6 +7,7 @@ import pytest
 from queueadmin import clock
 from queueadmin.accounts.models import Attempt, User
 from queueadmin.accounts.tokens import create_token
+from queueadmin.identity import ldap
 from queueadmin.identity.groups import set_group_roles
 from queueadmin.identity.ldap import look_up
 from queueadmin.identity.outside import Unavailable, waiting_for
@@ -148,6 +149,15 @@ def test_a_broken_directory_takes_nothing_away_and_local_accounts_sign_in(
 def test_the_next_server_is_asked_when_the_first_is_down(directory, person, settings):
     settings.LDAP = directory.options(url=f"ldap://127.0.0.1:{free_port()} {directory.url}")
     assert look_up(person.name, PASSWORD).groups == [person.group]
+
+
+def test_a_server_that_failed_is_not_waited_for_again_at_once(directory, person, settings, monkeypatch):
+    down, asked, ask = f"ldap://127.0.0.1:{free_port()}", [], ldap._in_time
+    settings.LDAP = directory.options(url=f"{down} {directory.url}")
+    monkeypatch.setattr(ldap, "_asked_last_until", {})
+    monkeypatch.setattr(ldap, "_in_time", lambda options, url, *rest: asked.append(url) or ask(options, url, *rest))
+    look_up(person.name), look_up(person.name)
+    assert asked == [down, directory.url, directory.url]
 
 
 def test_only_two_threads_wait_for_a_provider(person, keeper, browser):
