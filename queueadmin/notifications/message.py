@@ -2,10 +2,9 @@
 
 import re
 from dataclasses import dataclass
-from urllib.parse import urljoin
 
 from django.conf import settings
-from django.urls import reverse
+from django.urls import get_script_prefix, reverse
 from django.utils.text import Truncator
 
 from queueadmin.audit.models import Act, Event
@@ -63,7 +62,9 @@ def one_line(text: str) -> str:
 
 
 def link(route: str, *arguments: object) -> str:
-    return urljoin(settings.PUBLIC_URL, reverse(route, args=arguments)) if settings.PUBLIC_URL else ""
+    """Django knows the sub-path only in some threads, and not in those that send."""
+    path = reverse(route, args=arguments).removeprefix(get_script_prefix())
+    return f"{settings.PUBLIC_URL}/{path}" if settings.PUBLIC_URL else ""
 
 
 def _link_to(event: Event) -> str:

@@ -12,12 +12,14 @@ from threading import Barrier
 
 import pytest
 from django.db import connections
+from django.test.utils import override_script_prefix
 
 from queueadmin import clock
 from queueadmin.audit.models import Act
 from queueadmin.audit.record import record
 from queueadmin.notifications import outbox, tasks
 from queueadmin.notifications.channels import setup
+from queueadmin.notifications.message import link
 from queueadmin.notifications.models import Delivery
 from tests.flows import move, toml
 from tests.notifications.receivers import PATIENCE, Endpoint, free_port
@@ -77,6 +79,13 @@ def test_a_webhook_gets_signed_json_with_a_delivery_id(world, endpoint, switch_o
     assert call.headers["Queueadmin-Delivery"] == call.json["id"] == str(Delivery.objects.get().pk)
     assert (call.json["topic"], call.json["event"]["action"]) == ("rollout", "rollout.live")
     assert call.json["link"] == f"https://queues.example.com/changes/{rollout.change_id}/"
+
+
+@pytest.mark.parametrize("known_to_the_thread", ["/", "/queues/"])
+def test_links_lead_under_the_sub_path(settings, known_to_the_thread):
+    settings.PUBLIC_URL = "https://example.com/queues"
+    with override_script_prefix(known_to_the_thread):
+        assert link("change", 7) == "https://example.com/queues/changes/7/"
 
 
 def test_a_channel_gets_only_its_clusters_and_nothing_from_before_it_existed(endpoint, switch_on, work):
