@@ -94,7 +94,7 @@ def access_on(cluster: Cluster, day: date, zone: tzinfo, queue: str, partition: 
 
 def _timeline(cluster: Cluster) -> Iterator[tuple[int, datetime]]:
     """Each revision that came into force, and when. Commits that were imported after other revisions never did."""
-    commits = set(cluster.revisions.filter(FROM_GIT).values_list("pk", flat=True))
+    commits = _commits(cluster)
     rows = cluster.revisions.order_by("number").values_list("pk", "created", "config", "origin")
     since, config, only_commits = datetime.min.replace(tzinfo=UTC), "", True
     for pk, created, checksum, origin in rows:
@@ -102,6 +102,10 @@ def _timeline(cluster: Cluster) -> Iterator[tuple[int, datetime]]:
         if (only_commits or pk not in commits) and (checksum != config or origin != Origin.IMPORT):
             since, config = max(since, created), checksum
             yield pk, since
+
+
+def _commits(cluster: Cluster) -> set[int]:
+    return set(cluster.revisions.filter(FROM_GIT).values_list("pk", flat=True))
 
 
 def _midnight(day: date, zone: tzinfo) -> datetime:
@@ -116,7 +120,7 @@ def _caveats(cluster: Cluster, start: datetime, periods: list[Period], submit: P
     for revision in (period.stored.revision for period in periods if period.start > start):
         if revision.origin == Origin.OUTSIDE:
             yield f"{revision} is an outside edit. Its time is when it was found, and it was made some time before."
-    if cluster.revisions.filter(FROM_GIT, pk__in=[period.stored.revision.pk for period in periods]).exists():
+    if not _commits(cluster).isdisjoint(period.stored.revision.pk for period in periods):
         yield "Revisions from git count from their commit's time. When they reached the cluster is not known."
     if cluster.environment.site:
         yield "Settings outside the queue file, such as whether ACLs are on, are taken as last observed."
@@ -128,6 +132,7 @@ class _Question:
     def __init__(self, cluster: Cluster, timeline: list[int], name: str, partition: str) -> None:
         self.cluster, self.timeline, self.name, self.partition = cluster, timeline, name, partition
         self.readings: dict[int, Reading] = {}
+        self.commits = _commits(cluster)
 
     def periods(self, revision: Revision, start: datetime, end: datetime) -> Iterator[Period]:
         stored = self.read(revision)
@@ -136,7 +141,8 @@ class _Question:
             return
         loaded = min(max(start, self._loaded_at(revision) or end), end)
         if loaded > start:
-            yield Period(start, loaded, stored, False, [self.read(each) for each in self._before(revision)])
+            before = () if revision.pk in self.commits else self._before(revision)
+            yield Period(start, loaded, stored, False, [self.read(each) for each in before])
         if loaded < end:
             yield Period(loaded, end, stored, True, [])
 
@@ -151,10 +157,10 @@ class _Question:
         return None
 
     def _before(self, revision: Revision) -> Iterator[Revision]:
-        """Back to the last one that is known to have been loaded."""
+        """Back to the last one that is known to have been loaded, or to a commit: nobody watched those load."""
         for pk in reversed(self.timeline[: self.timeline.index(revision.pk)]):
             yield (earlier := Revision.objects.get(pk=pk))
-            if self._loaded_at(earlier):
+            if pk in self.commits or self._loaded_at(earlier):
                 return
 
     def read(self, revision: Revision) -> Reading:

@@ -7,7 +7,7 @@ from queueadmin import clock
 from queueadmin.audit.refusals import Invalid
 from queueadmin.changes.actions.edit import edit_change
 from queueadmin.changes.actions.submit import submit
-from queueadmin.clusters.models import Blob, Origin
+from queueadmin.clusters.models import Blob, Cluster, Origin
 from queueadmin.clusters.past_access import access_on
 from queueadmin.clusters.revisions import add_revision
 from queueadmin.core.impact import names
@@ -100,6 +100,17 @@ def test_commits_that_were_imported_later_do_not_rewrite_the_answer(past):
     for day in (4, 10):
         [period] = ask(past, day).periods
         assert (period.loaded, period.stored.revision.number, period.stored.set_by.number) == (True, 1, 1)
+
+
+def test_each_commit_stands_alone_also_once_its_cluster_is_connected(simulate):
+    cluster = Cluster.objects.create(name="prod", kind="yarn", version="3.4.2")
+    for day in (1, 2, 3):
+        config = scheduler_xml({**SETTINGS, **CLOSED, f"root.etl.{SUBMIT}": f"user{day}"})
+        with at(day, 0):
+            add_revision(cluster, config, origin=Origin.IMPORT, author="etl", reason=f"(git commit {day:012})")
+    with at(9, 0):
+        world = simulate(config, site={"yarn.acl.enable": "true"})
+    assert [ask(world, day).submit.users for day in (4, 10)] == [{"user3", "yarn"}] * 2
 
 
 def test_with_acls_off_everyone_could(simulate):
