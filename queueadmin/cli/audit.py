@@ -18,7 +18,7 @@ def command() -> None:
 @click.option("--head", metavar="N:HASH", help="A head that an earlier run printed. History up to it must be the same.")
 @click.option("--json", "as_json", is_flag=True)
 def verify(head: str | None, as_json: bool) -> None:
-    """Check events, revisions, configs, reviews and triggers. Exits 1 if any was tampered with."""
+    """Check events, revisions, configs, reviews, comments and triggers. Exits 1 if any was tampered with."""
     # Migrating would put dropped triggers back before they are seen.
     with database(migrate=False):
         from django.db import DatabaseError

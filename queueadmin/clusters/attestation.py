@@ -1,4 +1,4 @@
-"""Comparing revisions and reviews with the events that were recorded with them."""
+"""Comparing revisions, reviews and comments with the events that were recorded with them."""
 
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
@@ -6,6 +6,7 @@ from datetime import timedelta
 from typing import Any
 
 from django.apps import apps
+from django.db import connection
 from django.db.models import F, Max
 
 from queueadmin.audit.chain import batches
@@ -27,14 +28,18 @@ LAG = timedelta(minutes=2)
 
 def revision_problems() -> Iterator[str]:
     yield from _compare(_stored_revisions, _recorded_revisions)
-    clusters = Cluster.objects.annotate(newest=Max("revisions__number"), own=F("live__cluster"))
-    for pk, name, newest, own, live in clusters.values_list("pk", "name", "newest", "own", "live__number"):
+    clusters = Cluster.objects.values_list("pk", "name", "live__cluster", "live__number")
+    for pk, name, own, live, newest in clusters.annotate(newest=Max("revisions__number")):
         if newest is not None and (own, live) != (pk, newest):
             yield f"The live revision of {name} is not its newest, r{newest}."
 
 
 def review_problems() -> Iterator[str]:
     return _compare(_stored_reviews, _recorded_reviews)
+
+
+def comment_problems() -> Iterator[str]:
+    return _compare(_stored_comments, _recorded_comments)
 
 
 def _compare(stored: Callable[[], Entries], recorded: Callable[[], Entries]) -> Iterator[str]:
@@ -55,7 +60,7 @@ def _agrees(stored: Any, recorded: Any) -> bool:
 
 
 def _by_name(entries: Entries) -> dict[str, Facts]:
-    """Someone can review one version twice."""
+    """Someone can review one version twice, and comment often."""
     seen: Counter[str] = Counter()
     found = {}
     for name, facts in entries:
@@ -129,3 +134,21 @@ def _recorded_reviews() -> Entries:
 
 def _review(reviewer: str, change: object, version: object) -> str:
     return f"The review by {reviewer} of version {version} of change {change}"
+
+
+def _stored_comments() -> Entries:
+    model = apps.get_model("changes", "Comment")
+    # The first release had no comments.
+    if model._meta.db_table in connection.introspection.table_names():
+        rows = model.objects.order_by("pk").values_list("author__username", "change", "text", "queue")
+        for author, change, text, queue in rows.iterator():
+            yield _comment(author, change), {"text": text, "queue": [queue] if queue else []}
+
+
+def _recorded_comments() -> Entries:
+    for event in _events([Act.COMMENTED]):
+        yield _comment(event.actor, event.change), {"text": event.summary, "queue": event.details.get("queues", [])}
+
+
+def _comment(author: str, change: object) -> str:
+    return f"The comment by {author} on change {change}"

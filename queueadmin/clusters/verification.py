@@ -1,4 +1,7 @@
-"""Has history been tampered with? It takes no lock, so it can run beside a busy server."""
+"""Has history been tampered with? It takes no lock, so it can run beside a busy server.
+
+It also runs before an upgrade has migrated the database, so it may read only what every release has.
+"""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -6,7 +9,7 @@ from itertools import chain, islice
 
 from queueadmin.audit.append_only import missing_triggers
 from queueadmin.audit.chain import Mark, chain_problems, ends
-from queueadmin.clusters.attestation import review_problems, revision_problems
+from queueadmin.clusters.attestation import comment_problems, review_problems, revision_problems
 from queueadmin.clusters.models import Blob, Revision
 from queueadmin.core.document import checksum
 
@@ -36,6 +39,7 @@ def verify(head: str | None = None) -> Report:
         _readable("events", chain_problems(last, said, kept)),
         _readable("revisions", revision_problems()),
         _readable("reviews", review_problems()),
+        _readable("comments", comment_problems()),
         _config_problems(),
     )
     problems = list(islice(found, MAX_PROBLEMS))
@@ -59,5 +63,6 @@ def _config_problems() -> Iterator[str]:
         except Exception:  # Damaged bytes can fail in any way while they are unpacked.
             intact = False
         if not intact:
-            users = [f"{each} of {each.cluster}" for each in Revision.objects.filter(config=name)[:3]]
+            revisions = Revision.objects.filter(config=name).values_list("number", "cluster__name")
+            users = [f"r{number} of {cluster}" for number, cluster in revisions[:3]]
             yield f"The config {name} is missing or was changed. It belongs to {', '.join(users) or 'a change'}."

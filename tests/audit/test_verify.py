@@ -1,6 +1,8 @@
 import json
+import tarfile
 import zlib
 from datetime import timedelta
+from pathlib import Path
 
 import pytest
 from click.testing import CliRunner
@@ -11,11 +13,13 @@ from queueadmin.audit import chain
 from queueadmin.audit.append_only import drop_triggers, install_triggers
 from queueadmin.audit.models import GENESIS, Act, Event, EventQueue, Head, link
 from queueadmin.audit.record import record
+from queueadmin.changes.actions.comment import comment
 from queueadmin.changes.actions.review import ask_for_changes
-from queueadmin.changes.models import Review, Version
+from queueadmin.changes.models import Comment, Review, Version
 from queueadmin.cli.main import main
 from queueadmin.clusters.models import Blob, Cluster, Drift, Revision
 from queueadmin.clusters.verification import verify
+from tests.browser.server import Server
 from tests.flows import move, put
 
 
@@ -24,6 +28,7 @@ def history(world, people, monkeypatch):
     monkeypatch.setattr(chain, "BATCH", 4)
     change = world.submitted(move(25, "ml", "analytics"))
     ask_for_changes(change.pk, by=people["approver"], checksum=change.version.checksum, comment="Why?")
+    comment(change.pk, by=people["editor"], text="Month end.", queue="root.ml")
     world.ship(move(26, "ml", "analytics"))
     world.edit_outside(put("root.ml", "user-limit-factor", "2"))
     world.poll()
@@ -133,6 +138,9 @@ TAMPERINGS = {
     "comment": (lambda: approvals().update(comment="Fine"), "its event in: comment"),
     "approval added": (lambda: copy(approvals()), "(no. 2) has no event"),
     "approval removed": (lambda: delete(approvals()), "is missing, though an event records it"),
+    "comment's text": (lambda: Comment.objects.update(text="Fine"), "its event in: text"),
+    "comment's queue": (lambda: Comment.objects.update(queue=""), "its event in: queue"),
+    "comment removed": (lambda: delete(Comment.objects.all()), "The comment by editor on change"),
     "approved bytes": (lambda: Version.objects.update(config=revision(1).get().checksum), "its event in: checksum"),
 }
 
@@ -182,3 +190,13 @@ def test_the_command_prints_the_head_and_exits_by_what_it_found(history):
     broken = run("--json")
     assert (broken.exit_code, json.loads(broken.output)["ok"]) == (1, False)
     assert "Not intact: 1 problem." in run().output
+
+
+@pytest.mark.parametrize(
+    "fixture", sorted((Path(__file__).parents[1] / "fixtures").glob("*.tar.xz")), ids=lambda path: path.name
+)
+def test_an_earlier_release_is_verified_before_it_is_upgraded(fixture, tmp_path):
+    with tarfile.open(fixture) as archive:
+        archive.extractall(tmp_path, filter="data")
+    verified = Server(tmp_path, DATABASE_URL="").run("audit", "verify")
+    assert (verified.returncode, verified.stdout[:6]) == (0, "Intact"), verified.stdout + verified.stderr
