@@ -36,6 +36,9 @@ def create_token(
     secret = f"qa_{secrets.token_urlsafe(32)}"
     expires = clock.now() + timedelta(days=days)
     if using:
+        # Under its lock, so that a revocation either sees the new token or is seen here.
+        if Token.objects.select_for_update(no_key=True).get(pk=using.pk).revoked:
+            raise Forbidden("This token has just been revoked.")
         # A leaked token could otherwise renew itself for ever.
         expires = min(expires, using.expires)
     token = user.tokens.create(

@@ -38,8 +38,7 @@ def save_user(
     if by == user and (False in (admin, active) or provider not in (None, user.provider)):
         raise Forbidden("You cannot lock yourself out. Ask another admin.")
     given = {"email": email, "is_superuser": admin, "is_auditor": auditor, "is_active": active, "provider": provider}
-    changed = {field: value for field, value in given.items() if value not in (None, getattr(user, field))}
-    _apply(user, changed)
+    changed = _apply(user, given)
     try:
         user.full_clean(exclude=["password"])
     except ValidationError as error:
@@ -84,16 +83,21 @@ def _find_or_begin(name: str, new: bool) -> User:
     return User(username=name)
 
 
-def _apply(user: User, changed: dict[str, Any]) -> None:
-    if "provider" in changed:
+def _apply(user: User, given: dict[str, Any]) -> dict[str, Any]:
+    """Returns what changed. With another provider, what groups gave goes first, so it can be given by hand."""
+    lost = {}
+    if given["provider"] not in (None, user.provider):
+        lost = dict.fromkeys(user.flags_from_groups, False)
         for flag in user.flags_from_groups:
             setattr(user, flag, False)
         user.subject, user.directory_name, user.confirmed = "", "", None
         user.directory_groups, user.flags_from_groups = [], []
+    changed = {field: value for field, value in given.items() if value not in (None, getattr(user, field))}
     if changed.keys() & set(user.flags_from_groups):
         raise Invalid(f"{user} has that through a directory group. Take them out of it, or disable the account.")
     for field, value in changed.items():
         setattr(user, field, value)
+    return lost | changed
 
 
 def _set_password(user: User, password: str) -> None:

@@ -41,12 +41,12 @@ def command(
         from queueadmin.clusters.models import Cluster
 
         inventory.sync()
-        grants = []
+        grants: dict[int, list[str]] = {}
         for name, _, listed in (each.partition("=") for each in roles):
             cluster, wanted = Cluster.objects.filter(name=name).first(), set(filter(None, listed.split(",")))
             if cluster is None:
                 raise Failure(f"There is no cluster named {name}.")
-            grants.append((cluster, known_roles(wanted)))
+            grants.setdefault(cluster.pk, []).extend(known_roles(wanted))
         new = not User.objects.filter(username=username).exists()
         if new and unlock:
             raise Failure(f"There is no account named {username}.")
@@ -63,8 +63,8 @@ def command(
         )
         if unlock:
             throttle.unlock(user, by=None)
-        for cluster, held in grants:
-            set_roles(cluster.pk, user.username, held, by=None)
+        for cluster_id, held in grants.items():
+            set_roles(cluster_id, user.username, held, by=None)
         click.echo(f"Saved {username}.")
 
 

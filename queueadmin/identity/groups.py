@@ -79,6 +79,8 @@ def follow_groups(user: User, groups: Collection[str]) -> None:
     # A mapping is changed, and an approval counted, under its cluster's lock. Any cluster may gain a mapping now.
     clusters = {each.pk: each.name for each in Cluster.objects.select_for_update(no_key=True).order_by("pk")}
     user.refresh_from_db(from_queryset=User.objects.select_for_update(no_key=True))
+    if user.is_local:
+        return  # It was made so while the provider was asked. No later answer would take these groups away.
     before, flags = set(user.directory_groups), _flag_changes(user, names)
     for flag, value in flags.items():
         setattr(user, flag, value)

@@ -7,7 +7,9 @@ from rest_framework.test import APIClient
 
 from queueadmin import clock
 from queueadmin.accounts.models import Token, User
+from queueadmin.accounts.tokens import create_token, revoke_token
 from queueadmin.audit.models import Act, Event
+from queueadmin.audit.refusals import Forbidden
 from queueadmin.cli.main import main
 
 
@@ -139,3 +141,15 @@ def test_a_new_password_ends_other_sessions(keeper, browser):
     assert here.post("/api/v1/me/password/", body, "application/json").status_code == 204
     assert there.name() is None
     assert browser().sign_in("keeper", body["new"]).status_code == 302
+
+
+def test_a_token_that_is_revoked_in_mid_request_makes_no_other(keeper):
+    token, _ = create_token(keeper, by=keeper, name="script")
+    revoke_token(token.pk, by=keeper)
+    with pytest.raises(Forbidden, match="revoked"):
+        create_token(keeper, by=keeper, name="next", using=token)
+
+
+def test_roles_named_in_several_options_add_up(world, run):
+    run("user", "outsider", "--role", "prod=editor", "--role", "prod=approver")
+    assert set(world.people["outsider"].grants.values_list("role", flat=True)) == {"editor", "approver"}

@@ -15,7 +15,7 @@ from queueadmin.clusters.access import roles
 from queueadmin.clusters.actions.set_roles import set_roles
 from queueadmin.clusters.actions.upload import upload_cluster
 from queueadmin.identity.groups import mappings, set_group_roles
-from queueadmin.identity.outside import Identity, admit
+from queueadmin.identity.outside import Identity, admit, confirm
 from tests.flows import CONFIG, fresh, move
 
 GROUPS = "/api/v1/clusters/prod/groups/"
@@ -161,3 +161,32 @@ def test_sessions_and_tokens_stop_when_the_groups_are_too_old(browser):
         assert "once they sign in" in script.get("/api/v1/me/").json()["detail"]
         arrive("etl")
         assert script.name() == "user1"
+
+
+@pytest.mark.parametrize("admin", [True, None])
+def test_an_account_that_is_made_local_stays_an_admin_only_if_asked(db, settings, admin):
+    settings.ADMIN_GROUPS = ["platform"]
+    arrive("platform")
+    assert save_user("user1", by=None, provider="local", admin=admin).is_superuser == bool(admin)
+    assert Event.objects.first().details["changed"] == {"provider": "local", "is_superuser": bool(admin)}
+
+
+@pytest.mark.parametrize("groups", [["platform"], []])
+def test_saving_the_accounts_page_leaves_what_a_group_gave_to_that_group(keeper, client, settings, groups):
+    settings.ADMIN_GROUPS = ["platform"]
+    arrive("platform")
+    client.force_login(keeper)
+    assert 'name="by_group" value="admin"' in client.get("/users/").text
+    user = arrive(*groups)
+    assert client.post("/users/", {"username": "user1", "by_group": "admin", "active": "on"}).status_code == 302
+    user.refresh_from_db()
+    assert user.is_superuser == bool(groups)
+
+
+def test_a_late_answer_of_the_provider_gives_nothing_to_an_account_that_has_left_it(db, settings):
+    settings.ADMIN_GROUPS = ["platform"]
+    user = arrive()
+    save_user("user1", by=None, provider="local")
+    confirm(user, Identity(Provider.OIDC, "1", "user1", "", ["platform"]))
+    user.refresh_from_db()
+    assert (user.is_superuser, user.directory_groups) == (False, [])

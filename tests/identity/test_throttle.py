@@ -7,6 +7,7 @@ from django.db import connection
 from queueadmin import clock
 from queueadmin.accounts.models import Attempt
 from queueadmin.accounts.throttle import FOR_ONE_NAME, FROM_ONE_ADDRESS, FROM_ONE_PLACE, forget_old_attempts, unlock
+from queueadmin.accounts.users import save_user
 from queueadmin.audit.models import Act, Event
 
 SIGNED_IN, WRONG, THROTTLED = 302, 200, 429
@@ -69,6 +70,14 @@ def test_a_browser_is_known_only_for_the_name_that_it_signed_in_with(keeper, peo
     assert other.sign_in("viewer", "the viewer's password").status_code == SIGNED_IN
     mistype_everywhere(browser)
     assert other.sign_in("keeper").status_code == THROTTLED
+
+
+def test_a_browser_that_knew_only_an_earlier_password_gets_no_tries_of_its_own(keeper, browser):
+    former = browser()
+    former.sign_in("keeper")
+    save_user("keeper", by=None, password="another password for tests")
+    mistype_everywhere(browser)
+    assert mistype(former, 1) == [THROTTLED]
 
 
 def test_unlocking_lets_the_admin_in_even_while_the_mistakes_go_on(keeper, browser):

@@ -55,12 +55,14 @@ def password(request: SignedIn) -> HttpResponse:
 @require_http_methods(["GET", "POST"])
 def users(request: SignedIn) -> HttpResponse:
     if request.method == "POST":
+        # What the form showed as given by a group is no choice of the admin's, even if they have left it since.
+        chosen = {"admin", "auditor", "active"} - set(request.POST.getlist("by_group"))
         user = save_user(
             text(request, "username", 150),
             by=request.user,
             password=request.POST.get("password") or None,
             email=text(request, "email", 254),
-            **{flag: flag in request.POST for flag in ("admin", "auditor", "active")},
+            **{flag: flag in request.POST for flag in chosen},
             provider=text(request, "provider", 20) or None,
             new="new" in request.POST,
         )

@@ -15,7 +15,7 @@ from django.utils.http import url_has_allowed_host_and_scheme
 from django.views.decorators.debug import sensitive_post_parameters
 from django.views.decorators.http import require_http_methods
 
-from queueadmin.accounts.models import User
+from queueadmin.accounts.models import Provider, User
 from queueadmin.accounts.throttle import Throttled, Wrong, digest
 from queueadmin.audit.refusals import Refusal
 from queueadmin.identity import oidc
@@ -34,7 +34,7 @@ def sign_in(request: HttpRequest) -> HttpResponse:
     name = request.POST.get("username", "").strip()[:151]
     # A cookie for each name marks this browser as one that has known the password. It signs nobody in.
     cookie = f"queueadmin_known_{digest(name)[:16]}"
-    browser = request.get_signed_cookie(cookie, "", salt=digest(name), max_age=BROWSER_SECONDS)
+    browser = request.get_signed_cookie(cookie, "", salt=_salt(name), max_age=BROWSER_SECONDS)
     try:
         login(request, check_password(name, request.POST.get("password", ""), browser or ""))
     except Refusal as refusal:
@@ -46,7 +46,7 @@ def sign_in(request: HttpRequest) -> HttpResponse:
     response.set_signed_cookie(
         cookie,
         secrets.token_hex(16),
-        salt=digest(name),
+        salt=_salt(name),
         max_age=BROWSER_SECONDS,
         path=reverse("sign-in"),
         secure=settings.SESSION_COOKIE_SECURE,
@@ -54,6 +54,12 @@ def sign_in(request: HttpRequest) -> HttpResponse:
         samesite="Strict",
     )
     return response
+
+
+def _salt(name: str) -> str:
+    """Each cookie is good for a few more tries, so those that were collected with an old password must lapse."""
+    known = User.objects.filter(username=User.normalize_username(name), provider=Provider.LOCAL)
+    return digest(name) + (known.values_list("password", flat=True).first() or "")
 
 
 @login_not_required
