@@ -16,6 +16,7 @@ YARN = scheduler_for("yarn", "3.4.2")
 MOVED = SETTINGS | {"root.ml.capacity": 25, "root.analytics.capacity": 40}
 EDITED = scheduler_xml(MOVED)
 REFUSAL = "refreshQueues: java.io.IOException: Failed to re-init queues : Illegal capacity sum of 1.1"
+DOWN = "refreshQueues: Call From a to b failed on connection exception: java.net.ConnectException: Connection refused"
 
 
 def nowhere():

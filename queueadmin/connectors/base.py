@@ -145,6 +145,13 @@ class Connector(ABC, Generic[OptionsT]):
     def refresh(self) -> None:
         """Return once the scheduler has accepted the stored config."""
 
+    def distribute(self) -> None:
+        """Where hosts get the stored config only as part of a load: return once they hold it, loaded or not.
+
+        Takes up to `refresh_timeout`.
+        """
+        return
+
     @abstractmethod
     def restart(self) -> None:
         """Return once a new scheduler process is serving."""

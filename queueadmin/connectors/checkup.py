@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterable, Iterator
 from typing import Any, TypeVar
 
 from queueadmin.connectors.base import Connector, ConnectorError, Diagnosis, Stored
+from queueadmin.connectors.wrapped import means_the_same
 from queueadmin.core.document import checksum
 from queueadmin.core.findings import Severity, Unreadable, of_severity
 from queueadmin.core.snapshot import Environment, Snapshot
@@ -32,7 +33,7 @@ def examine(connector: Connector[Any], version: str) -> list[Diagnosis]:
         attempt(subject, lambda: found.extend(diagnoses()))
 
     if stored := attempt("Read the config", lambda: connector.read_as(())):
-        found += [Diagnosis("Read the config"), *_copies(stored)]
+        found += [Diagnosis("Read the config"), *_copies(connector, stored)]
     if snapshot := attempt("Ask the scheduler", connector.observe):
         found += [Diagnosis("Ask the scheduler"), *_state(connector, version, snapshot)]
     if stored:
@@ -41,12 +42,12 @@ def examine(connector: Connector[Any], version: str) -> list[Diagnosis]:
     return found
 
 
-def _copies(stored: Stored) -> Iterator[Diagnosis]:
+def _copies(connector: Connector[Any], stored: Stored) -> Iterator[Diagnosis]:
     for copy in stored.copies:
         subject = f"File on {copy.host}"
         if copy.content is None:
             yield Diagnosis(subject, copy.problem or "It cannot be read.")
-        elif copy.content != stored.content:
+        elif not means_the_same(connector.target.scheduler, copy.content, stored.content):
             sums = f"{checksum(copy.content)[:8]}, not {checksum(stored.content)[:8]}"
             advice = (
                 "A restart or a failover would load it. If the stored config is the right one, refresh the cluster."

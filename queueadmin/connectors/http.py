@@ -165,9 +165,20 @@ class Http:
         headers: Mapping[str, str],
         deadline: Deadline,
     ) -> Answer:
+        def never_late(event: str, _: object) -> None:
+            # A name lookup has no time-out, so the call that was left behind could connect long after.
+            if event.endswith(".send_request_headers.started") and not deadline.left:
+                raise TimeoutError
+
         def fetch() -> Answer:
             with self._client.stream(
-                method, path, content=content, params=parameters, headers=headers, timeout=deadline.left or 0.001
+                method,
+                path,
+                content=content,
+                params=parameters,
+                headers=headers,
+                timeout=deadline.left or 0.001,
+                extensions={"trace": never_late},
             ) as response:
                 body = bytearray()
                 for chunk in response.iter_bytes():

@@ -9,12 +9,11 @@ from queueadmin.connectors.ambari import operations
 from queueadmin.connectors.base import Moved, Refused, Unknown, Unreachable
 from queueadmin.connectors.deadline import Deadline
 from tests.flows import CONFIG, SETTINGS
-from tests.owners import EDITED, MOVED, REFUSAL, build, failing, nowhere, problems, properties, put, same
+from tests.owners import DOWN, EDITED, MOVED, REFUSAL, build, failing, nowhere, problems, properties, put, same
 from tests.real.ambari import PASSWORD, TYPE, Agent, Ambari
 from tests.real.yarn import scheduler_xml
 
 THEIRS = properties(SETTINGS | {"maximum-applications": 7})
-DOWN = "refreshQueues: Call From a to b failed on connection exception: java.net.ConnectException: Connection refused"
 
 
 @pytest.fixture
@@ -109,7 +108,7 @@ def test_a_refresh_reaches_every_host_and_their_files_are_compared(ambari, make,
     [
         (failing(REFUSAL), failing(REFUSAL), Refused, r"^Illegal capacity sum of 1.1$"),
         (failing(DOWN), failing(f"A warning\n{REFUSAL}"), Refused, r"^Illegal capacity sum of 1.1$"),
-        (failing(DOWN), failing(DOWN), Unreachable, "Connection refused"),
+        (failing(DOWN), failing(DOWN), Unknown, "Connection refused"),
         (["true"], failing(DOWN), Unknown, "on rm2 ended as FAILED"),
         (failing("kinit: no key", 1), failing("kinit: no key", 1), Unknown, "kinit: no key"),
     ],
@@ -118,6 +117,23 @@ def test_a_failed_request_gives_the_tasks_own_reason(ambari, make, first, second
     ambari.agents["rm1"].refresh, ambari.agents["rm2"].refresh = first, second
     with pytest.raises(kind, match=words):
         make().refresh()
+
+
+def test_a_config_is_distributed_even_if_no_scheduler_loads_it(ambari, make):
+    ambari.agents["rm1"].refresh, ambari.agents["rm2"].refresh = failing(REFUSAL), failing(DOWN)
+    put(make(), EDITED)
+    make().distribute()
+    assert all(same(agent.file.read_bytes(), EDITED) for agent in ambari.agents.values())
+    ambari.agents["rm2"].carry_out = lambda *_: {"status": "FAILED", "stderr": "No space left on device"}
+    with pytest.raises(Unknown, match="No space left"):
+        make().distribute()
+
+
+def test_an_operation_on_a_resourcemanager_may_have_loaded_what_was_saved(ambari, make):
+    ambari.begin("Restart NodeManagers", "NODEMANAGER")
+    ambari.begin("Restart YARN", "RESOURCEMANAGER")
+    with pytest.raises(Unknown, match=r"Restart YARN.*may have given"):
+        make(request_timeout=4).refresh()
 
 
 def test_a_host_without_a_heartbeat_stops_a_refresh(ambari, make):

@@ -205,6 +205,13 @@ def test_a_commit_that_is_never_deployed_is_unknown(make):
     showing(make(), CONFIG, EDITED).refresh()
 
 
+def test_a_repository_that_is_lost_after_the_push_leaves_the_result_unknown(remote, make):
+    put(make(), EDITED)
+    remote.bare.rename(remote.bare.with_name("gone"))
+    with pytest.raises(Unknown, match="git fetch"):
+        make().refresh()
+
+
 def test_a_setting_that_is_not_reported_needs_the_deployed_file(make, tmp_path):
     put(make(), MAPPED)
     with pytest.raises(Unknown, match=r"does not report queue-mappings.*deployed_file"):

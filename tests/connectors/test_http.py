@@ -1,11 +1,12 @@
 import contextlib
+import socket
 import threading
 import time
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import pytest
 
-from queueadmin.connectors.base import Unreachable
+from queueadmin.connectors.base import Unknown, Unreachable
 from queueadmin.connectors.deadline import Deadline
 from queueadmin.connectors.http import Http, check_url
 from tests.real.needs import free_port
@@ -56,6 +57,19 @@ def test_a_wrong_answer_is_explained_without_the_password(http, path, cause):
 def test_the_time_out_covers_an_answer_that_trickles(http):
     with pytest.raises(Unreachable, match=r"did not answer within 0\.5 s"):
         http.get("slow", list[int], Deadline(0.5))
+
+
+def test_a_request_is_not_sent_after_its_time_out(monkeypatch):
+    resolve, given_up = socket.getaddrinfo, threading.Event()
+    with socket.create_server(("127.0.0.1", 0)) as server:
+        server.settimeout(20)
+        monkeypatch.setattr(socket, "getaddrinfo", lambda *question: given_up.wait(20) and resolve(*question))
+        with pytest.raises(Unknown), Http(f"http://127.0.0.1:{server.getsockname()[1]}", "The server", {}) as client:
+            client.send("PUT", "queues", b"{}", Deadline(1))
+        given_up.set()
+        with server.accept()[0] as connection, contextlib.suppress(TimeoutError):
+            connection.settimeout(1)
+            assert connection.recv(100) == b""
 
 
 @pytest.mark.parametrize("url", ["http://name:hunter2/x@server.invalid", "http://name:12/hunter2@server.invalid"])

@@ -6,7 +6,7 @@ import pytest
 from queueadmin.connectors.base import Moved, Refused, Unknown, Unreachable
 from queueadmin.connectors.deadline import Deadline
 from tests.flows import CONFIG, SETTINGS
-from tests.owners import EDITED, MOVED, REFUSAL, build, failing, nowhere, problems, put, same
+from tests.owners import DOWN, EDITED, MOVED, REFUSAL, build, failing, nowhere, problems, put, same
 from tests.real.needs import need
 from tests.real.sshd import Sshd
 from tests.real.tdp import AFTER, ANSIBLE, BEFORE, SECRET, Tdp, variables
@@ -103,6 +103,26 @@ def test_values_survive_yaml_jinja_and_the_template_and_a_rebuilt_host_shows(mak
 def test_a_refusal_inside_the_playbook_gives_the_schedulers_reason(make, ansible):
     with pytest.raises(Refused, match=r"^Illegal capacity sum of 1.1$"):
         make(failing(f"A warning\n{REFUSAL}\n\tat Some.frame"))[1].refresh()
+
+
+@pytest.mark.real
+def test_a_refresh_that_reaches_no_scheduler_has_still_written_the_hosts_files(make, ansible, tmp_path):
+    _, connector = make(failing(DOWN))
+    put(connector, EDITED)
+    with pytest.raises(Unknown, match=r"files were written.*Connection refused"):
+        connector.refresh()
+    put(connector, CONFIG)
+    assert same((tmp_path / "rm2.xml").read_bytes(), EDITED)
+    connector.distribute()
+    assert same((tmp_path / "rm2.xml").read_bytes(), CONFIG)
+
+
+@pytest.mark.parametrize(("failure", "kind"), [("queues.yml", Unreachable), ("restart.yml", Unknown)])
+def test_a_restart_that_never_starts_has_changed_nothing_only_if_the_queue_playbook_did_not_run(make, failure, kind):
+    recap = "".join(f"\n{host} : ok=2 changed=1 unreachable=0 failed=0" for host in ("rm1", "rm2"))
+    _, connector = make(ansible_playbook=["sh", "-c", f'[ "$0" != {failure} ] && echo "PLAY RECAP{recap}"'])
+    with pytest.raises(kind, match="exited with status 1"):
+        connector.restart()
 
 
 @pytest.mark.real

@@ -9,11 +9,12 @@ from xml.etree import ElementTree
 import msgspec
 
 from queueadmin.connectors.base import Target
+from tests.owners import YARN
 
 
 def build(family, table, home):
     options = {key: value for key, value in table.items() if key != "type"}
-    return family(msgspec.convert(options, family.options_type), Target("test", None, home))
+    return family(msgspec.convert(options, family.options_type), Target("test", YARN, home))
 
 
 class Handler(BaseHTTPRequestHandler):

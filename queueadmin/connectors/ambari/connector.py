@@ -9,7 +9,7 @@ from queueadmin.connectors import deployed
 from queueadmin.connectors.ambari import hosts, operations, versions
 from queueadmin.connectors.ambari.api import Api, Items
 from queueadmin.connectors.ambari.options import AmbariOptions
-from queueadmin.connectors.base import Diagnosis, Mode, Stored, Unreachable
+from queueadmin.connectors.base import Diagnosis, Mode, Stored, Unknown, Unreachable
 from queueadmin.connectors.deadline import Deadline
 from queueadmin.connectors.diagnosing import tried
 from queueadmin.connectors.maps import as_text
@@ -68,6 +68,14 @@ class Ambari(YarnConnector[AmbariOptions]):
             versions.replace(api, old, versions.successor(scheduler, old, content), note)
 
     def refresh(self) -> None:
+        if error := operations.refresh_error(self._request_refresh()):
+            raise error
+
+    def distribute(self) -> None:
+        if not (outcome := self._request_refresh()).wrote_files:
+            raise Unknown(outcome.problem)
+
+    def _request_refresh(self) -> operations.Outcome:
         details = {
             "command": "REFRESHQUEUES",
             "context": "queueadmin: refresh YARN queues",
@@ -76,8 +84,7 @@ class Ambari(YarnConnector[AmbariOptions]):
         with Api(self.options, Deadline(self.refresh_timeout)) as api:
             states = hosts.managers(api)
             hosts.require_agents(states)
-            if error := operations.refresh_error(operations.carry_out(api, details, states)):
-                raise error
+            return operations.carry_out(api, details, states)
 
     def restart_one(self, manager: Manager, deadline: Deadline) -> Attempt:
         if not self.can_restart:

@@ -66,8 +66,23 @@ class Outcome:
         words = [*map(str, self.failed), *(f"It has no task for {host}." for host in self.skipped)]
         return " ".join([f"{self.name} did not succeed.", *words]) if words else ""
 
+    @property
+    def wrote_files(self) -> bool:
+        """An agent writes them before it runs rmadmin."""
+        return not self.skipped and all("-refreshQueues" in f"{task.stdout} {task.stderr}" for task in self.failed)
 
-def await_idle(api: Api, deadline: Deadline) -> str:
+
+@dataclass(frozen=True)
+class Running:
+    summary: _Summary
+    on_managers: bool
+
+    def __str__(self) -> str:
+        name = self.summary.request_context or "unnamed"
+        return f"Ambari's request {self.summary.id}, “{name}”, is still at work on YARN."
+
+
+def await_idle(api: Api, deadline: Deadline) -> Running | None:
     """Returns the operation on YARN that is still running at the deadline, if any is."""
     running = running_on_yarn(api)
     for _ in deadline.ticks(POLL_SECONDS) if running else ():
@@ -76,20 +91,23 @@ def await_idle(api: Api, deadline: Deadline) -> str:
     return running
 
 
-def running_on_yarn(api: Api) -> str:
+def running_on_yarn(api: Api) -> Running | None:
+    """One that involves a ResourceManager comes first."""
+    found = []
     fields = "Requests/id,Requests/request_status,Requests/request_context"
     for request in api.ask("/requests", Items[_Request], to="end", page_size=str(RECENT), fields=fields).items:
         summary = request.summary
-        if summary.request_status not in ENDED and any(
-            YARN_ROLE.fullmatch(task.role) and task.status not in ENDED for task in _tasks(api, summary.id, "role")
-        ):
-            return f"Ambari's request {summary.id}, “{summary.request_context or 'unnamed'}”, is still at work on YARN."
-    return ""
+        tasks = [] if summary.request_status in ENDED else _tasks(api, summary.id, "role")
+        if any(YARN_ROLE.fullmatch(task.role) and task.status not in ENDED for task in tasks):
+            found.append(Running(summary, any(task.role == COMPONENT for task in tasks)))
+    return max(found, key=lambda each: each.on_managers, default=None)
 
 
 def carry_out(api: Api, details: Mapping[str, object], hosts: Iterable[str]) -> Outcome:
     """`details` is the RequestInfo. A request that outlasts the deadline is aborted, so that it cannot act later."""
     if running := await_idle(api, Deadline(api.deadline.left / 2)):
+        if running.on_managers:
+            raise Unknown(f"{running} It may have given the saved config to a ResourceManager.")
         raise Unreachable(f"{running} Try again when it has ended.")
     target = {"service_name": "YARN", "component_name": COMPONENT, "hosts": ",".join(sorted(hosts))}
     answer = api.change("POST", "/requests", {"RequestInfo": details, "Requests/resource_filters": [target]})
@@ -117,14 +135,9 @@ def refresh_error(outcome: Outcome) -> ConnectorError | None:
     """The agent runs rmadmin up to five times. A half-applied refresh can change the reason, so the first counts."""
     if not outcome.problem:
         return None
-    errors = [error for task in outcome.failed for error in _tries(task)]
-    for error in errors:
-        if isinstance(error, Refused):
-            return error
-    undelivered = all(task.status == "FAILED" and _tries(task) for task in outcome.tasks)
-    if errors and undelivered and all(isinstance(error, Unreachable) for error in errors):
-        return errors[-1]
-    return Unknown(outcome.problem)
+    refusals = (error for task in outcome.failed for error in _tries(task) if isinstance(error, Refused))
+    # Even where rmadmin reached nobody, the hosts' files were written, and a takeover may have loaded them.
+    return next(refusals, Unknown(outcome.problem))
 
 
 def _tries(task: Task) -> list[ConnectorError]:

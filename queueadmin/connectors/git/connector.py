@@ -76,14 +76,13 @@ class Git(Connector[GitOptions]):
         return f"{self.target.name}: {what}\n\nRolled out by queueadmin.\n\nConfig-Checksum: {checksum(new)}\n"
 
     def refresh(self) -> None:
-        version = self._repository().fetch()
-        content, scheduler = self._wrapped(version.data).config, self.target.scheduler
+        scheduler = self.target.scheduler
         try:
-            document = scheduler.read(content)
-        except Unreadable as error:
-            raise Unreachable(
-                f"What {self.options.path} holds cannot be looked for in the scheduler: {error}"
-            ) from None
+            version = self._repository().fetch()
+            document = scheduler.read(self._wrapped(version.data).config)
+        except (Unreachable, Unreadable) as error:
+            # The other tool deploys the commit whether or not anyone watches.
+            raise Unknown(f"What {self.options.path} holds cannot be looked for in the scheduler: {error}") from None
         snapshot, seen_to_change = self._await_shown(document)
         if snapshot.checksum:
             return

@@ -58,6 +58,9 @@ class Tdp(YarnConnector[TdpOptions]):
     def refresh(self) -> None:
         self._deploy(Deadline(self.refresh_timeout), must_load=True)
 
+    def distribute(self) -> None:
+        self._deploy(Deadline(self.refresh_timeout), must_load=False)
+
     def _deploy(self, deadline: Deadline, *, must_load: bool) -> None:
         run = self._playbooks.deploy_queues(deadline)
         if (error := run.error()) and (must_load or not run.failed_only_to_refresh):
@@ -86,7 +89,12 @@ class Tdp(YarnConnector[TdpOptions]):
 
         if not self.can_restart:
             raise Unreachable("This cluster has no restart_playbook in clusters.toml.")
-        restarting.restart_all(self.managers, render_and_restart)
+        try:
+            restarting.restart_all(self.managers, render_and_restart)
+        except Unreachable as error:
+            if render.cache_info().currsize:
+                raise Unknown(f"The queue playbook has run. {error}") from error
+            raise
 
     def restart_one(self, manager: Manager, deadline: Deadline) -> Attempt:
         if not self.can_restart:

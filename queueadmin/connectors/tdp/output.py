@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 import msgspec
 
-from queueadmin.connectors.base import ConnectorError, Unknown, Unreachable
+from queueadmin.connectors.base import ConnectorError, Refused, Unknown, Unreachable
 from queueadmin.connectors.commands import Completed
 from queueadmin.connectors.yarn_file import rmadmin
 
@@ -89,7 +89,9 @@ class Run:
             return None if self.hosts else nowhere
         for failure in failures:
             if failure.in_refresh and failure.command:
-                return rmadmin.failure(failure.command)
+                error = rmadmin.failure(failure.command)
+                # A takeover or a start may have loaded them since.
+                return error if isinstance(error, Refused) else Unknown(f"The hosts' files were written. {error}")
         started = "PLAY [" in self.done.stdout or self.done.cut
         harmless = not started or (self.hosts and not any(self.hosts.values()) and not self._changed())
         why = " ".join(map(str, failures[:3])) or BY_HAND

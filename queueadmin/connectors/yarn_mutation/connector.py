@@ -6,12 +6,12 @@ from dataclasses import replace
 from queueadmin.connectors.base import Diagnosis, Moved, Stored, Unknown, Unreachable
 from queueadmin.connectors.deadline import Deadline
 from queueadmin.connectors.diagnosing import tried
+from queueadmin.connectors.wrapped import means_the_same
 from queueadmin.connectors.yarn_mutation import store
 from queueadmin.connectors.yarn_rest.connector import YarnConnector
 from queueadmin.connectors.yarn_rest.managers import STORE
 from queueadmin.connectors.yarn_rest.options import YarnOptions
 from queueadmin.connectors.yarn_rest.reader import Reader
-from queueadmin.core.diff import diff
 from queueadmin.core.findings import Unreadable
 from queueadmin.core.snapshot import Snapshot
 from queueadmin.schedulers.yarn.document import YarnDocument
@@ -38,7 +38,8 @@ class YarnMutation(YarnConnector[YarnOptions]):
         with self._reader(deadline) as reader:
             before = store.read(reader, deadline)
             # A store in memory counts from 1 again after a restart, so the version alone is no proof.
-            if str(before.version) != expected.token or not _mean_the_same(before.xml, expected.content):
+            unchanged = means_the_same(self.target.scheduler, before.xml, expected.content)
+            if str(before.version) != expected.token or not unchanged:
                 raise Moved("The store was changed by someone else since it was read. Nothing was written.")
             store.update(reader, _changes(before.values, wanted), deadline)
             try:
@@ -83,13 +84,6 @@ def _values(content: bytes) -> dict[str, str]:
 
 def _changes(old: Mapping[str, str], new: Mapping[str, str]) -> dict[str, str | None]:
     return {key: new.get(key) for key in {**old, **new} if old.get(key) != new.get(key)}
-
-
-def _mean_the_same(one: bytes, other: bytes) -> bool:
-    try:
-        return one == other or not diff(YarnDocument(one), YarnDocument(other))
-    except Unreadable:
-        return False
 
 
 def _notices(snapshot: Snapshot) -> Iterator[str]:
