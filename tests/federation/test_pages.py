@@ -6,7 +6,7 @@ from django.test import Client
 from queueadmin.changes.models import Change
 from queueadmin.clusters.actions.set_roles import set_roles
 from queueadmin.core.operations.policies import Weigh
-from tests.api.test_every_route import METHODS, routes, send
+from tests.api.test_every_route import routes
 from tests.federation.texts import policy
 
 TO_WEST = Weigh(queue="root.ml", weights={"SC-2": "0.25"})
@@ -122,5 +122,12 @@ def test_no_route_breaks_on_a_federation(fed, browse):
         for part, value in values.items():
             route = route.replace(part, value)
         if "<" not in route and ("clusters/fed" in route or f"changes/{change.pk}" in route):
-            for method in METHODS[:2]:
-                assert send(client, method, f"/{route}?queue=root.etl&user=user1").status_code < 500, (method, route)
+            for send in (client.get, client.post):
+                assert send(f"/{route}?queue=root.etl&user=user1").status_code < 500, (send, route)
+
+
+def test_the_merge_page_offers_both_moves_by_sub_cluster(fed, browse):
+    change = fed.router.draft(Weigh(queue="root.etl", weights={"SC-1": "0.6"}))
+    fed.router.ship(Weigh(queue="root.etl", weights={"SC-1": "0.7"}))
+    page = browse("editor").get(f"/changes/{change.pk}/merge/").text
+    assert [words in page for words in ("Make both moves", "Router weight: SC-2")] == [True, True]
