@@ -1,5 +1,7 @@
 """Hosts that each hold a file of their own. The caller holds the cluster's lock."""
 
+from dataclasses import replace
+
 from queueadmin.audit.models import Act
 from queueadmin.audit.record import record
 from queueadmin.clusters.drift import difference
@@ -17,6 +19,18 @@ def mark_of(copy: Copy) -> str:
 
 def keep_stray(cluster: Cluster, host: str, content: bytes) -> StrayFile:
     return cluster.strays.get_or_create(host=host, config_id=Blob.keep(content))[0]
+
+
+def without_stand_in(cluster: Cluster, stored: Stored, snapshot: Snapshot | None) -> Stored:
+    """Another host's odd copy is no edit of the config just because the active host's cannot be had this once."""
+    if cluster.live is None or not stored.copies:
+        return stored
+    if snapshot:
+        active = {host.name for host in snapshot.hosts if host.role == "ACTIVE"}
+        stands = any(copy.host in active and copy.content is None for copy in stored.copies)
+    else:
+        stands = cluster.live.checksum in map(mark_of, stored.copies)
+    return replace(stored, content=Blob.read(cluster.live.checksum)) if stands else stored
 
 
 def note_copies(cluster: Cluster, stored: Stored) -> None:

@@ -30,7 +30,7 @@ def note_drift(cluster: Cluster, revision: Revision) -> None:
     run = cluster.drifts.filter(state=Settlement.OPEN, after=parent).first() if outside else None
     gone = _close_undone(cluster, revision)
     changed = outside and difference(cluster, parent.checksum, revision.checksum)
-    if any(not difference(cluster, drift.before.checksum, revision.checksum) for drift in gone):
+    if gone and not difference(cluster, _without(cluster, parent, gone).checksum, revision.checksum):
         return
     if not run and not changed:
         return
@@ -47,6 +47,14 @@ def note_drift(cluster: Cluster, revision: Revision) -> None:
             drift=drift.pk,
             revision=revision.number,
         )
+
+
+def _without(cluster: Cluster, revision: Revision, drifts: list[Drift]) -> Revision:
+    """Back over these, newest first, but not past any other change: to lose that as well is drift again."""
+    for drift in drifts:
+        if not difference(cluster, drift.after.checksum, revision.checksum):
+            revision = drift.before
+    return revision
 
 
 def _close_undone(cluster: Cluster, revision: Revision) -> list[Drift]:

@@ -75,11 +75,13 @@ def sync() -> None:
             **Cluster.abilities(entry.connector),
         }
         if any(getattr(cluster, field) != value for field, value in wanted.items()):
+            # A worker elsewhere may be moving the live revision and the lease meanwhile.
+            only = None if cluster.offline else list(wanted)
             if cluster.pk and cluster.offline:
                 _forget_offline_life(cluster)
             for field, value in wanted.items():
                 setattr(cluster, field, value)
-            cluster.save()
+            cluster.save(update_fields=only)
             summary = f"{cluster.scheduler.title} {entry.version} through the {entry.type} connector"
             record(Act.CLUSTER_SAVED, summary, cluster=cluster)
 

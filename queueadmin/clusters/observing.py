@@ -11,7 +11,7 @@ from queueadmin import clock
 from queueadmin.audit.models import Act
 from queueadmin.audit.record import record
 from queueadmin.clusters.access import lock_cluster
-from queueadmin.clusters.copies import note_copies, note_restarts
+from queueadmin.clusters.copies import note_copies, note_restarts, without_stand_in
 from queueadmin.clusters.inventory import connector_for
 from queueadmin.clusters.judging import disproved, judge
 from queueadmin.clusters.models import Blob, Cluster, Observation, Revision
@@ -32,13 +32,13 @@ def poll(cluster_id: int) -> None:
     stored, snapshot, problem = (None, None, "") if before.writer is not None else _ask(before)
     with transaction.atomic():
         cluster = lock_cluster(cluster_id)
-        failures = cluster.observed.failures
-        pause = settings.POLL_SECONDS * 2 ** min(failures if problem else 0, MAX_DOUBLINGS)
+        pause = settings.POLL_SECONDS * 2 ** min(cluster.observed.failures if problem else 0, MAX_DOUBLINGS)
         cluster.poll_due = clock.now() + timedelta(seconds=pause)
         cluster.save(update_fields=["poll_due"])
         if before.writer is not None or (cluster.lease, cluster.live_id) != (before.lease, before.live_id):
             return  # What was read may be a rollout's own half-done work.
         if stored:
+            stored = without_stand_in(cluster, stored, snapshot)
             note_stored(cluster, stored.content)
             note_copies(cluster, stored)
         if snapshot:
@@ -47,7 +47,7 @@ def poll(cluster_id: int) -> None:
             take_sample(cluster, snapshot, clock.now())
             _announce_unloaded(cluster, differed)
         else:
-            Observation.objects.update_or_create(cluster=cluster, defaults={"error": problem, "failures": failures + 1})
+            note_failure(cluster, problem)
 
 
 def _ask(cluster: Cluster) -> tuple[Stored | None, Snapshot | None, str]:
@@ -104,6 +104,12 @@ def note_snapshot(cluster: Cluster, snapshot: Snapshot) -> None:
     observation.save()
     cluster.observed = observation
     note_restarts(cluster, snapshot)
+
+
+def note_failure(cluster: Cluster, problem: str) -> None:
+    """The caller holds the lock."""
+    failed = {"error": problem, "failures": cluster.observed.failures + 1}
+    Observation.objects.update_or_create(cluster=cluster, defaults=failed)
 
 
 def weigh_snapshot(cluster: Cluster, snapshot: Snapshot) -> None:
