@@ -2,7 +2,7 @@
 
 import hashlib
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import datetime
 from enum import StrEnum
 
@@ -39,6 +39,8 @@ class Finding:
     """Whether it comes of the cluster's usable size, so that the list of nodes shows it too."""
     clears_at: datetime | None = None
     """The next time at which a rollout would not have this effect."""
+    formerly: str = ""
+    """Its message in an earlier release, whose fingerprint a rollout that is under way may hold."""
 
     @property
     def owner(self) -> QueueId:
@@ -49,6 +51,10 @@ class Finding:
         """The same for the same fault, wherever in the file it stands."""
         identity = (self.code, self.partition, self.queue, self.setting, self.message)
         return hashlib.sha256(repr(identity).encode()).hexdigest()[:16]
+
+    @property
+    def former_fingerprint(self) -> str:
+        return replace(self, message=self.formerly or self.message).fingerprint
 
     def as_json(self) -> dict[str, str | int | None]:
         return {

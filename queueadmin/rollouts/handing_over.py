@@ -175,7 +175,7 @@ def _unproven(turn: Turn, step: Step, connector: Connector[Any]) -> str:
         return ""
     turn.allow(connector.options.timeout)
     snapshot = observe(turn.cluster)
-    if snapshot.started != step.process:
+    if step.sees_restart(snapshot):
         return ""
     if step.action == Action.RESTART:
         return "The scheduler has not been restarted since the step was handed over."

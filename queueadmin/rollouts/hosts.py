@@ -53,9 +53,21 @@ def prepare_to_replace(rollout: Rollout, stored: Stored) -> None:
     for copy in odd:
         if copy.content is not None:
             _keep(rollout, copy.host, copy.content)
+            _doubt_standby(rollout, copy)
         elif rollout.written_id and copy.host not in left_out(rollout):
             rollout.stranded = sorted({*rollout.stranded, copy.host})
     rollout.odd_copies = {each.host: mark_of(each) for each in odd}
+
+
+def _doubt_standby(rollout: Rollout, copy: Copy) -> None:
+    """One that was started on this copy cannot drop its queues when taking over, whatever its file says by then."""
+    cluster, snapshot = rollout.cluster, rollout.cluster.observed.snapshot
+    standby = next((host for host in snapshot.hosts if host.name == copy.host), None) if snapshot else None
+    theirs, ours = cluster.readable(mark_of(copy)), cluster.readable(rollout.expects.checksum)
+    if standby and standby.role == "STANDBY" and theirs and ours and theirs.queues.keys() - ours.queues.keys():
+        cluster.stale_standbys[standby.name] = standby.started
+        cluster.save(update_fields=["stale_standbys"])
+        rollout.say(f"Restart {standby.name} afterwards: it may have been started with queues that are gone.", "warn")
 
 
 def _keep(rollout: Rollout, host: str, content: bytes) -> None:

@@ -8,7 +8,7 @@ from queueadmin.clusters.copies import note_copies
 from queueadmin.clusters.inventory import connector_for
 from queueadmin.clusters.judging import loaded_checksum
 from queueadmin.clusters.models import Blob
-from queueadmin.clusters.observing import known_texts, observe, weigh_snapshot
+from queueadmin.clusters.observing import known_texts, note_failure, observe, weigh_snapshot
 from queueadmin.clusters.revisions import note_stored
 from queueadmin.connectors.base import Connector, ConnectorError, Mode, Moved, Refused, Stored, Unknown, Unreachable
 from queueadmin.core.document import checksum
@@ -20,7 +20,7 @@ from queueadmin.rollouts.hosts import holds, own_files, prepare_to_replace, unco
 from queueadmin.rollouts.models import Phase, Progress, Purpose, Rollout, Step
 from queueadmin.rollouts.progress import finish, has_begun, live_moved, mark, obstacle, sentence, wait
 from queueadmin.rollouts.replan import UNCHANGED, replan
-from queueadmin.rollouts.turn import TakenOver, Turn
+from queueadmin.rollouts.turn import INTERRUPTIONS, Turn
 from queueadmin.rollouts.verifying import edited_in_mid_step, verify
 from queueadmin.rollouts.way_back import follow, repair_still_safe, step_failed
 
@@ -60,12 +60,18 @@ def load(turn: Turn, step: Step) -> float:
         step_failed(turn, step, f"It did not get through: {sentence(error)}", in_doubt=tried)
     except Unknown as error:
         step_failed(turn, step, f"The result is unknown: {sentence(error)}", in_doubt=True)
-    except TakenOver:
+    except INTERRUPTIONS:
         raise
     except Exception:
         logger.exception("%s broke off in mid-step", turn.rollout)
         step_failed(turn, step, "queueadmin itself failed; the server's log has the details.", in_doubt=True)
     return 0
+
+
+def out_of_reach(rollout: Rollout, step: Step) -> str:
+    """After a setback, polls do the asking. A try takes the lease, which would keep an operator's restart out."""
+    error = rollout.cluster.observed.error
+    return f"Waiting: {sentence(error)}" if error and step.setbacks and step.action == Action.REFRESH else ""
 
 
 def _require_hosts(rollout: Rollout, step: Step, stored: Stored) -> None:
@@ -98,6 +104,8 @@ def _set_back(turn: Turn, step: Step, error: ConnectorError) -> float:
             finish(rollout, Phase.HELD, f"{rollout.failure} {state}".strip(), hold_cluster=True)
         elif has_begun(rollout):
             mark(step, Progress.PENDING)
+            if not moved:
+                note_failure(turn.cluster, str(error))
             wait(rollout, f"Waiting: {sentence(error)}")
             return RETRY_SECONDS
         else:
@@ -114,6 +122,8 @@ def _begin(turn: Turn, step: Step, stored: Stored, before: Snapshot | None) -> b
             if checksum(stored.content) not in ours or (step.purpose != Purpose.REPAIR and unexpected(rollout, stored)):
                 edited_in_mid_step(rollout, stored)
                 return False
+        elif step.state == Progress.PENDING and rollout.cancels(step):
+            return False  # It was asked while the cluster was being read.
         else:
             note_stored(cluster, stored.content)
             note_copies(cluster, stored)
@@ -134,8 +144,8 @@ def _begin(turn: Turn, step: Step, stored: Stored, before: Snapshot | None) -> b
         if before and step.purpose == Purpose.REPAIR and not repair_still_safe(rollout, step, before):
             return False
         prepare_to_replace(rollout, stored)
-        loaded, last_seen = cluster.readable(loaded_checksum(cluster)), before or cluster.observed.snapshot
-        step.process = last_seen.started if last_seen else ""
+        loaded = cluster.readable(loaded_checksum(cluster))
+        step.note_processes(before or cluster.observed.snapshot)
         step.tolerated = list(cluster.scheduler.read_back(loaded, before).mismatches) if loaded and before else []
         mark(step, Progress.STARTED)
         rollout.state = step.phase
@@ -179,7 +189,7 @@ def _activate(turn: Turn, step: Step, connector: Connector[Any], before: Snapsho
         turn.allow(connector.refresh_timeout)
         connector.refresh()
         turn.say("The scheduler accepted the refresh.")
-    elif step.restarting and before and before.started != step.process:
+    elif step.restarting and before and step.sees_restart(before):
         turn.say("The scheduler has restarted since this step began, so it is not restarted again.")
     else:
         with turn.locked():

@@ -8,11 +8,11 @@ from queueadmin.core.plan import Action
 from queueadmin.rollouts.draining import drain
 from queueadmin.rollouts.gate import may_proceed
 from queueadmin.rollouts.handing_over import attend
-from queueadmin.rollouts.loading import load
+from queueadmin.rollouts.loading import load, out_of_reach
 from queueadmin.rollouts.models import Phase, Progress, Purpose
 from queueadmin.rollouts.progress import finish, has_begun, obstacle, remaining, wait
 from queueadmin.rollouts.standby import renew_standby
-from queueadmin.rollouts.turn import TakenOver, Turn, take_lease
+from queueadmin.rollouts.turn import INTERRUPTIONS, TakenOver, Turn, take_lease
 from queueadmin.rollouts.way_back import begin_undo, take_back
 
 WAIT_SECONDS = 2
@@ -28,7 +28,7 @@ def advance(rollout_id: int) -> bool:
     with suppress(TakenOver):
         try:
             pause = _take(turn)
-        except TakenOver:
+        except INTERRUPTIONS:
             raise
         except Exception:
             logger.exception("Rollout %s broke off", rollout_id)
@@ -62,7 +62,7 @@ def _take(turn: Turn) -> float:
     if step.action == Action.DRAIN and not cancelling:
         return drain(turn, step)
     with turn.locked() as rollout:
-        if not unbroken and has_begun(rollout) and (why := obstacle(rollout)):
+        if not unbroken and has_begun(rollout) and (why := obstacle(rollout) or out_of_reach(rollout, step)):
             wait(rollout, why)
             return WAIT_SECONDS
         if step.purpose == Purpose.FORWARD and not (unbroken or cancelling or may_proceed(rollout, step)):

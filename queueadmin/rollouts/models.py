@@ -9,6 +9,7 @@ from queueadmin.changes.models import Change
 from queueadmin.clusters.models import Blob, Cluster, Revision
 from queueadmin.core.document import QueueId
 from queueadmin.core.plan import Action
+from queueadmin.core.snapshot import Snapshot
 
 
 class Phase(models.TextChoices):
@@ -148,7 +149,7 @@ class Step(models.Model):
     queues = models.JSONField(default=list)
     state = models.CharField(max_length=16, choices=Progress, default=Progress.PENDING)
     process = models.CharField(max_length=200, blank=True)
-    """The scheduler's start mark before the step, by which a restart is known to have happened."""
+    """Each host's start mark before the step, one a line, by which a restart is known to have happened."""
     restarting = models.BooleanField(default=False)
     """Set once the file is in place and the restart is about to be asked for."""
     setbacks = models.PositiveIntegerField(default=0)
@@ -180,6 +181,14 @@ class Step(models.Model):
     @property
     def queue_ids(self) -> list[QueueId]:
         return [QueueId(*pair) for pair in self.queues]
+
+    def note_processes(self, snapshot: Snapshot | None) -> None:
+        marks = [snapshot.started, *(host.started for host in snapshot.hosts)] if snapshot else []
+        self.process = "\n".join(dict.fromkeys(marks))
+
+    def sees_restart(self, snapshot: Snapshot) -> bool:
+        """A standby that takes over is another process, but no new one: it has not read what only a start reads."""
+        return snapshot.started not in self.process.split("\n")
 
 
 class Fate(models.TextChoices):

@@ -23,7 +23,7 @@ ENDINGS = {
 }
 
 
-def sentence(error: Exception) -> str:
+def sentence(error: Exception | str) -> str:
     return f"{str(error).rstrip('. ')}."
 
 

@@ -5,7 +5,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from datetime import timedelta
 
-from django.db import transaction
+from django.db import InterfaceError, OperationalError, transaction
 
 from queueadmin import clock
 from queueadmin.clusters.access import lock_cluster
@@ -18,6 +18,10 @@ THINKING_SECONDS = 30
 
 class TakenOver(Exception):
     """This worker overran its deadline, and another has carried on."""
+
+
+INTERRUPTIONS = (TakenOver, OperationalError, InterfaceError)
+"""These say nothing about the cluster. The rollout is taken up again, as after a killed worker."""
 
 
 @dataclass

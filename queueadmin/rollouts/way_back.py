@@ -186,7 +186,7 @@ def _repair_steps(cluster: Cluster, failed: Step, snapshot: Snapshot | None) -> 
     steps: tuple[plan.Step, ...] = ()
     if snapshot:
         steps = cluster.scheduler.repair(good, cluster.document(failed.config_id), Environment.of(snapshot))
-    restarted = failed.action == Action.RESTART and (snapshot is None or snapshot.started != failed.process)
+    restarted = failed.action == Action.RESTART and (snapshot is None or failed.sees_restart(snapshot))
     if restarted and (steps or snapshot is None):
         return (plan.Step(Action.RESTART, "start on the last good file", good.data),)
     covered = any(step.action in (Action.RESTART, Action.STANDBY) for step in steps)

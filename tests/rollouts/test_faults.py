@@ -241,6 +241,7 @@ def test_a_blip_after_a_drain_is_waited_out(world, sabotage):
         advance(rollout.pk)
     sabotage("read", raising(Unreachable("Blip")))
     assert (run(rollout).state, world.cluster.writer) == ("draining", None)
+    world.poll()
     assert run(rollout).state == "live"
 
 

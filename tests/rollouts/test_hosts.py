@@ -154,7 +154,9 @@ def test_a_rebuilt_host_is_announced_once_and_brought_in_line_with_its_file_kept
     assert operator.post("/api/v1/clusters/prod/refresh/").status_code == 409
     assert operator.post("/api/v1/clusters/prod/refresh/", {"confirm": ["rm2"]}, format="json").status_code == 202
     assert (run(world.cluster.rollouts.get()).state, standby.content) == ("live", CONFIG)
-    assert (status(world.cluster).code, Event.objects.filter(action=Act.COPY_REPLACED).count()) == ("verified", 1)
+    assert status(world.cluster).code == "failover_at_risk"
+    standby.starts += 1
+    assert (status(world.poll()).code, Event.objects.filter(action=Act.COPY_REPLACED).count()) == ("verified", 1)
     (stray,) = operator.get("/api/v1/clusters/prod/strays/").json()["results"]
     assert operator.get(f"/api/v1/clusters/prod/strays/{stray['id']}/file/").content == DEFAULTS
 

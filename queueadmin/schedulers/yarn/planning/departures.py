@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
+from dataclasses import replace
 from functools import cached_property
 
 from queueadmin.core.findings import Finding, Severity
@@ -26,7 +27,7 @@ class Departures:
         held, queue = self.memory.queues[path], self.new.queues.get(path)
         if not queue:
             if held.listed:
-                yield self._finding("queue-removed", path, self._removal(held))
+                yield self._removal(held)
             return
         if held.leaf and not queue.leaf:
             message = f"{path} becomes a parent, so applications sent to it are rejected from then on. {_FIRST}"
@@ -51,15 +52,17 @@ class Departures:
         line = self.new.conf.line(path, "queues") if path in self.new.queues else None
         return Finding(Severity.DESTRUCTIVE, code, message, path, line=line)
 
-    def _removal(self, held: Held) -> str:
+    def _removal(self, held: Held) -> Finding:
         contents = self._contents(held)
-        return f"{held.path} is removed{f', with {contents}' if contents else ''}. {_FIRST}"
+        message = f"{held.path} is removed{f', with {contents}' if contents else ''}. {_FIRST}"
+        looks = self._resemblance(held.queue) if held.queue else ""
+        return replace(self._finding("queue-removed", held.path, message), formerly=looks and f"{message} This {looks}")
 
     def successors(self, findings: Iterable[Finding]) -> Iterator[Finding]:
         """Not part of the removal's message, which must stay the same once the successor has been added."""
         for path in (finding.queue or "" for finding in findings if finding.code == "queue-removed"):
-            if (gone := self.memory.queues[path].queue) and (message := self._resemblance(gone)):
-                yield Finding(Severity.WARNING, "new-path", message, path)
+            if (gone := self.memory.queues[path].queue) and (looks := self._resemblance(gone)):
+                yield Finding(Severity.WARNING, "new-path", f"Removing {path} {looks}", path)
 
     def _contents(self, top: Held) -> str:
         below = [held for held in self.memory.subtree(top.path) if held.listed]
@@ -71,10 +74,10 @@ class Departures:
     def _resemblance(self, gone: Queue) -> str:
         advice = "to YARN that is a new queue, and clients must be told its path"
         if len(namesakes := self._added.get(("name", gone.name), [])) == 1:
-            return f"Removing {gone.path} looks like a move to {namesakes[0].path}; {advice}."
+            return f"looks like a move to {namesakes[0].path}; {advice}."
         key = (gone.parent.path if gone.parent else "", gone.portions[""].written.text)
         if len(alike := self._added.get(key, [])) == 1:
-            return f"Removing {gone.path} looks like a rename to {alike[0].path}; {advice}."
+            return f"looks like a rename to {alike[0].path}; {advice}."
         return ""
 
     @cached_property
