@@ -36,7 +36,7 @@ def load(turn: Turn, step: Step) -> float:
     try:
         connector = connector_for(turn.cluster)
         turn.allow(2 * connector.options.timeout)
-        stored = connector.read_as(known_texts(turn.cluster, turn.rollout.written_id))
+        stored = connector.read_as(known_texts(turn.cluster, turn.rollout.written_id, *_failed(turn, step)))
         _require_hosts(turn.rollout, step, stored)
         before = _look_before(turn, step)
     except ConnectorError as error:
@@ -72,6 +72,12 @@ def out_of_reach(rollout: Rollout, step: Step) -> str:
     """After a setback, polls do the asking. A try takes the lease, which would keep an operator's restart out."""
     error = rollout.cluster.observed.error
     return f"Waiting: {sentence(error)}" if error and step.setbacks and step.action == Action.REFRESH else ""
+
+
+def _failed(turn: Turn, step: Step) -> list[str | None]:
+    """Where another tool renders the hosts' files, they hold a failed step's config until the repair loads."""
+    failed = turn.rollout.steps.filter(state=Progress.FAILED) if step.purpose == Purpose.REPAIR else ()
+    return [each.config_id for each in failed]
 
 
 def _require_hosts(rollout: Rollout, step: Step, stored: Stored) -> None:

@@ -46,6 +46,8 @@ def take_back(turn: Turn, step: Step) -> None:
     """Take the failed step's file off the cluster, then plan the repair from what the scheduler shows."""
     back, problem = _put_back(turn)
     snapshot = _look(turn)
+    if back and turn.rollout.in_doubt and not _repair_follows(turn.cluster, step, snapshot):
+        problem = _distribute(turn)
     with turn.locked() as rollout:
         cluster = turn.cluster
         mark(step, Progress.FAILED)
@@ -170,6 +172,23 @@ def _try_putting_back(turn: Turn) -> tuple[bool, str]:
     with turn.locked() as rollout:
         rollout.written_id = good
     return True, ""
+
+
+def _repair_follows(cluster: Cluster, failed: Step, snapshot: Snapshot | None) -> bool:
+    steps = () if failed.purpose == Purpose.REPAIR else _repair_steps(cluster, failed, snapshot)
+    return bool(steps) and not _no_restart(cluster, steps, snapshot)
+
+
+def _distribute(turn: Turn) -> str:
+    """With no load to come, a store's hosts would keep the failed file for their next start. Returns any problem."""
+    connector = connector_for(turn.cluster)
+    if connector.options.mode == Mode.AUTOMATIC:
+        turn.allow(connector.refresh_timeout)
+        try:
+            connector.distribute()
+        except ConnectorError as error:
+            return f"it is stored, but the hosts may still hold the failed file. {error}"
+    return ""
 
 
 def _look(turn: Turn) -> Snapshot | None:
