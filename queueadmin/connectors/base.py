@@ -85,6 +85,12 @@ class Options(msgspec.Struct, frozen=True, forbid_unknown_fields=True, kw_only=T
     mode: Mode = Mode.AUTOMATIC
 
 
+def require_absolute(**paths: str) -> None:
+    for key, path in paths.items():
+        if path and (not path.startswith("/") or "\0" in path):
+            raise ValueError(f"{key} must be an absolute path")
+
+
 @dataclass(frozen=True)
 class Target:
     name: str

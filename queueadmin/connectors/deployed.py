@@ -2,7 +2,7 @@
 
 import msgspec
 
-from queueadmin.connectors.base import Copy, Unreachable
+from queueadmin.connectors.base import Copy, Unreachable, require_absolute
 from queueadmin.connectors.deadline import Deadline, at_once
 from queueadmin.connectors.places import place_for
 from queueadmin.connectors.ssh import Ssh, Word
@@ -40,12 +40,6 @@ class DeployedOptions(NamedOptions, frozen=True, kw_only=True):
             raise ValueError("ssh reads deployed_file on each ResourceManager: give that path, and no host in ssh")
         if self.deployed_file and len(self.urls) > 1 and not self.ssh and HOST not in self.deployed_file:
             raise ValueError(f"each ResourceManager has its own deployed_file: set ssh, or put {HOST} in the path")
-
-
-def require_absolute(**paths: str) -> None:
-    for key, path in paths.items():
-        if path and (not path.startswith("/") or "\0" in path):
-            raise ValueError(f"{key} must be an absolute path")
 
 
 def copies(options: DeployedOptions, deadline: Deadline) -> list[Copy]:

@@ -5,8 +5,8 @@ from typing import Annotated
 import httpx2
 import msgspec
 
-from queueadmin.connectors.base import Seconds
-from queueadmin.connectors.deployed import DeployedOptions, require_absolute
+from queueadmin.connectors.base import Seconds, require_absolute
+from queueadmin.connectors.deployed import DeployedOptions
 from queueadmin.connectors.http import check_url
 
 

@@ -5,8 +5,8 @@ from typing import Annotated
 
 import msgspec
 
-from queueadmin.connectors.base import Seconds
-from queueadmin.connectors.deployed import DeployedOptions, require_absolute
+from queueadmin.connectors.base import Seconds, require_absolute
+from queueadmin.connectors.deployed import DeployedOptions
 from queueadmin.connectors.ssh import File
 
 Line = Annotated[str, msgspec.Meta(pattern=r"^[^<>\x00-\x1f]+\Z")]

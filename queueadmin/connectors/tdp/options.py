@@ -1,8 +1,8 @@
 """The connector's table in clusters.toml."""
 
-from queueadmin.connectors.base import Mode, Seconds
+from queueadmin.connectors.base import Mode, Seconds, require_absolute
 from queueadmin.connectors.commands import Command
-from queueadmin.connectors.deployed import DeployedOptions, require_absolute
+from queueadmin.connectors.deployed import DeployedOptions
 from queueadmin.connectors.ssh import Ssh
 
 

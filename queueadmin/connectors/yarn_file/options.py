@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import msgspec
 
-from queueadmin.connectors.base import Mode
+from queueadmin.connectors.base import Mode, require_absolute
 from queueadmin.connectors.commands import Command
 from queueadmin.connectors.places import Place, place_for
 from queueadmin.connectors.ssh import Ssh
@@ -55,8 +55,7 @@ class YarnFileOptions(YarnOptions, frozen=True, kw_only=True):
         if len(self.urls) > 1 and self.ssh and self.ssh.host:
             raise ValueError("ssh.host would be the same for every ResourceManager: leave it out, or set it in hosts")
         for machine in self.machines():
-            if not machine.file.startswith("/") or "\0" in machine.file:
-                raise ValueError("file must be an absolute path")
+            require_absolute(file=machine.file or "-")
             if self.mode == Mode.AUTOMATIC and not machine.refresh_command:
                 raise ValueError('refresh_command is missing: give it, or set mode to "manual" or "read-only"')
 

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from typing import ClassVar, TypeVar
 
-from queueadmin.connectors.base import Connector, Diagnosis, Mode, Target, Unreachable
+from queueadmin.connectors.base import Connector, Diagnosis, Target, Unreachable
 from queueadmin.connectors.deadline import Deadline
 from queueadmin.connectors.yarn_rest import applications, diagnosis, restarting
 from queueadmin.connectors.yarn_rest.managers import Manager, Managers
@@ -25,7 +25,7 @@ class YarnConnector(Connector[YarnOptionsT]):
 
     @property
     def can_end_applications(self) -> bool:
-        return self.options.mode == Mode.AUTOMATIC
+        return True
 
     def restart_one(self, manager: Manager, deadline: Deadline) -> Attempt:
         """Restart one ResourceManager, or start it if it is down. The caller waits for it and proves that it is new."""

@@ -2,7 +2,7 @@
 
 import httpx2
 
-from queueadmin.connectors.base import Options
+from queueadmin.connectors.base import Options, require_absolute
 from queueadmin.connectors.commands import Command
 from queueadmin.connectors.http import check_url
 from queueadmin.connectors.kerberos import Kerberos
@@ -28,7 +28,6 @@ class YarnOptions(Options, frozen=True, kw_only=True):
             check_url(url)
         if len({httpx2.URL(url).netloc for url in self.urls}) < len(self.urls):
             raise ValueError("url lists a ResourceManager twice")
-        if self.ca_file and (not self.ca_file.startswith("/") or "\0" in self.ca_file):
-            raise ValueError("ca_file must be an absolute path")
+        require_absolute(ca_file=self.ca_file)
         if self.kerberos and self.user:
             raise ValueError("user is for simple authentication: leave it out with kerberos")
