@@ -1,12 +1,9 @@
 from django.urls import include, path
 
-from queueadmin.api import urls as api
-from queueadmin.routes import audit, federation, identity, operations, server
-
-AREAS = (identity, audit, operations, federation, server)
+from queueadmin.web.views.api_docs import api_docs
 
 urlpatterns = [
-    path("api/v1/", include(([each for area in AREAS for each in area.api] + [*api.urlpatterns], "api"))),
-    path("", include([each for area in AREAS for each in area.pages])),
+    path("api/v1/docs/", api_docs, name="api-docs"),
+    path("api/v1/", include("queueadmin.api.urls")),
     path("", include("queueadmin.web.urls")),
 ]

@@ -1,8 +1,22 @@
-from django.urls import URLPattern, URLResolver, include, path, re_path
+from django.urls import include, path, re_path
 from drf_spectacular.views import SpectacularAPIView
 
 from queueadmin.api.errors import Missing
-from queueadmin.api.views import audit, clusters, drafts, history, policy, questions, reviews, rollouts, timing
+from queueadmin.api.views import (
+    accounts,
+    audit,
+    clusters,
+    drafts,
+    drift,
+    history,
+    notifications,
+    policy,
+    questions,
+    reviews,
+    rollouts,
+    routing,
+    timing,
+)
 
 app_name = "api"
 
@@ -33,6 +47,16 @@ cluster_routes = [
     path("refresh/", rollouts.Reload.as_view()),
     path("restart/", rollouts.Reload.as_view(restart=True)),
     path("rollouts/", rollouts.Rollouts.as_view()),
+    path("grants/", accounts.Grants.as_view()),
+    path("groups/", accounts.Groups.as_view()),
+    path("access/past/", audit.AccessOn.as_view()),
+    path("drift/", drift.Drifts.as_view()),
+    path("drift/<int:drift>/keep/", drift.Keep.as_view()),
+    path("drift/<int:drift>/undo/", drift.Undo.as_view()),
+    path("strays/", drift.Strays.as_view()),
+    path("strays/<int:stray>/file/", drift.Stray.as_view(), name="stray-file"),
+    path("route/", routing.Route.as_view()),
+    path("reservations/", routing.Reservations.as_view()),
 ]
 
 change_routes = [
@@ -59,9 +83,10 @@ change_routes = [
     path("withdraw/", reviews.Withdraw.as_view()),
     path("waive/", reviews.Waive.as_view()),
     path("rollout/", rollouts.RollOut.as_view()),
+    path("promote/", drift.Promote.as_view()),
 ]
 
-urlpatterns: list[URLPattern | URLResolver] = [
+urlpatterns = [
     path("clusters/", clusters.Clusters.as_view()),
     path("clusters/<str:name>/", include(cluster_routes)),
     path("changes/", reviews.Changes.as_view()),
@@ -72,6 +97,25 @@ urlpatterns: list[URLPattern | URLResolver] = [
     path("rollouts/<int:pk>/steps/<int:step>/file/", rollouts.StepFile.as_view(), name="step-file"),
     path("rollouts/<int:pk>/reproducer/", rollouts.Reproducer.as_view(), name="reproducer"),
     path("audit/", audit.Audit.as_view()),
+    path("me/", accounts.Me.as_view()),
+    path("me/password/", accounts.Password.as_view()),
+    path("users/", accounts.Accounts.as_view()),
+    path("users/<str:username>/", accounts.OneAccount.as_view()),
+    path("users/<str:username>/unlock/", accounts.Unlock.as_view()),
+    path("tokens/", accounts.Tokens.as_view()),
+    path("tokens/<int:pk>/revoke/", accounts.Revoke.as_view()),
+    path("audit/export/", audit.Export.as_view(), name="audit-export"),
+    path("audit/changes/", audit.Changes.as_view()),
+    path("notifications/", notifications.Preferences.as_view()),
+    path("notifications/channels/", notifications.Channels.as_view()),
+    path("notifications/deliveries/", notifications.Deliveries.as_view()),
+    path("notifications/test/", notifications.Test.as_view()),
+    path("fleet/", drift.Fleet.as_view()),
+    path("rollouts/<int:pk>/steps/<int:step>/done/", rollouts.Answer.as_view()),
+    path("rollouts/<int:pk>/steps/<int:step>/failed/", rollouts.Answer.as_view(done=False)),
+    path("rollouts/<int:pk>/hosts/", rollouts.Hosts.as_view()),
+    path("rollouts/<int:pk>/move/", rollouts.Move.as_view()),
+    path("rollouts/<int:pk>/kill/", rollouts.Kill.as_view()),
     path("schema/", SpectacularAPIView.as_view(), name="schema"),
     re_path("", Missing.as_view()),
 ]

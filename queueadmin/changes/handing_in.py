@@ -30,14 +30,16 @@ def hand_in(change: Change, appraisal: Appraisal, *, by: User | None) -> None:
     change.state = State.IN_REVIEW
     change.save()
     change.submissions.add(change.version)
-    consents = bool(by and not (change.version.rebase and by != change.author) and _owes(by, change, appraisal))
-    if by and consents:
-        change.version.reviews.create(reviewer=by, verdict=Verdict.CONSENTED, effects=sorted(appraisal.effects))
+    consent = None
+    if by and not (change.version.rebase and by != change.author) and _owes(by, change, appraisal):
+        consent = change.version.reviews.create(
+            reviewer=by, verdict=Verdict.CONSENTED, effects=sorted(appraisal.effects)
+        )
     update_state(change, appraisal)
     edited = edit_details(edits(change, change.version.base.checksum, change.version.checksum))
     log(Act.CHANGE_SUBMITTED, change, change.title, by=by, reason=change.reason, **edited)
-    if consents:
-        log(Act.CONSENTED, change, change.title, by=by, comment="")
+    if consent:
+        log(Act.CONSENTED, change, change.title, by=by, comment="", terms=consent.terms)
 
 
 def _owes(user: User, change: Change, appraisal: Appraisal) -> bool:

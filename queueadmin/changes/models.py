@@ -1,4 +1,4 @@
-from datetime import timedelta
+from datetime import UTC, timedelta
 from typing import Any
 
 from django.db import models
@@ -149,6 +149,13 @@ class Review(models.Model):
 
     def __str__(self) -> str:
         return f"{self.reviewer} {self.get_verdict_display()}"
+
+    @property
+    def terms(self) -> dict[str, Any]:
+        """What it binds besides the bytes, for its event."""
+        version = self.version
+        until = version.until and version.until.astimezone(UTC).isoformat()
+        return {"base": version.base.number, "restart": version.restart, "effects": self.effects, "until": until}
 
     @property
     def carried_over(self) -> bool:

@@ -59,12 +59,17 @@ def _carry_reviews(change: Change, before: Version, effects: frozenset[str] | No
         if review.verdict == Verdict.CHANGES_ASKED or frozenset(review.effects) == effects
     ]
     for review in kept:
-        change.version.reviews.create(
+        copy = change.version.reviews.create(
             reviewer=review.reviewer,
             verdict=review.verdict,
             comment=review.comment,
             effects=review.effects,
             carried_from=review.carried_from or review,
         )
-        facts = {"reviewer": str(review.reviewer), "verdict": review.verdict, "comment": review.comment}
+        facts = {
+            "reviewer": str(review.reviewer),
+            "verdict": review.verdict,
+            "comment": review.comment,
+            "terms": copy.terms,
+        }
         log(Act.REVIEW_CARRIED, change, f"{review} before the merge, and that still holds", by=by, **facts)

@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
-from datetime import timedelta
+from datetime import datetime, timedelta
 from typing import Any
 
 from django.apps import apps
@@ -116,8 +116,13 @@ def _stored_reviews() -> Entries:
     # Looked up by name, since the app that holds reviews is built on this one.
     rows = apps.get_model("changes", "Review").objects.order_by("pk")
     columns = ("version__change", "version__number", "reviewer__username", "version__config", "verdict", "comment")
-    for change, version, reviewer, checksum, verdict, comment in rows.values_list(*columns).iterator():
-        yield _review(reviewer, change, version), {"checksum": checksum, "verdict": verdict, "comment": comment}
+    terms = {"base": "version__base__number", "restart": "version__restart", "effects": "effects"}
+    terms |= {"until": "version__until"} if _past_first_release() else {}
+    for row in rows.values_list(*columns, *terms.values()).iterator():
+        change, version, reviewer, checksum, verdict, comment, *values = row
+        facts = {"checksum": checksum, "verdict": verdict, "comment": comment}
+        plain = [each.isoformat() if isinstance(each, datetime) else each for each in values]
+        yield _review(reviewer, change, version), facts | {"terms": dict(zip(terms, plain, strict=True))}
 
 
 def _recorded_reviews() -> Entries:
@@ -128,6 +133,7 @@ def _recorded_reviews() -> Entries:
             "checksum": said.get("checksum"),
             "verdict": VERDICTS.get(event.action) or said.get("verdict"),
             "comment": event.summary if event.action == Act.CHANGES_ASKED else said.get("comment", ""),
+            "terms": said.get("terms", lambda _: True),  # The first release did not record them.
         }
         yield _review(said.get("reviewer", event.actor), event.change, said.get("version")), facts
 
@@ -136,12 +142,15 @@ def _review(reviewer: str, change: object, version: object) -> str:
     return f"The review by {reviewer} of version {version} of change {change}"
 
 
+def _past_first_release() -> bool:
+    """Verifying does not migrate, and the first release had neither comments nor temporary changes."""
+    return apps.get_model("changes", "Comment")._meta.db_table in connection.introspection.table_names()
+
+
 def _stored_comments() -> Entries:
-    model = apps.get_model("changes", "Comment")
-    # The first release had no comments.
-    if model._meta.db_table in connection.introspection.table_names():
-        rows = model.objects.order_by("pk").values_list("author__username", "change", "text", "queue")
-        for author, change, text, queue in rows.iterator():
+    if _past_first_release():
+        rows = apps.get_model("changes", "Comment").objects.order_by("pk")
+        for author, change, text, queue in rows.values_list("author__username", "change", "text", "queue").iterator():
             yield _comment(author, change), {"text": text, "queue": [queue] if queue else []}
 
 

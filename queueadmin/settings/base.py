@@ -17,6 +17,11 @@ django_stubs_ext.monkeypatch()
 env = environ.FileAwareEnv()
 
 
+def verbatim(name: str) -> str:
+    """Not by `env.str`, which takes a secret that starts with $ for a variable's name. Files end in a line break."""
+    return str(env.ENVIRON.get(f"QUEUEADMIN_{name}", "")).strip()
+
+
 def _one_of(name: str, *choices: str) -> str:
     """The first choice is the default."""
     value: str = env.str(name, "").strip().lower() or choices[0]
@@ -40,7 +45,7 @@ DATABASES = {"default": storage.database(_database_url.strip(), HOME)}
 DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
 HUEY = storage.job_queue(DATABASES["default"], env.str("QUEUEADMIN_REDIS_URL", "").strip(), HOME)
 
-SECRET_KEY = env.str("QUEUEADMIN_SECRET_KEY", "").strip() or (
+SECRET_KEY = verbatim("SECRET_KEY") or (
     lazy(lambda: resolve_name("queueadmin.server.models:shared_key")(), str)()
     if DATABASES["default"]["ENGINE"] == storage.POSTGRESQL
     else generated_key(HOME / "secret-key")
@@ -62,7 +67,7 @@ FORCE_SCRIPT_NAME = SUB_PATH or None
 SESSION_COOKIE_PATH = CSRF_COOKIE_PATH = SUB_PATH or "/"
 
 PROBES = ("/healthz", "/readyz", "/metrics")
-METRICS_TOKEN = env.str("QUEUEADMIN_METRICS_TOKEN", "").strip()
+METRICS_TOKEN = verbatim("METRICS_TOKEN")
 
 if env.bool("QUEUEADMIN_HTTPS", False):
     SECURE_PROXY_SSL_HEADER = ("HTTP_X_FORWARDED_PROTO", "https")

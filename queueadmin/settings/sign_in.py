@@ -7,32 +7,27 @@ from django.core.exceptions import ImproperlyConfigured
 
 from queueadmin.identity.options import Ldap, Oidc, Proxy
 from queueadmin.settings import base
-from queueadmin.settings.base import env
+from queueadmin.settings.base import verbatim
 from queueadmin.settings.notifications import TRUSTED_PROXIES
 
 _P = TypeVar("_P", Ldap, Oidc, Proxy)
 
 
-def _text(name: str) -> str:
-    """Not by `env.str`, which takes a secret that starts with $ for a variable's name. Files end in a line break."""
-    return str(env.ENVIRON.get(f"QUEUEADMIN_{name}", "")).strip()
-
-
 def _provider(prefix: str, shape: type[_P]) -> _P | None:
     """Each field is a variable. The first one turns the provider on."""
-    given = {each.name: value for each in fields(shape) if (value := _text(f"{prefix}_{each.name.upper()}"))}
+    given = {each.name: value for each in fields(shape) if (value := verbatim(f"{prefix}_{each.name.upper()}"))}
     return shape(**given) if fields(shape)[0].name in given else None
 
 
 def _names(name: str) -> list[str]:
-    return [each.strip() for each in _text(name).split(",") if each.strip()]
+    return [each.strip() for each in verbatim(name).split(",") if each.strip()]
 
 
 def _hours(name: str, default: int) -> int:
-    text = _text(name) or str(default)
-    if not text.isdecimal() or not 1 <= int(text) <= 17520:
+    typed = verbatim(name) or str(default)
+    if not typed.isdecimal() or not 1 <= int(typed) <= 17520:
         raise ImproperlyConfigured(f"QUEUEADMIN_{name} must be a whole number from 1 to 17520.")
-    return int(text)
+    return int(typed)
 
 
 OIDC = _provider("OIDC", Oidc)

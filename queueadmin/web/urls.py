@@ -1,16 +1,24 @@
+from django.contrib.auth.views import LogoutView
 from django.urls import include, path
 
+from queueadmin.identity.oidc import PROVIDER_ID
 from queueadmin.web.views import (
     accounts,
     audit,
     changes,
     clusters,
+    drift,
     editor,
     edits,
     history,
     merge,
+    notifications,
+    people,
     policy,
     rollouts,
+    routing,
+    server,
+    sign_in,
     timing,
 )
 
@@ -38,6 +46,16 @@ cluster_routes = [
     path("revisions/<int:revision>/back/", history.go_back, name="go-back"),
     path("rollouts/", rollouts.rollouts, name="rollouts"),
     path("reload/", rollouts.reload, name="reload"),
+    path("people/groups/", people.group, name="group-roles"),
+    path("access/past/", audit.past_access, name="past-access"),
+    path("drift/", drift.drift, name="drift"),
+    path("drift/<int:drift>/keep/", drift.keep, name="keep-drift"),
+    path("drift/<int:drift>/undo/", drift.undo, name="undo-drift"),
+    path("strays/<int:stray>/", drift.stray, name="stray"),
+    path("weights/", routing.grid, name="grid"),
+    path("weights/edit/", routing.edit_grid, name="grid-edit"),
+    path("routing/", routing.routing, name="routing"),
+    path("reservations/", routing.reservations, name="reservations"),
 ]
 
 change_routes = [
@@ -59,6 +77,7 @@ change_routes = [
     path("merge/", merge.merge, name="merge"),
     path("merge/decide/", merge.keep_decisions, name="decide"),
     path("merge/accept/", merge.accept, name="accept"),
+    path("promote/", drift.promotion, name="promote"),
 ]
 
 urlpatterns = [
@@ -75,4 +94,19 @@ urlpatterns = [
     path("account/password/", accounts.password, name="password"),
     path("account/tokens/<int:pk>/revoke/", accounts.revoke, name="revoke"),
     path("users/", accounts.users, name="users"),
+    path("sign-in/", sign_in.sign_in, name="sign-in"),
+    path("sign-in/oidc/", sign_in.oidc_start, name="sign-in-oidc"),
+    # allauth finds the callback by this name and argument.
+    path("sign-in/oidc/callback/", sign_in.oidc_finish, {"provider_id": PROVIDER_ID}, name="openid_connect_callback"),
+    path("sign-out/", LogoutView.as_view(), name="sign-out"),
+    path("users/<str:username>/unlock/", accounts.lift_throttle, name="unlock"),
+    path("audit/changes/", audit.changes, name="audit-changes"),
+    path("notifications/", notifications.notifications, name="notifications"),
+    path("notifications/test/", notifications.test, name="test-notification"),
+    path("rollouts/<int:pk>/steps/<int:step>/answer/", rollouts.answer, name="answer-step"),
+    path("rollouts/<int:pk>/hosts/", rollouts.hosts, name="confirm-hosts"),
+    path("rollouts/<int:pk>/evict/", rollouts.evict, name="evict"),
+    path("healthz", server.health, name="health"),
+    path("readyz", server.readiness, name="readiness"),
+    path("metrics", server.metrics, name="metrics"),
 ]

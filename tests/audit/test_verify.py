@@ -133,6 +133,8 @@ TAMPERINGS = {
     "revision added": (lambda: copy(revision(3), number=4), "Revision 4 of prod has no event"),
     "revision removed": (remove_the_last_revision, "Revision 3 of prod is missing"),
     "live": (lambda: Cluster.objects.update(live=revision(1).get()), "The live revision of prod is not its newest"),
+    "approved effects": (lambda: approvals().update(effects=["restart"]), "differs from its event in: terms"),
+    "approved job": (lambda: Version.objects.update(restart=True), "differs from its event in: terms"),
     "reviewer": (lambda: approvals().update(reviewer=Version.objects.first().editor), "review by editor of version"),
     "verdict": (lambda: Review.objects.update(verdict="approved"), "its event in: verdict"),
     "comment": (lambda: approvals().update(comment="Fine"), "its event in: comment"),

@@ -7,6 +7,7 @@ from queueadmin.changes.actions.review import ask_for_changes
 from queueadmin.changes.actions.set_policy import set_policy
 from queueadmin.changes.policy import policy_of
 from queueadmin.clusters.actions.set_roles import set_roles
+from queueadmin.clusters.verification import verify
 from queueadmin.core.operations import Remove
 from tests.flows import CONFIG, fresh, move, put
 
@@ -106,6 +107,7 @@ def test_an_approver_who_only_merges_keeps_their_say(world):
     for limit in "23":
         world.ship(put("root.etl.hourly", "user-limit-factor", limit))
         assert world.merge(change, by="admin").state == "approved"
+    assert verify().ok
 
 
 def test_an_approval_does_not_survive_when_live_has_made_part_of_the_edit(world):

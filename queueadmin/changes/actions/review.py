@@ -59,9 +59,9 @@ def ask_for_changes(change_id: int, *, by: User, checksum: str, comment: str, ve
     _require_as_shown(change, checksum, version)
     if not comment.strip():
         raise Invalid("Say what should change.")
-    change.version.reviews.create(reviewer=by, verdict=Verdict.CHANGES_ASKED, comment=comment)
+    review = change.version.reviews.create(reviewer=by, verdict=Verdict.CHANGES_ASKED, comment=comment)
     update_state(change, appraisal)
-    log(Act.CHANGES_ASKED, change, comment, by=by)
+    log(Act.CHANGES_ASKED, change, comment, by=by, terms=review.terms)
     return change
 
 
@@ -80,10 +80,12 @@ def _agree(
         raise Refusal("Live has moved on, so this change must be merged before it is approved.", stale=True)
     if effects is not None and not appraisal.effects <= {*effects}:
         raise Outdated("The plan has gained a destructive effect or a restart since you opened it. Read it again.")
-    change.version.reviews.create(reviewer=by, verdict=verdict, comment=comment, effects=sorted(appraisal.effects))
+    review = change.version.reviews.create(
+        reviewer=by, verdict=verdict, comment=comment, effects=sorted(appraisal.effects)
+    )
     update_state(change, appraisal)
     act = Act.CHANGE_APPROVED if verdict == Verdict.APPROVED else Act.CONSENTED
-    log(act, change, change.title, by=by, comment=comment)
+    log(act, change, change.title, by=by, comment=comment, terms=review.terms)
 
 
 def _is_owner(user: User, change: Change, appraisal: Appraisal) -> bool:
