@@ -17,6 +17,9 @@ OLD = weights_xml(*(policy(name, HALVES, "WeightedLocality", "0.5") for name in 
 NEW = weights_xml(policy("a", FIRST), policy("d", FIRST), policy("b", FIRST))
 REFUSAL = Completed(255, "", "ERROR x\norg.apache.hadoop.yarn.exceptions.YarnException: No room.\n\tat y", False)
 NO_ROUTER = Completed(255, "", "java.net.ConnectException: Connection refused", False)
+STORE_FAILED = Completed(
+    255, "", "YarnException: Unable to saveFederationQueuePolicy due to exception. ConnectionLoss", False
+)
 
 
 class StandIn:
@@ -93,6 +96,30 @@ def test_a_partial_save_is_undone_with_the_old_managers_and_alphas(world, router
     with pytest.raises(raised, match="went back as before"):
         write(world)
     assert router.store == before
+
+
+def test_a_save_that_the_state_store_may_have_taken_is_undone_too(world, router):
+    router.faults = {1: STORE_FAILED}
+    with pytest.raises(Unknown, match=r"ConnectionLoss\. a went back as before"):
+        write(world)
+    assert router.changes == 2
+
+
+def test_a_save_that_is_cut_off_never_reads_as_complete(world, router):
+    mixed = weights_xml(policy("a", FIRST), policy("b", HALVES), policy("c", HALVES))
+    router.faults = {1: SystemExit()}
+    with pytest.raises(SystemExit):
+        write(world, mixed)
+    successor = YarnRouter(world.connector.options, world.connector.target)
+    assert successor.read_as([mixed, OLD]).content == OLD
+
+
+@pytest.mark.parametrize(("refusals", "state", "manager"), [(2, "failed", "WeightedHome"), (9, "held", "Priority")])
+def test_a_manager_that_could_not_be_put_back_is_not_called_restored(world, router, refusals, state, manager):
+    world.ship(put("a", "policyManager", "WeightedHome"), put("b", "policyManager", "WeightedHome"))
+    router.faults = {router.changes + 2 + number: REFUSAL for number in range(refusals)}
+    rollout = world.ship(put("a", "policyManager", "PriorityBroadcast"), Weigh(queue="b", weights={"SC-1": "1"}))
+    assert (rollout.state, router.store["a"][3].removesuffix("Broadcast")) == (state, manager)
 
 
 def test_an_undo_that_fails_names_what_is_left(world, router):

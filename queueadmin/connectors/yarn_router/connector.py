@@ -71,6 +71,8 @@ class YarnRouter(Connector[YarnRouterOptions]):
         self._admin = RouterAdmin(self._run)
         self._sent = b""
         """What this process last began to save and did not take back."""
+        self._owed: list[Save] = []
+        """Saves that are still needed to get back to `_sent`, and that no listing would show."""
 
     @property
     def can_restart(self) -> bool:
@@ -90,7 +92,10 @@ class YarnRouter(Connector[YarnRouterOptions]):
         for text in known:
             with suppress(Unreadable):
                 documents.append(FederationDocument(text))
-        if shown := [each.data for each in documents if not texts.edits_to(each, listed)]:
+        shown = [each.data for each in documents if not texts.edits_to(each, listed)]
+        if documents and self._sent not in shown:
+            self._owed = []
+        if shown:
             return Stored(self._sent if self._sent in shown else shown[0 if self.options.mode is Mode.MANUAL else -1])
         base = documents[0] if documents else FederationDocument(texts.FIRST)
         try:
@@ -101,7 +106,8 @@ class YarnRouter(Connector[YarnRouterOptions]):
     def write(self, content: bytes, expected: Stored) -> None:
         deadline = Deadline(self.options.timeout)
         old, new = FederationDocument(expected.content), FederationDocument(content)
-        needed = saves(old, new)
+        # What no listing shows goes first. Once the Router lists the new weights, all has then been saved.
+        needed = sorted(saves(old, new), key=_is_listed)
         if odd := next(filter(None, (save.odd_name for save in needed)), None):
             raise Unreachable(f"“{odd}” cannot be passed to routeradmin, so nothing was saved.")
         # A third each of the time beyond the cache's: for the saves, for seeing them, and for taking them back.
@@ -109,19 +115,24 @@ class YarnRouter(Connector[YarnRouterOptions]):
         saving = deadline.within(third)
         if texts.edits_to(old, self._admin.policies(saving)):
             raise Moved("The Router's policies were changed by someone else since they were read. Nothing was saved.")
-        self._sent = content
+        self._sent, self._owed = content, []
         done: list[Save] = []
         try:
             for save in needed:
                 self._save(save, done, saving)
             self._await(done, deadline.within(self.options.cache_seconds + third))
         except ConnectorError as error:
-            undone = self._undo(done, error, deadline)
             self._sent = expected.content
-            raise type(error)(f"{error} {undone}") from error
+            raise type(error)(f"{error} {self._undo(done, error, deadline)}") from error
 
     def refresh(self) -> None:
-        """Saving is loading."""
+        """Saving is loading, so this only finishes an undo that failed where reading back cannot tell."""
+        deadline = Deadline(self.options.timeout)
+        done: list[Save] = []
+        for save in self._owed:
+            self._save(save, done, deadline)
+        self._await(done, deadline)
+        self._owed = []
 
     def restart(self) -> None:
         raise Unreachable("This connector cannot restart a Router.")
@@ -173,7 +184,7 @@ class YarnRouter(Connector[YarnRouterOptions]):
 
     def _await(self, done: list[Save], deadline: Deadline) -> None:
         """A save does not clear the Router's cache. Until that expires, it routes by the old policy and lists that."""
-        if any(save.old and save.new and texts.shows(save.old.values, save.new) for save in done):
+        if not all(map(_is_listed, done)):
             time.sleep(min(self.options.cache_seconds, deadline.left))
         listed, problem = None, ""
         for _ in deadline.ticks(max(1, self.options.cache_seconds / LOOKS)) if done else ():
@@ -205,6 +216,7 @@ class YarnRouter(Connector[YarnRouterOptions]):
         with suppress(Unknown):
             self._await([*undone, *(save for save, _ in stuck)], deadline)
         if stuck:
+            self._owed = [save.reversed for save, _ in stuck if not _is_listed(save)]
             left = listing([save.queue for save, _ in stuck])
             raise Unknown(f"{cause} The new policy may still be in force for {left}. {stuck[0][1]}") from cause
         guessed = [save.queue for save in done if save.old and save.new and save.new.manager and not save.old.manager]
@@ -212,6 +224,11 @@ class YarnRouter(Connector[YarnRouterOptions]):
         return (
             f"{listing([save.queue for save in done])} went back as before.{caveat}" if done else "Nothing was saved."
         )
+
+
+def _is_listed(save: Save) -> bool:
+    """False when it changes only a manager or an alpha."""
+    return not (save.old and save.new and texts.shows(save.old.values, save.new))
 
 
 def _runs(state: str) -> bool:

@@ -15,6 +15,7 @@ from queueadmin.schedulers.federation.values import ALPHA, AMRM, ROUTER, SITE_MA
 PAGE = 250
 CALL_SECONDS = 90
 _REASON = re.compile(r"YarnException: (?!.*YarnException: )(.+)")
+_STORE_FAILED = re.compile(r"Unable to (?:saveFederationQueuePolicy|deleteFederationPoliciesByQueues) due to exception")
 _BAD_POLICY = re.compile(r"sum of ratios|subClusterWeight|WeightedPolicyInfo|Unable to parse|JAXB", re.IGNORECASE)
 
 Listing = dict[str, dict[str, str]]
@@ -77,7 +78,8 @@ def _failure(done: Completed) -> ConnectorError:
             "routeradmin did nothing. Set yarn.federation.enabled to true in the client's yarn-site.xml."
         )
     if reason := _REASON.search(done.stderr):
-        return Refused(reason[1].strip()[:2000])
+        # The state store may have taken a write whose answer was lost.
+        return (Unknown if _STORE_FAILED.search(done.stderr) else Refused)(reason[1].strip()[:2000])
     never_sent = done.status in SHELL_COULD_NOT_RUN or NOT_DELIVERED.search(done.stderr)
     return (Unreachable if never_sent else Unknown)(f"The routeradmin command {done.summary}")
 
