@@ -80,4 +80,6 @@ def _problem(request: Request, intake: Intake) -> str:
         return ""
     if not intake.takes_jobs:
         return f"{request.queue} is {intake.door} there, so it would fail."
+    if request.home and not request.reservation and intake.reservable and request.queue != intake.path:
+        return f"A job in a reservation must name it as {intake.path}, so it would fail."
     return f"{request.queue} is not reservable there." if request.reservation and not intake.reservable else ""

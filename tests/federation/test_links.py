@@ -7,7 +7,7 @@ from queueadmin.changes.approvals import tally
 from queueadmin.clusters.judging import judge
 from queueadmin.core.operations import Remove, Stop
 from queueadmin.core.operations.policies import AddPolicy, RemovePolicy, Weigh
-from tests.federation.texts import HALVES, policy
+from tests.federation.texts import HALVES, policy, weights_xml
 from tests.flows import fresh, put, run, run_to_end
 
 
@@ -30,6 +30,14 @@ def test_routing_to_where_the_queue_is_missing_is_destructive(fed):
     [finding] = appraisal.destructive
     assert finding.message.startswith("root.ml is sent to SC-2, where it is missing")
     assert (appraisal.to_confirm, appraisal.new_warnings) == (["root.ml"], [])
+
+
+def test_a_review_says_when_a_link_leads_nowhere(simulate):
+    links = [{"id": "SC-1", "cluster": "misspelt"}, {"id": "SC-2"}]
+    config, files = weights_xml(policy("root.etl", HALVES)), {"name": "fed", "filename": "federation-weights.xml"}
+    router = simulate(config, "federation:3.4.2", nodes=0, sub_clusters=links, **files)
+    [warning] = appraise(router.draft(weigh("root.etl", 0.8))).new_warnings
+    assert (warning.code, "SC-1" in warning.message, "misspelt" in warning.message) == ("link-broken", True, False)
 
 
 def test_dropping_a_policy_sends_its_queue_everywhere(fed):

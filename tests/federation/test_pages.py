@@ -108,6 +108,14 @@ def test_someone_with_no_role_on_a_sub_cluster_learns_only_the_finding(fed, stra
     assert "root.secret is missing" in browse("viewer").get(f"/clusters/fed/{tabs[1]}").text
 
 
+def test_a_job_tied_to_a_reservation_must_give_its_queues_full_path(fed, browse):
+    def problems(queue):
+        asked = {"queue": queue, "reservation_home": "SC-1"}
+        return browse("viewer").get("/api/v1/clusters/fed/route/", asked).json()["problems"]
+
+    assert (problems("root.plan"), "must name it as root.plan" in problems("plan")["SC-1"]) == ({}, True)
+
+
 def test_a_federation_shows_only_its_own_tabs(fed, browse):
     page = browse("editor").get("/clusters/fed/", follow=True).text
     assert [tab in page for tab in (">Weights<", ">Routing<", ">Placement<", ">Nodes<")] == [True, True, False, False]

@@ -47,6 +47,16 @@ def stranded(old: FederationDocument | None, new: FederationDocument, environmen
                 yield _at(severity, "home-without-weight", message, new, each.queue, home)
 
 
+def unchecked(environment: Environment) -> Iterator[Finding]:
+    for each in environment.live.sub_clusters if environment.live else ():
+        if each.cluster and each.id not in environment.peers:
+            message = (
+                f"Not checked: the queues and reservations of {each.id}. It is linked to no connected YARN cluster "
+                "whose config can be read. Check its name under sub_clusters in clusters.toml."
+            )
+            yield Finding(Severity.WARNING, "link-broken", message)
+
+
 def _everywhere(environment: Environment) -> list[str]:
     return [each.id for each in environment.live.sub_clusters] if environment.live else list(environment.peers)
 

@@ -29,7 +29,7 @@ SAVEABLE = ("WeightedHome", "WeightedLocality", "PriorityBroadcast")
 STOCK_MANAGER = "UniformBroadcast"
 
 _DECIMAL = re.compile(r"([+-]?(?:[0-9]+(?:\.[0-9]*)?|\.[0-9]+)(?:[eE][+-]?[0-9]+)?)[fFdD]?")
-_BAD_OCTAL = re.compile(r"[+-]?0[^.]*[^0-7.][^.]*")
+_BAD_OCTAL = re.compile(r"[+-]?0(?=[0-9])[0-7]*[^0-7.][^.]*")
 
 CATALOGUE = (
     Spec(
