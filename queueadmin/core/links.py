@@ -10,17 +10,20 @@ Intakes = Callable[[str], Intake]
 
 def stranded(feeders: Iterable[Feeder], paths: Sequence[str], old: Intakes, new: Intakes) -> Iterator[Finding]:
     """The wording holds no weights, so an approval outlives any change of policy that adds no harm."""
+    # Each stands for the queues that a parent may create on demand.
+    parents = {f"{path}.*": path for path in paths if old(path).door is Door.PARENT}
     for feeder in feeders:
-        for name in dict.fromkeys([*paths, *feeder.names]):
+        for name in dict.fromkeys([*paths, *parents, *feeder.names]):
             before, after = old(name), new(name)
             if before == after or not (loss := _loss(before, after)) or not feeder.sends(name):
                 continue
             code, effect = loss
+            what, policy = (f"each new queue under {parents[name]}", "*") if name in parents else (name, name)
             message = (
-                f"A Router still sends {name} to this cluster, its sub-cluster {feeder.sub_cluster}, where {effect}. "
-                f"First give {feeder.sub_cluster} a weight of 0 for {name} in the federation."
+                f"A Router still sends {what} to this cluster, its sub-cluster {feeder.sub_cluster}, where {effect}. "
+                f"First give {feeder.sub_cluster} a weight of 0 for {policy} in the federation."
             )
-            yield Finding(Severity.DESTRUCTIVE, code, message, before.path or name)
+            yield Finding(Severity.DESTRUCTIVE, code, message, before.path or parents.get(name, name))
 
 
 def _loss(before: Intake, after: Intake) -> tuple[str, str] | None:

@@ -5,9 +5,12 @@ import pytest
 from queueadmin.changes.appraisal import appraise
 from queueadmin.changes.approvals import tally
 from queueadmin.clusters.judging import judge
+from queueadmin.core.assessment import Assessment, Judged
 from queueadmin.core.operations import Remove, Stop
 from queueadmin.core.operations.policies import AddPolicy, RemovePolicy, Weigh
-from tests.federation.texts import HALVES, policy, weights_xml
+from queueadmin.core.snapshot import Environment
+from queueadmin.schedulers import scheduler_for
+from tests.federation.texts import FEDERATION, HALVES, document, policy, queues, weights_xml
 from tests.flows import fresh, put, run, run_to_end
 
 
@@ -84,6 +87,15 @@ def test_closing_a_queue_is_flagged_until_no_policy_sends_to_it(federate, operat
     fed.router.edit_outside(weigh_away)
     fed.router.poll()
     assert ("still-routed", "root.ml") not in destructive(change)
+
+
+@pytest.mark.parametrize(("sub_cluster", "flagged"), [("SC-1", ["root.ml"]), ("SC-2", [])])
+def test_no_longer_creating_queues_on_demand_is_flagged_where_the_default_sends(sub_cluster, flagged):
+    feeder = FEDERATION.feeder(document(policy("*", {"SC-1": 1})), Environment(), sub_cluster)
+    yarn, parent = scheduler_for("yarn", "3.4.2"), {"ml_queues": "a", "ml_a_capacity": "1w"}
+    texts = (queues(**parent, **{"ml_auto-queue-creation-v2_enabled": each}) for each in ("true", "false"))
+    plan = Assessment(*(Judged(yarn, yarn.read(each), Environment(feeders=(feeder,))) for each in texts)).plan
+    assert [each.queue for each in plan.destructive if each.code == "still-routed"] == flagged
 
 
 def weigh_away(judged):
