@@ -82,4 +82,4 @@ def _peer(link: Link) -> Peer | None:
     if live is None:
         return Peer(intake, leaves)
     free = sum(node.usable.get(MEMORY, 0) - node.allocated.get(MEMORY, 0) for node in live.nodes)
-    return Peer(intake, leaves, live.reservations, free // MB)
+    return Peer(intake, leaves, live.reservations, free // MB, live.reservations_unread)

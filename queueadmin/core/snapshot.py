@@ -188,6 +188,7 @@ class Peer:
     """The paths of the listed queues that take jobs."""
     reservations: tuple[Reservation, ...] = ()
     available_mb: int | None = None
+    reservations_unread: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True)

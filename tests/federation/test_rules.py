@@ -4,7 +4,7 @@ from pathlib import Path
 import pytest
 
 from queueadmin.core import links, reservations
-from queueadmin.core.snapshot import Environment, Snapshot, SubCluster
+from queueadmin.core.snapshot import Door, Environment, Intake, Peer, Snapshot, SubCluster
 from queueadmin.schedulers import federation
 from tests.federation.texts import FEDERATION, HALVES, document, policy
 
@@ -64,6 +64,13 @@ def test_a_policy_is_saved_only_with_a_manager_from_somewhere():
     assert plan_codes([bare], [other], "PriorityBroadcast") == (True, [])
     assert plan_codes([named], [other], "UniformBroadcast") == (True, [])
     assert plan_codes([bare], [bare, policy("r", HALVES)], "UniformBroadcast") == (True, [])
+
+
+def test_taking_all_weight_from_where_reservations_cannot_be_listed_warns():
+    peer = Peer(lambda name: Intake(Door.OPEN, name, True), (), reservations_unread=("root.plan",))
+    old, new = document(policy("root.plan", HALVES)), document(policy("root.plan", {"SC-1": 1}))
+    plans = (FEDERATION.plan(old, new, Environment(peers={name: peer})) for name in HALVES)
+    assert [[each.code for each in plan.findings] for plan in plans] == [[], ["reservations-unknown"]]
 
 
 def test_deleting_the_default_warns_that_it_stays():

@@ -47,6 +47,18 @@ def stranded(old: FederationDocument | None, new: FederationDocument, environmen
                 yield _at(severity, "home-without-weight", message, new, each.queue, home)
 
 
+def maybe_stranded(old: FederationDocument, new: FederationDocument, environment: Environment) -> Iterator[Finding]:
+    for home, peer in environment.peers.items():
+        for queue in peer.reservations_unread:
+            before, after = (routing.may_receive(each, environment, queue, home) for each in (old, new))
+            if before and not after:
+                message = (
+                    f"Not checked: the reservations of {queue} on {home} could not be listed. With no weight there, "
+                    "every job of any such reservation fails. Let that cluster's connector list them."
+                )
+                yield _at(Severity.WARNING, "reservations-unknown", message, new, queue, home)
+
+
 def unchecked(environment: Environment) -> Iterator[Finding]:
     for each in environment.live.sub_clusters if environment.live else ():
         if each.cluster and each.id not in environment.peers:

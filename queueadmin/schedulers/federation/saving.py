@@ -48,7 +48,7 @@ def plan(old: FederationDocument, new: FederationDocument, environment: Environm
     faults = list(_faults(needed, site_manager(environment)))
     refused = of_severity([*faults, *rules.findings(new, environment)], Severity.ERROR)
     found = [*faults, *peers.newly_misrouted(old, new, environment), *peers.stranded(old, new, environment)]
-    found += peers.unchecked(environment)
+    found += [*peers.maybe_stranded(old, new, environment), *peers.unchecked(environment)]
     if ANY in old.policies and ANY not in new.policies and not restart:
         message = (
             f"A Router goes on using the last {ANY} policy until it is restarted. Change it, or restart each Router."
