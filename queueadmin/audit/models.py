@@ -51,6 +51,7 @@ class Act(models.TextChoices):
     EMERGENCY_REVIEWED = "change.emergency-reviewed", "Emergency reviewed"
     SCHEDULED = "rollout.scheduled", "Rollout scheduled"
     UNSCHEDULED = "rollout.unscheduled", "Schedule cancelled"
+    SCHEDULE_AT_RISK = "rollout.schedule-at-risk", "Schedule at risk"
     SCHEDULE_MISSED = "rollout.schedule-missed", "Schedule missed"
     EXPIRING = "change.expiring", "Temporary change about to end"
     HANDED_OVER = "rollout.handed-over", "Step handed over"
