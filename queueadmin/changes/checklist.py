@@ -120,5 +120,5 @@ def _timing(change: Change, at: datetime) -> Iterator[Check]:
     elif until and closed(cluster, until):
         later = local(cluster, next_open(cluster, until))
         yield Check(
-            "closed", False, f"Its undo could not roll out at {local(cluster, until)}; the next time is {later}"
+            "until", False, f"Its undo could not roll out at {local(cluster, until)}: end it at {later}, or later"
         )

@@ -1,6 +1,9 @@
 """The changes that wait for one person."""
 
-from django.db.models import Exists, F, OuterRef, Q, QuerySet
+from functools import reduce
+from operator import or_
+
+from django.db.models import Case, Exists, F, OuterRef, Q, QuerySet, Value, When
 
 from queueadmin.accounts.models import User
 from queueadmin.changes.lookup import visible_changes
@@ -9,8 +12,17 @@ from queueadmin.clusters.models import Role
 
 
 def needs_you(user: User) -> QuerySet[Change]:
-    """Those to review or consent to, those to roll out or look into, and one's own that were sent back or are stale."""
+    return visible_changes(user).filter(reduce(or_, _errands(user).values()))
 
+
+def with_errand(user: User) -> QuerySet[Change]:
+    """The same, each with the first thing that is asked of this person as `errand`."""
+    asked = (When(wanted, then=Value(errand)) for errand, wanted in _errands(user).items())
+    changes: QuerySet[Change] = needs_you(user).annotate(errand=Case(*asked))
+    return changes
+
+
+def _errands(user: User) -> dict[str, Q]:
     def holds(role: Role) -> Q:
         grants = user.grants.filter(role__in=[role, Role.ADMIN])
         return Q(pk__isnull=False) if user.is_superuser else Q(cluster__in=grants.values("cluster"))
@@ -18,17 +30,21 @@ def needs_you(user: User) -> QuerySet[Change]:
     fresh = Q(current__base__config=F("cluster__live__config"))
     unscheduled = ~Q(pk__in=Schedule.objects.filter(state=Timing.PENDING).values("change"))
     edited = Version.objects.filter(editor=user, rebase=False, change=OuterRef("pk"))
-    no_hand = ~Q(Exists(edited)) & ~Q(deciders=user) & ~Q(author=user)
-    unseen = ~Q(current__in=user.reviews.values("version"))
-    asked = holds(Role.APPROVER) & no_hand | Q(pk__in=user.awaited_in.values("pk"))
-    to_review = Q(state__in=[State.IN_REVIEW, State.HELD]) & fresh & unseen & asked
-    # An undo that has lost its schedule, even to an edit, would leave its change in force unnoticed.
-    undo = Q(ends__isnull=False, state__in=EDITABLE)
-    ready = (Q(state=State.APPROVED) & fresh | undo) & unscheduled
-    to_run = holds(Role.OPERATOR) & (ready | Q(state__in=[State.HELD, State.FAILED]))
+    decided = Change.deciders.through.objects.filter(user=user).values("change")
+    reviewer = holds(Role.APPROVER) & ~Q(Exists(edited)) & ~Q(pk__in=decided) & ~Q(author=user)
+    unread = Q(state__in=[State.IN_REVIEW, State.HELD]) & fresh & ~Q(current__in=user.reviews.values("version"))
+    operator = holds(Role.OPERATOR)
+    own = Q(author=user, state__in=SUBMITTED) & ~Q(state=State.CANCELLED)
     objected = Change.objects.filter(state=State.IN_REVIEW, current__reviews__verdict=Verdict.CHANGES_ASKED)
-    stale = ~fresh & (Q(ends__isnull=True) | unscheduled)
-    to_mend = Q(author=user, state__in=SUBMITTED) & ~Q(state=State.CANCELLED) & (stale | Q(pk__in=objected))
     emergencies = Emergency.objects.filter(reviewed=None).exclude(by=user).values("change")
-    waiting = visible_changes(user).filter(Q(state__in=SUBMITTED) | undo | Q(pk__in=emergencies))
-    return waiting.filter(to_review | to_run | to_mend | holds(Role.APPROVER) & no_hand & Q(pk__in=emergencies))
+    return {
+        "Review the emergency": reviewer & Q(pk__in=emergencies),
+        "See why it stopped": operator & Q(state__in=[State.HELD, State.FAILED]),
+        "Review it": unread & reviewer,
+        "Consent as an owner": unread & Q(pk__in=user.awaited_in.values("pk")),
+        # An undo that has lost its schedule, even to an edit, would leave its change in force unnoticed.
+        "End the temporary change": operator & Q(ends__isnull=False, state__in=EDITABLE) & unscheduled,
+        "Roll it out": operator & Q(state=State.APPROVED) & fresh & unscheduled,
+        "Make the changes asked for": own & Q(pk__in=objected),
+        "Merge it with live": own & ~fresh & (Q(ends__isnull=True) | unscheduled),
+    }

@@ -6,15 +6,13 @@ from queueadmin import clock
 from queueadmin.accounts.models import User
 from queueadmin.audit.models import Act
 from queueadmin.audit.refusals import Invalid
-from queueadmin.changes.appraisal import Appraisal, appraise, unloaded_edit
-from queueadmin.changes.approvals import tally
-from queueadmin.changes.checklist import approval, prediction
+from queueadmin.changes.appraisal import Appraisal, appraise
+from queueadmin.changes.forecast import schedule_problem
 from queueadmin.changes.handing_in import hand_in
-from queueadmin.changes.merging import appraise_merge, merge_change, without
+from queueadmin.changes.merging import without
 from queueadmin.changes.models import Change, Expiry
-from queueadmin.changes.rights import may_roll_out
 from queueadmin.changes.versions import add_version, log
-from queueadmin.changes.windows import closed, local
+from queueadmin.changes.windows import local
 
 NOTICE = timedelta(hours=24)
 
@@ -39,7 +37,7 @@ def prepare_undo(change: Change) -> None:
         expiry.save()
         log(Act.SCHEDULE_MISSED, change, f"“{change}” will not be undone by itself. {problem}", by=None)
         return
-    title, reason = f"End of “{change}”"[:200], f"Change {change.pk} was approved until {local(cluster, until)}."
+    title, reason = f"End of “{change}”"[:200], f"Change {change.pk} was to last until {local(cluster, until)}."
     expiry.undo = undo = cluster.changes.create(author=change.author, title=title, reason=reason)
     expiry.save()
     add_version(undo, data, by=None, note=f"Undid change {change.pk}", base=own[0], act=Act.CHANGE_OPENED)
@@ -62,22 +60,7 @@ def remind(change: Change) -> None:
 
 
 def undo_problem(undo: Change) -> str:
-    """What is known today to stand in the way of a scheduled undo."""
-    schedule = undo.schedule
-    if schedule is None:
+    """What is known today to stand in the way of an undo."""
+    if undo.schedule is None:
         return f"Its undo, change {undo.pk}, is no longer scheduled"
-    try:
-        merged = merge_change(undo) if undo.stale else None
-    except Invalid as problem:
-        return str(problem).rstrip(".")
-    if merged and merged.conflicts:
-        return f"Its undo, change {undo.pk}, conflicts with later changes: merge it, and have it reviewed"
-    if merged and (why := unloaded_edit(undo.cluster)):
-        return why
-    appraisal = appraise_merge(undo, merged) if merged else appraise(undo)
-    for check in (prediction(appraisal), *approval(tally(undo, appraisal))):
-        if not check.met:
-            return f"Its undo, change {undo.pk}, needs a review of its own: {check.message}"
-    if not may_roll_out(schedule.by, undo, appraisal):
-        return f"{schedule.by} may no longer roll out its undo, change {undo.pk}: an operator must schedule it again"
-    return closed(undo.cluster, schedule.at)
+    return schedule_problem(undo, f"Its undo, change {undo.pk},")

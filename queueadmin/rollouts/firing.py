@@ -6,10 +6,10 @@ from queueadmin import clock
 from queueadmin.audit.refusals import Refusal
 from queueadmin.changes.appraisal import appraise, unloaded_edit
 from queueadmin.changes.checklist import PASSING, checklist
+from queueadmin.changes.forecast import merges_by_itself
 from queueadmin.changes.lookup import lock_change
 from queueadmin.changes.merging import merge_change
 from queueadmin.changes.models import Change, Expiry, Schedule, Timing
-from queueadmin.changes.policy import policy_of
 from queueadmin.changes.rebasing import leaves_the_edit, rebase
 from queueadmin.changes.rights import require_may_roll_out
 from queueadmin.changes.versions import miss_schedule
@@ -24,7 +24,7 @@ def fire(schedule_id: int) -> None:
     if schedule is None:
         return
     if schedule.late:
-        miss_schedule(change, schedule, schedule.outcome or "No worker was running at that time.")
+        miss_schedule(change, schedule, schedule.outcome or "No worker started it in time.")
         return
     try:
         with transaction.atomic():
@@ -39,7 +39,7 @@ def fire(schedule_id: int) -> None:
 
 def _start(change: Change, schedule: Schedule) -> None:
     is_undo = Expiry.objects.filter(undo=change).exists()
-    if change.stale and (is_undo or policy_of(change.cluster).carry_over):
+    if change.stale and merges_by_itself(change):
         if why := unloaded_edit(change.cluster):
             raise Refusal(f"{why}.")
         merged = merge_change(change)

@@ -4,13 +4,14 @@ from dataclasses import dataclass
 from datetime import timedelta
 
 from django.db import transaction
-from django.db.models import Max
+from django.db.models import Q, QuerySet
 from huey.contrib.djhuey import db_task
 
 from queueadmin import clock
-from queueadmin.audit.models import Act, Event
+from queueadmin.audit.models import Act, Event, Head
 from queueadmin.changes.appraisal import appraise
 from queueadmin.changes.approvals import update_state
+from queueadmin.changes.forecast import warn_of_risk
 from queueadmin.changes.lookup import lock_change
 from queueadmin.changes.models import UNDER_REVIEW, Change, Expiry, Schedule, State, Timing
 from queueadmin.changes.temporary import prepare_undo, remind
@@ -19,13 +20,17 @@ from queueadmin.rollouts.tasks import take_due
 
 PATIENCE = timedelta(seconds=10)
 CHANGING_RIGHTS = (Act.ROLES_SET, Act.USER_SAVED, Act.GROUP_MAPPED)
+UPSETTING_SCHEDULES = (
+    *(Act.ROLLED_OUT, Act.OUTSIDE_EDIT, Act.POLICY_SET, Act.FREEZE_SET, Act.FREEZE_LIFTED),
+    *(Act.CHANGE_SUBMITTED, Act.CHANGE_APPROVED, Act.CONSENTED, Act.CHANGES_ASKED),
+)
 
 
 @dataclass
 class _Seen:
-    """The last event about rights that this process has acted on. Each new process counts everything once."""
+    """The last event that this process has looked at. A new process counts everything once."""
 
-    event: int | None = -1
+    event: int | None = None
 
 
 _seen = _Seen()
@@ -54,6 +59,7 @@ def count_again(change_id: int) -> None:
     with transaction.atomic():
         change = lock_change(change_id)
         update_state(change, appraise(change))
+        warn_of_risk(change)
 
 
 def sweep() -> None:
@@ -61,8 +67,17 @@ def sweep() -> None:
         fire_schedule(pk)
     for pk in take_due(Expiry.objects.filter(change__state=State.LIVE), "due", PATIENCE):
         attend_to_end(pk)
-    latest = Event.objects.filter(action__in=CHANGING_RIGHTS).aggregate(last=Max("number"))["last"]
+    latest = Head.objects.values_list("number", flat=True).first() or 0
     if latest != _seen.event:
-        for pk in Change.objects.filter(state__in=UNDER_REVIEW).values_list("pk", flat=True):
+        for pk in _to_count_again(_seen.event).values_list("pk", flat=True):
             count_again(pk)
         _seen.event = latest
+
+
+def _to_count_again(since: int | None) -> QuerySet[Change]:
+    scheduled = Q(pk__in=Schedule.objects.filter(state=Timing.PENDING).values("change"))
+    news = Event.objects.filter(number__gt=since or 0)
+    if since is None or news.filter(action__in=CHANGING_RIGHTS).exists():
+        return Change.objects.filter(scheduled | Q(state__in=UNDER_REVIEW))
+    upset = news.filter(action__in=UPSETTING_SCHEDULES).values("cluster")
+    return Change.objects.filter(scheduled, cluster__name__in=upset)

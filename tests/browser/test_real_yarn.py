@@ -114,7 +114,7 @@ def test_an_emergency_at_night_is_mended_alone_and_explained_next_morning(manage
     approver.sees("An emergency change waits for its review")
     approver.page.goto("/inbox/")
     approver.follow("Emergency: Training jobs are stuck")
-    approver.sees("It went past: 0 of 1 approval; prod is frozen", "#emergency-1")
+    approver.sees("It went past: 0 of 1 approval. prod is frozen", "#emergency-1")
     approver.sees("Its undo is approved", "#temporary")
     approver.fill({"Was it justified, and what follows?": "Yes"})
     approver.follow("Mark as reviewed")

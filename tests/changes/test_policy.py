@@ -169,3 +169,30 @@ def test_an_approval_by_the_api_covers_only_the_effects_that_were_read(world, ap
         for effects in ([], seen["effects"])
     ]
     assert answers == [409, 200]
+
+
+def test_a_policys_slips_are_all_named_at_once_and_a_short_name_will_do(world):
+    with pytest.raises(Invalid, match=r"fewer approvals.*time zone.*no queue"):
+        world.set_policy(approvals=2, time_zone="berlin", owners=[{"queue": "elt", "users": ["editor"]}])
+    world.set_policy(owners=[{"queue": "nightly", "users": ["editor"]}])
+    assert policy_of(world.cluster).owners[0].queue == "root.etl.nightly"
+
+
+def test_the_inbox_says_what_is_asked(world, api):
+    def errands(name):
+        return [each["errand"] for each in api(name).get("/api/v1/inbox/").json()["results"]]
+
+    world.set_policy(owners=[{"queue": "root.ml", "users": ["viewer"]}])
+    change = world.submitted(CEILING)
+    assert [errands(name) for name in ("approver", "viewer", "editor")] == [["Review it"], ["Consent as an owner"], []]
+    world.approve(change, verb=ask_for_changes, comment="Too high")
+    world.approved(ELSEWHERE)
+    assert (errands("editor"), errands("operator")) == (["Make the changes asked for"], ["Roll it out"])
+
+
+def test_a_review_keeps_what_was_typed_into_the_other_comment_box(world, client):
+    change = world.submitted(CEILING)
+    client.force_login(world.people["approver"])
+    form = {"verdict": "approve", "checksum": change.version.checksum, "text": "Mind the nights", "about": "/root.ml"}
+    client.post(f"/changes/{change.pk}/review/", form)
+    assert (fresh(change).state, change.comments.get().queue) == ("approved", "root.ml")

@@ -101,6 +101,26 @@ def test_everything_is_checked_again_when_it_fires(world, meanwhile, why):
     assert why in missed(change)
 
 
+@pytest.mark.parametrize(
+    ("meanwhile", "why"),
+    [
+        (lambda world: world.ship(ELSEWHERE), "It is stale"),
+        (lambda world: set_roles(world.cluster_id, "approver", ["viewer"], by=None), "0 of 1 approval"),
+        (lambda world: freeze(world, 40), "frozen"),
+    ],
+)
+def test_a_schedule_that_would_be_missed_is_announced_at_once_and_once_only(world, meanwhile, why):
+    change, timetable._seen.event = scheduled(world), None
+    tick()
+    assert fresh(change).schedule.outcome == ""
+    meanwhile(world)
+    tick()
+    world.set_policy(break_glass={"users": ["editor"]})
+    tick()
+    assert why in Event.objects.get(action=Act.SCHEDULE_AT_RISK).summary
+    assert why in fresh(change).schedule.outcome
+
+
 def test_it_is_merged_at_its_time_where_approvals_carry_over(world):
     world.set_policy(carry_over=True)
     change = scheduled(world)
@@ -195,7 +215,7 @@ def test_a_freeze_blocks_a_bare_refresh_but_not_one_that_restores(world):
 def test_the_lists_follow_a_lost_role(world):
     change = world.approved(MONTH_END)
     set_roles(world.cluster_id, "approver", [], by=None)
-    timetable._seen.event = -1
+    timetable._seen.event = None
     tick()
     assert fresh(change).state == "in_review"
 
@@ -270,7 +290,9 @@ def test_an_end_that_has_passed_or_falls_in_a_freeze_blocks(world):
     with hours_later(73):
         assert world.blockers(change) == ["until"]
     freeze(world, 70, 80)
-    assert world.blockers(change) == ["closed"]
+    assert world.blockers(change) == ["until"]
+    with pytest.raises(Refusal, match="undo could not roll out"):
+        break_glass(world.draft(ELSEWHERE).pk, by=world.people["admin"], reason="Stuck", until=in_hours(72))
 
 
 def test_its_author_cannot_make_a_temporary_change_permanent(world):

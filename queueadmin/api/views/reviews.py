@@ -4,6 +4,7 @@ from django.db.models import QuerySet
 from django.shortcuts import get_object_or_404
 from django_filters import rest_framework as filters
 from drf_spectacular.utils import extend_schema
+from rest_framework.fields import CharField
 from rest_framework.request import Request
 from rest_framework.response import Response
 
@@ -17,7 +18,7 @@ from queueadmin.changes.actions.submit import submit
 from queueadmin.changes.actions.waive import waive_error
 from queueadmin.changes.actions.withdraw import withdraw
 from queueadmin.changes.appraisal import appraise
-from queueadmin.changes.inbox import needs_you
+from queueadmin.changes.inbox import with_errand
 from queueadmin.changes.lookup import emergency_changes, visible_changes
 from queueadmin.changes.models import Change, Comment, State, Version
 
@@ -41,9 +42,19 @@ class Changes(ListView):
         return visible_changes(self.user)
 
 
+class ErrandOut(ChangeOut):
+    errand = CharField()
+
+    class Meta:
+        model = Change
+        fields = (*ChangeOut.Meta.fields, "errand")
+
+
 class Inbox(Changes):
+    serializer_class = ErrandOut
+
     def get_queryset(self) -> QuerySet[Change]:
-        return needs_you(self.user)
+        return with_errand(self.user)
 
 
 class OneChange(View):

@@ -13,6 +13,7 @@ from queueadmin.changes.models import UNDER_REVIEW, StoredPolicy
 from queueadmin.changes.policy import Owners, Policy, policy_of, stored_policy, time_zones
 from queueadmin.clusters.access import lock_cluster, require
 from queueadmin.clusters.models import Cluster, Role
+from queueadmin.core.document import QueueId
 
 
 @action
@@ -29,9 +30,14 @@ def set_policy(cluster_id: int, rules: Mapping[str, Any], *, by: User | None, nu
         new = msgspec.convert({**was, **rules}, Policy)
     except msgspec.ValidationError as error:
         raise Invalid(f"The policy is malformed: {error}") from error
-    new = msgspec.structs.replace(new, owners=tuple(_placed(cluster, each, old) for each in new.owners))
-    if problem := next(_problems(cluster, new, old), ""):
-        raise Invalid(problem)
+    document = cluster.readable(cluster.live.checksum) if cluster.live else None
+    known = {
+        *(each.top for each in old.owners),
+        *(queue for queue in (document.queues if document else ()) if queue.path),
+    }
+    new = msgspec.structs.replace(new, owners=tuple(_placed(each, known) for each in new.owners))
+    if problems := [*_problems(cluster, new, old), *_unknown(cluster, new, known)]:
+        raise Invalid(" ".join(problems[:10]))
     changed = {name: {"old": was[name], "new": value} for name, value in _plain(new).items() if value != was[name]}
     if not changed:
         return
@@ -49,13 +55,23 @@ def _plain(policy: Policy) -> dict[str, Any]:
     return msgspec.json.decode(msgspec.json.encode(policy), type=dict[str, Any])
 
 
-def _placed(cluster: Cluster, owners: Owners, old: Policy) -> Owners:
-    """A new entry must name a live queue, since a misspelt one would protect nothing."""
-    document = cluster.readable(cluster.live.checksum) if cluster.live else None
-    for queue in (*(each.top for each in old.owners), *(document.queues if document else ())):
-        if queue.path and queue.path == owners.queue and owners.partition in ("", queue.partition):
-            return msgspec.structs.replace(owners, partition=queue.partition)
-    raise Invalid(f"{cluster} has no queue “{owners.queue}”. Give its full path, as in root.etl.")
+def _placed(owners: Owners, known: set[QueueId]) -> Owners:
+    """By its full path, or by an ending that only one queue has."""
+    near = [queue for queue in known if owners.partition in ("", queue.partition)]
+    found = [queue for queue in near if queue.path == owners.queue]
+    found = found or [queue for queue in near if queue.path.endswith(f".{owners.queue}")]
+    return (
+        msgspec.structs.replace(owners, partition=found[0].partition, queue=found[0].path)
+        if len(found) == 1
+        else owners
+    )
+
+
+def _unknown(cluster: Cluster, policy: Policy, known: set[QueueId]) -> Iterator[str]:
+    """A misspelt queue would protect nothing."""
+    for owners in policy.owners:
+        if owners.top not in known:
+            yield f"{cluster} has no queue “{owners.queue}”, or several. Give its full path, as in root.etl."
 
 
 def _problems(cluster: Cluster, new: Policy, old: Policy) -> Iterator[str]:
@@ -63,8 +79,11 @@ def _problems(cluster: Cluster, new: Policy, old: Policy) -> Iterator[str]:
         yield "A destructive change cannot need fewer approvals than an ordinary one."
     if new.time_zone not in time_zones():
         yield f"“{new.time_zone}” is not a time zone. Write one such as Europe/Paris or UTC."
-    if any(not window.days or window.start.tzinfo or window.end.tzinfo for window in new.windows):
-        yield "Each change window needs at least one day, and times with no offset."
+    for window in new.windows:
+        if not window.days:
+            yield f"The window from {window.start:%H:%M} needs at least one day."
+        if window.start.tzinfo or window.end.tzinfo:
+            yield "A window's times are in the cluster's time zone, so they take no offset."
     seen = set()
     for owners in new.owners:
         if not owners.users and not owners.groups:

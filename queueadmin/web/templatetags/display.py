@@ -15,7 +15,7 @@ from django.utils.timesince import timesince
 from queueadmin import clock
 from queueadmin.changes.inbox import needs_you
 from queueadmin.changes.lookup import emergency_changes
-from queueadmin.changes.models import Change
+from queueadmin.changes.models import EDITABLE, Change, Timing
 from queueadmin.changes.policy import policy_of
 from queueadmin.changes.windows import closed, local
 from queueadmin.clusters.models import Cluster
@@ -121,6 +121,12 @@ def backlog(cluster: Cluster, queue: QueueId) -> tuple[str, ...]:
 @register.filter
 def frozen(cluster: Cluster) -> str:
     return closed(cluster, clock.now())
+
+
+@register.filter
+def unscheduled_undos(cluster: Cluster) -> QuerySet[Change]:
+    undos = cluster.changes.filter(ends__isnull=False, state__in=EDITABLE)
+    return undos.exclude(schedules__state=Timing.PENDING)[:5]
 
 
 @register.filter

@@ -18,7 +18,7 @@ from queueadmin.changes.actions.waive import waive_error
 from queueadmin.changes.actions.withdraw import withdraw
 from queueadmin.changes.appraisal import appraise
 from queueadmin.changes.approvals import show_state
-from queueadmin.changes.inbox import needs_you
+from queueadmin.changes.inbox import with_errand
 from queueadmin.changes.lookup import emergency_changes, find_change, overlapping, visible_changes
 from queueadmin.changes.models import OPEN, Change, Emergency, Schedule, State, Timing
 from queueadmin.clusters.access import roles
@@ -54,7 +54,7 @@ def changes(request: SignedIn) -> HttpResponse:
 
 @require_safe
 def inbox(request: SignedIn) -> HttpResponse:
-    return render(request, "changes.html", {"page": _listed(request, needs_you(request.user)), "inbox": True})
+    return render(request, "changes.html", {"page": _listed(request, with_errand(request.user)), "inbox": True})
 
 
 @require_safe
@@ -131,7 +131,8 @@ def review_change(request: SignedIn, pk: int) -> HttpResponse:
         agree(change.pk, by=request.user, checksum=checksum, version=version, effects=effects, comment=comment)
     else:
         review.ask_for_changes(change.pk, by=request.user, checksum=checksum, version=version, comment=comment)
-    return redirect(change)
+    # What was typed into the page's other comment box would be lost with the page.
+    return add_comment(request, pk) if text(request, "text") else redirect(change)
 
 
 @require_POST

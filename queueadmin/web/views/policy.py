@@ -17,6 +17,7 @@ from queueadmin.changes.approvals import members
 from queueadmin.changes.policy import DAYS, MAX_APPROVALS, policy_of, stored_policy, time_zones
 from queueadmin.clusters.access import find_cluster, roles
 from queueadmin.clusters.models import Role
+from queueadmin.core.lines import words
 from queueadmin.web.requests import SignedIn, number, text
 from queueadmin.web.workspace import Workspace
 
@@ -106,6 +107,6 @@ def _rows(request: SignedIn, kind: str, field: str) -> Iterator[str]:
 
 
 def _people(request: SignedIn, row: str) -> dict[str, list[str]]:
-    """A group's name may hold spaces, so only commas separate."""
-    typed = {kind: text(request, f"{row}-{kind}").split(",") for kind in ("users", "groups")}
-    return {kind: list(dict.fromkeys(filter(None, map(str.strip, names)))) for kind, names in typed.items()}
+    """A group's name may hold spaces, so only commas separate those."""
+    groups = filter(None, map(str.strip, text(request, f"{row}-groups").split(",")))
+    return {"users": list(dict.fromkeys(words(text(request, f"{row}-users")))), "groups": list(dict.fromkeys(groups))}
