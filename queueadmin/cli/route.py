@@ -9,7 +9,7 @@ from queueadmin import schedulers
 from queueadmin.cli.inputs import answering, read, reading
 from queueadmin.cli.output import Failure, print_json, say
 from queueadmin.core import units
-from queueadmin.core.findings import Unreadable
+from queueadmin.core.findings import Severity, Unreadable, of_severity
 from queueadmin.core.routing import Destination, Request, Router, Routing
 from queueadmin.core.snapshot import Environment
 
@@ -53,15 +53,16 @@ def command(
     """
     with answering():
         request = Request(queue, reservation, home, node_home, policy.strip().lower())
-        routing = _route(path, request, subclusters, down)
+        routing, active = _route(path, request, subclusters, down)
         if as_json:
             print_json(asdict(routing))
         else:
-            _print(routing)
+            _print(routing, active)
     click.get_current_context().exit(int(bool(routing.error)))
 
 
-def _route(path: str, request: Request, subclusters: str | None, down: tuple[str, ...]) -> Routing:
+def _route(path: str, request: Request, subclusters: str | None, down: tuple[str, ...]) -> tuple[Routing, set[str]]:
+    """With the sub-clusters that are up."""
     with reading(path):
         data = read(path)
         router = schedulers.scheduler_for(schedulers.detect(data))
@@ -74,7 +75,10 @@ def _route(path: str, request: Request, subclusters: str | None, down: tuple[str
     if unknown := set(down) - {each.id for each in among}:
         raise click.BadParameter(f"There is no sub-cluster {min(unknown)}.", param_hint="--down")
     among = [each._replace(active=False) if each.id in down else each for each in among]
-    return router.send(document, Environment(), request, among)
+    for error in of_severity(router.check(document, Environment()).findings, Severity.ERROR)[:1]:
+        warning = f"Warning: the Router would refuse {path}. {error.message} `queueadmin check` lists every fault."
+        say(warning, colour="yellow", err=True)
+    return router.send(document, Environment(), request, among), {each.id for each in among if each.active}
 
 
 def _destinations(path: str) -> list[Destination]:
@@ -87,11 +91,14 @@ def _destinations(path: str) -> list[Destination]:
     return [Destination(each.id, each.active, each.available_mb) for each in listed]
 
 
-def _print(routing: Routing) -> None:
+def _print(routing: Routing, active: set[str]) -> None:
     if routing.error:
         say(f"Not routed: {routing.error}", colour="red", bold=True)
     for name, share in routing.shares.items():
-        say(f"{name}: {'tied' if routing.tie else f'{units.number(100 * share)}%'}", bold=True)
+        if name in active:
+            say(f"{name}: {'tied' if routing.tie else f'{units.number(100 * share)}%'}", bold=True)
+        else:
+            say(f"The job would fail: it is sent to {name}, which is down.", colour="red", bold=True)
     say(f"  Policy: {routing.policy}{f', of {routing.entry}' if routing.entry else ''}")
     for note in routing.notes:
         say(f"  Note:   {note}")

@@ -1,9 +1,20 @@
 """What differs between two documents, by queue and setting."""
 
 from dataclasses import dataclass, field
-from typing import Literal
+from typing import Literal, NamedTuple
 
 from queueadmin.core.document import AddQueue, Address, Document, Edit, Put, QueueId, RemoveQueue, Value
+
+
+class Noun(NamedTuple):
+    one: str
+    many: str
+
+    def of(self, count: int) -> str:
+        return self.one if count == 1 else self.many
+
+
+QUEUE = Noun("queue", "queues")
 
 
 @dataclass(frozen=True)
@@ -54,12 +65,12 @@ def edits_between(old: Document, new: Document) -> list[Edit]:
     return edits
 
 
-def summary(entries: list[QueueDiff]) -> str:
+def summary(entries: list[QueueDiff], called: Noun = QUEUE) -> str:
     """Such as "1 queue added, 2 changed"."""
     parts: list[str] = []
     for status in ("added", "removed", "changed"):
         if count := sum(entry.status == status and bool(entry.queue.path) for entry in entries):
-            noun = "" if parts else " queue" if count == 1 else " queues"
+            noun = "" if parts else f" {called.of(count)}"
             parts.append(f"{count}{noun} {status}")
     if any(not entry.queue.path for entry in entries):
         parts.append("general settings changed")

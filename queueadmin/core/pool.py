@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
 from decimal import Decimal
 
+from queueadmin.core import units
 from queueadmin.core.document import Address, Document, Put, QueueId
 
 RELATIVE = ("%", "w")
@@ -82,6 +83,13 @@ class Pool:
         """The shortest number that stands for it: 12.3, not the 12.2998046875 GB that 12,595 MB are."""
         shorter = (round(amount, places) for places in range(6 if self.grain else 0))
         return f"{next((each for each in shorter if self.rounded(each) == amount), amount).normalize():f}"
+
+    def measure(self, amount: Decimal) -> str:
+        """With its unit: `12.5%`, `1,948 GB`."""
+        number = units.number(Decimal(self.show(amount)), 6)
+        if self.unit in (*RELATIVE, ""):
+            return f"{number}{self.unit}"
+        return "1 core" if (amount, self.unit) == (1, "cores") else f"{number} {self.unit}"
 
     def overlaps(self, other: "Pool") -> bool:
         """Would a queue's amount in one replace its amount in the other?"""

@@ -2,7 +2,7 @@
 
 import math
 import re
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Callable, Collection, Iterable, Mapping
 from decimal import Decimal
 from fractions import Fraction
 from typing import TypeVar
@@ -68,10 +68,12 @@ def rebalance(
     evenly: bool = False,
     places: int = PLACES,
     grain: Decimal | None = None,
+    called: str = "queues",
+    show: Callable[[Decimal], str] = str,
 ) -> dict[K, Decimal]:
     """Make `amounts` add up to `total` by changing only the donors: in proportion, or each by the same amount.
 
-    Amounts that are whole multiples of `grain` stay so.
+    Amounts that are whole multiples of `grain` stay so. `called` and `show` word the donors and amounts in an error.
     """
     movable = {key: amounts[key] for key in donors}
     have = sum(movable.values(), ZERO)
@@ -82,7 +84,7 @@ def rebalance(
         raise BadEdit("No queue is left to balance with. Unlock one.")
     if left < 0:
         raise BadEdit(
-            f"The queues to take from have {units.number(have, 6)}, but {units.number(have - left, 6)} is needed. "
+            f"The {called} to take from have {show(have)}, but {show(have - left)} is needed. "
             "Ask for less, or take it from others."
         )
     step = _step([left, *movable.values()], places)

@@ -15,6 +15,7 @@ QUIET = 5 * MINUTE
 HORIZON = 31 * 24 * 60 * MINUTE
 MAX_OCCURRENCES = 200
 NAMED = 5
+_LENGTHS = {"day": 24 * 60 * MINUTE, "hour": 60 * MINUTE, "minute": MINUTE, "second": 1000, "millisecond": 1}
 _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 _LATEST = 250_000_000_000_000
 """A reservation may end after the last year that a datetime holds."""
@@ -46,7 +47,7 @@ def broken_by(plan: Plan, reservations: Sequence[Reservation]) -> Iterator[Findi
     if not begun or not any(step.action is Action.REFRESH for step in plan.steps):
         return
     quiet = next_quiet(reservations, moment(max(each.end for each in begun) - 1))
-    names = [f"{each.id} in {each.queue}" for each in begun[:NAMED]]
+    names = [f"{each.id} in {each.queue}{_aside(each)}" for each in begun[:NAMED]]
     names += [f"and {len(begun) - NAMED:,} more"] if begun[NAMED:] else []
     message = (
         f"Any refresh breaks the reservations that have begun: {', '.join(names)}. They stay listed, but new jobs in "
@@ -77,7 +78,7 @@ def at_risk(reservations: Sequence[Reservation], old: Intakes, new: Intakes) -> 
             for each in booked:
                 message = (
                     f"{path} {cause}, so {_named(each)} stays listed but holds no capacity. "
-                    "Wait until it has ended, or have it booked elsewhere."
+                    f"Wait until {ending(each)}, or have it booked elsewhere."
                 )
                 yield Finding(Severity.DESTRUCTIVE, "reservation-lost", message, path)
         elif before.reservable and _shrinks(before, after):
@@ -97,7 +98,7 @@ def _shrunk(path: str, booked: list[Reservation], room: Resources) -> Iterator[F
     for each in _squeezed_out(booked, room) if room else booked:
         message = (
             f"{path} would have no room for {_named(each)}, which would be deleted. "
-            "Shrink the queue less, or wait until it has ended."
+            f"Shrink the queue less, or wait until {ending(each)}."
         )
         yield Finding(Severity.DESTRUCTIVE, "reservation-deleted", message, path)
 
@@ -130,4 +131,23 @@ def _occurrences(reservation: Reservation, until: int) -> Iterator[Span]:
 
 
 def _named(reservation: Reservation) -> str:
-    return f"{reservation.id} of {reservation.user}"
+    return f"{reservation.id} of {reservation.user}{_aside(reservation)}"
+
+
+def _aside(reservation: Reservation) -> str:
+    facts = ", ".join(filter(None, [reservation.name and f"“{reservation.name}”", recurrence(reservation)]))
+    return facts and f" ({facts})"
+
+
+def recurrence(reservation: Reservation) -> str:
+    """Such as "every 6 hours". Empty for one that does not recur."""
+    if not reservation.period:
+        return ""
+    unit, length = next(each for each in _LENGTHS.items() if reservation.period % each[1] == 0)
+    count = reservation.period // length
+    return f"every {unit}" if count == 1 else f"every {count:,} {unit}s"
+
+
+def ending(reservation: Reservation) -> str:
+    """What there is to wait for."""
+    return "its owner has deleted it (it recurs, so it never ends)" if reservation.period else "it has ended"

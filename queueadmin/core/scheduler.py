@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from typing import Any, ClassVar, Generic, NamedTuple, TypeVar
 
 from queueadmin.core.catalogue import Spec
+from queueadmin.core.diff import QUEUE, Noun
 from queueadmin.core.document import Address, BadEdit, Document, Edit, QueueId
 from queueadmin.core.findings import Finding, Unreadable
 from queueadmin.core.plan import Plan, Step
@@ -133,6 +134,8 @@ class Scheduler(ABC, Generic[D]):
     """The ACL that says who may submit: users, one space, groups."""
     rules_key: ClassVar[str | None] = None
     """The partition's ordered list of placement rules."""
+    entry: ClassVar[Noun] = QUEUE
+    """What people call each of a document's queues."""
     runs_jobs: ClassVar[bool] = True
     """False for a router, which has no queue tree, nodes, placement rules or ACLs."""
 

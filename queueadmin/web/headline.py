@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 
 from queueadmin.core import units
 from queueadmin.core.assessment import Assessment
-from queueadmin.core.diff import SettingDiff
+from queueadmin.core.diff import QUEUE, SettingDiff
 from queueadmin.core.document import QueueId
 from queueadmin.core.impact import ShareChange
 from queueadmin.web.specs import spec_of
@@ -38,7 +38,11 @@ def _queues(assessment: Assessment, shared: list[QueueId]) -> Iterator[str]:
     elif amount and not added and not removed:
         yield f"moves {amount} from {_listed(sources)} to {_listed(heirs)}"
     else:
-        yield from (f"{verb} {_listed(queues)}" for verb, queues in (("removes", removed), ("adds", added)) if queues)
+        called = assessment.new.scheduler.entry
+        for verb, queues in (("removes", removed), ("adds", added)):
+            if queues:
+                what = "" if called == QUEUE else f"the {called.of(len(queues))} of "
+                yield f"{verb} {what}{_listed(queues)}"
         if len(moved) == len(shared) == len(changes) == 1:
             yield f"changes the guarantee of {shared[0]} by {changes[0].gain_text}"
         elif shared:

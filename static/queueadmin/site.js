@@ -1,4 +1,5 @@
 import "./saving.js";
+import "./balancing.js";
 import "./tree.js";
 import "./lists.js";
 import "./source.js";

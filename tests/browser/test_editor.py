@@ -39,7 +39,7 @@ def test_a_locked_sibling_keeps_its_share_and_too_much_is_explained(sharing):
     sharing.page.get_by_label("Lock reports").check()
     sharing.expect_failed_requests()
     sharing.fill({"adhoc": "70"})
-    sharing.sees("have 35, but 45 is needed", ".problem")
+    sharing.sees("have 35%, but 45% is needed", ".problem")
     sharing.edit({"adhoc": "30"})
     shares_are(sharing, bi="30", reports="40")
     expect(sharing.page.locator(".problem")).to_have_count(0)
@@ -61,6 +61,15 @@ def test_yunikorn_guarantees_are_shared_out_by_resource(editor):
     editor.follow("Guaranteed cores")
     editor.edit({"Take from": "search", "streaming": "60"})
     expect(editor.field("search")).to_have_value("75")
+
+
+def test_take_from_and_locks_outlive_a_switch_of_resource(editor):
+    editor.open(YUNIKORN, queue="root.services", panel="share")
+    editor.field("Take from").select_option("in proportion")
+    editor.page.get_by_label("Lock streaming").check()
+    editor.follow("Guaranteed cores")
+    expect(editor.field("Take from")).to_have_value("in proportion")
+    expect(editor.page.get_by_label("Lock streaming")).to_be_checked()
 
 
 def test_search_keeps_ancestors(editor):

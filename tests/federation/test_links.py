@@ -65,7 +65,8 @@ def test_routing_to_where_the_queue_is_not_reservable_is_destructive(federate):
     fed.west.edit_outside(put("root.plan", "reservable", "false"), load=False)
     fed.west.connector.restart()
     fed.west.poll()
-    assert destructive(fed.router.draft(AddPolicy(queue="root.plan"))) == [("routed-to-unreservable", "root.plan")]
+    to_both = AddPolicy(queue="root.plan", sub_clusters=("SC-1", "SC-2"))
+    assert destructive(fed.router.draft(to_both)) == [("routed-to-unreservable", "root.plan")]
 
 
 def test_a_zero_weight_on_a_reservations_home_is_destructive(fed):

@@ -58,6 +58,7 @@ def test_typing_in_a_cell_rebalances_its_row(federate, browse, form, expected):
         ("editor", {"op": "weigh", "queue": "root.ml", "name": "SC-2", "value": "70"}, 422),
         ("editor", {"op": "weigh", "queue": "root.ml", "name": "SC-2", "value": "x"}, 422),
         ("editor", {"op": "weigh", "queue": "root.ml", "name": "a,b", "value": "0.1"}, 422),
+        ("editor", {"op": "weigh", "queue": "root.etl", "name": "SC-2", "value": ""}, 422),
         ("editor", {"op": "add", "queue": "root.ml"}, 422),
         ("editor", {"op": "add", "queue": " "}, 422),
     ],
@@ -139,3 +140,14 @@ def test_the_merge_page_offers_both_moves_by_sub_cluster(fed, browse):
     fed.router.ship(Weigh(queue="root.etl", weights={"SC-1": "0.7"}))
     page = browse("editor").get(f"/changes/{change.pk}/merge/").text
     assert [words in page for words in ("Make both moves", "Router weight: SC-2")] == [True, True]
+
+
+def test_the_preview_says_first_that_a_job_whose_home_is_down_would_fail(fed, browse):
+    asked, client = "/clusters/fed/routing/?queue=root.plan&kind=tied&home=SC-1&down=", browse("viewer")
+    page = client.get(f"{asked}SC-1").text
+    assert page.index("The job would fail: SC-1") < page.index(">Fails<")
+    assert "would fail" not in client.get(f"{asked}SC-2").text
+
+
+def test_a_reservation_that_recurs_is_listed_with_its_period(fed, browse):
+    assert "Recurs every day" in browse("viewer").get("/clusters/fed/reservations/").text

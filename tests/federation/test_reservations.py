@@ -113,3 +113,13 @@ def test_a_refused_list_warns_and_nothing_is_asked_where_reservations_are_off():
     judged = Judged(YARN, YARN.read(queues()), Environment.of(seen))
     assert "reservations-unknown" in [each.code for each in Assessment(judged, judged).findings]
     assert with_reservations(replace(RESERVABLE, site={}), refusing, Deadline(60)).notices == ()
+
+
+@pytest.mark.parametrize(
+    ("period", "aside", "advice"),
+    [(0, "(“nightly”)", "until it has ended"), (6, "(“nightly”, every 6 hours)", "until its owner has deleted it")],
+)
+def test_a_finding_names_the_reservation_and_knows_if_it_ends(period, aside, advice):
+    booked = replace(booking(1, 2, 3, period=period), name="nightly")
+    [lost] = (each for each in assess([booked], plan_reservable=None).findings if each.code == "reservation-lost")
+    assert (f"r1 of user1 {aside}" in lost.message, advice in lost.message) == (True, True)

@@ -81,3 +81,16 @@ def test_a_short_name_falls_to_the_default_and_the_file_names_the_policy(route):
 def test_a_wrong_call_says_why(route, config, options, sub_clusters, words):
     result = route(config, options, sub_clusters)
     assert (result.exit_code, words in result.stderr) == (2, True)
+
+
+def test_a_file_that_the_router_would_refuse_gets_a_warning_beside_the_answer(route):
+    result = route(weights_xml(policy("root.a", {"SC-1": 70, "SC-2": 30})), "--json")
+    assert (result.exit_code, json.loads(result.stdout)["shares"]) == (0, {"SC-1": 0.7, "SC-2": 0.3})
+    assert "would refuse" in result.stderr
+    assert "add up to 100" in result.stderr
+
+
+def test_a_job_whose_home_is_down_is_first_said_to_fail(route):
+    result = route(weights_xml(policy("root.a", HALVES)), "--reservation-home SC-1 --down SC-1")
+    assert result.stdout.startswith("The job would fail: it is sent to SC-1, which is down.")
+    assert (result.exit_code, result.stderr, "100%" in result.stdout) == (0, "", False)

@@ -85,3 +85,17 @@ def test_an_unknown_tab_is_ignored(simulate, send, client):
     simulate(CONFIG)
     assert send("tab=x", queue="root.ml", key="state", value="STOPPED").status_code == 200
     assert client.get("/clusters/prod/draft/?tab=report").status_code == 200
+
+
+def test_amounts_of_one_resource_are_told_in_its_own_unit(simulate, send):
+    sizes = {f"root.{name}.capacity": "[memory=51200,vcores=20]" for name in "abc"}
+    simulate(scheduler_xml({"root.queues": "a,b,c", **sizes}))
+
+    def share(resource, value):
+        key = f"capacity:{resource}"
+        form = {"op": "share", "queue": "root", "key": key, "member": "a", "balance": "in proportion"}
+        return send(f"queue=root.a&panel=share&key={key}", value=value, **form).text
+
+    assert "have 100 GB, but 1,998 GB is needed" in share("memory", "2 TB")
+    assert ">+10 GB</span>" in share("memory", "60")
+    assert 'id="gain-1" hx-swap-oob="true">−2 cores<' in share("vcores", "24")

@@ -1,20 +1,24 @@
 """Operations on the policies of a router."""
 
+from contextlib import suppress
 from dataclasses import replace
+from decimal import Decimal
 from typing import Any
 
 from queueadmin.core.assessment import Judged
 from queueadmin.core.document import AddQueue, Address, BadEdit, Document, Put, RemoveQueue
 from queueadmin.core.operations.basic import Operation, accepted
 from queueadmin.core.operations.shares import EVENLY, NOBODY, PROPORTIONALLY, Share, pools_under
-from queueadmin.core.routing import Router
+from queueadmin.core.pool import Pool
+from queueadmin.core.rebalance import read_amount
+from queueadmin.core.routing import Destination, Request, Router
 
 
 class AddPolicy(Operation, frozen=True, kw_only=True, tag="add-policy"):
     like: str = ""
     """The queue whose policy it copies. With none, it starts with even shares."""
     sub_clusters: tuple[str, ...] = ()
-    """By default all that are known."""
+    """By default those that are in use."""
 
     @property
     def note(self) -> str:
@@ -30,7 +34,7 @@ class AddPolicy(Operation, frozen=True, kw_only=True, tag="add-policy"):
             model = self.find_queue(document, self.like)
             copied = [(at.key, each.value) for at, each in document.settings.items() if at.owner == model]
             return document.edit([AddQueue(queue, self.queue, top), *(Put(Address(*queue, k), v) for k, v in copied)])
-        names = self.sub_clusters or [each.id for each in router.destinations(judged.environment, document)]
+        names = self.sub_clusters or _in_use(judged, self.queue)
         if not names:
             raise BadEdit("No sub-cluster is known yet. Name those that the queue is to be sent to.")
         return document.edit([AddQueue(queue, self.queue, top), *router.first_policy(queue, names)])
@@ -67,6 +71,7 @@ class Weigh(Operation, frozen=True, kw_only=True, tag="weigh"):
         keys, queue = _router(judged).weight_keys, self.find_queue(judged.document)
         if (key := self.key or next(iter(keys))) not in keys:
             raise BadEdit(f"There are no weights called {key}. Use one of: {', '.join(keys)}.")
+        rest = 1 - sum(self._weight(name) for name in self.weights)
         donor = [] if self.balance in ("", PROPORTIONALLY, EVENLY, NOBODY) else [self.balance]
         cells = [Address(*queue, f"{key}.{name}") for name in (*self.weights, *donor)]
         listed = judged.document.edit([Put(at, "0") for at in cells if at not in judged.document.settings])
@@ -75,8 +80,46 @@ class Weigh(Operation, frozen=True, kw_only=True, tag="weigh"):
         if pool is None:
             raise BadEdit(f"A weight of {queue} is negative or no number. Correct it in the file first.")
         locked = tuple(each.path for each in pool.amounts if each.path in self.locked and each.path not in self.weights)
+        if not donor and self.balance != NOBODY:
+            locked += self._left_idle(pool, locked, rest)
         result = Share(queue=self.queue, amounts=self.weights, key=key, locked=locked, balance=self.balance)(grown)
         return result if self.balance == NOBODY else accepted(judged, result)
+
+    def _weight(self, name: str) -> Decimal:
+        typed, hint = self.weights[name].strip(), "Weights run from 0 to 1: type 0.4 or 40%, or 0 for none."
+        with suppress(BadEdit):
+            number, unit = read_amount(typed)
+            if unit in ("", "%") and (weight := number / 100 if unit else number) <= 1:
+                return weight
+        fault = f"cannot have the weight “{typed}”" if typed else "needs a weight"
+        raise BadEdit(f"{name} {fault} for {self.queue}. {hint}")
+
+    def _left_idle(self, pool: Pool, locked: tuple[str, ...], rest: Decimal) -> tuple[str, ...]:
+        """One with no weight may be a standby. It gets some only as the last that can, of which the plan warns."""
+        others = {each.path: amount for each, amount in pool.amounts.items() if each.path not in self.weights}
+        free = [name for name in others if name not in locked]
+        idle = tuple(name for name in free if not others[name])
+        rest -= sum(others[name] for name in locked)
+        if len(idle) < len(free) or not rest:
+            return idle
+        if not free:
+            raise BadEdit(f"The weights of {self.queue} must add up to 1. Unlock or name another sub-cluster.")
+        if rest > 0 and idle[1:]:
+            raise BadEdit(
+                f"That leaves {rest.normalize():f} of {self.queue} over, and {', '.join(idle)} have no weight for it. "
+                "Type the weight of the one that is to get work, or choose it to balance with."
+            )
+        return ()
+
+
+def _in_use(judged: Judged, queue: str) -> list[str]:
+    """Those that may get the queue's jobs today, less any standby, to which no policy sends while all are up."""
+    router, document, environment = _router(judged), judged.document, judged.environment
+    known = [Destination(each.id) for each in router.destinations(environment, document)]
+    routes = (router.send(document, environment, Request(each.path), known) for each in document.queues if each.path)
+    busy = {name for route in routes for name in route.shares}
+    allowed = [each.id for each in known if router.feeder(document, environment, each.id).sends(queue)]
+    return [name for name in allowed if name in busy] or allowed or [each.id for each in known]
 
 
 def _router(judged: Judged) -> Router[Any]:

@@ -179,4 +179,7 @@ def shared_out(
         if donors[0] in wanted or donors[0] in locked:
             raise BadEdit(f"{balance} is locked, or is the queue being set. Choose another to balance with.")
     total = pool.total if pool.total is not None else sum(pool.amounts.values(), ZERO)
-    return rebalance(amounts, total, donors, evenly=balance == EVENLY, places=pool.places, grain=pool.grain)
+    called, evenly = f"weights of {pool.parent}" if pool.inline else "queues", balance == EVENLY
+    return rebalance(
+        amounts, total, donors, evenly=evenly, places=pool.places, grain=pool.grain, called=called, show=pool.measure
+    )

@@ -1,13 +1,14 @@
 """Policies against the queues and reservations of the sub-clusters. Findings name a cluster by its id alone."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 from queueadmin.core.findings import Finding, Severity
+from queueadmin.core.reservations import ending
 from queueadmin.core.routing import Destination, Request
 from queueadmin.core.snapshot import Environment
 from queueadmin.schedulers.federation import routing
 from queueadmin.schedulers.federation.document import FederationDocument
-from queueadmin.schedulers.federation.values import ANY, ROUTER
+from queueadmin.schedulers.federation.values import ANY, LISTS, ROUTER
 
 
 def misrouted(document: FederationDocument, environment: Environment) -> Iterator[Finding]:
@@ -22,15 +23,47 @@ def misrouted(document: FederationDocument, environment: Environment) -> Iterato
 
 def newly_misrouted(old: FederationDocument, new: FederationDocument, environment: Environment) -> Iterator[Finding]:
     """Where a change sends more than before, or by a new policy, to a sub-cluster that cannot take it."""
-    everywhere = [Destination(name) for name in _everywhere(environment)]
     for queue, sub_cluster, code, harm in _harms(new, environment, old):
-        before, after = (
-            routing.send(each, environment, Request(queue), everywhere).shares.get(sub_cluster, 0)
-            for each in (old, new)
-        )
-        is_new = queue in new.policies and queue not in old.policies
-        if is_new or after > before or not routing.may_receive(old, environment, queue, sub_cluster):
+        if _gets_more(old, new, environment, queue, sub_cluster):
             yield _finding(Severity.DESTRUCTIVE, new, queue, sub_cluster, code, harm)
+
+
+def newly_used(
+    old: FederationDocument, new: FederationDocument, environment: Environment, queues: Iterable[str]
+) -> Iterator[Finding]:
+    """Where these queues get work to a sub-cluster that cannot be checked, or that had none of it."""
+    unlinked = [each.id for each in environment.live.sub_clusters if not each.cluster] if environment.live else []
+    for queue in queues:
+        unseen = [name for name in unlinked if _gets_more(old, new, environment, queue, name)]
+        for name in unseen:
+            message = (
+                f"Not checked: {name} gets new work for {queue}, but is not linked, so its queues are unknown. "
+                "Make sure that it can run those jobs, or link it under sub_clusters in clusters.toml."
+            )
+            yield _at(Severity.WARNING, "routed-to-unlinked", message, new, queue, name)
+        before, after = old.policies.get(queue), new.policies.get(queue)
+        for key, title in LISTS.items():
+            for name, weight in after.weights(key).items() if before and after else ():
+                if before and weight > 0 >= before.weights(key).get(name, 0) and (key != ROUTER or name not in unseen):
+                    message = (
+                        f"{name} had nothing in the {title} of {queue}, and now may get work. "
+                        "If it is to stay idle, give it 0."
+                    )
+                    yield _at(Severity.WARNING, "idle-gets-work", message, new, queue, name, key)
+
+
+def _gets_more(
+    old: FederationDocument, new: FederationDocument, environment: Environment, queue: str, sub_cluster: str
+) -> bool:
+    """A new policy, a larger share, or one where it had none even with the others down."""
+    if not routing.may_receive(new, environment, queue, sub_cluster):
+        return False
+    everywhere = [Destination(name) for name in _everywhere(environment)]
+    before, after = (
+        routing.send(each, environment, Request(queue), everywhere).shares.get(sub_cluster, 0) for each in (old, new)
+    )
+    is_new = queue in new.policies and queue not in old.policies
+    return is_new or after > before or not routing.may_receive(old, environment, queue, sub_cluster)
 
 
 def stranded(old: FederationDocument | None, new: FederationDocument, environment: Environment) -> Iterator[Finding]:
@@ -41,7 +74,7 @@ def stranded(old: FederationDocument | None, new: FederationDocument, environmen
             if worked and not routing.may_receive(new, environment, each.queue, home):
                 message = (
                     f"{home} is the home of {each.id} but gets no weight for {each.queue}, so every job of that "
-                    f"reservation fails. Leave {home} a small weight until it has ended."
+                    f"reservation fails. Leave {home} a small weight until {ending(each)}."
                 )
                 severity = Severity.WARNING if old is None else Severity.DESTRUCTIVE
                 yield _at(severity, "home-without-weight", message, new, each.queue, home)
@@ -105,9 +138,15 @@ def _finding(
 
 
 def _at(
-    severity: Severity, code: str, message: str, document: FederationDocument, queue: str, sub_cluster: str
+    severity: Severity,
+    code: str,
+    message: str,
+    document: FederationDocument,
+    queue: str,
+    sub_cluster: str,
+    weights: str = ROUTER,
 ) -> Finding:
-    entry, key = routing.entry_for(document, queue), f"{ROUTER}.{sub_cluster}"
+    entry, key = routing.entry_for(document, queue), f"{weights}.{sub_cluster}"
     holders = entry and entry.holders.get(key)
     line = holders[-1].line if holders else entry.line if entry else None
     return Finding(severity, code, message, entry.name if entry else ANY, key, line)

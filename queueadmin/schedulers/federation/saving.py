@@ -48,6 +48,9 @@ def plan(old: FederationDocument, new: FederationDocument, environment: Environm
     faults = list(_faults(needed, site_manager(environment)))
     refused = of_severity([*faults, *rules.findings(new, environment)], Severity.ERROR)
     found = [*faults, *peers.newly_misrouted(old, new, environment), *peers.stranded(old, new, environment)]
+    graver = {(each.queue, each.setting) for each in found}
+    used = peers.newly_used(old, new, environment, [each.queue for each in needed])
+    found += [each for each in used if (each.queue, each.setting) not in graver]
     found += [*peers.maybe_stranded(old, new, environment), *peers.unchecked(environment)]
     if ANY in old.policies and ANY not in new.policies and not restart:
         message = (

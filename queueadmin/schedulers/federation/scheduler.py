@@ -5,6 +5,7 @@ from decimal import Decimal
 from functools import partial
 
 from queueadmin.core.catalogue import Spec
+from queueadmin.core.diff import Noun
 from queueadmin.core.document import Address, BadEdit, Edit, Put, QueueId
 from queueadmin.core.findings import Severity, of_severity
 from queueadmin.core.plan import Action, Plan, Step
@@ -26,6 +27,7 @@ class Federation(Router[FederationDocument]):
     filename = "federation-weights.xml"
     versions = ("3.4.2",)
     shapes = {"xml": filename}
+    entry = Noun("policy", "policies")
     policies = routing.POLICIES
     weight_keys = LISTS
 

@@ -9,7 +9,7 @@ from queueadmin.core.document import QueueId
 from queueadmin.core.findings import Finding
 from queueadmin.core.impact import ShareChange
 from queueadmin.core.operations.shares import is_convertible, pools_under
-from queueadmin.core.pool import Amounts, Pool
+from queueadmin.core.pool import RELATIVE, Amounts, Pool
 from queueadmin.web.editor.tree import COLOURS, Bar, Excess
 from queueadmin.web.workspace import Workspace
 
@@ -17,7 +17,7 @@ from queueadmin.web.workspace import Workspace
 class Member(NamedTuple):
     name: str
     amount: str
-    change: ShareChange | None
+    change: str
 
 
 @dataclass(frozen=True)
@@ -57,11 +57,12 @@ def siblings(workspace: Workspace, judged: Judged, queue: QueueId) -> Siblings |
         return None
     pool = min(pools, key=lambda each: (each.name != workspace.query.get("key"), queue not in each.amounts))
     before = workspace.before or judged
-    was = next((each.amounts for each in pools_under(before, parent) if each.name == pool.name), {})
+    old = next((each for each in pools_under(before, parent) if each.name == pool.name), None)
+    was = old.amounts if old else {}
     assessment = workspace.appraisal.assessment if workspace.appraisal else None
     changes = {each.queue: each for each in assessment.shares if each.label == pool.label} if assessment else {}
     members = [
-        Member(judged.document.queues[member].name, pool.show(amount), changes.get(member))
+        Member(judged.document.queues[member].name, pool.show(amount), _moved(pool, old, member, changes.get(member)))
         for member, amount in pool.amounts.items()
     ]
     units = [unit for unit in judged.scheduler.share_units() if unit != pool.unit and is_convertible(judged, pool)]
@@ -71,6 +72,16 @@ def siblings(workspace: Workspace, judged: Judged, queue: QueueId) -> Siblings |
     near = [each for each in workspace.findings if each.owner == parent or each.owner in pool.amounts]
     findings = [each for each in near if each.fingerprint not in inherited]
     return Siblings(pool, pools, members, bars, units, findings)
+
+
+def _moved(pool: Pool, old: Pool | None, member: QueueId, change: ShareChange | None) -> str:
+    """A pool of one resource tells of that resource alone."""
+    if pool.unit in RELATIVE and not (pool.part and pool.part.resource):
+        return change.gain_text if change else ""
+    if old and (old.unit != pool.unit or (old.part and member in old.part.others)):
+        return ""
+    gain = pool.amounts[member] - (old.amounts.get(member, 0) if old else 0)
+    return f"{'−' if gain < 0 else '+'}{pool.measure(abs(gain))}" if gain else ""
 
 
 def _bars(pool: Pool, amounts: Amounts, total: Decimal, level: int) -> list[Bar]:

@@ -14,7 +14,7 @@ from queueadmin.core.lines import words
 from queueadmin.core.operations import SetValue
 from queueadmin.core.operations.basic import Operation
 from queueadmin.core.operations.policies import AddPolicy, RemovePolicy, Weigh
-from queueadmin.core.reservations import moment, next_quiet
+from queueadmin.core.reservations import moment, next_quiet, recurrence
 from queueadmin.core.routing import Request
 from queueadmin.web.grid import Grid
 from queueadmin.web.middleware import is_htmx
@@ -62,7 +62,10 @@ def reservations(request: SignedIn, name: str) -> HttpResponse:
     context = {
         "ws": workspace,
         "page": page,
-        "rows": [(each, moment(each.reservation.start), moment(each.reservation.end)) for each in page],
+        "rows": [
+            (each, moment(each.reservation.start), moment(each.reservation.end), recurrence(each.reservation))
+            for each in page
+        ],
         "unlisted": unlisted,
         "begun": sum(each.reservation.begun for each in held),
         "quiet": next_quiet([each.reservation for each in held], now),
@@ -87,7 +90,7 @@ def _operation(form: QueryDict) -> Operation:
     match form.get("op"):
         case "weigh":
             key, locked = str(form.get("key", "")), tuple(form.getlist("locked"))
-            return Weigh(queue=queue, weights={name: value or "0"}, key=key, locked=locked, balance=balance)
+            return Weigh(queue=queue, weights={name: value}, key=key, locked=locked, balance=balance)
         case "set":
             return SetValue(queue=queue, key=name, value=value or None)
         case "add":
@@ -128,4 +131,5 @@ def _routing_context(workspace: Workspace) -> dict[str, Any]:
         "policies": router.policies,
         "queues": queues[:MAX_SUGGESTIONS],
         "previews": previews,
+        "home_is_down": any(each.id == request.home and (each.id in down or not each.active) for each in among),
     }
