@@ -8,6 +8,8 @@ import re
 from collections.abc import Callable, Iterable, Iterator
 from typing import NamedTuple
 
+from django.db.models import QuerySet
+
 from queueadmin.audit.chain import batches
 from queueadmin.audit.filters import EventFilter
 from queueadmin.audit.models import Act, Event
@@ -27,11 +29,17 @@ class Format(NamedTuple):
 
 def export(events: EventFilter, kind: str, *, by: object = SYSTEM) -> Iterator[bytes]:
     """Oldest first, up to the event of this very export, which is recorded before a byte goes out."""
+    return _chunks(FORMATS[kind], batches(recorded(events, f"The audit trail as {kind}", by=by).defer(None)))
+
+
+def recorded(events: EventFilter, summary: str, *, by: object) -> QuerySet[Event]:
+    """Record an export, and give the events that it covers."""
     if not events.is_valid():
         raise Invalid(" ".join(f"{name}: {' '.join(errors)}" for name, errors in events.errors.items()))
     filters = {name: str(value) for name, value in events.form.cleaned_data.items() if value not in (None, "")}
-    last = record(Act.AUDIT_EXPORTED, f"The audit trail as {kind}", by=by, filters=filters)
-    return _chunks(FORMATS[kind], batches(events.qs.defer(None).filter(number__lte=last.number)))
+    last = record(Act.AUDIT_EXPORTED, summary, by=by, filters=filters)
+    found: QuerySet[Event] = events.qs.filter(number__lte=last.number)
+    return found
 
 
 def _chunks(shape: Format, found: Iterator[list[Event]]) -> Iterator[bytes]:
@@ -39,13 +47,16 @@ def _chunks(shape: Format, found: Iterator[list[Event]]) -> Iterator[bytes]:
     yield from map(shape.lines, found)
 
 
-def _json_lines(events: list[Event]) -> bytes:
-    rows = ({**event.fields(), "canonical": event.canonical, "hash": event.hash} for event in events)
+def _events_as_json(events: list[Event]) -> bytes:
+    return json_lines({**event.fields(), "canonical": event.canonical, "hash": event.hash} for event in events)
+
+
+def json_lines(rows: Iterable[object]) -> bytes:
     return "".join(f"{json.dumps(row)}\n" for row in rows).encode()
 
 
-def _csv_lines(events: list[Event]) -> bytes:
-    return _csv(map(_cells, events))
+def _events_as_csv(events: list[Event]) -> bytes:
+    return csv_lines(map(_cells, events))
 
 
 def _cells(event: Event) -> list[object]:
@@ -59,15 +70,25 @@ def _cells(event: Event) -> list[object]:
     return [*(named[name] for name in COLUMNS), json.dumps(details, ensure_ascii=False, sort_keys=True), event.hash]
 
 
-def _csv(rows: Iterable[Iterable[object]]) -> bytes:
+def csv_start(columns: Iterable[str]) -> bytes:
+    """Without the mark, Excel reads the file in a local code page."""
+    return codecs.BOM_UTF8 + csv_lines([columns])
+
+
+def csv_lines(rows: Iterable[Iterable[object]]) -> bytes:
     text = io.StringIO()
-    inert = ([_FORMULA.sub(r"\1'", "" if cell is None else str(cell)) for cell in row] for row in rows)
+    inert = ([_FORMULA.sub(r"\1'", _text(cell)) for cell in row] for row in rows)
     csv.writer(text, quoting=csv.QUOTE_ALL).writerows(inert)
     return text.getvalue().encode(errors="replace")
 
 
+def _text(cell: object) -> str:
+    if isinstance(cell, tuple):
+        return " ".join(cell)
+    return "" if cell is None else str(cell)
+
+
 FORMATS = {
-    # Without the mark, Excel reads the file in a local code page.
-    "csv": Format("text/csv; charset=utf-8", codecs.BOM_UTF8 + _csv([(*COLUMNS, "details", "hash")]), _csv_lines),
-    "jsonl": Format("application/jsonl", b"", _json_lines),
+    "csv": Format("text/csv; charset=utf-8", csv_start((*COLUMNS, "details", "hash")), _events_as_csv),
+    "jsonl": Format("application/jsonl", b"", _events_as_json),
 }

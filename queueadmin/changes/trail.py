@@ -1,16 +1,26 @@
 """What an auditor asks of changes: who asked, who approved, why, and how it ended."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from datetime import datetime
 
 from django.db.models import Max, Q, QuerySet
 
 from queueadmin import clock
+from queueadmin.audit.chain import batches
+from queueadmin.audit.export import csv_lines, csv_start, json_lines, recorded
+from queueadmin.audit.filters import ChangeFilter
 from queueadmin.audit.models import Act, Event
-from queueadmin.changes.models import Change, Review, Verdict
+from queueadmin.changes.appraisal import appraise
+from queueadmin.changes.approvals import approved_with
+from queueadmin.changes.models import Change, Expiry, Review, Verdict
 from queueadmin.clusters.models import Origin, Revision
 
 MILESTONES = (Act.CHANGE_SUBMITTED, Act.GLASS_BROKEN, Act.ROLLOUT_STARTED, Act.ROLLED_OUT)
+COLUMNS = (
+    *("at", "cluster", "change", "revision", "title", "requester", "approvers", "approved_with", "consenters"),
+    *("ticket", "result", "emergency", "emergency_reviewers"),
+)
 
 
 @dataclass(frozen=True)
@@ -26,6 +36,10 @@ class Entry:
     result: str = Origin.OUTSIDE
     outcome: str = Origin.OUTSIDE.label
     emergency: bool = False
+    approved_with: int | None = None
+    """The temporary change that this one undoes, if the approvers and consenters are that one's."""
+    consenters: tuple[str, ...] = ()
+    emergency_reviewers: tuple[str, ...] = ()
 
 
 def milestones(events: QuerySet[Event], *, emergencies: bool = False) -> QuerySet[Event]:
@@ -57,6 +71,10 @@ def entry_for(revision: Revision) -> Entry:
 
 def _entry(change_id: int, at: datetime, revision: Revision | None, as_of: datetime | None = None) -> Entry:
     change = Change.objects.select_related("author", "cluster").get(pk=change_id)
+    as_of = as_of or clock.now()
+    covering = _covering(change, as_of)
+    said = _last_words(covering or change, as_of)
+    reviewers = change.emergencies.exclude(reviewer=None).values_list("reviewer__username", flat=True)
     return Entry(
         at=at,
         cluster=change.cluster.name,
@@ -64,7 +82,10 @@ def _entry(change_id: int, at: datetime, revision: Revision | None, as_of: datet
         title=str(change),
         change=change_id,
         revision=revision.number if revision else None,
-        approvers=_approvers(change, as_of or clock.now()),
+        approvers=_who(said, Verdict.APPROVED),
+        approved_with=covering.pk if covering else None,
+        consenters=_who(said, Verdict.CONSENTED),
+        emergency_reviewers=tuple(dict.fromkeys(reviewers)),
         ticket=change.reason,
         result=change.state,
         outcome=change.get_state_display(),
@@ -72,9 +93,42 @@ def _entry(change_id: int, at: datetime, revision: Revision | None, as_of: datet
     )
 
 
-def _approvers(change: Change, as_of: datetime) -> tuple[str, ...]:
-    """Those whose last word on the version of that time was yes. Approvals that an edit voided are left out."""
+def _covering(change: Change, as_of: datetime) -> Change | None:
+    """The temporary change whose approval stands for this one's. An undo that is past cannot be appraised again."""
+    expiry = Expiry.objects.filter(undo=change).first()
+    if expiry is None:
+        return None
+    if change.editable:
+        return expiry.change if approved_with(change, appraise(change)) else None
+    edited = change.versions.filter(rebase=False, created__lte=as_of).exclude(editor=None).exists()
+    reviewed = Verdict.APPROVED in _last_words(change, as_of).values()
+    forced = any(emergency.skipped for emergency in change.emergencies.all())
+    return None if edited or reviewed or forced or change.deciders.exists() else expiry.change
+
+
+def _last_words(change: Change, as_of: datetime) -> dict[str, str]:
+    """Each reviewer's last verdict on the version of that time. Those that an edit voided are left out."""
     version = change.versions.filter(created__lte=as_of).first()
     reviews = Review.objects.filter(version=version, created__lte=as_of)
-    last = dict(reviews.values_list("reviewer__username", "verdict"))
-    return tuple(name for name, verdict in last.items() if verdict == Verdict.APPROVED)
+    return dict(reviews.values_list("reviewer__username", "verdict"))
+
+
+def _who(said: dict[str, str], verdict: Verdict) -> tuple[str, ...]:
+    return tuple(name for name, word in said.items() if word == verdict)
+
+
+def export_changes(events: ChangeFilter, kind: str, *, emergencies: bool, by: object) -> Iterator[bytes]:
+    """Oldest first. The export is recorded before a byte goes out."""
+    what = "Emergency changes" if emergencies else "Changes and approvals"
+    return _chunks(milestones(recorded(events, f"{what} as {kind}", by=by), emergencies=emergencies), kind)
+
+
+def _chunks(found: QuerySet[Event], kind: str) -> Iterator[bytes]:
+    if kind == "csv":
+        yield csv_start(COLUMNS)
+    for events in batches(found):
+        rows = [
+            {name: getattr(entry, name) for name in COLUMNS} | {"at": entry.at.isoformat()}
+            for entry in map(entry_of, events)
+        ]
+        yield csv_lines(row.values() for row in rows) if kind == "csv" else json_lines(rows)

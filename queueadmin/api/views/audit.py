@@ -18,19 +18,21 @@ from queueadmin.api.outputs import EventOut
 from queueadmin.audit.export import FORMATS, export
 from queueadmin.audit.filters import ChangeFilter, EventFilter
 from queueadmin.audit.models import Event
+from queueadmin.audit.refusals import Invalid
 from queueadmin.changes.policy import policy_of
-from queueadmin.changes.trail import entry_for, entry_of, milestones
+from queueadmin.changes.trail import entry_for, entry_of, export_changes, milestones
 from queueadmin.clusters.access import visible_events
 from queueadmin.clusters.past_access import Reading, Standing, access_on
 from queueadmin.core.scheduler import Principals
 
 
-class ExportIn(serializers.Serializer[Any]):
-    format = ChoiceField(list(FORMATS))
-
-
 class TrailIn(serializers.Serializer[Any]):
     emergency = BooleanField(default=False, help_text="Only emergency changes.")
+
+
+class ExportIn(TrailIn):
+    format = ChoiceField(list(FORMATS))
+    changes = BooleanField(default=False, help_text="The rows of audit/changes/ in place of events.")
 
 
 class DayIn(serializers.Serializer[Any]):
@@ -47,9 +49,12 @@ class TrailEntryOut(serializers.Serializer[Any]):
     title = CharField()
     requester = CharField()
     approvers = ListField(child=CharField())
+    approved_with = IntegerField(allow_null=True, help_text="For an undo, the change whose approval covers it.")
+    consenters = ListField(child=CharField(), help_text="Owners who consented.")
     ticket = CharField(help_text="The change's reason.")
     result = CharField(help_text="The change's state, or the origin of a revision that no change made.")
     emergency = BooleanField()
+    emergency_reviewers = ListField(child=CharField())
 
 
 class SubmittersOut(serializers.Serializer[Any]):
@@ -121,11 +126,18 @@ class Export(OnEvents):
         responses={(200, each.media_type.partition(";")[0]): OpenApiTypes.STR for each in FORMATS.values()},
     )
     def get(self, request: Request) -> StreamingHttpResponse:
-        """All matching events, oldest first. The export is itself an event."""
-        kind = self.query(ExportIn)["format"]
-        chunks = export(EventFilter(request.query_params, self.get_queryset()), kind, by=self.user)
+        """All matching events or changes, oldest first. The export is itself an event."""
+        asked, typed = self.query(ExportIn), request.query_params
+        kind, what = asked["format"], "changes" if asked["changes"] or asked["emergency"] else "audit"
+        if what == "audit":
+            chunks = export(EventFilter(typed, self.get_queryset()), kind, by=self.user)
+        elif any(map(typed.get, EventFilter.base_filters.keys() - ChangeFilter.base_filters.keys())):
+            raise Invalid(f"Changes can be filtered only by {', '.join(ChangeFilter.base_filters)}.")
+        else:
+            events = ChangeFilter(typed, self.get_queryset())
+            chunks = export_changes(events, kind, emergencies=asked["emergency"], by=self.user)
         response = StreamingHttpResponse(chunks, content_type=FORMATS[kind].media_type)
-        name = f"queueadmin-audit-{clock.now():%Y-%m-%d}.{kind}"
+        name = f"queueadmin-{what}-{clock.now():%Y-%m-%d}.{kind}"
         response["Content-Disposition"] = str(content_disposition_header(True, name))
         return response
 

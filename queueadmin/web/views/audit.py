@@ -4,7 +4,8 @@ from typing import Any
 
 from django import forms
 from django.http import HttpResponse
-from django.shortcuts import render
+from django.shortcuts import redirect, render
+from django.urls import reverse
 from django.utils import timezone
 from django.views.decorators.http import require_safe
 
@@ -32,6 +33,8 @@ class DayForm(forms.Form):
 @require_safe
 def audit(request: SignedIn) -> HttpResponse:
     events = EventFilter(request.GET, visible_events(request.user))
+    if "export" in request.GET and events.is_valid():
+        return _to_export(request, events)
     page = paged(request, events.qs.none() if events.errors else events.qs)
     rows = [(event, _facts(event)) for event in page]
     return render(request, "audit.html", {"form": events.form, "page": page, "rows": rows})
@@ -40,7 +43,10 @@ def audit(request: SignedIn) -> HttpResponse:
 @require_safe
 def changes(request: SignedIn) -> HttpResponse:
     events = ChangeFilter(request.GET, visible_events(request.user))
-    found = milestones(events.qs, emergencies=bool(request.GET.get("emergency")))
+    emergencies = bool(request.GET.get("emergency"))
+    if "export" in request.GET and events.is_valid():
+        return _to_export(request, events, changes=True, emergency=emergencies)
+    found = milestones(events.qs, emergencies=emergencies)
     page = paged(request, found.none() if events.errors else found)
     return render(request, "audit/changes.html", {"form": events.form, "page": page, "rows": [*map(entry_of, page)]})
 
@@ -63,6 +69,12 @@ def past_access(request: SignedIn, name: str) -> HttpResponse:
             form.add_error(None, str(problem))
     with timezone.override(zone):
         return render(request, "cluster/past_access.html", context)
+
+
+def _to_export(request: SignedIn, events: EventFilter, **more: bool) -> HttpResponse:
+    """The buttons send the filters as they stand in the form. They come by the page, which can show a mistake."""
+    filters = {name: request.GET[name] for name in events.filters if request.GET.get(name)}
+    return redirect(reverse("api:audit-export", query={**filters, **more, "format": request.GET["export"]}))
 
 
 def _periods(day: Day) -> list[dict[str, Any]]:
