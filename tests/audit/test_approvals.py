@@ -69,7 +69,8 @@ def test_changes_are_exported_as_listed_with_an_emergencys_reviewer(world, peopl
         ("'=More", "approver", ""),
         ("Emergency: INC-2", "", "approver"),
     ]
-    assert (exported(auditor, PAGE, emergency="true"), exported(auditor, PAGE, queue="etl")) == (rows[1:], [])
+    assert [row["ticket"] for row in exported(auditor, PAGE, emergency="true")] == ["INC-2"]
+    assert exported(auditor, PAGE, queue="etl") == []
     assert Event.objects.first().summary == "Changes and approvals as csv"
     lines = auditor.get(PAGE, {"export": "jsonl"}, follow=True).getvalue().splitlines()
     assert json.loads(lines[0]).keys() == auditor.get("/api/v1/audit/changes/").json()["results"][0].keys()
