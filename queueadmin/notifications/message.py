@@ -2,17 +2,22 @@
 
 import re
 from dataclasses import dataclass
+from typing import Any
 
 from django.conf import settings
 from django.urls import get_script_prefix, reverse
 from django.utils.text import Truncator
 
+from queueadmin.accounts.models import User
 from queueadmin.audit.models import Act, Event
 from queueadmin.changes.models import Change
+from queueadmin.changes.windows import local
 from queueadmin.notifications.topics import RULES
 
 MAX_TEXT = 2000
 MAX_QUEUES = 10
+MAX_EDITS = 10
+MAX_VALUE = 100
 # Control characters, line separators, and those that reverse the direction of text.
 _UNSEEN = re.compile("[\0-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069]+")
 
@@ -32,29 +37,55 @@ class Message:
     """The person's, for e-mail."""
 
 
-def compose(delivery_id: str, event: Event, address: str = "") -> Message:
+def compose(delivery_id: str, event: Event, to: User | None = None) -> Message:
+    address = to.email if to else ""
     if event.action == Act.NOTIFICATION_TESTED:
         facts = [f"Sent by: {one_line(event.actor)}"]
         return Message(delivery_id, event, "test", "A test from queueadmin", facts, [], link("notifications"), address)
     rule, change = RULES[event.action], Change.objects.filter(pk=event.change or 0).first()
     queues = event.details.get("queues", [])
     more = f" and {len(queues) - MAX_QUEUES:,} more" if len(queues) > MAX_QUEUES else ""
+    version = change and change.versions.filter(number=event.details.get("version", change.version.number)).first()
+    submitted = event.action == Act.CHANGE_SUBMITTED
+    as_owner = submitted and change and to and change.awaited.contains(to)
     named = {
+        "Asked of you": "consent, as an owner of queues that it affects" if as_owner else "",
+        "Change": str(event.change or ""),
         "By": event.actor,
         "When": f"{event.at:%Y-%m-%d %H:%M:%S} UTC",
         "Queues": ", ".join(queues[:MAX_QUEUES]) + more,
+        "Ends": local(change.cluster, version.until) if change and version and version.until else "",
+        "Loaded by": "a restart" if version and version.restart else "",
     }
+    facts = [f"{label}: {one_line(value)}" for label, value in named.items() if value]
+    headline = "Your consent is asked" if as_owner else rule.headline
     texts = [text for text in dict.fromkeys((event.summary, event.why)) if text and text != str(change)]
     return Message(
         id=delivery_id,
         event=event,
         topic=rule.topic.value,
-        subject=one_line(f"{event.cluster} - {rule.headline}{f': {change}' if change else ''}"),
-        facts=[f"{label}: {one_line(value)}" for label, value in named.items() if value],
+        subject=one_line(f"{event.cluster} - {headline}{f': {change}' if change else ''}"),
+        facts=[*facts, *_edits(event)] if submitted else facts,
         quoted=[one_line(line) for line in Truncator("\n".join(texts)).chars(MAX_TEXT).splitlines()],
         link=_link_to(event),
         address=address,
     )
+
+
+def _edits(event: Event) -> list[str]:
+    edits = event.details.get("edits", [])
+    lines = [f"Edit: {one_line(_edit(each))}" for each in edits[:MAX_EDITS]]
+    more = len(edits) - len(lines) + event.details.get("more_edits", 0)
+    return [*lines, f"More edits: {more:,}"] if more else lines
+
+
+def _edit(edit: dict[str, Any]) -> str:
+    if "status" in edit:
+        return f"{edit['queue']} {edit['status']}"
+    old, new = (
+        "not set" if value is None else f"“{Truncator(value).chars(MAX_VALUE)}”" for value in (edit["old"], edit["new"])
+    )
+    return f"{edit['queue']} {edit['key']}: {old} → {new}"
 
 
 def one_line(text: str) -> str:

@@ -54,7 +54,7 @@ def _attempt(delivery: Delivery, channel: Channel) -> None:
         raise Undelivered(f"The person no longer has a role on {cluster}.", final=True)
     deadline = Deadline(channel.timeout)
     try:
-        message = compose(str(delivery.pk), delivery.event, user.email if user else "")
+        message = compose(str(delivery.pk), delivery.event, user)
         deadline.wait_for(lambda: channel.send(message))
     except TimeoutError:
         raise Undelivered(f"It did not answer within {deadline}.") from None

@@ -9,7 +9,7 @@ from queueadmin.accounts.models import User
 from queueadmin.audit.models import Act, Event
 from queueadmin.changes.approvals import members
 from queueadmin.changes.audience import reviewers_of
-from queueadmin.changes.models import Change, State
+from queueadmin.changes.models import Change, Expiry, State, Verdict
 from queueadmin.clusters.models import Cluster, Role
 
 
@@ -20,8 +20,8 @@ class Topic(models.TextChoices):
     COMMENT = "comment", "Someone comments on a change in which you took part"
     ROLLOUT = "rollout", "A rollout ends"
     HANDED_OVER = "handed_over", "A rollout waits for a person to carry out a step"
-    SCHEDULED = "scheduled", "Someone schedules your change, or calls that off"
-    SCHEDULE_MISSED = "schedule_missed", "A scheduled rollout does not start"
+    SCHEDULED = "scheduled", "A rollout that concerns you is scheduled, or called off"
+    SCHEDULE_MISSED = "schedule_missed", "A scheduled rollout does not start, or is at risk"
     EXPIRING = "expiring", "A temporary change is about to end"
     DRIFT = "drift", "A cluster drifts from its config"
     POLICY = "policy", "The policy or a freeze changes on a cluster of which you are an admin"
@@ -30,7 +30,8 @@ class Topic(models.TextChoices):
 
 UNMUTABLE = frozenset({Topic.EMERGENCY})
 WRITING = (Act.CHANGE_OPENED, Act.CHANGE_EDITED, Act.CHANGE_SUBMITTED)
-REVIEWING = (Act.CHANGE_APPROVED, Act.CONSENTED, Act.CHANGES_ASKED, Act.COMMENTED)
+VERDICTS = (Act.CHANGE_APPROVED, Act.CONSENTED, Act.CHANGES_ASKED)
+REVIEWING = (*VERDICTS, Act.COMMENTED)
 LAUNCHING = (Act.SCHEDULED, Act.ROLLOUT_STARTED)
 
 Group = Callable[[Event, Cluster], Iterable[User]]
@@ -72,6 +73,15 @@ def _actor(event: Event, cluster: Cluster) -> Iterable[User]:
     return User.objects.filter(username=event.details.get("scheduled_by", event.actor))
 
 
+def _counting_on_the_undo(event: Event, cluster: Cluster) -> Iterable[User]:
+    """Without its undo, a temporary change stays for longer than was agreed."""
+    expiry = Expiry.objects.filter(undo=event.change or 0).first()
+    if expiry is None:
+        return ()
+    agreed = expiry.change.version.reviews.exclude(verdict=Verdict.CHANGES_ASKED).select_related("reviewer")
+    return [expiry.by, *(review.reviewer for review in agreed), *_operators(event, cluster)]
+
+
 def _everyone(event: Event, cluster: Cluster) -> Iterable[User]:
     return members(cluster)
 
@@ -98,8 +108,9 @@ RULES: dict[str, Rule] = {
     Act.ROLLOUT_HELD: Rule(Topic.ROLLOUT, "Rollout held, and needs a person", (*_IN_CHARGE, _operators)),
     Act.HANDED_OVER: Rule(Topic.HANDED_OVER, "A step waits for a person", (_actor, _operators)),
     Act.SCHEDULED: Rule(Topic.SCHEDULED, "Scheduled", (_writers,), own_doing=True),
-    Act.UNSCHEDULED: Rule(Topic.SCHEDULED, "No longer scheduled", _IN_CHARGE, own_doing=True),
+    Act.UNSCHEDULED: Rule(Topic.SCHEDULED, "No longer scheduled", (*_IN_CHARGE, _counting_on_the_undo), own_doing=True),
     Act.SCHEDULE_MISSED: Rule(Topic.SCHEDULE_MISSED, "Schedule missed", (*_IN_CHARGE, _operators)),
+    Act.SCHEDULE_AT_RISK: Rule(Topic.SCHEDULE_MISSED, "Schedule at risk", (*_IN_CHARGE, _operators)),
     Act.EXPIRING: Rule(Topic.EXPIRING, "About to end", _IN_CHARGE),
     Act.DRIFT_FOUND: Rule(Topic.DRIFT, "Drift found", (_operators,)),
     Act.POLICY_SET: Rule(Topic.POLICY, "Policy changed", (_admins,), own_doing=True),
@@ -110,9 +121,14 @@ RULES: dict[str, Rule] = {
 
 
 def is_news(event: Event) -> bool:
-    """An emergency and the undo of a temporary change are submitted too, but ask for no review."""
+    """A submission is, if it waits for a review or has had one since. An emergency or an undo asks for none."""
+    if event.action != Act.CHANGE_SUBMITTED:
+        return True
+    answers = Event.objects.filter(
+        change=event.change, number__gt=event.number, action__in=VERDICTS, details__version=event.details.get("version")
+    )
     waiting = Change.objects.filter(pk=event.change or 0, state=State.IN_REVIEW)
-    return event.action != Act.CHANGE_SUBMITTED or waiting.exists()
+    return waiting.exists() or answers.exclude(actor=event.actor).exists()
 
 
 def audience(event: Event) -> list[User]:

@@ -21,6 +21,7 @@ from queueadmin.notifications import outbox, tasks
 from queueadmin.notifications.channels import setup
 from queueadmin.notifications.message import link
 from queueadmin.notifications.models import Delivery
+from queueadmin.rollouts.actions.break_glass import break_glass
 from tests.flows import move, toml
 from tests.notifications.receivers import PATIENCE, Endpoint, free_port
 from tests.real.yarn import wait_until
@@ -220,6 +221,16 @@ def test_a_backlog_larger_than_a_batch_is_sent_whole(endpoint, switch_on, work, 
     assert [call.json["event"]["number"] for call in endpoint.calls] == numbers
 
 
+def test_a_webhook_hears_of_a_submission_that_was_approved_at_once_and_not_of_an_emergencys(
+    world, people, endpoint, switch_on, work
+):
+    switch_on(hook=webhook(endpoint.address, topics=["review"]))
+    change = world.ship(move(25, "ml", "analytics")).change
+    break_glass(world.draft(move(26, "ml", "analytics")).pk, by=people["admin"], reason="INC-1")
+    work()
+    assert [call.json["event"]["change"] for call in endpoint.calls] == [change.pk]
+
+
 @pytest.mark.parametrize(
     ("text", "expected"),
     [
@@ -231,6 +242,10 @@ def test_a_backlog_larger_than_a_batch_is_sent_whole(endpoint, switch_on, work, 
         (f'[channels.a]\ntype = "webhook"\nurl = "http://u:s3cret/"\nsecret = "{SECRET}"', "url must look like"),
         ('[channels.a]\ntype = "webhook"\nurl = "http://127.0.0.1/"\nsecret = "s3cret"', "length >= 16"),
         ('[email]\nhost = "127.0.0.1"\nsender = "nobody"', "sender must be an e-mail address"),
+        (
+            '[email]\nhost = "127.0.0.1"\nsender = "a@example.com"\nsecurity = "none"\nuser = "a"\npassword = "s3cret"',
+            "the password would go unencrypted",
+        ),
     ],
 )
 def test_a_mistake_in_the_file_is_named_once_and_without_secrets(settings, tmp_path, caplog, text, expected):

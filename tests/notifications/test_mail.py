@@ -10,11 +10,13 @@ from queueadmin.audit.models import Act
 from queueadmin.audit.record import record
 from queueadmin.changes.actions.comment import comment
 from queueadmin.changes.actions.review import ask_for_changes
+from queueadmin.changes.temporary import prepare_undo
 from queueadmin.clusters.actions.set_roles import set_roles
 from queueadmin.notifications.actions import choose_topics, send_test
 from queueadmin.notifications.models import Delivery
 from queueadmin.rollouts.actions.break_glass import break_glass
-from tests.flows import move, run
+from queueadmin.rollouts.actions.schedule import unschedule
+from tests.flows import fresh, in_hours, move, run
 from tests.notifications.receivers import Mailbox
 from tests.real.needs import need
 
@@ -52,6 +54,7 @@ def test_each_step_of_a_change_reaches_those_who_must_act_or_know(world, people,
         (Act.ROLLOUT_FAILED, ["editor", "operator"]),
         (Act.ROLLOUT_HELD, ["editor", "operator"]),
         (Act.SCHEDULE_MISSED, ["editor", "operator"]),
+        (Act.SCHEDULE_AT_RISK, ["editor", "operator"]),
         (Act.SCHEDULED, ["editor"]),
         (Act.POLICY_SET, ["admin"]),
         (Act.EXPIRING, ["editor"]),
@@ -63,6 +66,26 @@ def test_each_step_of_a_change_reaches_those_who_must_act_or_know(world, people,
 def test_what_the_server_notices_reaches_those_in_charge(world, told, act, expected):
     record(act, "Something", cluster="prod", change=None if act == Act.DRIFT_FOUND else world.draft(EDIT).pk)
     assert [name for _, name in told()] == expected
+
+
+def test_a_request_says_what_is_asked_of_whom_and_until_when(world, mailbox, told, work):
+    world.set_policy(owners=[{"queue": "root.ml", "users": ["viewer"]}])
+    told()
+    end = clock.now() + timedelta(days=3)
+    change = world.submitted(EDIT, until=end.isoformat())
+    work()
+    for _, mail in mailbox.mails:
+        expected = {f"Change: {change.pk}", f"Ends: {end:%a %F %R} UTC", "Edit: root.ml capacity: “20” → “25”"}
+        assert expected <= set(mail.get_content().splitlines())
+    assert told() == [("Review asked", "admin"), ("Review asked", "approver"), ("Your consent is asked", "viewer")]
+
+
+def test_calling_off_an_undo_reaches_those_who_counted_on_it(world, people, told):
+    change = world.ship(EDIT, until=in_hours(6)).change
+    prepare_undo(fresh(change))
+    told()
+    unschedule(fresh(change).expiry.undo_id, by=people["admin"])
+    assert told() == [("No longer scheduled", name) for name in ("approver", "editor", "operator")]
 
 
 def test_people_can_opt_out_of_all_but_broken_glass(world, people, told):

@@ -27,6 +27,8 @@ class Email(Channel, frozen=True, kw_only=True):
             raise ValueError("sender must be an e-mail address")
         if bool(self.user) != bool(self.password):
             raise ValueError("give both user and password, or neither")
+        if self.password and self.security == "none":
+            raise ValueError('with security = "none" the password would go unencrypted: use "starttls" or "tls"')
 
     def send(self, message: Message) -> None:
         if not _is_address(message.address):
