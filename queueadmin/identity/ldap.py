@@ -29,20 +29,31 @@ _asked_last_until: dict[str, float] = {}
 """A server that failed goes last for a while. Otherwise the worker's check would wait for it once for each person."""
 
 
+class UnreadableEntry(Unavailable):
+    """The directory works, but has no usable answer about this person."""
+
+
+class _BadEntry(Exception):
+    pass
+
+
 def look_up(name: str, password: str | None = None) -> Identity | None:
     """None if there is no such person, or the password that is given is wrong. Raises Unavailable."""
     if password == "":
         return None  # A bind with no password is an anonymous one, which succeeds.
     options = settings.LDAP
     assert options
-    causes, now = [], time.monotonic()
+    causes, now, failure = [], time.monotonic(), Unavailable
     for url in sorted(options.url.split(), key=lambda each: _asked_last_until.get(each, now) > now):
         try:
             return _in_time(options, url, name, password)
+        except _BadEntry as error:
+            failure = UnreadableEntry
+            causes.append(f"{url}: {error}")
         except (LDAPException, OSError, UnicodeError) as error:
             _asked_last_until[url] = time.monotonic() + SECONDS_AT_THE_BACK
             causes.append(f"{url}: {str(error) or 'no answer in time'}")
-    raise Unavailable(TITLE, "; ".join(causes))
+    raise failure(TITLE, "; ".join(causes))
 
 
 def _in_time(options: Ldap, url: str, name: str, password: str | None) -> Identity | None:
@@ -69,7 +80,7 @@ def _ask(options: Ldap, url: str, name: str, password: str | None) -> Identity |
 def _identity(options: Ldap, connection: Any, entry: dict[str, Any], typed: str) -> Identity:
     names = _texts(entry, options.name_attribute)
     if not names:
-        raise LDAPException(f"{entry['dn']} has no {options.name_attribute}. Check QUEUEADMIN_LDAP_NAME_ATTRIBUTE")
+        raise _BadEntry(f"{entry['dn']} has no {options.name_attribute}. Check QUEUEADMIN_LDAP_NAME_ATTRIBUTE")
     name, groups = names[0], []
     if options.group_base:
         members = _fill(options.group_filter, name=name, dn=entry["dn"])
@@ -104,7 +115,8 @@ def _search(connection: Any, base: str, query: str, attributes: list[str]) -> li
     """A list that the server cut short is no answer: it would look like having left groups."""
     connection.search(base, query, attributes=attributes)
     if connection.result["result"]:
-        raise LDAPException(f"the search under {base} gave {connection.result['description']}")
+        failure = LDAPException if connection.result["description"] in (*NO_ANSWER, "noSuchObject") else _BadEntry
+        raise failure(f"the search under {base} gave {connection.result['description']}")
     return [entry for entry in connection.response if entry["type"] == "searchResEntry"]
 
 

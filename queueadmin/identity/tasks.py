@@ -37,14 +37,16 @@ def keep_accounts_current() -> None:
 
 def recheck_directory() -> None:
     """A directory that is down takes nothing away: its people's confirmations just grow old."""
-    from queueadmin.identity.ldap import look_up
+    from queueadmin.identity.ldap import UnreadableEntry, look_up
 
     due = User.objects.filter(provider=Provider.LDAP, confirmed__lt=clock.now() - EVERY / 2)
-    # In random order, so that one entry that cannot be read does not always stand before the same others.
+    # In random order, so that a round that breaks off does not always leave out the same people.
     for pk in list(due.order_by("?").values_list("pk", flat=True)):
         user = due.filter(pk=pk).first()
         try:
             identity = user and look_up(user.directory_name)
+        except UnreadableEntry:
+            continue
         except Unavailable:
             return
         if user and identity and identity.subject == user.subject:

@@ -107,6 +107,20 @@ def test_leaving_the_directory_ends_sessions_and_tokens_and_a_successor_inherits
     assert "belongs to another account" in browser().sign_in(person.name).text
 
 
+def test_entries_that_cannot_be_read_do_not_end_the_round(directory, person, browser, settings, caplog):
+    names = [f"{person.name}-{number}" for number in range(2)]
+    for name in names:
+        directory.add_person(name, PASSWORD)
+    for name in (*names, person.name):
+        browser().sign_in(name)
+    directory.root.modify(person.dn, {"displayName": [("MODIFY_ADD", [person.name])]})
+    settings.LDAP, before = directory.options(name_attribute="displayName"), clock.now()
+    recheck()
+    assert caplog.text.count("has no displayName") == 2
+    assert [user.username for user in User.objects.filter(confirmed__gt=before)] == [person.name]
+    assert not User.objects.filter(confirmed=None).exists()
+
+
 @pytest.mark.parametrize("scheme", ["ldap", "ldaps"])
 @pytest.mark.parametrize("fault", ["another CA", "another host"])
 def test_a_certificate_that_does_not_fit_is_refused(directory, person, settings, tmp_path, caplog, scheme, fault):
