@@ -82,6 +82,18 @@ def test_own_roles_and_those_of_groups_leave_each_other_alone(world, client):
     assert "editor" in roles(arrive(), world.cluster)
 
 
+@pytest.mark.parametrize(("page", "who"), [("", {"username": "user1"}), ("groups/", {"group": "etl"})])
+def test_the_forms_that_add_need_a_role_and_take_none_away(world, client, page, who):
+    user, url = arrive("etl"), f"/clusters/prod/people/{page}"
+    client.force_login(world.people["admin"])
+    for role in ("editor", "approver"):
+        client.post(url, {**who, "add": "true", "roles": role})
+    assert "Tick at least one role" in client.post(url, {**who, "add": "true"}).text
+    assert set(user.grants.values_list("role", flat=True)) == {"editor", "approver"}
+    assert "Removed the roles of" in client.post(url, who, follow=True).text
+    assert not user.grants.exists()
+
+
 def test_an_approval_stops_counting_when_its_giver_leaves_the_group(world):
     give(world, "leads", "approver")
     change = world.submitted(move(25, "ml", "analytics"))

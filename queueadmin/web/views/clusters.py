@@ -8,7 +8,6 @@ from django.views.decorators.http import require_http_methods, require_POST, req
 from queueadmin.accounts.models import User
 from queueadmin.clusters.access import find_cluster
 from queueadmin.clusters.actions.release import release_hold
-from queueadmin.clusters.actions.set_roles import set_roles
 from queueadmin.clusters.actions.upload import may_upload, upload_cluster
 from queueadmin.clusters.models import Role
 from queueadmin.clusters.queries import live_revision
@@ -17,6 +16,7 @@ from queueadmin.identity.groups import holders, mappings
 from queueadmin.rollouts.fleet import fleet, running
 from queueadmin.schedulers import KINDS, scheduler_for
 from queueadmin.web.requests import SignedIn, paged, paged_list, text, uploaded
+from queueadmin.web.views.people import save_person
 from queueadmin.web.workspace import Workspace
 
 
@@ -75,10 +75,7 @@ def report(request: SignedIn, name: str, slug: str) -> HttpResponse:
 def people(request: SignedIn, name: str) -> HttpResponse:
     workspace = Workspace.open(request, name)
     if request.method == "POST":
-        username = text(request, "username", 150)
-        set_roles(workspace.cluster.pk, username, request.POST.getlist("roles"), by=request.user)
-        messages.success(request, f"Saved the roles of {username}.")
-        return redirect("people", name)
+        return save_person(request, workspace.cluster)
     active = User.objects.filter(is_active=True).order_by("username")
     context = {
         "ws": workspace,
