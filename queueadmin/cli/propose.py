@@ -1,6 +1,7 @@
 """`queueadmin propose`"""
 
 import difflib
+import itertools
 import json
 import re
 from typing import Any
@@ -53,6 +54,21 @@ class Answer(msgspec.Struct):
     conflicts: list[Conflict] = []
 
 
+class Listed(msgspec.Struct):
+    id: int
+    title: str
+    author: str
+    checksum: str
+    restart: bool
+    stale: bool
+    until: str | None = None
+
+
+class Page(msgspec.Struct):
+    next: str | None
+    results: list[Listed]
+
+
 @click.command()
 @click.argument("cluster")
 @click.argument("path", metavar="FILE")
@@ -68,7 +84,7 @@ def command(
     """Open a change of CLUSTER to FILE for review, and print its number.
 
     If the scheduler would refuse it, or live has moved on since it was pulled, nothing is opened and the exit
-    status is 1.
+    status is 1. If a change of the same config is under review already, that one's number is printed.
     """
     info = client.cluster(cluster)
     scheduler = scheduler_for(info.kind, info.version)
@@ -78,7 +94,11 @@ def command(
         # This names a wrong encoding, which sending the file as text would paper over.
         scheduler.read(source.config)
     text = scheduler.decode(data)
-    headers = {"If-Match": f'"{_based_on(scheduler, cluster, path, base)}"'}
+    based_on = _based_on(scheduler, cluster, path, base)
+    if based_on == info.checksum and (twin := _twin(client, cluster, source.config, bool(proposal["restart"]))):
+        _print_twin(client, twin, as_json)
+        return 0
+    headers = {"If-Match": f'"{based_on}"'}
     try:
         body = {"content": text, **proposal}
         response = client.ask("PUT", f"clusters/{cluster}/config/", json=body, headers=headers, allow=(STALE, REFUSED))
@@ -112,6 +132,28 @@ def _based_on(scheduler: Scheduler[Any], cluster: str, path: str, base: str | No
     if origin.cluster != cluster:
         raise Failure(f"{note_path(path)} says that it was pulled from {origin.cluster}, not {cluster}. See --base.")
     return origin.checksum
+
+
+def _twin(client: Client, cluster: str, config: bytes, restart: bool) -> Listed | None:
+    """A change under review that would do just the same."""
+    wanted, query = (checksum(config), restart, None, False), {"cluster": cluster, "state": ["in_review", "approved"]}
+    for number in itertools.count(1):
+        page = client.read(client.ask("GET", "changes/", params={**query, "page": number}), Page)
+        twin = next(
+            (each for each in page.results if (each.checksum, each.restart, each.until, each.stale) == wanted), None
+        )
+        if twin or not page.next:
+            break
+    return twin
+
+
+def _print_twin(client: Client, twin: Listed, as_json: bool) -> None:
+    if as_json:
+        print_json({**client.ask("GET", f"changes/{twin.id}/").json(), "outcome": "exists", "rewritten": False})
+        return
+    say(f"{twin.author} has proposed this already, as “{twin.title}”: {client.url}/changes/{twin.id}/", err=True)
+    say("No second change was opened. To start afresh, withdraw that one.", err=True)
+    say(str(twin.id))
 
 
 def _print_verdict(answer: Answer, path: str, source: Source, url: str) -> None:

@@ -1,6 +1,8 @@
 """`queueadmin status`"""
 
 import time
+from collections.abc import Iterator
+from datetime import UTC, datetime
 from typing import Any
 
 import click
@@ -16,10 +18,18 @@ GOALS = {"live": ("live",), "approved": ("approved", "rolling_out", "live")}
 
 
 class Blocker(msgspec.Struct):
+    code: str
     message: str
 
 
 class Rollout(msgspec.Struct):
+    state: str
+    outcome: str
+
+
+class Schedule(msgspec.Struct):
+    at: datetime
+    by: str
     state: str
     outcome: str
 
@@ -31,15 +41,39 @@ class Change(msgspec.Struct):
     state: str
     blockers: list[Blocker]
     rollout: Rollout | None
+    schedule: Schedule | None = None
+    until: datetime | None = None
+    undo: int | None = None
+    undoes: int | None = None
 
     def lines(self) -> list[str]:
         rollout = [f"  Rollout {self.rollout.state}. {self.rollout.outcome}".rstrip()] if self.rollout else []
-        blockers = [f"  {each.message}" for each in self.blockers if self.state not in (*FINAL, "rolling_out")]
+        blockers = [f"  {self._said(each)}" for each in self.blockers if self.state not in (*FINAL, "rolling_out")]
         return [
             f"Change {self.id} on {self.cluster} is {self.state.replace('_', ' ')}: {self.title}",
+            *(f"  {line}".rstrip() for line in self._timing()),
             *rollout,
             *blockers,
         ]
+
+    def _timing(self) -> Iterator[str]:
+        if self.undoes:
+            yield f"It undoes the temporary change {self.undoes}."
+        if self.until:
+            yield f"Temporary, until {_utc(self.until)}." + (f" Its undo is change {self.undo}." if self.undo else "")
+        if (schedule := self.schedule) and schedule.state == "pending":
+            yield f"Scheduled for {_utc(schedule.at)} by {schedule.by}. {schedule.outcome}"
+        elif schedule and schedule.state != "fired" and self.state not in ("live", "rolling_out"):
+            yield f"Its schedule for {_utc(schedule.at)} was {schedule.state}. {schedule.outcome}"
+
+    def _said(self, blocker: Blocker) -> str:
+        if blocker.code == "stale" and self.undoes and self.schedule and self.schedule.state == "pending":
+            return "Live has moved on. It is merged by itself at its time, unless that conflicts."
+        return blocker.message
+
+
+def _utc(at: datetime) -> str:
+    return f"{at.astimezone(UTC):%Y-%m-%d %H:%M} UTC"
 
 
 @click.command()

@@ -101,6 +101,14 @@ def test_the_exact_bytes_come_down_and_go_up(site, cluster, run, propose):
     assert propose("analytics").exit_code == 0
 
 
+def test_proposing_the_same_again_names_the_first_change(site, propose):
+    number, again = propose("ml").stdout, propose()
+    assert (again.exit_code, again.stdout, "has proposed this already" in again.stderr) == (0, number, True)
+    assert json.loads(propose(None, 0, "--json").stdout)["outcome"] == "exists"
+    site.call("POST", f"changes/{number.strip()}/withdraw/")
+    assert int(propose().stdout) > int(number)
+
+
 def test_pull_leaves_edits_alone(cluster, run):
     Path("mine.xml").write_bytes(b"an edit")
     assert [run("pull", cluster, path).exit_code for path in ("mine.xml", "good.xml")] == [1, 1]
