@@ -89,7 +89,7 @@ class Pool:
         number = units.number(Decimal(self.show(amount)), 6)
         if self.unit in (*RELATIVE, ""):
             return f"{number}{self.unit}"
-        return "1 core" if (amount, self.unit) == (1, "cores") else f"{number} {self.unit}"
+        return "1 core" if amount == 1 and self.unit == "cores" else f"{number} {self.unit}"
 
     def overlaps(self, other: "Pool") -> bool:
         """Would a queue's amount in one replace its amount in the other?"""

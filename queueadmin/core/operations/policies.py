@@ -71,7 +71,7 @@ class Weigh(Operation, frozen=True, kw_only=True, tag="weigh"):
         keys, queue = _router(judged).weight_keys, self.find_queue(judged.document)
         if (key := self.key or next(iter(keys))) not in keys:
             raise BadEdit(f"There are no weights called {key}. Use one of: {', '.join(keys)}.")
-        rest = 1 - sum(self._weight(name) for name in self.weights)
+        rest = Decimal(1) - sum(self._weight(name) for name in self.weights)
         donor = [] if self.balance in ("", PROPORTIONALLY, EVENLY, NOBODY) else [self.balance]
         cells = [Address(*queue, f"{key}.{name}") for name in (*self.weights, *donor)]
         listed = judged.document.edit([Put(at, "0") for at in cells if at not in judged.document.settings])
