@@ -3,7 +3,9 @@
 import io
 import re
 from contextlib import contextmanager
+from copy import deepcopy
 from dataclasses import dataclass
+from http.cookies import SimpleCookie
 from pathlib import Path
 
 import pytest
@@ -67,6 +69,13 @@ class Site:
     parts: dict
     fields: dict
 
+    def __post_init__(self):
+        """One client, since each new one loads the middleware. The sessions are made before any request is undone."""
+        self.client, self.sessions = Client(), {"nobody": SimpleCookie()}
+        for name, user in self.people.items():
+            self.client.cookies = self.sessions[name] = SimpleCookie()
+            self.client.force_login(user)
+
     def named(self, route):
         parts = {"pk": self.ids.get(route.removeprefix("api/v1/").split("/")[0]), **self.parts}
         if "freezes/" in route:
@@ -82,9 +91,8 @@ class Site:
         return "/" + re.sub(r"<(\w+)>", lambda part: str(parts.get(part[1], 1)), route)
 
     def send(self, name, method, route, *, empty=False):
-        client, url = Client(), self.address(route)
-        if name != "nobody":
-            client.force_login(self.people[name])
+        client, url = self.client, self.address(route)
+        client.cookies = deepcopy(self.sessions[name])
         fields = {} if empty else self.fields
         if method == "get":
             query = {"queue": "root.ml", "user": "user1", "date": in_hours(0)[:10], "format": "csv"}
@@ -197,7 +205,7 @@ def test_other_methods_are_not_served_and_no_empty_request_breaks_anything(site)
                 status = site.send("admin", method, route, empty=True).status_code
             if status >= 500 or (status == 405) == (method in rules):
                 wrong.append((method, route, status))
-    assert wrong == []
+    assert wrong == [], wrong
 
 
 def test_a_session_cannot_post_without_its_csrf_token(world, people):

@@ -38,6 +38,7 @@ def readiness(request: HttpRequest) -> HttpResponse:
 
 
 @login_not_required
+@require_safe
 def metrics(request: HttpRequest) -> HttpResponse:
     token = settings.METRICS_TOKEN
     if not (token and constant_time_compare(request.headers.get("Authorization", ""), f"Bearer {token}")):

@@ -13,7 +13,7 @@ from django.shortcuts import render
 from django.urls import reverse
 from django.utils.http import url_has_allowed_host_and_scheme
 from django.views.decorators.debug import sensitive_post_parameters
-from django.views.decorators.http import require_http_methods
+from django.views.decorators.http import require_http_methods, require_safe
 
 from queueadmin.accounts.models import Provider, User
 from queueadmin.accounts.throttle import Throttled, Wrong, digest
@@ -63,12 +63,14 @@ def _salt(name: str) -> str:
 
 
 @login_not_required
+@require_safe
 def oidc_start(request: HttpRequest) -> HttpResponse:
     """Reached by a link: the content security policy lets no form lead to another site."""
     return _or_back(request, lambda: oidc.start(request, _next(request)))
 
 
 @login_not_required
+@require_safe
 def oidc_finish(request: HttpRequest, provider_id: str) -> HttpResponse:
     return _or_back(request, lambda: oidc.finish(request))
 
