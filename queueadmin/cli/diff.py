@@ -36,7 +36,7 @@ def command(inputs: Inputs, old_path: str, new_path: str, as_json: bool) -> int:
     if as_json:
         print_json(
             {
-                "summary": diff.summary(entries),
+                "summary": assessment.summary,
                 "changes": diff.as_json(entries),
                 "impact": assessment.impact_json() if whole else None,
             }
@@ -46,7 +46,7 @@ def command(inputs: Inputs, old_path: str, new_path: str, as_json: bool) -> int:
             _print(entry)
         if entries and whole:
             _print_impact(assessment)
-        say(f"{diff.summary(entries).capitalize()}.", bold=True)
+        say(f"{assessment.summary.capitalize()}.", bold=True)
     return int(bool(entries))
 
 

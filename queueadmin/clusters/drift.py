@@ -18,7 +18,7 @@ def difference(cluster: Cluster, old: str, new: str) -> str:
     if before is None or after is None:
         return "the file cannot be read" if after is None else "an unreadable file was replaced"
     entries = diff.diff(before, after)
-    return diff.summary(entries) if entries else ""
+    return diff.summary(entries, cluster.scheduler.entry) if entries else ""
 
 
 def note_drift(cluster: Cluster, revision: Revision) -> None:

@@ -35,7 +35,8 @@ def add_revision(
     if new is None:
         summary = "cannot be read"
     else:
-        summary = diff.summary(edited) if old else f"{sum(bool(queue.path) for queue in new.queues):,} queues"
+        called, count = cluster.scheduler.entry, sum(bool(queue.path) for queue in new.queues)
+        summary = diff.summary(edited, called) if old else f"{count:,} {called.many}"
     cluster.live = revision = cluster.revisions.create(
         number=parent.number + 1 if parent else 1,
         config_id=config,

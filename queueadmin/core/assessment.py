@@ -109,7 +109,7 @@ class Assessment:
 
     @property
     def summary(self) -> str:
-        return diff.summary(self.edited)
+        return diff.summary(self.edited, self.new.scheduler.entry)
 
     def impact_json(self) -> dict[str, list[dict[str, Any]]]:
         return {

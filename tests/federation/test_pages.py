@@ -139,7 +139,9 @@ def test_the_merge_page_offers_both_moves_by_sub_cluster(fed, browse):
     change = fed.router.draft(Weigh(queue="root.etl", weights={"SC-1": "0.6"}))
     fed.router.ship(Weigh(queue="root.etl", weights={"SC-1": "0.7"}))
     page = browse("editor").get(f"/changes/{change.pk}/merge/").text
-    assert [words in page for words in ("Make both moves", "Router weight: SC-2")] == [True, True]
+    wanted = ("Make both moves", "Router weight: SC-2", "moved the Router weights of root.etl", ">Sub-cluster<")
+    assert [words for words in wanted if words not in page] == []
+    assert change.cluster.revisions.latest("number").summary == "1 policy changed"
 
 
 def test_the_preview_says_first_that_a_job_whose_home_is_down_would_fail(fed, browse):

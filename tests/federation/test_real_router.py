@@ -62,7 +62,7 @@ def test_policies_from_a_file_to_where_jobs_land(real, sub_clusters, connect_rou
 
     assert real.routeradmin("-policy", "-s", "root.etl;SC-1:0.3,SC-2:0.7;SC-1:0.5,SC-2:0.5;1.0").returncode == 0
     wait_until(lambda: router.poll().live.origin == "outside", "the outside change to be listed")
-    assert [(each.state, each.summary) for each in router.cluster.drifts.all()] == [("open", "1 queue changed")]
+    assert [(each.state, each.summary) for each in router.cluster.drifts.all()] == [("open", "1 policy changed")]
     assert router.cluster.document(router.cluster.live.checksum).policies["root.etl"].weights()["SC-1"] == 0.3
 
 

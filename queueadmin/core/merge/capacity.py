@@ -10,6 +10,7 @@ from queueadmin.core.merge.conflicts import PLAIN_CHOICES, Choice, Conflict
 from queueadmin.core.merge.sides import Edited, Sides
 from queueadmin.core.pool import Amounts, Pool, puts
 from queueadmin.core.rebalance import ZERO, rebalance
+from queueadmin.core.routing import Router
 from queueadmin.core.scheduler import Scheduler
 from queueadmin.core.units import number
 
@@ -38,7 +39,7 @@ def capacity_conflicts(
                 _Moves(sides, merged, pool, base, ours, theirs, [*filter(clashing.__contains__, _members(pool))])
             )
         if any(each.clashes or _sum(each.pool.amounts) not in (_sum(each.ours), _sum(each.theirs)) for each in parts):
-            yield _conflict(parts)
+            yield _conflict(scheduler, parts)
 
 
 def _families(pools: Iterable[Pool]) -> dict[tuple[QueueId, str], dict[str, Pool]]:
@@ -49,7 +50,7 @@ def _families(pools: Iterable[Pool]) -> dict[tuple[QueueId, str], dict[str, Pool
     return found
 
 
-def _conflict(parts: list["_Moves"]) -> Conflict:
+def _conflict(scheduler: Scheduler[Any], parts: list["_Moves"]) -> Conflict:
     first = parts[0]
     pool, sides, merged = first.pool, first.sides, first.merged
     moved = (at for each in parts for at in _members(each.pool) if pool.total or each.is_moved(at.owner))
@@ -60,14 +61,17 @@ def _conflict(parts: list["_Moves"]) -> Conflict:
     spelt = {at: merged.value(at) for at in members} | {put.address: put.value for put in puts(both)}
     choices = {Choice.BOTH: "Make both moves"} if adds_up else {}
     adjusted = {}
+    titles = scheduler.weight_keys if isinstance(scheduler, Router) else {}
     for choice, side, amounts in ((Choice.MINE, sides.ours, first.ours), (Choice.LIVE, sides.theirs, first.theirs)):
         remark, adjusted[choice] = first.kept(side, amounts, members)
         choices[choice] = PLAIN_CHOICES[choice] + remark
     return Conflict(
         "capacity",
         pool.parent,
-        f"You both moved {pool.key} under {pool.parent}",
-        "You both changed the same queue's share."
+        f"You both moved the {titles[pool.key]} of {pool.parent}"
+        if titles
+        else f"You both moved {pool.key} under {pool.parent}",
+        ("You both changed the same weight." if titles else "You both changed the same queue's share.")
         if any(each.clashes for each in parts)
         else f"No line clashes, but taking both sides' lines adds up to {number(_sum(pool.amounts), 6)}"
         f"{pool.unit}, not {pool.total}{pool.unit}.",

@@ -125,7 +125,7 @@ class _Merger:
         """Our additions and removals, and the queues whose settings need no merging after them."""
         sides = self.result.sides
         kept, revived = set(), set()
-        for conflict in removal_conflicts(sides):
+        for conflict in removal_conflicts(sides, self.judge.scheduler.entry.one):
             decision = self.ask(conflict)
             mine = decision is not None and decision.choice is Choice.MINE
             if conflict.removed_by is Choice.MINE and not mine:

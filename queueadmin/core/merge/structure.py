@@ -7,7 +7,7 @@ from queueadmin.core.merge.conflicts import Choice, Conflict
 from queueadmin.core.merge.sides import Edited, Sides, addresses
 
 
-def removal_conflicts(sides: Sides) -> Iterator[Conflict]:
+def removal_conflicts(sides: Sides, called: str) -> Iterator[Conflict]:
     for queue, work in _contested(sides.base, sides.live, sides.ours, sides.mine):
         yield Conflict(
             "removed",
@@ -15,7 +15,7 @@ def removal_conflicts(sides: Sides) -> Iterator[Conflict]:
             f"You changed {queue}, which has since been removed",
             _added(work, "You added"),
             tuple(map(sides.row, addresses(work))),
-            {Choice.LIVE: "Let it go", Choice.MINE: "Bring the queue back with your edit"},
+            {Choice.LIVE: "Let it go", Choice.MINE: f"Bring the {called} back with your edit"},
             removed_by=Choice.LIVE,
         )
     for queue, work in _contested(sides.base, sides.mine, sides.theirs, sides.live):
@@ -25,7 +25,7 @@ def removal_conflicts(sides: Sides) -> Iterator[Conflict]:
             f"You removed {queue}, which has since been changed",
             _added(work, "Live has gained"),
             tuple(map(sides.row, addresses(work))),
-            {Choice.MINE: "Remove it anyway", Choice.LIVE: "Keep the queue as it is live"},
+            {Choice.MINE: "Remove it anyway", Choice.LIVE: f"Keep the {called} as it is live"},
             removed_by=Choice.MINE,
         )
 
