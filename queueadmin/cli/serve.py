@@ -31,7 +31,7 @@ def command(demo: bool, host: str, port: int, processes: int, worker: bool) -> N
     host, port = listener.getsockname()[:2]
     address = f"[{host}]" if ":" in host else host
     click.echo(f"queueadmin is at http://{address}:{port}{settings.SUB_PATH}/ with its data in {whereabouts()}")
-    web = ["gunicorn", "--config=python:queueadmin.server.gunicorn", f"--workers={processes}"]
+    web = ["queueadmin.server.gunicorn", "--config=python:queueadmin.server.gunicorn", f"--workers={processes}"]
     commands = [([*web, f"--bind=fd://{listener.fileno()}"], [listener.fileno()])]
     _supervise([*commands, (["queueadmin", "worker"], [])] if worker else commands)
 

@@ -1,5 +1,7 @@
 """gunicorn's configuration. `serve` adds the address and the number of processes."""
 
+from gunicorn.app.wsgiapp import run
+
 from queueadmin.settings import LOGGING
 
 wsgi_app = "queueadmin.wsgi"
@@ -8,3 +10,7 @@ timeout = 120
 graceful_timeout = 5
 control_socket_disable = True
 logconfig_dict = LOGGING
+
+if __name__ == "__main__":
+    # gunicorn puts the working directory first on the path. Started from here, it finds queueadmin imported already.
+    run("gunicorn")

@@ -13,12 +13,11 @@ pytestmark = pytest.mark.real
 
 ZONE = "Asia/Tokyo"
 LATER = """
-import sys, django
-from datetime import datetime, timedelta
-from zoneinfo import ZoneInfo
+import django
+from datetime import timedelta
 django.setup()
 from queueadmin import clock
-from queueadmin.changes.models import Schedule
+from queueadmin.changes.models import Expiry, Schedule
 from queueadmin.clusters import inventory
 from queueadmin.rollouts.firing import fire
 from queueadmin.rollouts.machine import advance
@@ -30,6 +29,7 @@ with transaction.atomic(), clock.shifted(schedule.at - clock.now() + timedelta(s
     fire(schedule.pk)
     while advance(Rollout.objects.first().pk):
         pass
+Expiry.objects.filter(prepared=False).update(due=clock.now())
 """
 
 

@@ -5,6 +5,7 @@ from playwright.sync_api import expect
 
 from tests.browser.person import typed_time
 from tests.browser.server import Server
+from tests.browser.test_every_page import UNFOLD
 from tests.flows import CONFIG, clusters_toml
 from tests.real.needs import need
 from tests.real.yarn import ResourceManager, wait_until
@@ -101,6 +102,7 @@ def test_an_emergency_at_night_is_mended_alone_and_explained_next_morning(manage
 
     wait_until(explained, "the backlog to show")
     editor.sees("frozen until", "#closed")
+    editor.page.evaluate(UNFOLD)
     editor.edit({"Application master share": "1"})
     editor.follow("Review and submit")
     editor.page.get_by_text("Emergency: roll out alone").click()
