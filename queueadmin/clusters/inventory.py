@@ -15,6 +15,7 @@ from django.db import transaction
 from queueadmin.audit.models import Act
 from queueadmin.audit.record import record
 from queueadmin.clusters.models import NAME, Cluster
+from queueadmin.clusters.slips import explain
 from queueadmin.connectors import TYPES
 from queueadmin.connectors.base import Connector, Target, Unreachable
 from queueadmin.schedulers import scheduler_for
@@ -107,5 +108,8 @@ def _entry(name: str, table: _Table) -> Entry:
     family: type[Connector[Any]] = resolve_name(TYPES[type_name])
     if family.kinds and kind not in family.kinds:
         raise ValueError(f"the {type_name} connector cannot serve {kind}")
-    options = msgspec.convert(table.connector, family.options_type)
+    try:
+        options = msgspec.convert(table.connector, family.options_type)
+    except msgspec.ValidationError as error:
+        raise ValueError(f"in its connector, {explain(error, family.options_type)}") from error
     return Entry(kind, version, type_name, family(options, Target(name, scheduler, settings.HOME)))

@@ -7,7 +7,7 @@ from typing import Any
 from queueadmin.clusters.links import Link, links, with_links
 from queueadmin.clusters.models import Cluster
 from queueadmin.core.assessment import Assessment, Judged
-from queueadmin.core.findings import Finding, Severity, of_severity
+from queueadmin.core.findings import Finding, Severity, Unreadable, of_severity
 from queueadmin.core.scheduler import Scheduler
 from queueadmin.schedulers import untested
 
@@ -46,6 +46,18 @@ def disproved(cluster: Cluster) -> frozenset[str]:
         return frozenset()
     findings = judge(cluster, cluster.verified.checksum).verdict.findings
     return frozenset(error.fingerprint for error in of_severity(findings, Severity.ERROR))
+
+
+def stored_fault(cluster: Cluster) -> str:
+    """Why the scheduler is predicted to refuse a stored file that is not known to be loaded, if it is."""
+    if cluster.live is None or cluster.live == cluster.verified:
+        return ""
+    try:
+        errors = of_severity(judge(cluster, cluster.live.checksum).verdict.findings, Severity.ERROR)
+    except Unreadable as error:
+        return f"It cannot be read: {error}"
+    excused = disproved(cluster)
+    return next((str(error) for error in errors if error.fingerprint not in excused), "")
 
 
 def version_warnings(cluster: Cluster) -> list[Finding]:

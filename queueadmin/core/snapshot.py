@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
+from datetime import datetime
 from enum import StrEnum
 from functools import cached_property
 from typing import Any
@@ -64,6 +65,9 @@ class Application:
     partition: str = ""
     name: str = ""
     finished: bool = False
+    started: datetime | None = None
+    memory: int | None = None
+    """The bytes that it holds."""
 
 
 @dataclass(frozen=True)

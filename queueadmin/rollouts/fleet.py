@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from typing import Any
 
-from django.db.models import Func, IntegerField, OuterRef, QuerySet, Subquery
+from django.db.models import F, Func, IntegerField, OuterRef, QuerySet, Subquery
 
 from queueadmin.accounts.models import User
 from queueadmin.changes.drift import undecided_drift
@@ -18,7 +18,7 @@ def fleet(user: User) -> QuerySet[Cluster]:
     counted: QuerySet[Cluster] = clusters.annotate(
         open_drift=_count(undecided_drift()),
         in_review=_count(_changes([State.IN_REVIEW])),
-        approved=_count(_changes([State.APPROVED])),
+        approved=_count(_changes([State.APPROVED]).filter(current__base__config=F("cluster__live__config"))),
         stuck=_count(_changes([State.HELD, State.FAILED])),
     )
     return counted.order_by("name")

@@ -68,6 +68,7 @@ def test_two_editors_then_a_drain_then_a_restart(manager, sign_in, editor, appro
     editor.roll_out(change, "root.legacy")
     wait_until(lambda: manager.queues()["root.legacy"]["state"] == "DRAINING", "the drain")
     editor.sees(application)
+    editor.sees("accepted, 1 GB started")
     assert manager.app(application)["state"] == "ACCEPTED"
     manager.kill(application)
     editor.rollout_ends()

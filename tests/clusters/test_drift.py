@@ -86,6 +86,18 @@ def test_it_comes_back_when_the_proposal_is_withdrawn(world, drift, people):
     assert list(undecided_drift()) == [drift]
 
 
+def test_an_edit_that_would_be_refused_is_named_cannot_be_kept_and_its_undoing_reads_forwards(world, people, client):
+    world.edit_outside(put("root.ml", "capacity", "35"), load=False)
+    drift = world.poll().drifts.get()
+    client.force_login(people["editor"])
+    assert "predicted to fail on the stored file" in client.get("/clusters/prod/drift/").text
+    with pytest.raises(Invalid, match="115"):
+        keep_drift(world.cluster_id, drift.pk, by=people["operator"])
+    page = client.get(undo_drift(world.cluster_id, drift.pk, by=people["editor"]).get_absolute_url()).text
+    assert "takes that edit back" in page
+    assert page.index(">35<") < page.index(">20<")
+
+
 def test_a_broken_file_can_be_undone_but_not_kept(world, people):
     world.connector.file.write_bytes(CONFIG[:200])
     drift = world.poll().drifts.get()

@@ -39,7 +39,7 @@ class Promotion(inputs.Reason):
 class FleetOut(ClusterOut):
     open_drift = IntegerField()
     in_review = IntegerField()
-    approved = IntegerField()
+    approved = IntegerField(help_text="Those that are not stale.")
     stuck = IntegerField(help_text="Changes that are held or have failed.")
     rollouts = RolloutOut(many=True, source="unfinished", help_text="The unfinished ones.")
 

@@ -14,7 +14,8 @@ from rest_framework.response import Response
 from queueadmin.api import inputs
 from queueadmin.api.base import ListView, View
 from queueadmin.api.outputs import RolloutDetailOut, RolloutOut, change_json
-from queueadmin.clusters.files import config_file
+from queueadmin.clusters.files import attachment
+from queueadmin.clusters.models import Blob
 from queueadmin.rollouts.actions.answer import answer_step, confirm_hosts
 from queueadmin.rollouts.actions.cancel import cancel_rollout
 from queueadmin.rollouts.actions.evict import evict_applications
@@ -123,9 +124,9 @@ class StepFile(View):
     @extend_schema(responses=bytes)
     def get(self, request: Request, pk: int, step: int) -> HttpResponse:
         rollout = find_rollout(self.user, pk)
-        return config_file(
-            rollout.cluster, str(get_object_or_404(rollout.steps.exclude(config=None), pk=step).config_id)
-        )
+        found = get_object_or_404(rollout.steps.exclude(config=None), pk=step)
+        name = f"step-{rollout.steps.filter(pk__lte=step).count()}-{rollout.cluster.scheduler.filename}"
+        return attachment(Blob.read(str(found.config_id)), name)
 
 
 class Reproducer(View):

@@ -9,6 +9,7 @@ from queueadmin.changes.models import Change
 from queueadmin.changes.rebasing import merge_if_settled
 from queueadmin.changes.versions import add_version
 from queueadmin.clusters.access import lock_cluster, require
+from queueadmin.clusters.judging import stored_fault
 from queueadmin.clusters.models import Cluster, Drift, Role, Settlement
 
 
@@ -18,8 +19,8 @@ def keep_drift(cluster_id: int, drift_id: int, *, by: User, revision: int | None
     cluster = lock_cluster(cluster_id)
     require(by, Role.OPERATOR, cluster)
     drift = _undecided(cluster, drift_id, revision)
-    if cluster.live == drift.after and cluster.readable(drift.after.checksum) is None:
-        raise Invalid(f"{drift.after} cannot be read, so the next restart would fail on it. Propose undoing it.")
+    if cluster.live == drift.after and (fault := stored_fault(cluster)):
+        raise Invalid(f"The next restart is predicted to fail on {drift.after}, so mend or undo it. {fault}")
     drift.state = Settlement.KEPT
     drift.save()
     summary = f"Kept the outside edits from {drift} ({drift.summary})"

@@ -5,6 +5,7 @@ import time
 from collections import Counter
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
+from datetime import UTC, datetime
 
 import httpx2
 import msgspec
@@ -18,6 +19,7 @@ from queueadmin.connectors.yarn_rest.queues import live_queues, resources
 from queueadmin.connectors.yarn_rest.reservations import with_reservations
 from queueadmin.connectors.yarn_rest.shapes import many
 from queueadmin.core.snapshot import Application, LiveQueue, Node, Snapshot
+from queueadmin.core.units import MB
 
 API = "ws/v1/cluster"
 UNFINISHED = "NEW,NEW_SAVING,SUBMITTED,ACCEPTED,RUNNING"
@@ -145,7 +147,9 @@ class Reader(Http):
             listed = self.get(f"{API}/apps", shapes.AppsAnswer, deadline, deSelects="resourceRequests", **query).apps
             for app in many(listed.app if listed else None):
                 queue = paths.get(app.queue, app.queue)
-                found[app.id] = Application(app.id, app.user, queue, app.state, name=app.name, finished=finished)
+                started = datetime.fromtimestamp(app.started_time / 1000, UTC) if app.started_time else None
+                memory = app.allocated_mb * MB if app.allocated_mb >= 0 else None
+                found[app.id] = Application(app.id, app.user, queue, app.state, "", app.name, finished, started, memory)
         return tuple(found[each] for each in sorted(found))
 
 

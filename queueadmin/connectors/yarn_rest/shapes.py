@@ -178,6 +178,8 @@ class App(Shape):
     state: str
     queue: str = ""
     name: str = ""
+    started_time: int = 0
+    allocated_mb: int = msgspec.field(default=-1, name="allocatedMB")
 
 
 class Apps(Shape):

@@ -25,6 +25,7 @@ from queueadmin.clusters.access import roles
 from queueadmin.clusters.files import attachment
 from queueadmin.core.assessment import Assessment
 from queueadmin.core.document import QueueId
+from queueadmin.core.findings import Finding
 from queueadmin.rollouts.draining import applications_in
 from queueadmin.web.comparing import compare
 from queueadmin.web.options import Options
@@ -189,8 +190,14 @@ def _topics(assessment: Assessment) -> list[QueueId]:
 
 def _effect(change: Change, assessment: Assessment) -> dict[str, Any]:
     live = assessment.new.environment.live
-    destructive = [(finding, applications_in(live, [finding.owner])) for finding in assessment.plan.destructive]
-    cluster, unloaded = change.cluster, None
+    harms: dict[QueueId, list[Finding]] = {}
+    for finding in assessment.plan.destructive:
+        harms.setdefault(finding.owner, []).append(finding)
+    context: dict[str, Any] = {
+        "destructive": [(queue, findings, applications_in(live, [queue])) for queue, findings in harms.items()]
+    }
+    cluster = change.cluster
     if change.editable and not change.stale and cluster.verified and cluster.live and cluster.verified != cluster.live:
-        unloaded = compare(cluster, cluster.verified.checksum, cluster.live.checksum)
-    return {"destructive": destructive, "unloaded": unloaded}
+        context["unloaded"] = compare(cluster, cluster.verified.checksum, cluster.live.checksum)
+        context["to_stored"] = compare(cluster, cluster.live.checksum, change.version.checksum)
+    return context

@@ -6,6 +6,7 @@ from django.http import HttpResponse
 from django.shortcuts import redirect, render
 from django.views.decorators.http import require_POST, require_safe
 
+from queueadmin.changes.policy import policy_of
 from queueadmin.clusters.access import find_cluster, roles
 from queueadmin.clusters.copies import odd_hosts
 from queueadmin.clusters.models import Role
@@ -68,6 +69,7 @@ def rollout(request: SignedIn, pk: int) -> HttpResponse:
     context = {
         "rollout": rollout,
         "cluster": rollout.cluster,
+        "rules": policy_of(rollout.cluster),
         "steps": list(rollout.steps.all()),
         "log": list(rollout.log.reverse()[:LOG_LINES])[::-1],
         "awaited": rollout.awaited,
