@@ -125,6 +125,11 @@ class World:
         return run(self.start(self.approved(*operations, **options)))
 
 
+def contents(stored):
+    """All that the hosts hold. An unreadable one counts as None."""
+    return {stored.content, *(copy.content for copy in stored.copies)}
+
+
 def fresh(change):
     return Change.objects.get(pk=change.pk)
 

@@ -52,9 +52,6 @@ class Stored:
     """The store's own version of it, if it has one."""
     copies: tuple[Copy, ...] = ()
 
-    def everywhere(self, content: bytes) -> bool:
-        return self.content == content and all(copy.content == content for copy in self.copies)
-
 
 @dataclass(frozen=True)
 class Diagnosis:

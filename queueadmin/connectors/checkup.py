@@ -1,6 +1,7 @@
 """Everything that can be learnt about a cluster's settings without changing anything."""
 
 from collections.abc import Callable, Iterable, Iterator
+from dataclasses import replace
 from typing import Any, TypeVar
 
 from queueadmin.connectors.base import Connector, ConnectorError, Diagnosis, Stored
@@ -39,7 +40,15 @@ def examine(connector: Connector[Any], version: str) -> list[Diagnosis]:
     if stored:
         collect("Stored config", lambda: _config(connector, stored, snapshot))
     collect("The connector's own checks", connector.diagnose)
-    return found
+    return _each_cause_once(found)
+
+
+def _each_cause_once(found: list[Diagnosis]) -> list[Diagnosis]:
+    """One cause fails several checks. The first is kept, with whatever advice any of them has."""
+    advice = {each.problem: each.advice for each in reversed(found) if each.problem and each.advice}
+    first = {each.problem: each for each in reversed(found) if each.problem}
+    kept = (each for each in found if first.get(each.problem, each) is each)
+    return [replace(each, advice=advice.get(each.problem, each.advice)) for each in kept]
 
 
 def _copies(connector: Connector[Any], stored: Stored) -> Iterator[Diagnosis]:

@@ -97,3 +97,12 @@ def test_a_wrong_file_or_name_is_a_wrong_call(doctor, tmp_path, text, cause):
     (tmp_path / "clusters.toml").write_text(text)
     result = doctor("prod")
     assert (result.exit_code, cause in result.stderr) == (2, True)
+
+
+def test_one_cause_is_named_once_with_its_advice(doctor, monkeypatch):
+    def refuse(*_):
+        raise Unreachable("Connection refused.")
+
+    monkeypatch.setattr(Simulated, "observe", refuse)
+    monkeypatch.setattr(Simulated, "diagnose", lambda _: [Diagnosis("REST", "Connection refused.", "Check the port.")])
+    assert problems(doctor("prod", "--json")) == {"Ask the scheduler": "Connection refused. Check the port."}

@@ -8,7 +8,7 @@ import pytest
 from queueadmin.connectors.ambari import operations
 from queueadmin.connectors.base import Moved, Refused, Unknown, Unreachable
 from queueadmin.connectors.deadline import Deadline
-from tests.flows import CONFIG, SETTINGS
+from tests.flows import CONFIG, SETTINGS, contents
 from tests.owners import DOWN, EDITED, MOVED, REFUSAL, build, failing, nowhere, problems, properties, put, same
 from tests.real.ambari import PASSWORD, TYPE, Agent, Ambari
 from tests.real.yarn import scheduler_xml
@@ -99,7 +99,7 @@ def test_a_refresh_reaches_every_host_and_their_files_are_compared(ambari, make,
     put(connector, EDITED)
     assert [copy.content for copy in connector.read_as([EDITED, CONFIG]).copies] == [CONFIG, CONFIG]
     connector.refresh()
-    assert connector.read_as([EDITED]).everywhere(EDITED)
+    assert contents(connector.read_as([EDITED])) == {EDITED}
     assert same(ambari.agents["rm2"].file.read_bytes(), EDITED)
 
 

@@ -5,7 +5,7 @@ import pytest
 
 from queueadmin.connectors.base import Moved, Refused, Unknown, Unreachable
 from queueadmin.connectors.deadline import Deadline
-from tests.flows import CONFIG, SETTINGS
+from tests.flows import CONFIG, SETTINGS, contents
 from tests.owners import DOWN, EDITED, MOVED, REFUSAL, build, failing, nowhere, problems, put, same
 from tests.real.needs import need
 from tests.real.sshd import Sshd
@@ -91,7 +91,7 @@ def test_values_survive_yaml_jinja_and_the_template_and_a_rebuilt_host_shows(mak
     put(connector, config)
     connector.refresh()
     assert same((tmp_path / "rm2.xml").read_bytes(), config)
-    assert connector.read_as([config]).everywhere(config)
+    assert contents(connector.read_as([config])) == {config}
     assert tdp.file.read_bytes().startswith(BEFORE.encode())
     assert tdp.file.read_bytes().endswith(AFTER.encode())
     defaults = scheduler_xml({"root.queues": "default", "root.default.capacity": 100})

@@ -92,7 +92,7 @@ def test_a_write_that_fails_on_one_host_says_who_holds_what_and_can_be_taken_bac
 def test_a_host_that_cannot_be_read_is_reported_and_left_out(yarn, pair, lost):
     pair[lost].file.unlink()
     stored = yarn.read()
-    assert (stored.copies[lost].content, stored.everywhere(b"old")) == (None, False)
+    assert (stored.copies[lost].content, stored.copies[1 - lost].content) == (None, b"old")
     assert "No such file" in stored.copies[lost].problem
     yarn.write(b"new", stored)
     assert pair[1 - lost].file.read_bytes() == b"new"

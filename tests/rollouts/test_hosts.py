@@ -13,7 +13,7 @@ from queueadmin.core.operations import Remove
 from queueadmin.rollouts.actions.answer import answer_step
 from queueadmin.rollouts.actions.reload import reload_cluster
 from queueadmin.rollouts.actions.roll_out import roll_out
-from tests.flows import CONFIG, LOADS, move, run
+from tests.flows import CONFIG, LOADS, contents, move, run
 from tests.real.yarn import scheduler_xml
 from tests.rollouts.pair import Pair, Standby, UnrestartablePair, stand_in
 from tests.rollouts.sabotage import LATER, Killed, raising
@@ -90,13 +90,13 @@ def test_a_standby_that_a_failed_restart_has_stopped_is_started_again(world, sta
 def test_a_write_that_fails_on_one_host_is_taken_back_on_the_other(world, standby, sabotage):
     standby.writable = False
     assert world.ship(MORE_ML).state == "failed"
-    assert world.connector.read().everywhere(CONFIG)
+    assert contents(world.connector.read()) == {CONFIG}
 
 
 def test_a_refused_file_is_taken_off_every_host(world, sabotage):
     sabotage("refresh", raising(Refused("No")))
     assert world.ship(MORE_ML).state == "failed"
-    assert world.connector.read().everywhere(CONFIG)
+    assert contents(world.connector.read()) == {CONFIG}
 
 
 def test_a_host_that_may_keep_a_refused_file_is_named_and_holds_the_cluster(world, standby, sabotage):
@@ -119,7 +119,7 @@ def test_a_refused_file_leaves_the_standby_even_if_the_active_host_was_edited(wo
 
     sabotage("refresh", edit_and_refuse)
     assert world.ship(MORE_ML).state == "held"
-    assert world.connector.read().everywhere(theirs)
+    assert contents(world.connector.read()) == {theirs}
 
 
 def test_an_edit_of_the_standby_in_mid_step_is_kept_and_not_called_live(world, standby, sabotage):
