@@ -4,6 +4,7 @@ import pytest
 
 from queueadmin.connectors.base import Unreachable
 from queueadmin.connectors.deadline import Deadline
+from queueadmin.connectors.http import Answer
 from queueadmin.connectors.yunikorn_kubernetes.rest import LISTABLE_APPLICATIONS, RECENT_APPLICATIONS, Rest
 
 
@@ -13,7 +14,7 @@ class Canned(Rest):
         self.answers = answers
 
     def _fetch(self, method, path, *_):
-        return 200, json.dumps(self.answers.get(path.rpartition("/")[2], [])).encode()
+        return Answer(200, json.dumps(self.answers.get(path.rpartition("/")[2], [])).encode())
 
 
 def snapshot(completed=0, **answers):

@@ -209,7 +209,7 @@ def test_stopping_a_parent_overrules_a_running_child():
         (yarn(), Add(queue="root", name="ml"), "exists already"),
         (yarn(), Add(queue="root", name="a.b"), "no dot"),
         (yarn(), Add(queue="root.ml", name="a", share="30"), "only child"),
-        (yarn(), Add(queue="root", name="a", share="40", balance="ml"), "have 30, but 40"),
+        (yarn(), Add(queue="root", name="a", share="40", balance="ml"), "have 30%, but 40%"),
         (yarn(), Add(queue="root", name="a", users=("user1",), route=True), "would not run in root.a"),
         (yarn(), Add(queue="root", name="a", users=("user 1",)), "cannot be in an ACL"),
         (yarn(), Remove(queue="root"), "root queue"),

@@ -14,6 +14,7 @@ def load(monkeypatch):
     def load(variables):
         for name in ("INSTALLED_APPS", "MIDDLEWARE"):
             monkeypatch.setattr(base, name, [])
+        monkeypatch.setattr(base.env.ENVIRON, "files_cache", {})
         for name, value in variables.items():
             monkeypatch.setenv(f"QUEUEADMIN_{name}", value)
         return runpy.run_path(str(base.PACKAGE / "settings" / "sign_in.py"))

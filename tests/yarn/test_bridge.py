@@ -78,7 +78,8 @@ def test_leftover_keys_do_not_stop_the_new_queue():
 def test_the_rest_of_the_plan_and_its_effects_hold_once_the_bridge_is_loaded():
     scheduler, whole = Yarn(MODERN), plan(TWO, RENAMED)
     rest = scheduler.plan(scheduler.read(whole.steps[0].config), document(RENAMED), CLUSTER)
-    assert (rest.steps, rest.destructive) == (whole.steps[1:], whole.destructive)
+    assert rest.steps == whole.steps[1:]
+    assert [each.fingerprint for each in rest.destructive] == [each.fingerprint for each in whole.destructive] != []
 
 
 def test_the_way_back_from_the_bridge_reopens_the_old_queue_first():
