@@ -158,7 +158,9 @@ def test_a_hanging_endpoint_holds_up_no_change_no_sweep_and_no_other_endpoint(wo
         tasks.sweep()
         assert hanging.called.wait(PATIENCE)
         assert world.ship(move(25, "ml", "analytics")).state == "live"
-        wait_until(lambda: tasks.sweep() or len(endpoint.calls) == 3, "the other endpoint's calls")
+        news = ["cluster.drift-found", "change.submitted", "change.approved", "rollout.live"]
+        wait_until(lambda: tasks.sweep() or len(endpoint.calls) >= len(news), "the other endpoint's calls")
+        assert [call.json["event"]["action"] for call in endpoint.calls] == news
         assert len(hanging.calls) == 1
         hanging.answering.set()
         for thread in tasks._senders.values():
