@@ -1,6 +1,5 @@
 """The entry point. A command's module is imported only when that command runs."""
 
-from importlib.util import find_spec
 from pkgutil import resolve_name
 
 import click
@@ -16,7 +15,7 @@ class Commands(click.Group):
     """Each command is the function `command` in the module of its name."""
 
     def list_commands(self, ctx: click.Context) -> list[str]:
-        return [name for name in COMMANDS if find_spec(f"queueadmin.cli.{name}")]
+        return list(COMMANDS)
 
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
         if cmd_name not in COMMANDS:

@@ -7,6 +7,7 @@ import click
 
 from queueadmin.cli.inputs import Config, Inputs, file_command
 from queueadmin.cli.output import print_json, say
+from queueadmin.core.findings import NOT_CHECKED
 from queueadmin.core.scheduler import Placement, Submission
 
 
@@ -65,7 +66,7 @@ def _place(config: Config, submission: Submission) -> Placement:
     if verdict.accepted is False:
         return Placement(None, None, config.refusal(verdict))
     [placement] = config.scheduler.place(config.document, config.environment, [submission])
-    doubts = [finding.message for finding in verdict.findings if finding.code == "not-checked"]
+    doubts = [finding.message for finding in verdict.findings if finding.code == NOT_CHECKED]
     return replace(placement, caveats=(*placement.caveats, *(each for each in doubts if each != placement.reason)))
 
 

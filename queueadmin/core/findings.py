@@ -8,6 +8,9 @@ from enum import StrEnum
 
 from queueadmin.core.document import Edit, QueueId
 
+NOT_CHECKED = "not-checked"
+"""The code of a finding that leaves the verdict unknown."""
+
 
 class Severity(StrEnum):
     ERROR = "error"
@@ -84,3 +87,9 @@ class Unreadable(Exception):
 
 def of_severity(findings: Iterable[Finding], severity: Severity) -> list[Finding]:
     return [finding for finding in findings if finding.severity is severity]
+
+
+def in_reading_order(findings: Iterable[Finding]) -> tuple[Finding, ...]:
+    """Each once: the gravest first, and then by line."""
+    rank = {severity: place for place, severity in enumerate(Severity)}
+    return tuple(sorted(dict.fromkeys(findings), key=lambda each: (rank[each.severity], each.line or 0)))

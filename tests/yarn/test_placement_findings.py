@@ -28,7 +28,7 @@ def tree(settings, version=NEW, environment=ENVIRONMENT):
 
 
 def findings(settings, version=NEW, environment=ENVIRONMENT):
-    return placement.findings(tree(settings, version, environment), environment)
+    return placement.findings(tree(settings, version, environment))
 
 
 def codes(*arguments, **options):
@@ -38,7 +38,7 @@ def codes(*arguments, **options):
 def fixed(settings):
     (finding,) = findings(settings)
     after = build(tree(settings).document.edit(finding.fix.edits), NEW, ENVIRONMENT)
-    assert placement.findings(after, ENVIRONMENT) == []
+    assert placement.findings(after) == []
     return after
 
 

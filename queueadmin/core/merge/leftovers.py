@@ -5,16 +5,15 @@ from collections.abc import Container, Iterator
 from queueadmin.core.document import Address, Document, QueueId
 from queueadmin.core.merge.conflicts import Conflict, Row
 from queueadmin.core.merge.sides import Edited, Sides, addresses
+from queueadmin.core.paths import above, upwards
 
 
 def leftovers(edited: Edited, queues: Container[QueueId]) -> dict[Address, Address]:
     """The edited keys of a partition that are named after one of these queues, each with its address in that queue."""
     found = {}
     for address in addresses(edited):
-        path = "" if address.queue else address.key
-        while path and QueueId(address.partition, path := path.rpartition(".")[0]) not in queues:
-            pass
-        if path:
+        owners = upwards("" if address.queue else above(address.key))
+        if path := next((path for path in owners if QueueId(address.partition, path) in queues), ""):
             found[address] = Address(address.partition, path, address.key[len(path) + 1 :])
     return found
 

@@ -10,6 +10,7 @@ from queueadmin.core.document import Address, BadEdit, Document, Put, QueueId
 from queueadmin.core.findings import Finding, Severity, of_severity
 from queueadmin.core.merge.conflicts import PLAIN_CHOICES, Choice, Conflict
 from queueadmin.core.merge.sides import Sides, addresses
+from queueadmin.core.paths import is_within
 from queueadmin.core.scheduler import Scheduler
 from queueadmin.core.snapshot import Environment
 
@@ -98,7 +99,7 @@ def _circles(merged: Document, edited: Suspects, faults: list[Finding]) -> list[
     told = {word for fault in faults for word in re.findall(r"[\w-]+", fault.message)}
     same = [at for at in near if at.key in keys]
     alike = [at for at in near if _words(at.key) & words or at.key.rpartition(".")[2] in told]
-    own = [at for at in near if f"{at.queue}.".startswith(f"{queue.path}.")]
+    own = [at for at in near if is_within(at.queue, queue.path)]
     return [same, alike, own, near]
 
 

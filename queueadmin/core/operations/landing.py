@@ -5,6 +5,7 @@ from dataclasses import replace
 from queueadmin.core.assessment import Judged
 from queueadmin.core.document import BadEdit, Document, QueueId
 from queueadmin.core.impact import GROUP_MEMBER, rerouted
+from queueadmin.core.paths import is_within
 from queueadmin.core.scheduler import Principals, Submission
 
 
@@ -22,7 +23,7 @@ def require_landing(before: Judged, result: Document, who: Principals, queue: Qu
 def require_no_lockout(before: Judged, result: Document, old: QueueId) -> None:
     """Those whom a rule sent into `old` must be let in where that rule now leads."""
     for move in rerouted(before.scheduler, before.document, result, replace(before.environment, live=None)):
-        was_sent = move.old.accepted and move.old.rule and f"{move.old.queue}.".startswith(f"{old.path}.")
+        was_sent = move.old.accepted and move.old.rule and is_within(move.old.queue or "", old.path)
         if was_sent and move.new.accepted is False:
             raise BadEdit(
                 f"{move.who} is sent to {move.old.queue}, and would be turned away. {move.new.reason} "

@@ -20,6 +20,7 @@ from queueadmin.core.document import (
     Value,
 )
 from queueadmin.core.findings import Unreadable
+from queueadmin.core.paths import is_within
 
 
 def copy_of(source: Document, old: QueueId, new: QueueId, leaving_out: Collection[str]) -> list[Edit]:
@@ -79,5 +80,5 @@ def _lost_comments(source: Document, result: Document, old: QueueId, new: QueueI
 
 
 def _moved(queue: QueueId, old: QueueId, new: QueueId) -> QueueId:
-    is_within = queue.partition == old.partition and f"{queue.path}.".startswith(f"{old.path}.")
-    return new._replace(path=new.path + queue.path.removeprefix(old.path)) if is_within else queue
+    goes_along = queue.partition == old.partition and is_within(queue.path, old.path)
+    return new._replace(path=new.path + queue.path.removeprefix(old.path)) if goes_along else queue

@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
-from functools import reduce
 
 from queueadmin.core.routing import Destination, Request, Routing
 from queueadmin.core.snapshot import Environment
@@ -132,14 +131,7 @@ def _best(ranks: Mapping[str, float], if_none: str) -> Routing:
 
 def _hash(queue: str, _weights: Weights, candidates: Candidates) -> Routing:
     ordered = sorted(candidates, key=lambda name: name.encode("utf-16-be", "surrogatepass"))
-    return Routing({ordered[abs(_hash_code(queue)) % len(ordered)]: 1.0})
-
-
-def _hash_code(text: str) -> int:
-    """Java's, which is signed and goes by UTF-16 units."""
-    units = memoryview(text.encode("utf-16", "surrogatepass")).cast("H")[1:]
-    code = reduce(lambda so_far, unit: (so_far * 31 + unit) % 2**32, units, 0)
-    return code - 2**32 if code >= 2**31 else code
+    return Routing({ordered[abs(java.hash_code(queue)) % len(ordered)]: 1.0})
 
 
 def _uniform(_queue: str, _weights: Weights, candidates: Candidates) -> Routing:

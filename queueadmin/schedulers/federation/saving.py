@@ -8,11 +8,11 @@ from queueadmin.core.diff import diff
 from queueadmin.core.findings import Finding, Severity, of_severity
 from queueadmin.core.plan import Action, Plan, Step
 from queueadmin.core.snapshot import Environment
+from queueadmin.core.wording import listing
 from queueadmin.schedulers.federation import peers, rules
 from queueadmin.schedulers.federation.document import FederationDocument, Policy
 from queueadmin.schedulers.federation.routing import site_manager
 from queueadmin.schedulers.federation.values import ANY, LISTS, MANAGER, SAVEABLE
-from queueadmin.schedulers.yarn.rules.loading import listing
 
 _UNSAVEABLE = re.compile(r"""[;|\x00-\x1f\x7f]|^[-\s"]|[\s"]$""")
 """The command splits at a semicolon and strips quotes, and its listing loses bars and spaces at the ends."""

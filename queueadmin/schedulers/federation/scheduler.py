@@ -7,7 +7,7 @@ from functools import partial
 from queueadmin.core.catalogue import Spec
 from queueadmin.core.diff import Noun
 from queueadmin.core.document import Address, BadEdit, Edit, Put, QueueId
-from queueadmin.core.findings import Severity, of_severity
+from queueadmin.core.findings import Severity, in_reading_order, of_severity
 from queueadmin.core.plan import Action, Plan, Step
 from queueadmin.core.pool import Pool
 from queueadmin.core.rebalance import ZERO, apportion
@@ -65,9 +65,8 @@ class Federation(Router[FederationDocument]):
     def check(self, document: FederationDocument, environment: Environment) -> Verdict:
         found = [*rules.findings(document, environment), *peers.misrouted(document, environment)]
         found += peers.stranded(None, document, environment)
-        found.sort(key=lambda each: (each.severity is not Severity.ERROR, each.line or 0))
         queues = {name: {MANAGER: each.manager or None, **_reported(each)} for name, each in document.policies.items()}
-        return Verdict(not of_severity(found, Severity.ERROR), tuple(dict.fromkeys(found)), values={"queues": queues})
+        return Verdict(not of_severity(found, Severity.ERROR), in_reading_order(found), values={"queues": queues})
 
     def plan(
         self, old: FederationDocument, new: FederationDocument, environment: Environment, *, restart: bool = False

@@ -6,12 +6,11 @@ from functools import cached_property
 from typing import TypeVar
 
 from queueadmin.core.document import QueueId
-from queueadmin.core.findings import Finding, Fix, Severity
+from queueadmin.core.findings import NOT_CHECKED, Finding, Fix, Severity
 from queueadmin.schedulers.yarn import java
 from queueadmin.schedulers.yarn.document import PREFIX, YarnDocument
 from queueadmin.schedulers.yarn.site import STOCK, Site
 
-NOT_CHECKED = "not-checked"
 LABELS = "accessible-node-labels"
 
 _VARIABLE = re.compile(r"\$\{([^}$ ]+)\}")

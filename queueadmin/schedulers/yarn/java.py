@@ -102,6 +102,14 @@ def configured_whole(text: str, largest: int = INT_MAX) -> int:
     return parse_whole(text, largest)
 
 
+def whole_or(text: str | None, default: int) -> int:
+    """As `configured_whole`, for a number whose faults are reported elsewhere."""
+    try:
+        return configured_whole(text or "")
+    except ValueError:
+        return default
+
+
 def configured_flag(text: str | None, default: bool = False) -> bool:
     """Configuration.getBoolean, which takes anything but true or false for the default."""
     if text is None:
@@ -118,8 +126,14 @@ def hash_order(keys: Iterable[str]) -> list[str]:
     return sorted(unique, key=lambda key: _spread_hash(key) % buckets)
 
 
-def _spread_hash(text: str) -> int:
+def hash_code(text: str) -> int:
+    """String.hashCode, which is signed and goes by UTF-16 units."""
     code = 0
     for unit in memoryview(text.encode("utf-16", "surrogatepass")).cast("H")[1:]:
         code = (code * 31 + unit) & 0xFFFFFFFF
+    return code - 2**32 if code > INT_MAX else code
+
+
+def _spread_hash(text: str) -> int:
+    code = hash_code(text) & 0xFFFFFFFF
     return code ^ (code >> 16)

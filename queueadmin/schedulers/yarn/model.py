@@ -14,6 +14,7 @@ from queueadmin.schedulers.yarn.conf import Conf
 from queueadmin.schedulers.yarn.document import YarnDocument
 from queueadmin.schedulers.yarn.resources import Calculator, Vector, total
 from queueadmin.schedulers.yarn.site import Site
+from queueadmin.schedulers.yarn.templates import Templates
 
 ROOT = "root"
 RUNNING = "RUNNING"
@@ -190,6 +191,10 @@ class Tree:
     def get(self, key: str) -> str | None:
         """A value as the scheduler sees it, by its key without `yarn.scheduler.capacity.`."""
         return self.conf.get(key)
+
+    @cached_property
+    def templates(self) -> Templates:
+        return Templates(self.conf)
 
     @cached_property
     def cluster(self) -> Vector:

@@ -4,11 +4,10 @@ import re
 
 from queueadmin.core.document import Address, Put
 from queueadmin.core.findings import Fix
-from queueadmin.schedulers.yarn import allocation, amounts, java
+from queueadmin.schedulers.yarn import allocation, amounts, java, templates
 from queueadmin.schedulers.yarn.conf import LABELS, Reader, label_key
 from queueadmin.schedulers.yarn.model import ANY_LABEL, RUNNING, STOPPED, Kind, Portion, Queue, Tree
 
-TEMPLATE = "leaf-queue-template"
 AM_PERCENT = "maximum-am-resource-percent"
 USER_LIMIT = "minimum-user-limit-percent"
 DEFAULT_LABEL = "default-node-label-expression"
@@ -53,8 +52,8 @@ class QueueReader:
         if queue.leaf or queue.kind is Kind.RESERVABLE:
             self._limits(queue)
         if queue.kind is Kind.V1:
-            labels = ("", *self.conf.labels.get(f"{queue.path}.{TEMPLATE}", ()))
-            queue.template = {label: self._portion(queue, label, f"{TEMPLATE}.") for label in labels}
+            labels = ("", *self.conf.labels.get(f"{queue.path}.{templates.V1}", ()))
+            queue.template = {label: self._portion(queue, label, f"{templates.V1}.") for label in labels}
 
     def _weight_keys(self) -> dict[str, dict[str, str]]:
         pattern = re.compile(r"(\S+)\.weight" if self.conf.modern else r"(\w+)\.weight", re.ASCII)

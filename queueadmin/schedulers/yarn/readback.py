@@ -8,9 +8,9 @@ from typing import Any
 from queueadmin.core.document import Address
 from queueadmin.core.scheduler import ReadBack
 from queueadmin.core.snapshot import LiveQueue, Snapshot
+from queueadmin.schedulers.yarn import acl
 from queueadmin.schedulers.yarn.conf import label_key, quote
 from queueadmin.schedulers.yarn.model import RUNNING, Kind, Queue, Tree
-from queueadmin.schedulers.yarn.placement import acl
 from queueadmin.schedulers.yarn.reporting import Fact, Live, facts
 
 _VECTOR_ENTRY = re.compile(r"(-?[0-9.]+(?:[eE][+-]?[0-9]+)?)([%w]?)")

@@ -6,15 +6,13 @@ a yarn-site.xml that a refresh reads anew are either left out or measured agains
 
 from collections.abc import Iterator, Mapping
 from typing import Any, NamedTuple
-from weakref import WeakKeyDictionary
 
 from queueadmin.core.snapshot import LiveQueue
-from queueadmin.schedulers.yarn import allocation, java
+from queueadmin.schedulers.yarn import acl, allocation, java, templates
 from queueadmin.schedulers.yarn import queue_settings as keys
 from queueadmin.schedulers.yarn.amounts import Unit
 from queueadmin.schedulers.yarn.conf import LABELS, label_key
 from queueadmin.schedulers.yarn.model import ROOT, Kind, Portion, Queue, Tree
-from queueadmin.schedulers.yarn.placement import acl, templates
 from queueadmin.schedulers.yarn.resources import MEMORY, Vector
 from queueadmin.schedulers.yarn.values.limits import DEFAULT_MAX_APPLICATIONS, MAX_APPLICATIONS, QUEUE_MAX_APPLICATIONS
 
@@ -25,7 +23,6 @@ _V2_TEMPLATES = {
     "autoQueueLeafTemplateProperties": templates.V2_LEAF,
     "autoQueueParentTemplateProperties": templates.V2_PARENT,
 }
-_TEMPLATES: WeakKeyDictionary[Tree, templates.Templates] = WeakKeyDictionary()
 
 Live = Mapping[str, LiveQueue]
 
@@ -162,11 +159,11 @@ def _applications(tree: Tree, queue: Queue, live: LiveQueue | None) -> Iterator[
         return
     if not tree.legacy or any(each.absolute or each.kind is Kind.V1 for each in queue.lineage()):
         return
-    if not live or templates.whole(tree.get(QUEUE_MAX_APPLICATIONS), -1) > 0:
+    if not live or java.whole_or(tree.get(QUEUE_MAX_APPLICATIONS), -1) > 0:
         yield Fact(where, queue.max_applications, MAX_APPLICATIONS, (QUEUE_MAX_APPLICATIONS,))
         return
     # A refresh can leave a queue with the share that an earlier file gave it, so the reported share is the measure.
-    in_all = templates.whole(tree.get(MAX_APPLICATIONS), DEFAULT_MAX_APPLICATIONS)
+    in_all = java.whole_or(tree.get(MAX_APPLICATIONS), DEFAULT_MAX_APPLICATIONS)
     partitions = live.reported.get("partitions", {})
     labels = queue.configured_labels if tree.modern else ("",)
     shares = [partitions.get(label, {}).get("absoluteCapacity") for label in labels]
@@ -179,23 +176,16 @@ def _nearest_flag(tree: Tree, queue: Queue, key: str) -> bool:
 
 
 def _creation(tree: Tree, queue: Queue) -> Iterator[Fact]:
-    written = _templates(tree)
+    written = tree.templates
     if queue.parent:
-        key = "auto-create-child-queue.enabled"
+        key = templates.V1_ENABLED
         yield _own(queue, key, tree.conf.flag(f"{queue.path}.{key}"), "autoCreateChildQueueEnabled")
         template = {f"{templates.V1}.{key}": value for key, value in written.of(queue.path, templates.V1).items()}
         yield Fact(("leafQueueTemplate",), template, templates.V1, tuple(f"{queue.path}.{key}" for key in template))
     if not tree.modern:
         return
     eligibility = {Kind.V1: "legacy", Kind.V2: "flexible"}.get(queue.kind, "off")
-    yield _own(queue, "auto-queue-creation-v2.enabled", eligibility, "autoCreationEligibility")
+    yield _own(queue, templates.V2_ENABLED, eligibility, "autoCreationEligibility")
     for field, kind in _V2_TEMPLATES.items():
         sources = tuple(f"{path}.{kind}.{key}" for key, path in written.sources(queue.path, kind).items())
         yield Fact((field,), written.of(queue.path, kind), kind, sources)
-
-
-def _templates(tree: Tree) -> templates.Templates:
-    """Finding them takes a pass over all settings, too much to repeat for each queue."""
-    if tree not in _TEMPLATES:
-        _TEMPLATES[tree] = templates.Templates(tree.conf)
-    return _TEMPLATES[tree]

@@ -5,6 +5,7 @@ from functools import partial
 
 from queueadmin.core.catalogue import Spec
 from queueadmin.core.document import Edit, QueueId
+from queueadmin.core.paths import upwards
 from queueadmin.core.plan import Plan, Step
 from queueadmin.core.pool import Pool
 from queueadmin.core.scheduler import (
@@ -21,11 +22,12 @@ from queueadmin.core.snapshot import Environment, Intake, LiveQueue, Snapshot
 from queueadmin.schedulers.yarn import catalogue, java, placement, pools, readback, reshaping, shapes, verdict
 from queueadmin.schedulers.yarn.document import YarnDocument, decode, encode, read_site
 from queueadmin.schedulers.yarn.intake import intake
+from queueadmin.schedulers.yarn.model import STOPPED, Tree
 from queueadmin.schedulers.yarn.placement import editing, rules
 from queueadmin.schedulers.yarn.planning.plan import plan
 from queueadmin.schedulers.yarn.planning.repair import repair
 from queueadmin.schedulers.yarn.reporting import PREEMPTION
-from queueadmin.schedulers.yarn.tree import STOPPED, Tree, build
+from queueadmin.schedulers.yarn.tree import build
 
 
 class Yarn(Scheduler[YarnDocument]):
@@ -68,7 +70,7 @@ class Yarn(Scheduler[YarnDocument]):
         return catalogue.specs(self.version)
 
     def check(self, document: YarnDocument, environment: Environment) -> Verdict:
-        return verdict.check(self._tree(document, environment), environment)
+        return verdict.check(self._tree(document, environment))
 
     def plan(self, old: YarnDocument, new: YarnDocument, environment: Environment, *, restart: bool = False) -> Plan:
         return plan(self._tree(old, environment), self._tree(new, environment), environment, restart=restart)
@@ -96,7 +98,7 @@ class Yarn(Scheduler[YarnDocument]):
         return placement.place(self._tree(document, environment), environment, submissions)
 
     def access(self, document: YarnDocument, environment: Environment) -> Mapping[QueueId, Access]:
-        return placement.access(self._tree(document, environment), environment)
+        return placement.access(self._tree(document, environment))
 
     def principals(self, document: YarnDocument) -> Principals:
         return placement.principals(document)
@@ -110,12 +112,10 @@ class Yarn(Scheduler[YarnDocument]):
     def preempts(self, document: YarnDocument, environment: Environment, queue: QueueId) -> bool | None:
         if environment.site is None:
             return None
-        path = queue.path
-        while path and (exempt := document.get(f"{path}.disable_preemption")) is None:
-            path = path.rpartition(".")[0]
-        return bool(java.configured_flag(environment.site.get(PREEMPTION))) and not (
-            path and java.configured_flag(exempt)
-        )
+        exempt = False
+        for path in reversed(list(upwards(queue.path))):
+            exempt = java.configured_flag(document.get(f"{path}.disable_preemption"), exempt)
+        return java.configured_flag(environment.site.get(PREEMPTION)) and not exempt
 
     def intake(self, document: YarnDocument, environment: Environment) -> Callable[[str], Intake]:
         return partial(intake, self._tree(document, environment))

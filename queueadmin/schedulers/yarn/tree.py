@@ -6,20 +6,17 @@ from queueadmin.core.snapshot import Environment, Node
 from queueadmin.schedulers.yarn import java, resources
 from queueadmin.schedulers.yarn.conf import Conf, Reader
 from queueadmin.schedulers.yarn.document import YarnDocument
-from queueadmin.schedulers.yarn.model import ANY_LABEL, DRAINING, ROOT, RUNNING, STOPPED, Kind, Portion, Queue, Tree
+from queueadmin.schedulers.yarn.model import ROOT, Kind, Queue, Tree
 from queueadmin.schedulers.yarn.queue_settings import QueueReader
 from queueadmin.schedulers.yarn.resources import Calculator, DominantCalculator, Vector
 from queueadmin.schedulers.yarn.site import Site, allocation
+from queueadmin.schedulers.yarn.templates import V1_ENABLED, V2_ENABLED
 from queueadmin.schedulers.yarn.values import evaluate
-
-__all__ = ["ANY_LABEL", "DRAINING", "ROOT", "RUNNING", "STOPPED", "Kind", "Portion", "Queue", "Tree", "build"]
 
 CALCULATOR = "resource-calculator"
 DEFAULT_CALCULATOR = "org.apache.hadoop.yarn.util.resource.DefaultResourceCalculator"
 DOMINANT_CALCULATOR = "org.apache.hadoop.yarn.util.resource.DominantResourceCalculator"
 LEGACY_MODE = "legacy-queue-mode.enabled"
-V1_ENABLED = "auto-create-child-queue.enabled"
-V2_ENABLED = "auto-queue-creation-v2.enabled"
 
 _STAND_IN_SIZE = 10**9
 

@@ -3,19 +3,17 @@
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
 
-from queueadmin.core.findings import Finding, Severity, of_severity
+from queueadmin.core.findings import NOT_CHECKED, Finding, Severity, in_reading_order, of_severity
 from queueadmin.core.scheduler import Verdict
-from queueadmin.core.snapshot import Environment
 from queueadmin.schedulers.yarn import placement, report
-from queueadmin.schedulers.yarn.conf import NOT_CHECKED
 from queueadmin.schedulers.yarn.model import RUNNING, Tree
 from queueadmin.schedulers.yarn.rules import auto_creation, harm, hygiene, start
 from queueadmin.schedulers.yarn.rules.memory import Memory
 from queueadmin.schedulers.yarn.rules.refresh import refresh
 
 
-def check(tree: Tree, environment: Environment) -> Verdict:
-    findings = faults(tree, environment)
+def check(tree: Tree) -> Verdict:
+    findings = faults(tree)
     accepted = outcome(tree, findings)
     if accepted is not False and _has_all_values(tree):
         # These rest on effective values, which mean little while the file has errors.
@@ -23,21 +21,21 @@ def check(tree: Tree, environment: Environment) -> Verdict:
     findings += hygiene.findings(tree.document, tree.version)
     return Verdict(
         accepted,
-        tuple(sorted(dict.fromkeys(findings), key=lambda each: (each.severity is not Severity.ERROR, each.line or 0))),
+        in_reading_order(findings),
         report.Shares(tree),
         frozenset(queue.id for queue in tree.queues.values() if queue.state != RUNNING),
         {"queues": report.as_json(tree)},
     )
 
 
-def faults(tree: Tree, environment: Environment) -> list[Finding]:
-    return [*at_any_load(tree, environment), *start.only_at_start(tree)]
+def faults(tree: Tree) -> list[Finding]:
+    return [*at_any_load(tree), *start.only_at_start(tree)]
 
 
-def at_any_load(tree: Tree, environment: Environment) -> Iterator[Finding]:
+def at_any_load(tree: Tree) -> Iterator[Finding]:
     yield from tree.document.unchecked
     yield from start.at_any_load(tree)
-    yield from placement.findings(tree, environment)
+    yield from placement.findings(tree)
 
 
 def outcome(tree: Tree, findings: Iterable[Finding]) -> bool | None:

@@ -1,6 +1,6 @@
 """A config as YuniKorn holds it after decoding."""
 
-from collections.abc import Container, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
@@ -34,13 +34,6 @@ Plain = dict[str, Any]
 
 def partition_name(written: str) -> str:
     return DEFAULT_PARTITION if written.lower() in ("", DEFAULT_PARTITION) else written
-
-
-def nearest(path: str, existing: Container[str]) -> str:
-    """The path itself, or its closest ancestor that exists. Empty if none does."""
-    while path and path not in existing:
-        path = path.rpartition(".")[0]
-    return path
 
 
 @dataclass(eq=False)

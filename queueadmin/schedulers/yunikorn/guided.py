@@ -5,6 +5,7 @@ from decimal import Decimal
 
 from queueadmin.core.document import Address, BadEdit, Edit, Put, QueueId
 from queueadmin.core.impact import GROUP_MEMBER
+from queueadmin.core.paths import is_within
 from queueadmin.core.pool import Pool
 from queueadmin.core.scheduler import Principals
 from queueadmin.core.units import GB, MB, MEMORY, VCORE
@@ -108,7 +109,7 @@ def _rewritten(document: YuniKornDocument, rule: Item, text: str, old: QueueId, 
         fixed.append(links.pop())
         value = str(fixed[-1].get("value", "")).lower()
         path = value if value.startswith(ROOT) else f"{path}.{value}"
-    if not fixed or old == new or not f"{path}.".startswith(f"{old.path}."):
+    if not fixed or old == new or not is_within(path, old.path):
         return text
     if new is None:
         return None

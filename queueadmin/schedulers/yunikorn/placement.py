@@ -5,11 +5,12 @@ from collections.abc import Iterable
 from dataclasses import replace
 from itertools import product
 
+from queueadmin.core.paths import nearest
 from queueadmin.core.scheduler import Placement, Principals, Submission
 from queueadmin.core.snapshot import Environment, Resources
 from queueadmin.schedulers.yunikorn import acl, chains
 from queueadmin.schedulers.yunikorn.chains import NAMES, QUEUE_NAME, TEST_RULE
-from queueadmin.schedulers.yunikorn.config import ROOT, PartitionConfig, Plain, nearest, partition_name
+from queueadmin.schedulers.yunikorn.config import ROOT, PartitionConfig, Plain, partition_name
 from queueadmin.schedulers.yunikorn.document import YuniKornDocument
 from queueadmin.schedulers.yunikorn.quantities import in_force
 from queueadmin.schedulers.yunikorn.reports import expected_queues

@@ -6,6 +6,7 @@ from queueadmin.core.document import Address, BadEdit, Edit, Put, QueueId, Remov
 from queueadmin.core.findings import Finding, Severity
 from queueadmin.core.plan import Action, Plan, Step
 from queueadmin.core.snapshot import Environment
+from queueadmin.core.wording import listing
 from queueadmin.schedulers.yunikorn.config import ROOT, PartitionConfig
 from queueadmin.schedulers.yunikorn.document import YuniKornDocument
 from queueadmin.schedulers.yunikorn.reports import live_queues, read_back
@@ -121,7 +122,7 @@ def _partition_removed(partition: PartitionConfig) -> Finding:
 
 
 def _named(queues: list[QueueId]) -> str:
-    return ", ".join(map(str, queues[:3])) + (f" and {len(queues) - 3:,} more" if queues[3:] else "")
+    return listing([*map(str, queues)], 4)
 
 
 def _drain(queues: list[QueueId]) -> Step:

@@ -7,8 +7,9 @@ from functools import cached_property
 from queueadmin.core import units
 from queueadmin.core.document import Edit, QueueId
 from queueadmin.core.findings import Finding, Fix
+from queueadmin.core.paths import above, nearest
 from queueadmin.core.snapshot import LiveQueue
-from queueadmin.schedulers.yunikorn.config import PartitionConfig, QueueConfig, nearest
+from queueadmin.schedulers.yunikorn.config import PartitionConfig, QueueConfig
 from queueadmin.schedulers.yunikorn.properties import PROPERTIES, QUOTA_DELAY
 from queueadmin.schedulers.yunikorn.quantities import exceeding
 from queueadmin.schedulers.yunikorn.rules.templates import dynamic_parents, template_settings
@@ -68,7 +69,7 @@ class Transition:
             yield replace(queue.destructive("queue-removed", message), line=None)
         going = {queue.id.path for queue in (*self.removed, *self.converted)}
         for path, live in self.live.items():
-            if live.dynamic and live.leaf and nearest(path.rpartition(".")[0], going):
+            if live.dynamic and live.leaf and nearest(above(path), going):
                 message = (
                     f"The dynamic queue {path} keeps taking applications, and holds up the drain until it is empty."
                 )

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from queueadmin.core import units
 from queueadmin.core.document import QueueId
-from queueadmin.core.findings import Finding, Severity
+from queueadmin.core.findings import NOT_CHECKED, Finding, Severity, in_reading_order
 from queueadmin.core.scheduler import Share, Verdict
 from queueadmin.core.snapshot import Environment, Resources
 from queueadmin.schedulers.yunikorn.config import DEFAULT_PARTITION, ROOT, PartitionConfig
@@ -63,7 +63,7 @@ def refusals(findings: Iterable[Finding]) -> list[Finding]:
 
 
 def starts(findings: list[Finding]) -> bool | None:
-    if any(each.code == "not-checked" for each in findings):
+    if any(each.code == NOT_CHECKED for each in findings):
         return None
     return not refusals(findings)
 
@@ -80,9 +80,8 @@ def check(document: YuniKornDocument, environment: Environment) -> Verdict:
         findings += _guarantees_fit_cluster(partition, loaded, usable)
         shares = _shares(partition, loaded, usable) | shares
         values[partition.name] = {path: queue.as_json() for path, queue in loaded.items()}
-    findings.sort(key=lambda each: (each.severity is not Severity.ERROR, each.line or 0))
     own = {"queues": values.pop(DEFAULT_PARTITION, {}), "partitions": values}
-    return Verdict(starts(findings), tuple(dict.fromkeys(findings)), shares, values=own)
+    return Verdict(starts(findings), in_reading_order(findings), shares, values=own)
 
 
 def _guarantees_fit_cluster(

@@ -2,11 +2,11 @@
 
 from queueadmin.core.findings import Finding
 from queueadmin.core.scheduler import Principals
-from queueadmin.core.snapshot import Environment
+from queueadmin.schedulers.yarn import acl
 from queueadmin.schedulers.yarn.conf import Conf
 from queueadmin.schedulers.yarn.document import YarnDocument
 from queueadmin.schedulers.yarn.model import Tree
-from queueadmin.schedulers.yarn.placement import acl, acl_findings, json_rules, mapping_findings, rules
+from queueadmin.schedulers.yarn.placement import acl_findings, json_rules, mapping_findings, rules
 from queueadmin.schedulers.yarn.placement.creation import Creator
 from queueadmin.schedulers.yarn.placement.permissions import access
 from queueadmin.schedulers.yarn.placement.redirection import redirects, strands
@@ -17,7 +17,7 @@ from queueadmin.schedulers.yarn.site import Site
 __all__ = ["access", "findings", "place", "principals", "redirects", "strands"]
 
 
-def findings(tree: Tree, environment: Environment) -> list[Finding]:
+def findings(tree: Tree) -> list[Finding]:
     """The errors refuse a start and a refresh alike."""
     return [*mapping_findings.findings(tree), *acl_findings.findings(tree), *Creator(tree).reservation_faults()]
 

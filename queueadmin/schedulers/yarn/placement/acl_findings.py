@@ -5,11 +5,12 @@ from collections.abc import Iterator
 
 from queueadmin.core.document import Address, Put
 from queueadmin.core.findings import Finding, Fix
+from queueadmin.core.wording import listing
+from queueadmin.schedulers.yarn import acl
 from queueadmin.schedulers.yarn.conf import quote
 from queueadmin.schedulers.yarn.document import PREFIX
 from queueadmin.schedulers.yarn.model import Queue, Tree
-from queueadmin.schedulers.yarn.placement import acl, permissions
-from queueadmin.schedulers.yarn.rules.loading import listing
+from queueadmin.schedulers.yarn.placement import permissions
 from queueadmin.schedulers.yarn.text.keys import address_of
 
 _MOST_EDITS = 20

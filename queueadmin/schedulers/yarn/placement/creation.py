@@ -11,10 +11,10 @@ from queueadmin.schedulers.yarn.amounts import Entry, Unit
 from queueadmin.schedulers.yarn.conf import Conf, Reader
 from queueadmin.schedulers.yarn.model import ROOT, Kind, Queue, Tree
 from queueadmin.schedulers.yarn.placement.routing import Rejected
-from queueadmin.schedulers.yarn.placement.templates import V1, V2_ANY, V2_LEAF, V2_PARENT, Templates
 from queueadmin.schedulers.yarn.queue_settings import AM_PERCENT, QueueReader
 from queueadmin.schedulers.yarn.rules import capacity, labels, limits, structure
 from queueadmin.schedulers.yarn.rules.loading import Loading
+from queueadmin.schedulers.yarn.templates import V1, V2_ANY, V2_LEAF, V2_PARENT
 from queueadmin.schedulers.yarn.values import legacy, vectors
 from queueadmin.schedulers.yarn.values.limits import count_applications
 
@@ -53,11 +53,7 @@ class Creator:
     def template(self, parent: str, *, leaf: bool) -> dict[str, str]:
         """What a v2 parent gives a child."""
         specific = V2_LEAF if leaf else V2_PARENT
-        return self.templates.of(parent, V2_ANY) | self.templates.of(parent, specific)
-
-    @cached_property
-    def templates(self) -> Templates:
-        return Templates(self.tree.conf)
+        return self.tree.templates.of(parent, V2_ANY) | self.tree.templates.of(parent, specific)
 
     @cached_property
     def _general(self) -> dict[str, str]:
@@ -108,7 +104,7 @@ class Creator:
         own = self._unlisted.get(first_new.path, {}) if conf.modern else {}
         if parent.kind is Kind.V1:
             # This template overwrites a queue's own keys, while that of v2 gives way to them.
-            keys = self.templates.of(parent.path, V1)
+            keys = self.tree.templates.of(parent.path, V1)
             given = {key: conf.values[f"{parent.path}.{V1}.{key}"] for key in keys}
             values = own | _under(queue, given)
         else:

@@ -5,19 +5,20 @@ from collections.abc import Callable
 from typing import Any
 
 from queueadmin.core.document import Address, BadEdit, Edit, Put, QueueId
+from queueadmin.core.paths import is_within, nearest
 from queueadmin.core.scheduler import Principals
+from queueadmin.schedulers.yarn import java
 from queueadmin.schedulers.yarn.document import YarnDocument
 from queueadmin.schedulers.yarn.placement.json_rules import UNDER_PARENT
 from queueadmin.schedulers.yarn.placement.rules import APP_MAPPINGS, FORMAT, JSON_FILE, JSON_RULES, MAPPINGS, USER
 from queueadmin.schedulers.yarn.rules.general import WORKFLOWS
+from queueadmin.schedulers.yarn.templates import SWITCHES
 from queueadmin.schedulers.yarn.text import keys, lists
-from queueadmin.schedulers.yarn.tree import V1_ENABLED, V2_ENABLED
 
 LEGACY, JSON = Address("", "", MAPPINGS), Address("", "", JSON_RULES)
 _OTHER_LISTS = (keys.address_of(APP_MAPPINGS, ()), Address("", "", WORKFLOWS))
 """Their items are APPLICATION:QUEUE and WORKFLOW:QUEUE:PRIORITY."""
 _TARGET_FIELDS = ("customPlacement", "value")
-_CREATING = (V1_ENABLED, V2_ENABLED)
 
 Redirect = Callable[[str], str | None]
 
@@ -65,28 +66,27 @@ def _redirection(document: YarnDocument, old: QueueId, new: QueueId | None) -> R
     staying = {
         place.name
         for queue, place in document.queues.items()
-        if not any(top and f"{queue.path}.".startswith(f"{top.path}.") for top in (old, new))
+        if not any(top and is_within(queue.path, top.path) for top in (old, new))
     }
-    creators = {at.queue for at in document.settings if at.key in _CREATING and _is_on(document, at)}
+    creators = {
+        path
+        for _, path, key in document.settings
+        if key in SWITCHES and java.configured_flag(document.get(f"{path}.{key}"))
+    }
 
     def redirect(target: str) -> str | None:
         first, dot, rest = target.partition(".")
         path = f"{gone[first]}{dot}{rest}" if first in gone and first not in staying else target
-        if not f"{path}.".startswith(f"{old.path}."):
+        if not is_within(path, old.path):
             return target
         if new is None:
             return None
-        listed = moved = new.path + path.removeprefix(old.path)
-        while listed not in document.paths:
-            listed = listed.rpartition(".")[0]
+        moved = new.path + path.removeprefix(old.path)
+        listed = nearest(moved, document.paths)
         by_variable = moved.startswith(f"{listed}.%") and document.queues[QueueId("", listed)].children
         return moved if listed == moved or listed in creators or by_variable else listed
 
     return redirect
-
-
-def _is_on(document: YarnDocument, flag: Address) -> bool:
-    return (document.get(f"{flag.queue}.{flag.key}") or "").strip().lower() == "true"
 
 
 def _items(document: YarnDocument, address: Address) -> tuple[str, ...]:

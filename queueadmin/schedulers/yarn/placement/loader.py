@@ -1,8 +1,8 @@
 """Which mapping rules a config puts in force."""
 
 from queueadmin.core.document import Address, Put
-from queueadmin.core.findings import Fix
-from queueadmin.schedulers.yarn.conf import NOT_CHECKED, Conf, Reader, quote
+from queueadmin.core.findings import NOT_CHECKED, Fix
+from queueadmin.schedulers.yarn.conf import Conf, Reader, quote
 from queueadmin.schedulers.yarn.placement import json_rules
 from queueadmin.schedulers.yarn.placement.rules import (
     APP_MAPPINGS,

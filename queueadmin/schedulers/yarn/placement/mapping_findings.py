@@ -4,9 +4,10 @@ from collections.abc import Iterator
 
 from queueadmin.core.document import Address, Put
 from queueadmin.core.findings import Finding, Fix
+from queueadmin.schedulers.yarn import acl
 from queueadmin.schedulers.yarn.conf import quote
 from queueadmin.schedulers.yarn.model import Tree
-from queueadmin.schedulers.yarn.placement import acl, loader, routing_3_3, rules, targets
+from queueadmin.schedulers.yarn.placement import loader, routing_3_3, rules, targets
 from queueadmin.schedulers.yarn.placement.routing import DEFAULT_QUEUE
 from queueadmin.schedulers.yarn.placement.rules import Action, Fallback, Rule, Subject
 from queueadmin.schedulers.yarn.placement.targets import NoQueue

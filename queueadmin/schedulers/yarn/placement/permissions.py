@@ -1,16 +1,14 @@
 """Who may use a queue."""
 
-import re
 from collections.abc import Iterable, Iterator, Mapping
 from typing import NamedTuple
 
 from queueadmin.core.document import QueueId
+from queueadmin.core.paths import upwards
 from queueadmin.core.scheduler import Access, Principals
-from queueadmin.core.snapshot import Environment
-from queueadmin.schedulers.yarn import java
+from queueadmin.schedulers.yarn import acl, java
 from queueadmin.schedulers.yarn.conf import quote
 from queueadmin.schedulers.yarn.model import Queue, Tree
-from queueadmin.schedulers.yarn.placement import acl, templates
 from queueadmin.schedulers.yarn.placement.routing import Rejected, Trial, Undecided
 
 ENABLED = "yarn.acl.enable"
@@ -41,14 +39,13 @@ def overruled(tree: Tree) -> list[str]:
     return [f"{'Ranger' if 'ranger' in name.lower() else name} authorizes on this cluster, and may overrule the ACLs."]
 
 
-def along(tree: Tree, path: str) -> Iterator[Entry]:
+def along(tree: Tree, start: str) -> Iterator[Entry]:
     """The ACLs of the queues at this path and above it. Hadoop goes up by cutting the path at its dots."""
-    while path:
+    for path in upwards(start):
         if queue := tree.queues.get(path):
             for key in acl.KEYS:
                 origin = "" if tree.get(f"{path}.{key}") else ", by default"
                 yield Entry(path, key, acl.written(tree, queue, key), origin)
-        path = path.rpartition(".")[0]
 
 
 def require_access(tree: Tree, trial: Trial, entries: Iterable[Entry]) -> None:
@@ -87,7 +84,7 @@ class _PriorityEntry(NamedTuple):
 
 def require_priority(tree: Tree, trial: Trial, queue: Queue) -> None:
     """An application that asks for no priority still needs the right to the one that it gets."""
-    ceiling = templates.whole(tree.site.get("yarn.cluster.max-application-priority"), 0)
+    ceiling = java.whole_or(tree.site.get("yarn.cluster.max-application-priority"), 0)
     text = tree.get(f"{queue.path}.{acl.MAX_PRIORITY}") or ""
     entries = sorted(_priority_entries(text, ceiling), key=lambda entry: entry.highest)
     if not entries or not enforced(tree):
@@ -109,19 +106,17 @@ def require_priority(tree: Tree, trial: Trial, queue: Queue) -> None:
 
 
 def _priority_entries(text: str, ceiling: int) -> Iterator[_PriorityEntry]:
-    for group in filter(java.trim, re.findall(r"\[([^\]]+)", text)):
-        parts = (java.split(item, "=") for item in java.trim(group).split(" "))
-        pairs = [(java.trim(part[0]).lower(), java.trim(part[1])) for part in parts if len(part) > 1]
+    for _, pairs in acl.priority_entries(text):
         # Hadoop takes the first list for users and the second for groups, whatever they are called.
-        lists = [value for key, value in pairs if key in ("user", "group")]
-        highest, default = (templates.whole(dict(pairs).get(key), 0) for key in ("max_priority", "default_priority"))
+        lists = [java.trim(value) for key, value in pairs if key in ("user", "group")]
+        highest, default = (java.whole_or(dict(pairs).get(key), 0) for key in ("max_priority", "default_priority"))
         has_default = "default_priority" in dict(pairs)
         yield _PriorityEntry(
             min(highest, ceiling), max(default, 0) if has_default else None, acl.parse(" ".join(lists[:2]))
         )
 
 
-def access(tree: Tree, environment: Environment) -> Mapping[QueueId, Access]:
+def access(tree: Tree) -> Mapping[QueueId, Access]:
     """Those who administer a queue may also submit to it."""
     if not enforced(tree):
         return dict.fromkeys((queue.id for queue in tree.queues.values()), Access(_ALL, _ALL, (_OFF,)))

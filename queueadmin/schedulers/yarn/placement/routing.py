@@ -132,7 +132,7 @@ class _Variables:
     def in_path(self, path: str) -> str:
         parts = java.split(path, ".")
         for position, part in enumerate(parts):
-            if part in (rules.PRIMARY_GROUP, rules.SECONDARY_GROUP):
+            if part in rules.GROUPS:
                 self.trial.known_groups()
             if part == rules.SECONDARY_GROUP and self.secondary:
                 with_queue = (group for group in self.secondary if self.tree.find(".".join((*parts[:position], group))))

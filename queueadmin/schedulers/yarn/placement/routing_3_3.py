@@ -7,8 +7,6 @@ from queueadmin.schedulers.yarn.placement import rules, targets
 from queueadmin.schedulers.yarn.placement.routing import DEFAULT_QUEUE, Rejected, Trial
 from queueadmin.schedulers.yarn.placement.rules import Index, Rule, Subject
 
-_GROUPS = (rules.PRIMARY_GROUP, rules.SECONDARY_GROUP)
-
 
 class Choice(NamedTuple):
     parent: str | None
@@ -37,12 +35,12 @@ def variables_of(rule: Rule) -> tuple[str, ...]:
         return (rules.APPLICATION,) if rule.source is None else ()
     if rule.subject is Subject.GROUP:
         return (rules.USER,)
-    return (rules.USER, *_GROUPS) if rule.source is None else _GROUPS
+    return (rules.USER, *rules.GROUPS) if rule.source is None else rules.GROUPS
 
 
 def has_group_parent(rule: Rule) -> bool:
     parent, leaf = targets.split(rule.target)
-    return rule.subject is Subject.USER and rule.source is None and parent in _GROUPS and leaf == rules.USER
+    return rule.subject is Subject.USER and rule.source is None and parent in rules.GROUPS and leaf == rules.USER
 
 
 def _matches(rule: Rule, trial: Trial) -> bool:

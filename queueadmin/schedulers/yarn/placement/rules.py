@@ -4,10 +4,9 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from enum import Enum, StrEnum, auto
 
-from queueadmin.core.findings import Finding
-from queueadmin.schedulers.yarn import java
-from queueadmin.schedulers.yarn.conf import NOT_CHECKED, Conf, quote
-from queueadmin.schedulers.yarn.placement import acl
+from queueadmin.core.findings import NOT_CHECKED, Finding
+from queueadmin.schedulers.yarn import acl, java
+from queueadmin.schedulers.yarn.conf import Conf, quote
 
 MAPPINGS = "queue-mappings"
 OVERRIDE = "queue-mappings-override.enable"
@@ -20,6 +19,7 @@ APP_MAPPINGS = f"{PLACERS}.app-name"
 USER = "%user"
 PRIMARY_GROUP = "%primary_group"
 SECONDARY_GROUP = "%secondary_group"
+GROUPS = (PRIMARY_GROUP, SECONDARY_GROUP)
 APPLICATION = "%application"
 SPECIFIED = "%specified"
 DEFAULT = "%default"

@@ -7,19 +7,10 @@ from typing import NamedTuple
 from queueadmin.core.document import MAX_DEPTH
 from queueadmin.core.scheduler import Placement, Submission
 from queueadmin.core.snapshot import Environment
-from queueadmin.schedulers.yarn import resources
+from queueadmin.schedulers.yarn import acl, java, resources, templates
 from queueadmin.schedulers.yarn.conf import quote
 from queueadmin.schedulers.yarn.model import ROOT, RUNNING, Kind, Queue, Tree
-from queueadmin.schedulers.yarn.placement import (
-    acl,
-    loader,
-    permissions,
-    routing,
-    routing_3_3,
-    rules,
-    targets,
-    templates,
-)
+from queueadmin.schedulers.yarn.placement import loader, permissions, routing, routing_3_3, rules, targets
 from queueadmin.schedulers.yarn.placement.creation import Creator
 from queueadmin.schedulers.yarn.placement.permissions import Entry
 from queueadmin.schedulers.yarn.placement.routing import DEFAULT_QUEUE, Rejected, Trial, Undecided
@@ -127,7 +118,7 @@ class _Door:
                 raise Rejected(f"No ACL admits anyone to a path that does not start at root. {advice}")
             # It tries twice, and may leave two queues of one name or stop on an error.
             raise Undecided(f"Not checked: YARN is erratic in creating a queue from part of a path. {advice}")
-        elif len(names) > (most := self.creator.templates.max_depth(parent.path)):
+        elif len(names) > (most := tree.templates.max_depth(parent.path)):
             raise Rejected(f"{quote(name)} is more than {most} levels below {parent.path}, its {templates.MAX_DEPTH}.")
         return self.creator.create(parent, names)
 
@@ -185,7 +176,7 @@ class _Door:
     def _require_open(self, trial: Trial, queue: Queue, *, counted: bool) -> None:
         if stopped := next((each for each in queue.lineage() if each.state != RUNNING), None):
             raise Rejected(f"{stopped.path} is stopped.")
-        if templates.whole(self.tree.get(MAX_APPLICATIONS), DEFAULT_MAX_APPLICATIONS) <= 0:
+        if java.whole_or(self.tree.get(MAX_APPLICATIONS), DEFAULT_MAX_APPLICATIONS) <= 0:
             raise Rejected(f"The general {MAX_APPLICATIONS} allows no applications at all.")
         if not counted:
             return

@@ -1,13 +1,12 @@
 """Finding the queue that a name or a rule's target stands for."""
 
+from queueadmin.core.wording import listing
 from queueadmin.schedulers.yarn import java
 from queueadmin.schedulers.yarn.conf import quote
 from queueadmin.schedulers.yarn.model import Kind, Queue, Tree
 from queueadmin.schedulers.yarn.placement import rules
 from queueadmin.schedulers.yarn.placement.rules import Action, Rule
-from queueadmin.schedulers.yarn.rules.loading import listing
-
-_GROUPS = (rules.PRIMARY_GROUP, rules.SECONDARY_GROUP)
+from queueadmin.schedulers.yarn.templates import V2_ENABLED
 
 
 class NoQueue(Exception):
@@ -34,15 +33,13 @@ def is_ambiguous(tree: Tree, name: str) -> bool:
 
 def why_not_found(tree: Tree, name: str) -> str:
     if is_ambiguous(tree, name):
-        sharing = tree.by_name[name]
-        more = f" and {len(sharing) - 3:,} more" if len(sharing) > 3 else ""
-        return f"{quote(name)} is the short name of {listing([queue.path for queue in sharing[:3]])}{more}"
+        return f"{quote(name)} is the short name of {listing([queue.path for queue in tree.by_name[name]], 4)}"
     return f"there is no queue {quote(name)}"
 
 
 def creates_levels(tree: Tree, queue: Queue | None) -> bool:
     """May it create parents too? That goes by the v2 flag, even where v1 wins otherwise."""
-    return bool(tree.modern and queue and tree.conf.flag(f"{queue.path}.auto-queue-creation-v2.enabled"))
+    return bool(tree.modern and queue and tree.conf.flag(f"{queue.path}.{V2_ENABLED}"))
 
 
 def creates_leaves(queue: Queue | None) -> bool:
@@ -106,7 +103,7 @@ def _check_fixed_start(tree: Tree, fixed: list[str]) -> None:
 
 def _check_before_3_4(tree: Tree, rule: Rule) -> None:
     parent, leaf = split(rule.target)
-    if not any(variable in leaf for variable in (rules.USER, *_GROUPS)):
+    if not any(variable in leaf for variable in (rules.USER, *rules.GROUPS)):
         queue = tree.find(full := joined(rule.target))
         if queue and queue.leaf:
             return
@@ -114,7 +111,7 @@ def _check_before_3_4(tree: Tree, rule: Rule) -> None:
             raise NoQueue(f"{queue.path} is a parent queue")
         if parent is None or is_ambiguous(tree, full):
             raise NoQueue(why_not_found(tree, full))
-    if parent is None or (parent in _GROUPS and rule.key == rules.MAPPINGS):
+    if parent is None or (parent in rules.GROUPS and rule.key == rules.MAPPINGS):
         return
     if not (above := tree.find(parent)):
         raise NoQueue(why_not_found(tree, parent))

@@ -7,11 +7,11 @@ from queueadmin.core.document import Address, Edit, Put, QueueId
 from queueadmin.core.findings import Finding, Severity
 from queueadmin.core.plan import Action, Step
 from queueadmin.core.snapshot import Environment
+from queueadmin.core.wording import listing
 from queueadmin.schedulers.yarn.document import YarnDocument
 from queueadmin.schedulers.yarn.model import RUNNING, STOPPED, Tree
 from queueadmin.schedulers.yarn.planning import standby, weights
 from queueadmin.schedulers.yarn.rules import start
-from queueadmin.schedulers.yarn.rules.loading import listing
 from queueadmin.schedulers.yarn.rules.memory import Memory
 from queueadmin.schedulers.yarn.rules.refresh import Refreshed, refresh
 from queueadmin.schedulers.yarn.tree import build
@@ -49,7 +49,7 @@ class Course:
         empty = {held.path: replace(held, state=STOPPED) for path in known for held in self.memory.subtree(path)}
         step = Step(
             Action.DRAIN,
-            f"until {listing(list(paths))} {'has' if len(paths) == 1 else 'have'} no applications",
+            f"until {listing(paths)} {'has' if len(paths) == 1 else 'have'} no applications",
             None,
             _ids(paths),
         )

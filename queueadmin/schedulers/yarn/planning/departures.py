@@ -6,8 +6,8 @@ from dataclasses import replace
 from functools import cached_property
 
 from queueadmin.core.findings import Finding, Severity
+from queueadmin.core.wording import listing
 from queueadmin.schedulers.yarn.model import ROOT, Kind, Queue, Tree
-from queueadmin.schedulers.yarn.rules.loading import listing
 from queueadmin.schedulers.yarn.rules.memory import Held, Memory
 
 _FIRST = "It is stopped first, and its applications must finish."

@@ -8,6 +8,7 @@ from queueadmin.core.document import BadEdit, Edit, QueueId
 from queueadmin.core.findings import Finding, Severity, of_severity
 from queueadmin.core.plan import Action, Plan, Step
 from queueadmin.core.snapshot import Environment
+from queueadmin.core.wording import listing
 from queueadmin.schedulers.yarn import placement, verdict
 from queueadmin.schedulers.yarn.model import RUNNING, STOPPED, Kind, Queue, Tree
 from queueadmin.schedulers.yarn.planning import restarts, standby, weights
@@ -15,7 +16,6 @@ from queueadmin.schedulers.yarn.planning.bridge import Arrivals, widened, with_f
 from queueadmin.schedulers.yarn.planning.course import Course, set_state
 from queueadmin.schedulers.yarn.planning.departures import Departures
 from queueadmin.schedulers.yarn.rules import auto_creation
-from queueadmin.schedulers.yarn.rules.loading import listing
 from queueadmin.schedulers.yarn.rules.memory import Memory
 from queueadmin.schedulers.yarn.rules.refresh import NEEDS_RESTART, refresh
 
@@ -26,7 +26,7 @@ NEW_RULES = ", and put the new mapping rules in force"
 def plan(old: Tree, new: Tree, environment: Environment, *, restart: bool = False) -> Plan:
     begun = Course(environment, Memory.of(old).observed(environment.live))
     doubts = list(auto_creation.created_queues_reload(begun.memory, new))
-    faults = [*verdict.at_any_load(new, environment), *refresh(begun.memory, new).faults, *doubts]
+    faults = [*verdict.at_any_load(new), *refresh(begun.memory, new).faults, *doubts]
     direct = None if old.document.unchecked else verdict.outcome(new, faults)
     if old.document.data == new.document.data and not restart:
         again = begun.refresh(new, "load the file again")
@@ -97,7 +97,7 @@ def _stop_and_drain(course: Course, new: Tree, departures: list[Finding], *, bri
         if stopped.obstacles:
             why = f"The live file cannot be refreshed. {stopped.obstacles[0].message}"
             stopped = course.restart(stopping, f"{summary}. {why}", paths)
-        course = replace(stopped, notes=(*stopped.notes, *_errors_of(old, course.environment)))
+        course = replace(stopped, notes=(*stopped.notes, *_errors_of(old)))
     return course.drain(paths)
 
 
@@ -115,7 +115,7 @@ def _bridged(course: Course, new: Tree, paths: list[str]) -> Course | None:
     summary = ", ".join(f"{verb} {listing(queues)}" for verb, queues in acts.items() if queues)
     bridged = course.refresh(tree, f"{summary}{NEW_RULES if redirects else ''}", paths)
     # A failover or a restart during the drain must be able to start on it too.
-    is_sound = verdict.outcome(tree, [*verdict.faults(tree, course.environment), *bridged.obstacles])
+    is_sound = verdict.outcome(tree, [*verdict.faults(tree), *bridged.obstacles])
     if not is_sound or placement.strands(tree, goal, ids):
         return None
     if not added:
@@ -147,8 +147,8 @@ def _stops(memory: Memory, paths: Iterable[str]) -> Iterator[Edit]:
                 covered.update(held.children)
 
 
-def _errors_of(old: Tree, environment: Environment) -> Iterator[Finding]:
-    if errors := of_severity(verdict.faults(old, environment), Severity.ERROR):
+def _errors_of(old: Tree) -> Iterator[Finding]:
+    if errors := of_severity(verdict.faults(old), Severity.ERROR):
         message = f"The stop step loads the old file again, and YARN is predicted to refuse that. {errors[0].message}"
         yield Finding(Severity.WARNING, "old-file-has-errors", message)
 

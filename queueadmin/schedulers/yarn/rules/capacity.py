@@ -5,12 +5,13 @@ from collections.abc import Container, Iterator
 from queueadmin.core.document import Address, Put
 from queueadmin.core.findings import Finding, Fix
 from queueadmin.core.units import number
+from queueadmin.core.wording import of_label
+from queueadmin.schedulers.yarn import templates
 from queueadmin.schedulers.yarn.amounts import Unit
 from queueadmin.schedulers.yarn.conf import label_key
 from queueadmin.schedulers.yarn.java import f32
 from queueadmin.schedulers.yarn.model import Kind, Queue, Tree
-from queueadmin.schedulers.yarn.queue_settings import TEMPLATE
-from queueadmin.schedulers.yarn.rules.loading import Loading, of_label
+from queueadmin.schedulers.yarn.rules.loading import Loading
 from queueadmin.schedulers.yarn.values.legacy import fractions_within, written_fractions
 from queueadmin.schedulers.yarn.values.vectors import entries
 
@@ -56,7 +57,7 @@ def template_fits_ceiling(tree: Tree, queue: Queue, held: Queue | None = None) -
                 f"The template of {queue.path} guarantees more{of_label(label)} than it allows. "
                 "Raise its maximum-capacity or lower its capacity."
             )
-            key = f"{TEMPLATE}.{label_key(label, 'maximum-capacity')}"
+            key = f"{templates.V1}.{label_key(label, 'maximum-capacity')}"
             yield tree.conf.error("above-maximum", queue.path, key, message)
 
 
@@ -68,7 +69,7 @@ def template_is_in_the_parents_mode(tree: Tree, queue: Queue) -> Iterator[Findin
                 f"The template of {queue.path} gives absolute resources, but {queue.path} has a percentage or weight. "
                 "Use the same form in both."
             )
-            yield tree.conf.error("mixed-modes", queue.path, f"{TEMPLATE}.{label_key(label, 'capacity')}", message)
+            yield tree.conf.error("mixed-modes", queue.path, f"{templates.V1}.{label_key(label, 'capacity')}", message)
 
 
 def labels_use_one_mode(tree: Tree, queue: Queue) -> Iterator[Finding]:

@@ -8,6 +8,7 @@ from queueadmin.schedulers.yarn import java
 from queueadmin.schedulers.yarn.conf import Reader, quote
 from queueadmin.schedulers.yarn.model import Kind, Tree
 from queueadmin.schedulers.yarn.site import RESOURCE_TYPES, STOCK
+from queueadmin.schedulers.yarn.templates import MAX_DEPTH
 from queueadmin.schedulers.yarn.tree import CALCULATOR, DEFAULT_CALCULATOR, DOMINANT_CALCULATOR, calculator_name
 
 ASYNCHRONOUS = "schedule-asynchronously"
@@ -32,8 +33,7 @@ def read_at_every_load(tree: Tree) -> Iterator[Finding]:
         reader.whole("", "rack-locality-additional-delay", 0)
     for queue in tree.queues.values():
         if tree.modern and not queue.leaf:
-            depth = "auto-queue-creation-v2.maximum-queue-depth"
-            reader.whole(queue.path, depth, reader.whole("", depth, 0))
+            reader.whole(queue.path, MAX_DEPTH, reader.whole("", MAX_DEPTH, 0))
         if queue.kind is Kind.V1:
             key = "auto-create-child-queue.management-policy"
             name = tree.get(f"{queue.path}.{key}") or _QUEUE_MANAGER

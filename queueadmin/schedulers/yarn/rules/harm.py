@@ -7,6 +7,7 @@ from dataclasses import replace
 from queueadmin.core.document import Address, Put
 from queueadmin.core.findings import Finding, Fix
 from queueadmin.core.units import number
+from queueadmin.core.wording import listing, of_label
 from queueadmin.schedulers.yarn import java, resources
 from queueadmin.schedulers.yarn.amounts import Amount, Unit
 from queueadmin.schedulers.yarn.conf import LABELS, label_key, quote
@@ -14,7 +15,6 @@ from queueadmin.schedulers.yarn.model import ANY_LABEL, RUNNING, Queue, Tree
 from queueadmin.schedulers.yarn.queue_settings import AM_PERCENT, DEFAULT_LABEL, USER_LIMIT
 from queueadmin.schedulers.yarn.resources import DominantCalculator
 from queueadmin.schedulers.yarn.rules import capacity, labels, limits
-from queueadmin.schedulers.yarn.rules.loading import listing, of_label
 from queueadmin.schedulers.yarn.site import RESOURCE_TYPES, allocation_keys
 from queueadmin.schedulers.yarn.tree import LEGACY_MODE
 from queueadmin.schedulers.yarn.values.legacy import configured_total
@@ -137,11 +137,11 @@ def _why_ignored(tree: Tree, amount: Amount) -> str:
     if "%" in text or any(entry.unit is Unit.WEIGHT for entry in amount.vector.values()):
         return f"counts as unset while legacy mode is on. Write plain amounts, or set {LEGACY_MODE} to false."
     if not amount.resources and amount.dropped:
-        return f"counts as unset, since YARN skips {listing(list(amount.dropped))}. Write memory in MB, Gi or Ti."
+        return f"counts as unset, since YARN skips {listing(amount.dropped)}. Write memory in MB, Gi or Ti."
     if not amount.resources and any(digit in text for digit in "123456789"):
         return "counts as unset, since it has no memory. Add some."
     if amount.dropped:
-        return f"loses {listing(list(amount.dropped))}. {_known_resources(tree)}"
+        return f"loses {listing(amount.dropped)}. {_known_resources(tree)}"
     return ""
 
 

@@ -2,21 +2,24 @@
 
 from collections.abc import Iterator
 
+from queueadmin.core import paths
 from queueadmin.core.catalogue import Spec, Type
 from queueadmin.core.document import Address, Edit, Put, QueueId
 from queueadmin.core.findings import Finding, Fix, Severity
+from queueadmin.core.wording import listing
+from queueadmin.schedulers.yarn import java
 from queueadmin.schedulers.yarn.catalogue import specs
 from queueadmin.schedulers.yarn.conf import quote
 from queueadmin.schedulers.yarn.document import YarnDocument
 from queueadmin.schedulers.yarn.rules import properties
-from queueadmin.schedulers.yarn.rules.loading import listing
 from queueadmin.schedulers.yarn.rules.spelling import bare, nearest, queue_setting, vocabulary
+from queueadmin.schedulers.yarn.templates import SWITCHES
 from queueadmin.schedulers.yarn.text import keys
 from queueadmin.schedulers.yarn.text.variables import VARIABLE
 
 # Ambari's stock files carry these, and they do nothing.
 _HARMLESS = frozenset({"acl_administer_jobs", "default.minimum-user-limit-percent", "root.unfunded.capacity"})
-_CREATES_QUEUES = ("auto-queue-creation-v2.enabled", "auto-create-child-queue.enabled", "reservable")
+_CREATES_QUEUES = (*SWITCHES, "reservable")
 _NOT_INHERITED = frozenset(
     {"user-limit-factor", "minimum-user-limit-percent", "maximum-applications", "maximum-am-resource-percent"}
 )
@@ -42,7 +45,7 @@ def findings(document: YarnDocument, version: str) -> Iterator[Finding]:
             yield _unknown(document, address, address.queue, address.key)
         elif address.key.startswith(keys.FOREIGN):
             yield from _foreign(document, address)
-        elif not (parent := _listed_above(document, address.key)):
+        elif not (parent := paths.nearest(paths.above(address.key[: keys.MAX_PATH + 1]), document.paths)):
             yield _unknown_general(document, address)
         elif _is_slip(key := address.key[len(parent) + 1 :]):
             yield _unknown(document, address, parent, key)
@@ -83,13 +86,6 @@ def _on_a_parent(document: YarnDocument, address: Address, spec: Spec) -> Iterat
 
 def _variables(value: str) -> list[str]:
     return VARIABLE.findall(value) if "${" in value else []
-
-
-def _listed_above(document: YarnDocument, key: str) -> str:
-    path = key[: keys.MAX_PATH + 1].rpartition(".")[0]
-    while path and path not in document.paths:
-        path = path.rpartition(".")[0]
-    return path
 
 
 def _is_slip(key: str) -> bool:
@@ -175,7 +171,7 @@ def _leftovers(document: YarnDocument, parent: str, name: str, addresses: list[A
 
 def _creates_queues(document: YarnDocument, path: str) -> bool:
     """Queues that are created on demand can read their own keys, though no list names them."""
-    return any((document.get(f"{path}.{key}") or "").strip().lower() == "true" for key in _CREATES_QUEUES)
+    return any(java.configured_flag(document.get(f"{path}.{key}")) for key in _CREATES_QUEUES)
 
 
 def _similar_child(document: YarnDocument, parent: str, name: str) -> str | None:

@@ -3,11 +3,11 @@
 from collections.abc import Iterator
 
 from queueadmin.core.findings import Finding
-from queueadmin.schedulers.yarn import java
+from queueadmin.core.wording import listing
+from queueadmin.schedulers.yarn import java, templates
 from queueadmin.schedulers.yarn.conf import LABELS
 from queueadmin.schedulers.yarn.model import ANY_LABEL, Queue, Tree
-from queueadmin.schedulers.yarn.queue_settings import DEFAULT_LABEL, TEMPLATE
-from queueadmin.schedulers.yarn.rules.loading import listing
+from queueadmin.schedulers.yarn.queue_settings import DEFAULT_LABEL
 
 
 def keys_name_a_setting(tree: Tree) -> Iterator[Finding]:
@@ -17,7 +17,7 @@ def keys_name_a_setting(tree: Tree) -> Iterator[Finding]:
         if not marker or (path and "." in rest):
             continue
         path = path.removesuffix(".")
-        queue = tree.queues.get(path.removesuffix(f".{TEMPLATE}"))
+        queue = tree.queues.get(path.removesuffix(f".{templates.V1}"))
         is_read = queue is not None and (path == queue.path or bool(queue.template))
         if tree.modern or is_read:
             message = f"YARN fails on the key {key}. Write it as QUEUE.{LABELS}.LABEL.capacity, or remove it."
@@ -60,5 +60,5 @@ def template_labels_are_the_parents(tree: Tree, queue: Queue) -> Iterator[Findin
                 f"The template of {queue.path} has a share of label {label}, but {queue.path} itself has none. "
                 "Give it access to the label and a capacity for it, or remove the template's keys."
             )
-            key = f"{TEMPLATE}.{tree.conf.labels[f'{queue.path}.{TEMPLATE}'][label]}"
+            key = f"{templates.V1}.{tree.conf.labels[f'{queue.path}.{templates.V1}'][label]}"
             yield tree.conf.error("label-not-accessible", queue.path, key, message)

@@ -1,19 +1,16 @@
 """Container sizes, lifetimes, user weights and priorities."""
 
 import math
-import re
 from collections.abc import Iterator
 
 from queueadmin.core.findings import Finding
 from queueadmin.core.units import number
-from queueadmin.schedulers.yarn import allocation, java
+from queueadmin.schedulers.yarn import acl, allocation, java
 from queueadmin.schedulers.yarn.conf import quote
 from queueadmin.schedulers.yarn.model import Queue, Tree
 from queueadmin.schedulers.yarn.queue_settings import DEFAULT_LIFETIME, USER_LIMIT
 from queueadmin.schedulers.yarn.rules.capacity import unknown_resource
 from queueadmin.schedulers.yarn.site import allocation_keys
-
-PRIORITY_ACL = "acl_application_max_priority"
 
 
 def allocation_key(tree: Tree, queue: Queue, index: int) -> str | None:
@@ -96,18 +93,17 @@ def _bad_weight(tree: Tree, leaf: Queue, holder: Queue, user: str, most: float) 
 
 
 def priority_acl_is_readable(tree: Tree, queue: Queue) -> Iterator[Finding]:
-    text = tree.get(f"{queue.path}.{PRIORITY_ACL}") if queue.leaf else None
-    for group in re.findall(r"\[([^\]]+)", text) if text else ():
-        if java.trim(group) and not _is_priority_group(java.trim(group)):
+    text = tree.get(f"{queue.path}.{acl.MAX_PRIORITY}") if queue.leaf else None
+    for entry, pairs in acl.priority_entries(text) if text else ():
+        if not _is_priority_entry(pairs):
             message = (
-                f"The {PRIORITY_ACL} of {queue.path} has the malformed entry {quote(group)}. "
+                f"The {acl.MAX_PRIORITY} of {queue.path} has the malformed entry {quote(entry)}. "
                 "Write entries like [user=etl group=ops max_priority=5 default_priority=2]."
             )
-            yield tree.conf.error("bad-priority", queue.path, PRIORITY_ACL, message)
+            yield tree.conf.error("bad-priority", queue.path, acl.MAX_PRIORITY, message)
 
 
-def _is_priority_group(text: str) -> bool:
-    pairs = [(java.trim(item[0]).lower(), item[1]) for word in text.split(" ") if (item := java.split(word, "="))[1:]]
+def _is_priority_entry(pairs: list[tuple[str, str]]) -> bool:
     try:
         for key, value in pairs:
             if key in ("max_priority", "default_priority"):

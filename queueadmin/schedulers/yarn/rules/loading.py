@@ -3,9 +3,9 @@
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
-from queueadmin.core.findings import Finding, Severity
+from queueadmin.core.findings import NOT_CHECKED, Finding, Severity
+from queueadmin.core.wording import listing as listing
 from queueadmin.schedulers.yarn import resources
-from queueadmin.schedulers.yarn.conf import NOT_CHECKED
 from queueadmin.schedulers.yarn.model import Tree
 from queueadmin.schedulers.yarn.resources import Calculator, DominantCalculator, Vector
 
@@ -34,12 +34,3 @@ class Loading:
 
     def describe(self, vector: Vector) -> str:
         return resources.describe(vector, self.tree.site.types)
-
-
-def of_label(label: str) -> str:
-    return f" of label {label}" if label else ""
-
-
-def listing(names: list[str], most: int = 6) -> str:
-    shown = names if len(names) <= most else [*names[: most - 1], f"{len(names) - most + 1:,} more"]
-    return " and ".join(filter(None, (", ".join(shown[:-1]), *shown[-1:])))

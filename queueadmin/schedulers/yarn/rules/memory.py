@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field, replace
 
+from queueadmin.core.paths import nearest
 from queueadmin.core.snapshot import Snapshot
 from queueadmin.schedulers.yarn.model import ROOT, Kind, Portion, Queue, Tree
 from queueadmin.schedulers.yarn.rules.siblings import ALLOW_ZERO_SUM
@@ -70,7 +71,7 @@ class Memory:
             if held:
                 is_converted = strays and held.leaf != seen.leaf
                 queues[path] = Held(path, kind, seen.state) if is_converted else replace(held, state=seen.state)
-            elif parent := _parent(path, queues):
+            elif parent := queues.get(nearest(path, queues)):  # A name may hold dots.
                 is_dynamic = seen.dynamic or parent.dynamic or parent.kind in (Kind.V1, Kind.RESERVABLE)
                 if is_dynamic or strays:
                     queues[path], children[path] = Held(path, kind, seen.state, dynamic=is_dynamic), []
@@ -78,11 +79,3 @@ class Memory:
         return replace(
             self, queues={path: replace(held, children=tuple(children[path])) for path, held in queues.items()}
         )
-
-
-def _parent(path: str, queues: Mapping[str, Held]) -> Held | None:
-    """A name may hold dots, so the parent is the longest known prefix."""
-    while path := path.rpartition(".")[0]:
-        if path in queues:
-            return queues[path]
-    return None

@@ -3,17 +3,17 @@
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
-from queueadmin.core.findings import Finding, Severity, of_severity
+from queueadmin.core.findings import NOT_CHECKED, Finding, Severity, of_severity
 from queueadmin.schedulers.yarn import java
 from queueadmin.schedulers.yarn.amounts import Amount
-from queueadmin.schedulers.yarn.conf import NOT_CHECKED
 from queueadmin.schedulers.yarn.model import DRAINING, RUNNING, STOPPED, Kind, Queue, Tree
 from queueadmin.schedulers.yarn.rules import capacity, limits, siblings, start
 from queueadmin.schedulers.yarn.rules.loading import Loading
 from queueadmin.schedulers.yarn.rules.memory import Held, Memory
 from queueadmin.schedulers.yarn.rules.siblings import Family, Member
 from queueadmin.schedulers.yarn.site import allocation_keys
-from queueadmin.schedulers.yarn.tree import LEGACY_MODE, V1_ENABLED
+from queueadmin.schedulers.yarn.templates import V1_ENABLED
+from queueadmin.schedulers.yarn.tree import LEGACY_MODE
 
 NEEDS_RESTART = "needs-restart"
 

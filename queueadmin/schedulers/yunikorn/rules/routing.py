@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 
-from queueadmin.core.findings import Finding, Fix
+from queueadmin.core.findings import NOT_CHECKED, Finding, Fix
 from queueadmin.schedulers.yunikorn import chains
 from queueadmin.schedulers.yunikorn.chains import NAMES, TEST_RULE, chain
 from queueadmin.schedulers.yunikorn.config import ROOT, Item, PartitionConfig, Plain, QueueConfig
@@ -64,9 +64,7 @@ def _pattern_compiles(rule: Item, key: str, entries: list[str]) -> Iterator[Find
                 "rule-filter", message + (" For everyone, write .* or no filter." if pattern == "*" else "")
             )
     except chains.Unchecked as cause:
-        yield rule.warning(
-            "not-checked", f"filters {key} by a pattern that {cause}, so it was not checked. Simplify it."
-        )
+        yield rule.warning(NOT_CHECKED, f"filters {key} by a pattern that {cause}, so it was not checked. Simplify it.")
 
 
 def _fixed_part_exists(rule: Item, partition: PartitionConfig) -> Iterator[Finding]:

@@ -5,8 +5,9 @@ from collections.abc import Iterator
 from queueadmin.core import units
 from queueadmin.core.document import Value
 from queueadmin.core.findings import Finding
+from queueadmin.core.paths import nearest
 from queueadmin.schedulers.yunikorn import chains
-from queueadmin.schedulers.yunikorn.config import ROOT, PartitionConfig, Plain, QueueConfig, nearest
+from queueadmin.schedulers.yunikorn.config import ROOT, PartitionConfig, Plain, QueueConfig
 from queueadmin.schedulers.yunikorn.properties import PROPERTIES, handed_down
 from queueadmin.schedulers.yunikorn.quantities import amounts, exceeding
 from queueadmin.schedulers.yunikorn.rules.resources import quantity_faults, zero_max

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 
-from queueadmin.core.findings import Finding, Severity, of_severity
+from queueadmin.core.findings import NOT_CHECKED, Finding, Severity, of_severity
 from queueadmin.schedulers.yunikorn.chains import QUEUE_NAME
 from queueadmin.schedulers.yunikorn.config import DEFAULT_PARTITION, ROOT, Owner, PartitionConfig, QueueConfig
 from queueadmin.schedulers.yunikorn.document import CHECKSUM_KEY, YuniKornDocument
@@ -54,7 +54,7 @@ def partition_is_complete(partition: PartitionConfig) -> Iterator[Finding]:
         message = (
             f"{partition}: YuniKorn reads a name in brackets as a cluster id, and that was not checked. Rename it."
         )
-        yield partition.warning("not-checked", message)
+        yield partition.warning(NOT_CHECKED, message)
 
 
 def node_sorting_is_known(partition: PartitionConfig) -> Iterator[Finding]:

@@ -1,6 +1,7 @@
 """Access control lists as Hadoop reads them: users, the first space, then groups."""
 
 import re
+from collections.abc import Iterator
 from functools import lru_cache
 
 from queueadmin.core.scheduler import Principals
@@ -34,3 +35,10 @@ def parse(text: str) -> Principals:
 def written(tree: Tree, queue: Queue, key: str) -> str:
     """The queue's own list, or its default."""
     return tree.get(f"{queue.path}.{key}") or (NOBODY if queue.parent else EVERYONE)
+
+
+def priority_entries(text: str) -> Iterator[tuple[str, list[tuple[str, str]]]]:
+    """Each `[...]` of a priority ACL, with its keys in lower case and its values as written."""
+    for entry in filter(java.trim, re.findall(r"\[([^\]]+)", text)):
+        parts = (java.split(item, "=") for item in java.trim(entry).split(" "))
+        yield entry, [(java.trim(part[0]).lower(), part[1]) for part in parts if len(part) > 1]

@@ -1,22 +1,17 @@
-"""The settings that auto-created queues get from their parent."""
+"""The keys of auto-creation, and the settings that created queues get from their parent."""
 
 from queueadmin.schedulers.yarn import java
 from queueadmin.schedulers.yarn.conf import Conf
 from queueadmin.schedulers.yarn.document import PREFIX
 
+V1_ENABLED = "auto-create-child-queue.enabled"
+V2_ENABLED = "auto-queue-creation-v2.enabled"
+SWITCHES = (V1_ENABLED, V2_ENABLED)
 V1 = "leaf-queue-template"
 V2_ANY = "auto-queue-creation-v2.template"
 V2_LEAF = "auto-queue-creation-v2.leaf-template"
 V2_PARENT = "auto-queue-creation-v2.parent-template"
 MAX_DEPTH = "auto-queue-creation-v2.maximum-queue-depth"
-
-
-def whole(text: str | None, default: int) -> int:
-    """A number whose faults are reported elsewhere."""
-    try:
-        return java.configured_whole(text or "")
-    except ValueError:
-        return default
 
 
 class Templates:
@@ -36,7 +31,7 @@ class Templates:
 
     def max_depth(self, path: str) -> int:
         """How many levels may be created below a queue."""
-        return whole(self.conf.get(f"{path}.{MAX_DEPTH}"), whole(self.conf.get(MAX_DEPTH), 2))
+        return java.whole_or(self.conf.get(f"{path}.{MAX_DEPTH}"), java.whole_or(self.conf.get(MAX_DEPTH), 2))
 
     def sources(self, parent: str, kind: str) -> dict[str, str]:
         """For each key of a parent's template, the path that it is written under. The fewest wildcards win."""
