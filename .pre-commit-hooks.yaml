@@ -4,3 +4,7 @@
   entry: queueadmin check
   language: python
   files: (^|/)(capacity-scheduler\.xml|federation-weights\.xml|queues\.ya?ml)$
+  # Otherwise pre-commit shuffles the files, and their findings with them.
+  require_serial: true
+  # Otherwise pre-commit hides the warnings of a file that passes, such as a misspelt key.
+  verbose: true

@@ -1,0 +1,16 @@
+<federationWeights>
+  <weight>
+    <queue>
+      <name>root.etl</name>
+      <amrmPolicyWeights>
+        <subClusterIdInfo><id>SC-1</id><weight>1</weight></subClusterIdInfo>
+      </amrmPolicyWeights>
+      <routerPolicyWeights>
+        <subClusterIdInfo><id>SC-1</id><weight>0.7</weight></subClusterIdInfo>
+        <subClusterIdInfo><id>SC-2</id><weight>0.3</weight></subClusterIdInfo>
+      </routerPolicyWeights>
+      <headroomAlpha>1.0</headroomAlpha>
+      <policyManager>WeightedHome</policyManager>
+    </queue>
+  </weight>
+</federationWeights>

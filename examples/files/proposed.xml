@@ -1,0 +1,24 @@
+<?xml version="1.0"?>
+<!-- The queues of a small cluster. -->
+<configuration>
+  <property>
+    <name>yarn.scheduler.capacity.root.queues</name>
+    <value>etl,ml</value>
+  </property>
+  <property>
+    <name>yarn.scheduler.capacity.root.etl.capacity</name>
+    <value>70</value>
+  </property>
+  <property>
+    <name>yarn.scheduler.capacity.root.ml.capacity</name>
+    <value>30</value>
+  </property>
+  <property>
+    <name>yarn.scheduler.capacity.root.ml.maximum-capacity</name>
+    <value>60</value>
+  </property>
+  <property>
+    <name>yarn.scheduler.capacity.queue-mappings</name>
+    <value>g:data:etl</value>
+  </property>
+</configuration>
