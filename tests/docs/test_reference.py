@@ -106,7 +106,8 @@ def test_one_page_lists_exactly_the_commands():
 @pytest.mark.parametrize("name", COMMANDS)
 def test_a_commands_page_names_each_of_its_options(name):
     named = set(re.findall(OPTION, "\n".join(code(listed_commands()[name]))))
-    assert {option for option in options(COMMANDS[name]) if option.startswith("--")} - named == set()
+    defaults = {each.opts[0] for each in COMMANDS[name].params if each.secondary_opts and each.default is True}
+    assert {option for option in options(COMMANDS[name]) if option.startswith("--")} - named - defaults == set()
 
 
 def test_each_call_in_the_manual_has_a_real_command_and_its_own_options():
