@@ -1,0 +1,179 @@
+"""What is done with each input. Any exception but the product's own refusal is a fault.
+
+Choices come from the input's checksum, so a saved input is an ordinary file that repeats its fault.
+"""
+
+import json
+import tempfile
+from collections.abc import Callable, Iterable
+from contextlib import suppress
+from functools import cache, partial
+from pathlib import Path
+from random import Random
+from typing import NamedTuple
+
+from django.core.exceptions import ImproperlyConfigured
+from django.test import override_settings
+
+from queueadmin.cli.nodes import read_nodes
+from queueadmin.clusters import inventory
+from queueadmin.core.assessment import Assessment, Judged
+from queueadmin.core.diff import diff, edits_between
+from queueadmin.core.document import BadEdit
+from queueadmin.core.findings import Unreadable
+from queueadmin.core.merge import merge
+from queueadmin.core.scheduler import Submission
+from queueadmin.core.snapshot import Environment
+from queueadmin.notifications import channels
+from queueadmin.schedulers import detect, scheduler_class, scheduler_for
+from tests.fuzz import seeds
+from tests.fuzz.edits import random_edit, require_exact, require_narrow
+from tests.yarn.engine import CLUSTER
+
+
+class Target(NamedTuple):
+    run: Callable[[bytes], None]
+    """Raises Unreadable for an input that is refused."""
+    seeds: Callable[[], Iterable[bytes]]
+    words: list[str]
+
+
+def judge(kind, data):
+    """Read a config, then ask all that the pages ask: of it alone, and of changes to it."""
+    rng = Random(data)
+    scheduler = scheduler_for(kind, rng.choice(scheduler_class(kind).versions))
+    old = Judged(scheduler, scheduler.read(data), rng.choice([Environment(), CLUSTER]))
+    _describe(old)
+    fixes = [finding.fix.edits for finding in old.verdict.findings if finding.fix]
+    with suppress(BadEdit):
+        if rng.random() < 0.6:
+            _consult(old)
+            return
+        ours, theirs = (
+            old.document.edit(rng.choice([*fixes, [random_edit(rng, scheduler, old.document)]])) for _ in range(2)
+        )
+        if rng.random() < 0.5:
+            merge(scheduler, old.document, ours, theirs, old.environment).conflicts_json()
+        else:
+            change = Assessment(old, Judged(scheduler, ours, old.environment))
+            _printable([change.impact_json(), change.summary, [each.as_json() for each in change.findings]])
+
+
+def splice(kind, data):
+    rng, scheduler = Random(data), scheduler_for(kind)
+    first = document = scheduler.read(data)
+    edits = []
+    for _ in range(3):
+        edit = random_edit(rng, scheduler, document)
+        with suppress(BadEdit):
+            edited = document.edit([edit])
+            require_exact(document, edit, edited)
+            document, edits = edited, [*edits, edit]
+    with suppress(BadEdit):
+        if rng.random() < 0.5 and first.settings:
+            require_narrow(first, rng.choice(list(first.settings)))
+        elif "${" not in first.text + document.text:
+            batch = rng.choice([edits, edits_between(first, document)])
+            assert not diff(first.edit(batch), document), "a batch differs from its edits one by one"
+
+
+def unwrap(kind, data):
+    """Take a config out of its wrapping file, edit it, put it back, and write it in another shape."""
+    rng, scheduler = Random(data), scheduler_for(kind)
+    with suppress(Unreadable):
+        detect(data)
+    source = scheduler.unwrap(data)
+    document = scheduler.read(source.config)
+    _printable([source.stray(), [source.line(setting.line) for setting in document.settings.values()]])
+    assert source.rewrap(source.config) == data, "a file changed with no edit"
+    with suppress(BadEdit):
+        edited = document.edit([random_edit(rng, scheduler, document)])
+        back = scheduler.read(scheduler.unwrap(source.rewrap(edited.data)).config)
+        assert not diff(edited, back), "the wrapping file holds another config than was put in"
+        scheduler.export(edited, rng.choice(list(scheduler.shapes)))
+
+
+def site(data):
+    _judge_sample(data, Environment(CLUSTER.nodes, scheduler_for("yarn").read_site(data)))
+
+
+def nodes(data):
+    _judge_sample(data, Environment(read_nodes(data)))
+
+
+def clusters(data):
+    with tempfile.NamedTemporaryFile() as file:
+        Path(file.name).write_bytes(data)
+        try:
+            with override_settings(CLUSTER_FILES=[Path(file.name)], OPTIONAL_CLUSTER_FILES=[]):
+                inventory.load()
+        except ImproperlyConfigured as error:
+            raise Unreadable("", str(error)) from None
+
+
+def notifications(data):
+    with tempfile.NamedTemporaryFile() as file:
+        Path(file.name).write_bytes(data)
+        with override_settings(NOTIFICATIONS_FILE=Path(file.name)):
+            setup = channels.setup()
+    if setup.problem:
+        raise Unreadable("", setup.problem)
+    _printable(setup.described())
+
+
+def _describe(judged):
+    verdict = judged.verdict
+    _printable([verdict.values, [finding.as_json() for finding in verdict.findings]])
+    _printable([each.text for each in judged.document.comments])
+    _printable([judged.document.meaning(address) for address in judged.document.settings])
+
+
+def _consult(judged):
+    scheduler, document, environment = judged.scheduler, judged.document, judged.environment
+    list(scheduler.pools(document))
+    scheduler.tables(document, environment)
+    if scheduler.runs_jobs:
+        scheduler.access(document, environment)
+    if judged.verdict.accepted is not False:
+        scheduler.read_back(document, scheduler.simulate(document, environment))
+    if scheduler.runs_jobs:
+        users = ["a", *sorted(scheduler.principals(document).users)[:2]]
+        scheduler.place(document, environment, [Submission(user, (user, "b")) for user in users])
+
+
+def _judge_sample(data, environment):
+    rng = Random(data)
+    scheduler = scheduler_for("yarn", rng.choice(scheduler_class("yarn").versions))
+    judged = Judged(scheduler, rng.choice(_samples()), environment)
+    _describe(judged)
+    _consult(judged)
+
+
+@cache
+def _samples():
+    documents = []
+    for data in seeds.yarn():
+        with suppress(Unreadable):
+            documents.append(scheduler_for("yarn").read(data))
+    return documents
+
+
+def _printable(content):
+    """Pages and the database take UTF-8, and the API takes only finite numbers."""
+    json.dumps(content, ensure_ascii=False, allow_nan=False).encode()
+
+
+TARGETS = {
+    "yarn": Target(partial(judge, "yarn"), seeds.yarn, seeds.XML),
+    "yarn-edit": Target(partial(splice, "yarn"), seeds.yarn, seeds.XML),
+    "yarn-shapes": Target(partial(unwrap, "yarn"), seeds.yarn_shapes, seeds.YAML),
+    "yarn-site": Target(site, seeds.yarn_site, seeds.XML),
+    "nodes": Target(nodes, seeds.nodes, seeds.YAML),
+    "yunikorn": Target(partial(judge, "yunikorn"), seeds.yunikorn, seeds.YAML),
+    "yunikorn-edit": Target(partial(splice, "yunikorn"), seeds.yunikorn, seeds.YAML),
+    "yunikorn-shapes": Target(partial(unwrap, "yunikorn"), seeds.yunikorn_shapes, seeds.YAML),
+    "federation": Target(partial(judge, "federation"), seeds.federation, seeds.XML),
+    "federation-edit": Target(partial(splice, "federation"), seeds.federation, seeds.XML),
+    "clusters": Target(clusters, seeds.clusters, seeds.TOML),
+    "notifications": Target(notifications, seeds.notifications, seeds.TOML),
+}
