@@ -31,6 +31,9 @@ def address_of(name: str, paths: Container[str]) -> Address:
     key = name[len(PREFIX) :]
     if not name.startswith(PREFIX) or not key or key.startswith(FOREIGN):
         return Address("", "", FOREIGN + name)
+    path, _, own = key.rpartition(".")
+    if own and path and path in paths:
+        return Address("", path, own)
     cut = min(len(key) - 1, MAX_PATH + 1)
     while (cut := key.rfind(".", 0, cut)) > 0:
         if (path := key[:cut]) in paths:
