@@ -16,6 +16,7 @@ from queueadmin.cli.nodes import read_nodes
 from queueadmin.cli.output import Failure, located
 from queueadmin.core.document import MAX_BYTES, BadEdit, Document
 from queueadmin.core.findings import Finding, Severity, Unreadable, of_severity
+from queueadmin.core.limits import refuse_large
 from queueadmin.core.scheduler import Scheduler, Source, Verdict
 from queueadmin.core.snapshot import Environment
 
@@ -102,8 +103,7 @@ def read(path: str) -> bytes:
             data: bytes = file.read(MAX_BYTES + 1)
     except OSError as error:
         raise Unreadable("unreadable-file", f"The file cannot be read: {error.strerror}.", refused=None) from None
-    if len(data) > MAX_BYTES:
-        raise Unreadable("too-large", "The file is larger than 16 MiB, the most that queueadmin reads.", refused=None)
+    refuse_large(data)
     return data
 
 

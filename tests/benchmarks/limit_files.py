@@ -130,7 +130,7 @@ BELOW = {
     ),
     "yarn: key=value lines": lambda part: PAIRS + counted(PREFIX + "k#=1\n", part * 130_000),
     "yarn: other lines": lambda part: PAIRS + filled("\n", part * ROOM),
-    "yarn: JSON values": lambda part: json.dumps({f"{PREFIX}a": "1", "b": [{}] * int(part * 999_000)}),
+    "yarn: JSON values": lambda part: json.dumps({"properties": {f"{PREFIX}a": "1"}, "b": [{}] * int(part * 999_000)}),
     "yarn: YAML values": lambda part: f"capacity_scheduler: {{{PREFIX}a: 1}}\nb: [{'0,' * int(part * 999_000)}]",
     "yunikorn: 20,000 queues": lambda part: (
         f"{ROOT}    queues:\n"

@@ -187,9 +187,9 @@ def test_key_value_lines_are_not_written_if_reading_would_leave_one_out():
     ids=["lines", "JSON", "YAML"],
 )
 def test_a_file_of_countless_tiny_items_is_refused(text, monkeypatch):
-    for module in ("section", "tree"):
+    for module in ("keyvalue", "tree"):
         monkeypatch.setattr(f"queueadmin.schedulers.yarn.shapes.{module}.MAX_ITEMS", 10)
-    with pytest.raises(Unreadable, match="more than 10 "):
+    with pytest.raises(Unreadable, match=r"more than [\d,]+ (lines|keys and values)"):
         unwrap(file(text))
 
 

@@ -21,11 +21,12 @@ from queueadmin.core.document import (
     Value,
 )
 from queueadmin.core.findings import Finding, Severity, Unreadable
+from queueadmin.core.limits import too_large
 from queueadmin.schedulers.yarn.text import keys, lists, variables
 from queueadmin.schedulers.yarn.text.charset import decode, encode
 from queueadmin.schedulers.yarn.text.editor import Editor
 from queueadmin.schedulers.yarn.text.keys import PREFIX
-from queueadmin.schedulers.yarn.text.reader import Markup, in_force
+from queueadmin.schedulers.yarn.text.reader import Markup
 
 __all__ = ["PARTITION", "PREFIX", "ROOT", "YarnDocument", "decode", "encode", "read_site"]
 
@@ -35,7 +36,7 @@ ROOT = QueueId("", "root")
 # Every version reads these as floats. minimum-user-limit-percent is absent, since 3.3 refuses `50.0` there.
 _FLOAT_KEYS = frozenset({"capacity", "maximum-capacity", "user-limit-factor", "maximum-am-resource-percent"})
 _ALWAYS_READ = frozenset({"capacity", "state", keys.CHILDREN})
-_TAG_THEN_COMMENT = re.compile(rb"(?:<[^>]*>)?[ \t]*(<!--(?:(?!-->).)*-->)[ \t]*[\r\n]")
+_TAG_THEN_COMMENT = re.compile(rb"(?:<[^>]*>)?[ \t]*(<!--(?>.*?-->))[ \t]*[\r\n]")
 _LIST_ITEM = re.compile("[^,]+")
 _DECIMAL = re.compile(r"(-?[0-9]+)(?:\.([0-9]*))?(w?)")
 
@@ -100,8 +101,6 @@ class YarnDocument(Document):
     def edit(self, edits: Iterable[Edit]) -> Self:
         editor = Editor(self.markup, self.queues)
         data = editor.apply(edits)
-        if self.markup.file_with(self.markup.body) != self.data:
-            raise BadEdit(f"Writing this file as {self.encoding} would change other bytes. Save it as UTF-8 first.")
         if data == self.data:
             return self
         try:
@@ -143,7 +142,7 @@ class YarnDocument(Document):
             excess = f"a queue path of more than {keys.MAX_PATH:,} characters"
         else:
             return
-        raise Unreadable("too-large", f"The file has {excess}, the most that queueadmin reads.", line, refused=None)
+        raise too_large(f"has {excess}", line)
 
     def _refuse_loop(self, loops: list[str]) -> None:
         """Hadoop fails only when it reads such a value, so its own refusal is certain for a few keys alone."""
@@ -190,4 +189,4 @@ def _follows_on_its_line(body: bytes, tag: int, comment: int) -> bool:
 
 
 def _properties(markup: Markup) -> dict[str, Setting]:
-    return {name: Setting(entry.value or "", entry.line) for name, entry in in_force(markup.entries).items()}
+    return {name: Setting(entry.value or "", entry.line) for name, entry in markup.winners.items()}

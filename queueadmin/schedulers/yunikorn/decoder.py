@@ -4,18 +4,20 @@ from typing import Any
 
 from queueadmin.core.document import MAX_DEPTH, MAX_QUEUES, QueueId, Setting, Value
 from queueadmin.core.findings import Finding, Fix, Unreadable
+from queueadmin.core.limits import MAX_ITEMS
 from queueadmin.schedulers.yunikorn import schema
 from queueadmin.schedulers.yunikorn.config import ROOT, Owner, PartitionConfig, Plain, QueueConfig, partition_name
 from queueadmin.schedulers.yunikorn.items import canonical
 from queueadmin.schedulers.yunikorn.schema import Items, Names, Scalar, Shape, Struct
 from queueadmin.schedulers.yunikorn.spelling import closest
 from queueadmin.schedulers.yunikorn.syntax.nodes import LIST, MAP, SCALAR, Entry, Node, expanded, fields
-from queueadmin.schedulers.yunikorn.syntax.parser import MAX_NODES
 from queueadmin.schedulers.yunikorn.syntax.scalars import quoted
 from queueadmin.schedulers.yunikorn.syntax.writer import inline
 
 MAX_NAME = 255
 """Far above the 64 that YuniKorn allows a queue. A name is repeated in the path of every queue below it."""
+MAX_FAULTS = 1000
+"""Each is an error, so those that are left out cannot change the verdict."""
 
 _REST_ONLY = ("extra", "deadlockdetectionenabled", "deadlocktimeoutseconds")
 _WRAPPERS = ("queues.yaml", "apiVersion", "kind", "metadata", "data", "yunikornDefaults")
@@ -102,8 +104,8 @@ class Decoder:
     def _tally_inherited(self, queue: QueueConfig) -> None:
         """A queue may get its own copy of each property and template value above it."""
         self._inherited += queue.parent.inheritable if queue.parent else 0
-        if self._inherited > MAX_NODES:
-            message = f"The queues inherit more than {MAX_NODES:,} properties and template values in all. Use fewer."
+        if self._inherited > MAX_ITEMS:
+            message = f"The queues inherit more than {MAX_ITEMS:,} properties and template values in all. Use fewer."
             raise Unreadable("too-large", message, queue.line, refused=None)
 
     def _fill(self, owner: Owner, item: Node, shape: Struct) -> Entry | None:
@@ -169,7 +171,7 @@ class Decoder:
             fix = self._owner.fix("Remove the quotes", {key: text}) if only_quotes and record else None
             way_out = " Write it without quotes." if only_quotes else ""
             message = f"{self._owner}: {key} must be {shape.expected}, not {inline(expanded(node))[:80]}.{way_out}"
-            self.findings.append(self._owner.error("wrong-type", message, key, line=line, fix=fix))
+            self._report(self._owner.error("wrong-type", message, key, line=line, fix=fix))
             text = quoted(text) if only_quotes else text
         if record:
             self._owner.settings[key] = Setting(text, line)
@@ -182,12 +184,16 @@ class Decoder:
         if not node.is_null:
             found = f"“{node.value[:80]}”" if node.kind == SCALAR else f"a {node.kind}"
             message = f"{self._owner}: {key} must be {schema.expected(shape)}, not {found}. Check dashes and colons."
-            self.findings.append(self._owner.error("wrong-type", message, None if " " in key else key, line=line))
+            self._report(self._owner.error("wrong-type", message, None if " " in key else key, line=line))
         return False
+
+    def _report(self, fault: Finding) -> None:
+        if len(self.findings) < MAX_FAULTS:
+            self.findings.append(fault)
 
     def _duplicate(self, first: Node, second: Node) -> None:
         message = f"{self._owner} has the key {first.target.value[:80]} twice in one map. Keep one of them."
-        self.findings.append(self._owner.error("duplicate-key", message, line=second.line))
+        self._report(self._owner.error("duplicate-key", message, line=second.line))
 
     def _unknown(
         self, head: Node, node: Node, shape: Struct, prefix: str, siblings: dict[str, Entry], *, record: bool
@@ -197,6 +203,8 @@ class Decoder:
         record = record and schema.locate(shape, name)[1] is None
         if record:
             owner.settings[key] = Setting(_as_written(node), head.line)
+        if len(self.findings) >= MAX_FAULTS:
+            return
         if shape is schema.TOP and name in _REST_ONLY:
             way_out = "The REST API adds it to its answer. Delete it."
         elif shape is schema.TOP and name in _WRAPPERS:
@@ -208,7 +216,7 @@ class Decoder:
         else:
             way_out = f"The keys here are {', '.join(shape)}."
         message = f"{owner} has the unknown key {key[:100]}. {way_out}"
-        self.findings.append(owner.error("unknown-key", message, key, line=head.line, fix=fix))
+        self._report(owner.error("unknown-key", message, key, line=head.line, fix=fix))
 
 
 def _as_written(node: Node) -> str:

@@ -4,12 +4,12 @@ import re
 
 from queueadmin.core.document import BadEdit
 from queueadmin.core.findings import Unreadable
+from queueadmin.core.limits import refuse_large
 from queueadmin.core.scheduler import Source
 from queueadmin.schedulers.yarn.document import YarnDocument
 from queueadmin.schedulers.yarn.shapes import exports, keyvalue, sections, tree
 from queueadmin.schedulers.yarn.shapes.section import Section, line_at
 from queueadmin.schedulers.yarn.text import charset
-from queueadmin.schedulers.yarn.text.reader import refuse_large
 
 SHAPES = {
     "xml": "capacity-scheduler.xml",

@@ -5,7 +5,8 @@ from collections.abc import Iterator, Mapping
 
 from queueadmin.core.document import BadEdit
 from queueadmin.core.findings import Finding, Severity, Unreadable
-from queueadmin.schedulers.yarn.shapes.section import Pair, Section, Style, line_at, require_few
+from queueadmin.core.limits import MAX_ITEMS, too_many
+from queueadmin.schedulers.yarn.shapes.section import Pair, Section, Style, line_at
 from queueadmin.schedulers.yarn.text import keys, lists
 from queueadmin.schedulers.yarn.text.variables import VARIABLE
 
@@ -26,7 +27,8 @@ def read(text: str) -> Section:
     variables = {name for line in users for name in VARIABLE.findall(line)}
     pairs, skipped = [], []
     for count, line in enumerate(_lines(text), 1):
-        require_few(count, "lines")
+        if count > MAX_ITEMS:
+            raise too_many("lines")
         if not line[0].startswith(tag):
             continue
         key, equals, rest = line[0].removeprefix(tag).partition("=")

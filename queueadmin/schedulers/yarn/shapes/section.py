@@ -11,11 +11,10 @@ from typing import NamedTuple
 from queueadmin.core.document import BadEdit
 from queueadmin.core.findings import Finding, Severity, Unreadable
 from queueadmin.core.scheduler import Source
+from queueadmin.core.splices import spliced
 from queueadmin.schedulers.yarn.text import content, keys
 
 NEWLINE = re.compile(r"\r\n|\n|\r")
-MAX_ITEMS = 1_000_000
-"""More than 16 MiB of real settings have. Tiny ones would take gigabytes of memory."""
 _HEAD = '<?xml version="1.0" encoding="UTF-8"?>\n<configuration>\n'
 
 
@@ -84,11 +83,7 @@ class Section:
         gone = self.values.keys() - wanted.keys()
         added = [style.pair(name, value) for name, value in wanted.items() if name not in last]
         splices += (self._between_commas if style.commas else self._on_lines)(gone, added)
-        parts, done = [], 0
-        for start, end, replacement in sorted(splices):
-            parts += [text[done:start], replacement]
-            done = end
-        return "".join(parts) + text[done:]
+        return spliced(text, splices)
 
     def _between_commas(self, gone: set[str], added: list[str]) -> list[tuple[int, int, str]]:
         pairs = self.pairs
@@ -150,12 +145,6 @@ class Section:
 
     def _indent(self, pair: Pair) -> str:
         return self.text[self._starts[bisect_right(self._starts, pair.start) - 1] : pair.start]
-
-
-def require_few(count: int, items: str) -> None:
-    if count > MAX_ITEMS:
-        message = f"The file has more than {MAX_ITEMS:,} {items}. Give queueadmin the queue section alone."
-        raise Unreadable("too-large", message, refused=None)
 
 
 def line_at(text: str, offset: int) -> int:

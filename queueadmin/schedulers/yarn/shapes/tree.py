@@ -2,16 +2,17 @@
 
 import json
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
+from itertools import islice
 from typing import Any, Literal
 
 from queueadmin.core.findings import Unreadable
-from queueadmin.schedulers.yarn.shapes.section import MAX_ITEMS, require_few
-from queueadmin.schedulers.yarn.text.reader import MAX_NESTING, too_deep
+from queueadmin.core.limits import MAX_ITEMS, too_many
+from queueadmin.schedulers.yarn.text.xmlfile import MAX_NESTING, too_deep
 
 _LONGEST_NAME = 64
-_JSON_TOKEN = re.compile(r'"[^"\\]*(?:\\.[^"\\]*)*"|[\[\]{}]|[^\s,:\[\]{}]+')
+_JSON_TOKEN = re.compile(r'"[^"\\]*+(?:\\.[^"\\]*+)*+"|[\[\]{}]|[^\s,:\[\]{}]+')
 _JSON_KINDS: dict[str, Literal["map", "list"]] = {"{": "map", "[": "list"}
 
 
@@ -51,8 +52,7 @@ class Node:
 
 
 def from_json(text: str) -> Node:
-    for count, _ in enumerate((token for token in _JSON_TOKEN.finditer(text) if token[0] not in "]}"), 1):
-        require_few(count, "keys and values")
+    _require_few(token for token in _JSON_TOKEN.finditer(text) if token[0] not in "]}")
     try:
         json.loads(text, parse_int=str)
     except json.JSONDecodeError as error:
@@ -79,18 +79,23 @@ def from_yaml(text: str) -> Node:
     stack, anchors = [Node("list", 0)], dict[str, Node]()
     try:
         # Events weigh nothing once passed, so they are counted before any is kept.
-        nodes = (event for event in yaml.parse(text, yaml.CBaseLoader) if isinstance(event, yaml.NodeEvent))
-        for count, _ in enumerate(nodes if len(text) > MAX_ITEMS else (), 1):
-            require_few(count, "keys and values")
+        if len(text) > MAX_ITEMS:
+            _require_few(event for event in yaml.parse(text, yaml.CBaseLoader) if isinstance(event, yaml.NodeEvent))
         for event in yaml.parse(text, yaml.CBaseLoader):
             _take(event, stack, anchors)
     except yaml.MarkedYAMLError as error:
-        raise _broken(
-            "YAML", error.problem or "", error.problem_mark.line + 1 if error.problem_mark else None
-        ) from None
+        line = error.problem_mark.line + 1 if error.problem_mark else None
+        # libyaml has a limit of its own, which its scanner can reach before any event comes out.
+        cause = error.problem or ""
+        raise too_deep(line) if "nesting depth" in cause else _broken("YAML", cause, line) from None
     except yaml.YAMLError:
         raise _broken("YAML", "it holds a control character", None) from None
     return stack[0]
+
+
+def _require_few(nodes: Iterable[object]) -> None:
+    if next(islice(nodes, MAX_ITEMS, None), None):
+        raise too_many("keys and values")
 
 
 def _take(event: Any, stack: list[Node], anchors: dict[str, Node]) -> None:

@@ -4,17 +4,26 @@ import re
 from xml.etree import ElementTree
 
 from queueadmin.core.document import BadEdit
+from queueadmin.core.limits import MAX_ITEMS
 
 _FORBIDDEN = re.compile("[\0-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
 _IN_TEXT = str.maketrans({"&": "&amp;", "<": "&lt;", ">": "&gt;", "\r": "&#13;"})
 _IN_ATTRIBUTE = _IN_TEXT | str.maketrans({'"': "&quot;", "'": "&apos;", "\n": "&#10;", "\t": "&#9;"})
+_COMMENT = re.compile(r"<!--(?>.*?--)>", re.DOTALL)
 _CHARACTER = re.compile(r"\r\n|.", re.DOTALL)
+_CDATA_OR_COMMENT = re.compile(r"<!\[CDATA\[.*?\]\]>|<\?.*?\?>|(<!--.*?-->)", re.DOTALL)
 _PIECE = re.compile(r"<!\[CDATA\[(?P<cdata>.*?)\]\]>|(?P<markup><!--.*?-->|<[^>]*>)|&[^;]*;|\r\n|.", re.DOTALL)
 
 
 def require_writable(text: str, what: str) -> None:
     if found := _FORBIDDEN.search(text):
         raise BadEdit(f"{what} holds the character U+{ord(found[0]):04X}, which XML cannot hold. Remove it.")
+
+
+def require_comment(text: str) -> None:
+    if not _COMMENT.fullmatch(text):
+        raise BadEdit("An XML comment stands between <!-- and -->, and holds no “--”.")
+    require_writable(text, "The comment")
 
 
 def in_element(text: str, newline: str = "\n") -> str:
@@ -29,6 +38,13 @@ def rewritten(source: str, old: str, new: str, newline: str) -> str:
     """Element content that reads as `new`. It keeps the comments, CDATA and entities of `source` where it can."""
     if source == old:
         return in_element(new, newline)
+    if len(source) <= MAX_ITEMS and (patched := _patched(source, old, new, newline)) is not None:
+        return patched
+    return in_element(new, newline) + "".join(_CDATA_OR_COMMENT.findall(source))
+
+
+def _patched(source: str, old: str, new: str, newline: str) -> str | None:
+    """The source with only the differing characters replaced. It takes a hundred bytes of memory for each."""
     head = _shared(old, new)
     tail = _shared(old[head:][::-1], new[head:][::-1])
     middle = new[head : len(new) - tail]
@@ -45,7 +61,7 @@ def rewritten(source: str, old: str, new: str, newline: str) -> str:
             candidate = "".join([*texts[:at], written, *texts[at:]])
             if _reading(candidate) == new:
                 return candidate
-    return in_element(new, newline) + "".join(text for text, _ in pieces if text.startswith("<!--"))
+    return None
 
 
 def _pieces(source: str) -> list[tuple[str, bool]]:

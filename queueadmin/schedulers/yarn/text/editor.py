@@ -1,26 +1,22 @@
 """A batch of edits, worked out as changes to properties and then spliced in."""
 
-import re
 from bisect import bisect_left, insort
 from collections.abc import Iterable, Mapping
 
 from queueadmin.core.document import AddComment, AddQueue, Address, BadEdit, Comment, Edit, Put, Queue, QueueId
 from queueadmin.schedulers.yarn.text import content, keys, lists, variables
-from queueadmin.schedulers.yarn.text.reader import JAVA_SPACE, Entry, Markup, in_force
+from queueadmin.schedulers.yarn.text.reader import JAVA_SPACE, Entry, Markup
 from queueadmin.schedulers.yarn.text.splice import Splicer
-
-_COMMENT = re.compile(r"<!--(?:[^-]|-[^-])*-->")
 
 
 class Editor:
     def __init__(self, markup: Markup, queues: Mapping[QueueId, Queue]) -> None:
         self._markup = markup
-        self._winners = in_force(markup.entries)
         self._copies: dict[str, list[Entry]] = {}
         for entry in markup.entries:
             self._copies.setdefault(entry.name, []).append(entry)
         self._names = sorted(self._copies)
-        self.values = {name: entry.value or "" for name, entry in self._winners.items()}
+        self.values = {name: entry.value or "" for name, entry in markup.winners.items()}
         """What every property is to be once the edits are made."""
         self.parents = {id.path: queue.parent.path for id, queue in queues.items() if queue.parent}
         self._old_parents = dict(self.parents)
@@ -103,9 +99,7 @@ class Editor:
             self._relisted.pop(path, None)
 
     def _comment(self, comment: Comment) -> None:
-        if not _COMMENT.fullmatch(comment.text):
-            raise BadEdit("An XML comment stands between <!-- and -->, and holds no “--”.")
-        content.require_writable(comment.text, "The comment")
+        content.require_comment(comment.text)
         self._comments.append(comment)
 
     def _relist(self, path: str, dropped: set[str]) -> None:
@@ -167,7 +161,7 @@ class Editor:
     def _target(self, name: str) -> Entry:
         """The copy whose value counts, or would count if it had one."""
         copies = self._copies[name]
-        return self._winners.get(name) or next((copy for copy in copies if copy.final), copies[-1])
+        return self._markup.winners.get(name) or next((copy for copy in copies if copy.final), copies[-1])
 
     def _placed_comments(self) -> list[tuple[str, str]]:
         """Each new comment with the name of the property that it goes before."""

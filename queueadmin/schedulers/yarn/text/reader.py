@@ -3,7 +3,6 @@
 Hadoop's parser is a flat state machine: it reacts to element names at any depth and ignores all others.
 """
 
-import codecs
 import re
 from collections import Counter
 from collections.abc import Iterable
@@ -13,11 +12,13 @@ from xml.parsers import expat
 
 from queueadmin.core.document import MAX_BYTES
 from queueadmin.core.findings import Finding, Severity, Unreadable
-from queueadmin.schedulers.yarn.text import charset, faults
+from queueadmin.core.limits import MAX_ITEMS, too_many
+from queueadmin.schedulers.yarn.text import faults
+from queueadmin.schedulers.yarn.text.xmlfile import MAX_NESTING, XmlFile, too_deep
 
 JAVA_SPACE = "".join(map(chr, range(33)))
 """What Java's `trim` removes."""
-MAX_NESTING = 100
+_BLANK = re.compile(r"\ufeff*\s*")
 _ONLY_IN_XML_11 = re.compile(rb"&#|\xc2\x85|\xe2\x80\xa8")
 _REFERENCE = re.compile(r"&([^\s&;#]+);")
 _PREDEFINED = dict.fromkeys(("amp", "lt", "gt", "quot", "apos"), 1)
@@ -54,19 +55,16 @@ class Stray(NamedTuple):
     line: int
 
 
-class Markup:
-    """A parsed file. `body` is its text as UTF-8 without a byte-order mark, whatever encoding the file has."""
+class Markup(XmlFile):
+    """A parsed file. Raises Unreadable."""
 
     def __init__(self, data: bytes) -> None:
-        refuse_large(data)
-        self.encoding = charset.encoding_of(data)
-        self._mark = codecs.BOM_UTF8 if data.startswith(codecs.BOM_UTF8) else b""
-        text = charset.strict(data[len(self._mark) :], self.encoding)
-        if not text.lstrip("\ufeff").strip():
+        super().__init__(data)
+        text = self.body.decode()
+        if _BLANK.fullmatch(text):
             raise Unreadable("empty-file", "The file is empty, so YARN would not start on it.")
         if text.startswith("\ufeff\ufeff" if self.encoding.startswith("utf-16") else "\ufeff"):
             raise Unreadable("wrong-encoding", "The file starts with two byte-order marks. Remove one.", 1)
-        self.body = text.encode()
         self.entries: list[Entry] = []
         self.remarks: list[Remark] = []
         self.strays: list[Stray] = []
@@ -75,12 +73,9 @@ class Markup:
         self.root_start = self.root_close = 0
         self._entity_sizes = dict(_PREDEFINED)
         self._references: Counter[str] | None = None
-        self._expansion = 0
+        self._expansion = self._count = 0
         self._parse()
-
-    def file_with(self, body: bytes) -> bytes:
-        """The bytes of a file like this one that has another body."""
-        return self._mark + body.decode().encode(self.encoding, "xmlcharrefreplace")
+        self.winners = in_force(self.entries)
 
     def _parse(self) -> None:
         parser = self._parser = expat.ParserCreate("utf-8", " ")
@@ -92,7 +87,7 @@ class Markup:
         parser.CharacterDataHandler = self._token.append
         parser.StartElementHandler = self._start_root
         parser.EndElementHandler = self._end
-        parser.CommentHandler = lambda text: self.remarks.append(Remark(parser.CurrentByteIndex, f"<!--{text}-->"))
+        parser.CommentHandler = self._comment
         parser.XmlDeclHandler = self._declaration
         parser.StartDoctypeDeclHandler = self._doctype
         parser.EntityDeclHandler = self._entity
@@ -115,8 +110,9 @@ class Markup:
         if " " in tag:
             tag = tag.rpartition(" ")[2]
         self._open.append(tag)
-        if len(self._open) > MAX_NESTING:
-            raise too_deep(self._parser.CurrentLineNumber)
+        self._count += 1
+        if self._count > MAX_ITEMS or len(self._open) > MAX_NESTING:
+            raise self._excess()
         if tag == "name":
             self._token.clear()
             if self._entry:
@@ -167,6 +163,16 @@ class Markup:
         if tag in ("name", "value", "final") and "property" in self._open:
             self._skip("has a name or value after a <property> that is nested in another")
 
+    def _comment(self, text: str) -> None:
+        self._count += 1
+        if self._count > MAX_ITEMS:
+            raise self._excess()
+        self.remarks.append(Remark(self._parser.CurrentByteIndex, f"<!--{text}-->"))
+
+    def _excess(self) -> Unreadable:
+        line = self._parser.CurrentLineNumber
+        return too_many("elements and comments", line) if self._count > MAX_ITEMS else too_deep(line)
+
     def _declaration(self, version: str, _encoding: str | None, _standalone: int) -> None:
         if version not in ("1.0", "1.1"):
             raise Unreadable("broken-xml", f'There is no XML version “{version}”. Write version="1.0".', 1)
@@ -198,18 +204,11 @@ class Markup:
             raise Unreadable("too-large", message, self._parser.CurrentLineNumber, refused=None)
 
     def _skip(self, what: str) -> None:
+        if what in self.unchecked:
+            return
         message = f"Not checked: the file {what}, which queueadmin does not follow. Write plain properties instead."
         finding = Finding(Severity.WARNING, "not-checked", message, line=self._parser.CurrentLineNumber)
-        self.unchecked.setdefault(what, finding)
-
-
-def refuse_large(data: bytes) -> None:
-    if len(data) > MAX_BYTES:
-        raise Unreadable("too-large", "The file is larger than 16 MiB, the most that queueadmin reads.", refused=None)
-
-
-def too_deep(line: int | None = None) -> Unreadable:
-    return Unreadable("too-large", f"The file nests more than {MAX_NESTING} levels deep.", line, refused=None)
+        self.unchecked[what] = finding
 
 
 def in_force(entries: Iterable[Entry]) -> dict[str, Entry]:

@@ -2,23 +2,14 @@
 
 import re
 from collections.abc import Iterable
-from typing import NamedTuple
 
-from queueadmin.core.document import BadEdit
 from queueadmin.schedulers.yarn.text import content
 from queueadmin.schedulers.yarn.text.reader import Entry, Markup
+from queueadmin.schedulers.yarn.text.xmlfile import Splice
 
-_TAG = re.compile(rb"""<(/?[^\s/>]+)(?:[^>"']|"[^"]*"|'[^']*')*>""")
 _ATTRIBUTE = re.compile(rb"""\s(?:[^\s=:]+:)?([^\s=:]+)\s*=\s*("[^"]*"|'[^']*')""")
 _SPACE = re.compile(rb"\s*")
-_NEWLINE = re.compile(rb"\r\n|\n|\r")
-_TRAILING_COMMENT = re.compile(rb"([ \t]*)<!--(?:(?!-->).)*-->(?=[ \t]*[\r\n])")
-
-
-class Splice(NamedTuple):
-    start: int
-    end: int
-    text: str
+_TRAILING_COMMENT = re.compile(rb"([ \t]*)<!--(?>.*?-->)(?=[ \t]*[\r\n])")
 
 
 class Splicer:
@@ -27,8 +18,7 @@ class Splicer:
     def __init__(self, markup: Markup) -> None:
         self.markup = markup
         self.body = markup.body
-        found = _NEWLINE.search(self.body, markup.root_start) or _NEWLINE.search(self.body)
-        self.newline = found[0].decode() if found else "\n"
+        self.newline = markup.newline(markup.root_start)
         self._splices: list[Splice] = []
         self._at_end: list[str] = []
 
@@ -36,20 +26,20 @@ class Splicer:
         if not entry.value_start:
             self._set_without_element(entry, value)
             return
-        tag = self._tag(entry.value_start)
-        if tag[0].endswith(b"/>"):
-            self._fill(tag, content.in_element(value, self.newline))
+        if self.markup.is_empty(entry.value_start):
+            self._splices.append(self.markup.filling(entry.value_start, content.in_element(value, self.newline)))
             return
-        source = self.body[tag.end() : entry.value_close].decode()
+        start = self.markup.tag(entry.value_start).end()
+        source = self.body[start : entry.value_close].decode()
         text = content.rewritten(source, entry.value or "", value, self.newline)
-        self._splices.append(Splice(tag.end(), entry.value_close, text))
+        self._splices.append((start, entry.value_close, text))
 
     def remove(self, entry: Entry) -> None:
-        end = self._end(entry)
+        end = self.markup.end(entry.start, entry.close)
         if comment := _TRAILING_COMMENT.match(self.body, end):
-            self._splices.append(Splice(entry.start, comment.end(1), ""))
+            self._splices.append((entry.start, comment.end(1), ""))
         else:
-            self._splices.append(Splice(self._space_start(entry.start), end, ""))
+            self._splices.append((self.markup.space_start(entry.start), end, ""))
 
     def add_after(self, anchor: Entry | None, properties: Iterable[tuple[str, str, list[str]]]) -> None:
         """Write each name, value and its comments in the anchor's layout. With no anchor they go at the end."""
@@ -62,58 +52,49 @@ class Splicer:
         if anchor is None:
             self._at_end.append(text)
             return
-        end = self._end(anchor)
+        end = self.markup.end(anchor.start, anchor.close)
         if comment := _TRAILING_COMMENT.match(self.body, end):
             end = comment.end()
-        self._splices.append(Splice(end, end, text))
+        self._splices.append((end, end, text))
 
     def comment_before(self, entry: Entry | None, comment: str) -> None:
         if entry:
-            self._splices.append(Splice(entry.start, entry.start, self._comment(comment) + self._line(entry)))
+            self._splices.append((entry.start, entry.start, self._comment(comment) + self._line(entry)))
         else:
             self._at_end.append(self._line(next(reversed(self.markup.entries), None)) + self._comment(comment))
 
     def result(self) -> bytes:
         if self._at_end:
             self._close_with("".join(self._at_end))
-        parts, done = [], 0
-        for start, end, text in sorted(self._splices, key=lambda splice: splice[:2]):
-            parts += [self.body[done:start], text.encode()]
-            done = max(done, end)
-        return self.markup.file_with(b"".join([*parts, self.body[done:]]))
+        return self.markup.spliced(self._splices)
 
     def _close_with(self, text: str) -> None:
-        root = self._tag(self.markup.root_start)
-        if root[0].endswith(b"/>"):
-            self._fill(root, text + self.newline)
+        if self.markup.is_empty(self.markup.root_start):
+            self._splices.append(self.markup.filling(self.markup.root_start, text + self.newline))
         else:
-            end = self._space_start(self.markup.root_close)
-            self._splices.append(Splice(end, end, text))
+            end = self.markup.space_start(self.markup.root_close)
+            self._splices.append((end, end, text))
 
     def _set_without_element(self, entry: Entry, value: str) -> None:
-        tag = self._tag(entry.start)
+        tag = self.markup.tag(entry.start)
         for attribute in _ATTRIBUTE.finditer(self.body, *tag.span()):
             if attribute[1] == b"value":
-                self._splices.append(Splice(attribute.start(2) + 1, attribute.end(2) - 1, content.in_attribute(value)))
+                self._splices.append((attribute.start(2) + 1, attribute.end(2) - 1, content.in_attribute(value)))
                 return
         element = f"<value>{content.in_element(value, self.newline)}</value>"
-        if tag[0].endswith(b"/>"):
-            self._fill(tag, element)
+        if self.markup.is_empty(entry.start):
+            self._splices.append(self.markup.filling(entry.start, element))
         else:
-            end = self._space_start(entry.close)
-            self._splices.append(Splice(end, end, self._space_from(tag.end()) + element))
-
-    def _fill(self, empty: re.Match[bytes], text: str) -> None:
-        self._splices.append(Splice(empty.end() - 2, empty.end(), f">{text}</{empty[1].decode()}>"))
+            end = self.markup.space_start(entry.close)
+            self._splices.append((end, end, self._space_from(tag.end()) + element))
 
     def _layout(self, model: Entry | None) -> tuple[str, str] | None:
         """The space before a property's children and before its end tag. None for the form with attributes."""
         if model is None:
             return f"{self.newline}    ", f"{self.newline}  "
-        tag = self._tag(model.start)
-        if tag[0].endswith(b"/>"):
+        if self.markup.is_empty(model.start):
             return None
-        return self._space_from(tag.end()), self.body[self._space_start(model.close) : model.close].decode()
+        return self._space_from(self.markup.tag(model.start).end()), self.markup.space_before(model.close)
 
     def _element(self, layout: tuple[str, str] | None, name: str, value: str) -> str:
         if layout is None:
@@ -126,7 +107,7 @@ class Splicer:
         return comment.replace("\r\n", "\n").replace("\n", self.newline)
 
     def _gap(self, entry: Entry | None) -> str:
-        return self.body[self._space_start(entry.start) : entry.start].decode() if entry else f"{self.newline}  "
+        return self.markup.space_before(entry.start) if entry else f"{self.newline}  "
 
     def _line(self, entry: Entry | None) -> str:
         """The gap before a property, without blank lines."""
@@ -136,17 +117,3 @@ class Splicer:
     def _space_from(self, start: int) -> str:
         found = _SPACE.match(self.body, start)
         return found[0].decode() if found else ""
-
-    def _space_start(self, end: int) -> int:
-        while end and self.body[end - 1] in b" \t\r\n":
-            end -= 1
-        return end
-
-    def _end(self, entry: Entry) -> int:
-        tag = self._tag(entry.start)
-        return tag.end() if tag[0].endswith(b"/>") else self._tag(entry.close).end()
-
-    def _tag(self, start: int) -> re.Match[bytes]:
-        if found := _TAG.match(self.body, start):
-            return found
-        raise BadEdit("An entity supplies a property that this edit concerns. Write the property out, then edit it.")

@@ -11,12 +11,12 @@ import yaml
 
 from queueadmin.core.document import MAX_BYTES, MAX_DEPTH
 from queueadmin.core.findings import Unreadable
+from queueadmin.core.limits import MAX_ITEMS, refuse_large, too_many
 from queueadmin.schedulers.yunikorn.syntax.nodes import ALIAS, CORE_TAG, FLOW, LIST, MAP, SCALAR, Anchor, Node
 from queueadmin.schedulers.yunikorn.syntax.scalars import resolve
 
 BOM = "\ufeff"
 LINE_BREAK = re.compile("\r\n|[\n\r\x85\u2028\u2029]")
-MAX_NODES = 1_000_000
 MAX_NESTING = 2 * MAX_DEPTH + 16
 """A level of queues is a list and a map, and settings nest a little further."""
 
@@ -30,8 +30,7 @@ _HINTS = {
 
 
 def text_of(data: bytes) -> str:
-    if len(data) > MAX_BYTES:
-        raise Unreadable("too-large", f"The file is larger than {MAX_BYTES >> 20} MiB.", refused=None)
+    refuse_large(data)
     try:
         return data.decode()
     except UnicodeDecodeError as error:
@@ -136,6 +135,8 @@ class _Parser:
         mark, kind = event.start_mark, type(event)
         node = Node(SCALAR, "", "", mark.index + self.offset, event.end_mark.index + self.offset, mark.line + 1)
         self.written += 1
+        if self.written > MAX_ITEMS:
+            raise too_many("keys and values", node.line)
         if kind is yaml.AliasEvent:
             self.alias(node, event.anchor, depth)
         elif event.anchor is None:
@@ -181,8 +182,6 @@ class _Parser:
         while not isinstance(event := self.next_event(), closing):
             first = self.node(event, depth + 1, flow)
             node.entries.append((first, self.node(self.next_event(), depth + 1, flow) if is_map else first))
-            if self.written > MAX_NODES:
-                raise Unreadable("too-large", f"The file holds over {MAX_NODES:,} values.", first.line, refused=None)
         self.close(node, event)
 
     def close(self, node: Node, event: Any) -> None:
@@ -210,7 +209,7 @@ class _Parser:
         total = self.written + self.aliased
         # Go allows aliases 99% of a small document, and ever less of one above 400,000 nodes.
         excess = self.aliased / total - (0.99 - 0.89 * max(0, total - 400_000) / 3_600_000)
-        if total > MAX_NODES or (total > 1000 and excess > 0):
+        if total > MAX_ITEMS or (total > 1000 and excess > 0):
             message = f"With *{name}, aliases expand to {self.aliased:,} values, too many to load. Use fewer."
             raise Unreadable("alias-bomb", message, node.line, refused=True if excess > 0 else None)
         self.characters += anchor.characters

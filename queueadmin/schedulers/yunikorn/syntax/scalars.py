@@ -28,7 +28,7 @@ _TAG_TYPES: dict[str, tuple[type, ...]] = {
     CORE_TAG + "float": (int, float),
 }
 
-_PLAIN = re.compile(r"(?:[-+]?[\w.]|/)(?:[\w./@+-]|[:#](?=\w))*", re.ASCII)
+_PLAIN = re.compile(r"(?!.*[:#](?!\w))(?:[-+]?[\w.]|/)[\w./@+:#-]*", re.ASCII)
 _UNPRINTABLE = re.compile("[\x00-\x1f\x7f-\x9f\u2028\u2029\ufeff\ufffe\uffff]")
 
 

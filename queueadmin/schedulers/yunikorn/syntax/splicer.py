@@ -5,6 +5,7 @@ from collections import Counter
 from itertools import islice
 from typing import NamedTuple
 
+from queueadmin.core.splices import spliced
 from queueadmin.schedulers.yunikorn.syntax.nodes import FLOW, LIST, MAP, Entry, Node
 from queueadmin.schedulers.yunikorn.syntax.tree import Tree
 from queueadmin.schedulers.yunikorn.syntax.writer import Layout, inline, inline_entry, is_block
@@ -34,13 +35,7 @@ class Text:
         self.text = text + self.newline if self.unterminated else text
 
     def spliced(self, splices: list[Splice]) -> str:
-        """Insertions at one place keep their order."""
-        pieces: list[str] = []
-        done = 0
-        for start, end, text in sorted(splices, key=lambda splice: splice[:2]):
-            pieces += (self.text[done:start], text)
-            done = max(done, end)
-        result = "".join(pieces) + self.text[done:]
+        result = spliced(self.text, splices)
         return result.removesuffix(self.newline) if self.unterminated else result
 
     def past(self, pattern: re.Pattern[str], offset: int) -> int:

@@ -1,0 +1,21 @@
+"""Refusals of input that is too large, in the same words for every format."""
+
+from queueadmin.core.document import MAX_BYTES
+from queueadmin.core.findings import Unreadable
+
+MAX_ITEMS = 1_000_000
+"""More than 16 MiB of real settings have. Tiny ones would take gigabytes of memory."""
+
+
+def too_large(excess: str, line: int | None = None) -> Unreadable:
+    """`excess` completes "The file ..."."""
+    return Unreadable("too-large", f"The file {excess}, the most that queueadmin reads.", line, refused=None)
+
+
+def too_many(items: str, line: int | None = None) -> Unreadable:
+    return too_large(f"has more than {MAX_ITEMS:,} {items}", line)
+
+
+def refuse_large(data: bytes) -> None:
+    if len(data) > MAX_BYTES:
+        raise too_large(f"is larger than {MAX_BYTES >> 20} MiB")
