@@ -24,7 +24,7 @@ def _tags(_context: click.Context, _option: click.Parameter, values: tuple[str, 
 @click.option("--queue", help="The queue that the application asks for.")
 @click.option("--tag", "tags", metavar="KEY=VALUE", multiple=True, callback=_tags, help="A tag of the application.")
 @click.option("--app-name", default="app", help="The application's name.")
-@click.option("--partition", default="", help="The partition, where the scheduler has several.")
+@click.option("--partition", default="", help="YuniKorn's partition, or the YARN node label that it asks for.")
 @file_command
 def command(
     inputs: Inputs,
@@ -47,8 +47,6 @@ def command(
     submission = Submission(user, groups, queue, app_name, tags, partition)
     placement = _place(config, submission)
     caveats = [*placement.caveats, *(note.message for note in config.notes)]
-    if partition and not any(queue.partition for queue in config.document.queues):
-        caveats.append(f"--partition has no effect, since {config.scheduler.title} has one tree of queues.")
     if not groups:
         caveats.append(f"{user} is taken to be in no group. Name the groups with --group.")
     placement = replace(placement, caveats=tuple(caveats))

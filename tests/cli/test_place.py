@@ -42,5 +42,7 @@ def test_what_was_not_checked_is_a_caveat(run):
     assert any("env.PRIORITY" in caveat for caveat in answer["caveats"])
 
 
-def test_a_partition_that_means_nothing_is_pointed_out(run):
-    assert "--partition has no effect" in run("place", "mapped.xml", "--user", "user1", "--partition", "gpu").stdout
+@pytest.mark.parametrize(("label", "status"), [("gpu", 0), ("ssd", 1)])
+def test_a_partition_of_yarn_is_the_node_label_that_is_asked_for(run, label, status):
+    Path("gpu.xml").write_bytes(xml(TWO_QUEUES | {"root.etl.accessible-node-labels": "gpu"}))
+    assert run("place", "gpu.xml", "--user", "user1", "--queue", "etl", "--partition", label).exit_code == status

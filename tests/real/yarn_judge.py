@@ -92,7 +92,8 @@ class Judge:
 
     def submit(self, submission):
         fields = ("user", "groups", "queue", "application")
-        return Landing(**self._exchange({name: getattr(submission, name) for name in fields}))
+        request = {name: getattr(submission, name) for name in fields}
+        return Landing(**self._exchange(request | {"label": submission.partition or None}))
 
     def _ask(self, config, **more):
         return Answer(**self._exchange({"config": config.decode(), **more}))

@@ -182,6 +182,23 @@ def test_principals_come_from_rules_acls_and_templates():
     assert yarn.principals(yarn.read(scheduler_xml(QUEUES | settings))) == ({"etl", "analyst"}, {"bi", "ops"}, False)
 
 
+@pytest.mark.parametrize("version", [OLD, NEW])
+@pytest.mark.parametrize(
+    ("access", "enabled", "label", "lands"),
+    [
+        ("gpu", "true", "gpu", "root.default"),
+        ("*", "true", "gpu", "root.default"),
+        ("ssd", "true", "gpu", False),
+        ("gpu", "false", "gpu", False),
+        ("gpu", "false", "default", "root.default"),
+        ("*", "true", "gpu&&ssd", False),
+    ],
+)
+def test_a_label_that_is_asked_for_must_be_open_to_the_queue(version, access, enabled, label, lands):
+    site = SITE | {"yarn.node-labels.enabled": enabled}
+    assert landing({"root.default.accessible-node-labels": access}, version, site, partition=label) == lands
+
+
 @pytest.mark.real
 @pytest.mark.parametrize("version", Yarn.versions)
 def test_generated_submissions_land_where_the_real_scheduler_puts_them(version):

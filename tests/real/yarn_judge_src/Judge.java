@@ -255,6 +255,7 @@ public final class Judge {
       app.setApplicationId(id);
       app.setApplicationName(request.get("application").asText());
       app.setQueue(request.get("queue").textValue());
+      app.setNodeLabelExpression(request.path("label").textValue());
       app.setResource(Resource.newInstance(1024, 1));
       app.setAMContainerSpec(Records.newRecord(ContainerLaunchContext.class));
 

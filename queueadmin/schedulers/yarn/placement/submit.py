@@ -12,6 +12,7 @@ from queueadmin.schedulers.yarn.conf import quote
 from queueadmin.schedulers.yarn.model import ROOT, RUNNING, Kind, Queue, Tree
 from queueadmin.schedulers.yarn.placement import loader, permissions, routing, routing_3_3, rules, targets
 from queueadmin.schedulers.yarn.placement.creation import Creator
+from queueadmin.schedulers.yarn.placement.node_label import require_label
 from queueadmin.schedulers.yarn.placement.permissions import Entry
 from queueadmin.schedulers.yarn.placement.routing import DEFAULT_QUEUE, Rejected, Trial, Undecided
 from queueadmin.schedulers.yarn.placement.rules import Index
@@ -75,8 +76,7 @@ class _Door:
         if named and named.leaf:
             permissions.require_priority(tree, trial, named)
             self._require_container(named)
-        if named:
-            self._require_label(trial, named)
+        require_label(tree, trial, named, nodes_known=self.environment.nodes is not None)
         self._require_open(trial, queue, counted=bool(existing) or not _is_managed(queue) or not tree.modern)
         verb = "goes to" if existing else "creates"
         if trial.rule:
@@ -161,17 +161,6 @@ class _Door:
         if any(allowed < needed for allowed, needed in zip(queue.max_allocation, smallest, strict=False)):
             largest = resources.describe(queue.max_allocation, site.types)
             raise Rejected(f"The maximum allocation of {queue.path}, {largest}, is too small for any container.")
-
-    def _require_label(self, trial: Trial, queue: Queue) -> None:
-        label, nodes = queue.default_label, self.environment.nodes
-        if not label:
-            return
-        if "&&" in label:
-            raise Rejected(f"The default label expression of {queue.path} names more than one label.")
-        if nodes is None or label not in self.tree.totals:
-            trial.caveats.append(f"This rests on whether the cluster has the label {label}, the queue's default.")
-        if nodes is not None and (label not in self.tree.totals or not self.tree.sized):
-            raise Rejected(f"The default label of {queue.path} is {label}, which no node has.")
 
     def _require_open(self, trial: Trial, queue: Queue, *, counted: bool) -> None:
         if stopped := next((each for each in queue.lineage() if each.state != RUNNING), None):
