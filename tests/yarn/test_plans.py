@@ -169,6 +169,11 @@ def test_a_restart_says_why(old, new, direct, why):
     assert why in only(result, "needs-restart").message
 
 
+@pytest.mark.parametrize(("new", "act"), [(TWO, "start again on the same file"), (TWO | DOMINANT, "load the new file")])
+def test_a_restart_that_is_asked_for_says_whether_the_file_is_new(new, act):
+    assert [step.summary for step in plan(TWO, new, restart=True).steps] == [f"{act}, as asked"]
+
+
 def test_leaving_legacy_mode_is_refused_with_a_label_that_no_node_has():
     old = TWO | {"root.a.accessible-node-labels.gpu.capacity": 100}
     assert plan(old, old | VECTORS).direct is False

@@ -67,7 +67,8 @@ def _by_restart(begun: Course, new: Tree, reasons: list[Finding]) -> tuple[Cours
     departures = Departures(begun.memory, new, restarts=True)
     findings = list(departures.findings())
     why = f". {reasons[0].message}" if reasons else ", as asked"
-    course = _stop_and_drain(begun, new, findings).restart(new, f"{LOAD}{why}")
+    act = "start again on the same file" if new.document.data == begun.memory.loaded.document.data else LOAD
+    course = _stop_and_drain(begun, new, findings).restart(new, f"{act}{why}")
     return course, [*findings, *departures.successors(findings), *map(_as_reason, reasons)]
 
 
