@@ -7,7 +7,9 @@ import click
 
 from queueadmin.cli.inputs import Config, Inputs, file_command, read, reading
 from queueadmin.cli.output import print_findings, print_json, say
+from queueadmin.core.diff import diff
 from queueadmin.core.findings import Finding, Severity, Unreadable, of_severity
+from queueadmin.core.impact import gap
 from queueadmin.core.plan import Plan, Step
 from queueadmin.core.scheduler import Scheduler
 
@@ -43,7 +45,8 @@ def _plans(old: Config, new: Config, restart: bool) -> tuple[Plan, Plan | None]:
         return Plan(None, (), (*old.notes, *new.notes)), None
     verdict = new.check()
     plan = new.scheduler.plan(old.document, new.document, new.environment, restart=restart)
-    findings = tuple(dict.fromkeys([*new.in_file(plan.findings), *verdict.findings]))
+    gaps = gap(plan, diff(old.document, new.document)) if plan.drains else ()
+    findings = tuple(dict.fromkeys([*new.in_file(plan.findings), *gaps, *verdict.findings]))
     plan = replace(plan, findings=findings, steps=() if verdict.accepted is False else plan.steps)
     if not _is_usable(plan):
         return plan, None

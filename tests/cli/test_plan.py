@@ -30,6 +30,13 @@ def test_a_change_whose_undo_needs_a_drain_is_flagged(run):
     assert "Wait:" in result.stdout.partition("The way back")[2]
 
 
+def test_queues_that_exist_only_after_a_drain_are_a_warning(run):
+    split = {"root.queues": "etl", "root.etl.capacity": "100", "root.etl.queues": "a", "root.etl.a.capacity": "100"}
+    Path("split.xml").write_bytes(xml(split))
+    assert "[gap-during-drain]" in run("plan", "one.xml", "split.xml").stdout
+    assert "[gap-during-drain]" not in run("plan", "good.xml", "one.xml").stdout
+
+
 def test_a_restart_can_be_asked_for(run):
     plan = json.loads(run("plan", "one.xml", "good.xml", "--restart", "--json").stdout)
     assert plan["steps"][-1]["action"] == "restart"
