@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from itertools import islice
 from typing import Any
 
-from queueadmin.core import units
+from queueadmin.core import paths, units
 from queueadmin.core.diff import QueueDiff
 from queueadmin.core.document import Document, QueueId
 from queueadmin.core.findings import Finding, Severity
@@ -15,12 +15,12 @@ from queueadmin.core.snapshot import Environment, Resources, Snapshot
 
 MAX_SUBMISSIONS = 2000
 GROUP_MEMBER = "any-member"
+OTHER_USER = "other-user"
 _PREEMPTION = {
     True: "Preemption is on, so it may lose running work.",
     False: "Preemption is off, so it shrinks only as its work ends.",
     None: "If preemption is on, it may lose running work.",
 }
-OTHER_USER = "other-user"
 
 
 @dataclass(frozen=True)
@@ -139,20 +139,40 @@ def below_use(changes: list[ShareChange], preempts: Callable[[QueueId], bool | N
 
 
 def _successors(changes: list[ShareChange]) -> dict[tuple[QueueId, str], ShareChange]:
-    """One subtree that goes and one that comes are taken for a rename or a move, and matched queue by queue."""
-    gone, come = ({each.queue for each in changes if each.why == why} for why in ("Removed", "New"))
-    tops = [
-        [queue for queue in side if queue._replace(path=queue.path.rpartition(".")[0]) not in side]
-        for side in (gone, come)
-    ]
-    if any(len(each) != 1 for each in tops):
-        return {}
-    (old,), (new,) = tops
+    """Subtrees that go and come are taken for renames or moves, and matched queue by queue."""
+    gone, come = (_tops([each for each in changes if each.why == why and not each.label]) for why in ("Removed", "New"))
+    formerly = dict(_paired(gone, come))
     return {
-        (old._replace(path=old.path + each.queue.path.removeprefix(new.path)), each.label): each
-        for each in changes
-        if each.queue in come
+        (old._replace(path=old.path + each.queue.path.removeprefix(top)), each.label): each
+        for each in (changes if formerly else ())
+        for top in paths.upwards(each.queue.path)
+        if (old := formerly.get(each.queue._replace(path=top)))
     }
+
+
+def _tops(changes: list[ShareChange]) -> list[QueueId]:
+    """The top of each subtree, the largest first."""
+
+    def size(change: ShareChange) -> tuple[float, int]:
+        return abs(change.fraction_gain), abs(change.gain.get(units.MEMORY, 0))
+
+    queues = dict.fromkeys(each.queue for each in sorted(changes, key=size, reverse=True))
+    return [queue for queue in queues if queue._replace(path=paths.above(queue.path)) not in queues]
+
+
+def _paired(gone: list[QueueId], come: list[QueueId]) -> Iterator[tuple[QueueId, QueueId]]:
+    """Each new queue with its old one: namesakes, then siblings, then a last two. Among several, by size."""
+    for likeness in (paths.last_part, paths.above):
+        waiting: dict[tuple[str, str], list[QueueId]] = {}
+        for old in reversed(gone):
+            waiting.setdefault((old.partition, likeness(old.path)), []).append(old)
+        alike = ((new, waiting.get((new.partition, likeness(new.path)))) for new in come)
+        pairs = {new: olds.pop() for new, olds in alike if olds}
+        yield from pairs.items()
+        taken = set(pairs.values())
+        gone, come = [old for old in gone if old not in taken], [new for new in come if new not in pairs]
+    if len(gone) == len(come) == 1:
+        yield come[0], gone[0]
 
 
 def rerouted(scheduler: Scheduler[Any], old: Document, new: Document, environment: Environment) -> list[Rerouted]:

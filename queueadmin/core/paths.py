@@ -8,6 +8,10 @@ def above(path: str) -> str:
     return path.rpartition(".")[0]
 
 
+def last_part(path: str) -> str:
+    return path.rpartition(".")[2]
+
+
 def upwards(path: str) -> Iterator[str]:
     """The path, then each shorter one up to the root."""
     while path:

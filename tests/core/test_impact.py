@@ -108,3 +108,20 @@ def test_a_rename_does_not_hide_that_the_queue_falls_below_its_use(share, warned
     renamed = [Move(queue="root.ml", name="ai"), Share(queue="root", amounts={"ai": share})]
     findings = assess(yarn(), *renamed, live=live).findings
     assert [finding.queue for finding in findings if finding.code == "below-use"] == warned
+
+
+@pytest.mark.parametrize(
+    ("new", "warned"),
+    [
+        (queues(etl="50", ai="20", web="10", default="20"), ["root.ai"]),
+        (queues(etl="40", ai="30", web="10", default="20"), []),
+        (queues(batch="70", ai="10", default="20"), ["root.ai"]),
+        (queues(batch="50", ai="30", default="20"), []),
+        (queues(etl="50", web="30", default="20") | queues("root.etl", ml="20", rest="80"), ["root.etl.ml"]),
+    ],
+    ids=["beside a new queue", "with room", "two renames", "two with room", "a move"],
+)
+def test_other_new_queues_do_not_hide_that_a_renamed_one_falls_below_its_use(new, warned):
+    live = Snapshot((LiveQueue("root.ml", used={"": {"memory": 250 * GB}}),))
+    old, new = (replace(each, environment=replace(each.environment, live=live)) for each in (yarn(), yarn(new)))
+    assert [finding.queue for finding in Assessment(old, new).findings if finding.code == "below-use"] == warned
