@@ -6,12 +6,24 @@ from queueadmin.core.findings import Finding, Severity
 from queueadmin.core.snapshot import Door, Feeder, Intake
 
 Intakes = Callable[[str], Intake]
+_ANY_CHILD = ".<new queue>"
+"""After a parent's path, it stands for each queue that is not listed there."""
+
+
+def open_names(paths: Iterable[str], intake: Intakes) -> tuple[str, ...]:
+    """The listed queues that take jobs, and one name for each parent that creates queues on demand."""
+    names = (path + _ANY_CHILD if intake(path).door is Door.PARENT else path for path in paths if path)
+    return tuple(name for name in names if intake(name).takes_jobs)
+
+
+def creator_of(name: str) -> str:
+    """The parent whose new queues this name stands for. Empty for an ordinary name."""
+    return name.removesuffix(_ANY_CHILD) if name.endswith(_ANY_CHILD) else ""
 
 
 def stranded(feeders: Iterable[Feeder], paths: Sequence[str], old: Intakes, new: Intakes) -> Iterator[Finding]:
     """The wording holds no weights, so an approval outlives any change of policy that adds no harm."""
-    # Each stands for the queues that a parent may create on demand.
-    parents = {f"{path}.*": path for path in paths if old(path).door is Door.PARENT}
+    parents = {path + _ANY_CHILD: path for path in paths if old(path).door is Door.PARENT}
     for feeder in feeders:
         for name in dict.fromkeys([*paths, *parents, *feeder.names]):
             before, after = old(name), new(name)

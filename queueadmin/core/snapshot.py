@@ -188,8 +188,8 @@ class Peer:
     """What a router may know of the cluster that one of its sub-clusters is linked to."""
 
     intake: Callable[[str], Intake]
-    leaves: tuple[str, ...]
-    """The paths of the listed queues that take jobs."""
+    names: tuple[str, ...]
+    """Those by which it takes jobs, from `links.open_names`."""
     reservations: tuple[Reservation, ...] = ()
     available_mb: int | None = None
     reservations_unread: tuple[str, ...] = ()

@@ -6,9 +6,10 @@ from queueadmin.changes.appraisal import appraise
 from queueadmin.changes.approvals import tally
 from queueadmin.clusters.judging import judge
 from queueadmin.core.assessment import Assessment, Judged
+from queueadmin.core.links import open_names
 from queueadmin.core.operations import Remove, Stop
 from queueadmin.core.operations.policies import AddPolicy, RemovePolicy, Weigh
-from queueadmin.core.snapshot import Environment
+from queueadmin.core.snapshot import Environment, Peer
 from queueadmin.schedulers import scheduler_for
 from tests.federation.texts import FEDERATION, HALVES, document, policy, queues, weights_xml
 from tests.flows import fresh, put, run, run_to_end
@@ -97,6 +98,22 @@ def test_no_longer_creating_queues_on_demand_is_flagged_where_the_default_sends(
     texts = (queues(**parent, **{"ml_auto-queue-creation-v2_enabled": each}) for each in ("true", "false"))
     plan = Assessment(*(Judged(yarn, yarn.read(each), Environment(feeders=(feeder,))) for each in texts)).plan
     assert [each.queue for each in plan.destructive if each.code == "still-routed"] == flagged
+
+
+@pytest.mark.parametrize(
+    ("there", "first", "flagged"), [("false", 0.2, True), ("false", 0.8, False), ("true", 0.2, False)]
+)
+def test_more_of_the_default_to_where_no_queue_is_created_on_demand_is_destructive(there, first, flagged):
+    def peer(creates):
+        yarn, parent = scheduler_for("yarn", "3.4.2"), {"ml_queues": "a", "ml_a_capacity": "1w"}
+        config = yarn.read(queues(**parent, **{"ml_auto-queue-creation-v2_enabled": creates}))
+        intake = yarn.intake(config, Environment())
+        return Peer(intake, open_names((queue.path for queue in config.queues), intake))
+
+    old, new = document(policy("*", HALVES)), document(policy("*", {"SC-1": first, "SC-2": round(1 - first, 1)}))
+    plan = FEDERATION.plan(old, new, Environment(peers={"SC-1": peer("true"), "SC-2": peer(there)}))
+    assert [(each.code, each.queue) for each in plan.destructive] == [("routed-to-closed-queue", "*")] * flagged
+    assert all("new queue under root.ml" in each.message for each in plan.destructive)
 
 
 def weigh_away(judged):

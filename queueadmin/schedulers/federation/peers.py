@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Iterator
 
 from queueadmin.core.findings import Finding, Severity
+from queueadmin.core.links import creator_of
 from queueadmin.core.reservations import ending
 from queueadmin.core.routing import Destination, Request
 from queueadmin.core.snapshot import Environment
@@ -110,7 +111,7 @@ def _harms(
     document: FederationDocument, environment: Environment, other: FederationDocument
 ) -> Iterator[tuple[str, str, str, str]]:
     peers = environment.peers
-    queues = [*document.policies, *other.policies, *(path for peer in peers.values() for path in peer.leaves)]
+    queues = [*document.policies, *other.policies, *(name for peer in peers.values() for name in peer.names)]
     for queue in dict.fromkeys(queues):
         intakes = {name: peer.intake(queue) for name, peer in peers.items()}
         # A policy that is dropped along with its queue sends nothing anywhere.
@@ -130,6 +131,12 @@ def _harms(
 def _finding(
     severity: Severity, document: FederationDocument, queue: str, sub_cluster: str, code: str, harm: str
 ) -> Finding:
+    if parent := creator_of(queue):
+        message = (
+            f"Each new queue under {parent} falls to {ANY} and is sent to {sub_cluster}, where {harm}. Give "
+            f"{sub_cluster} a weight of 0 for {ANY}, or let {parent} create queues there too."
+        )
+        return _at(severity, code, message, document, queue, sub_cluster)
     own = queue in document.policies
     how = "" if own else ", which has no policy of its own,"
     advice = f"Give {sub_cluster} a weight of 0" if own else "Give it a policy"
