@@ -9,6 +9,7 @@ from queueadmin.core.catalogue import Spec
 from queueadmin.core.diff import QUEUE, Noun
 from queueadmin.core.document import Address, BadEdit, Document, Edit, QueueId
 from queueadmin.core.findings import Finding, Unreadable
+from queueadmin.core.labels import NodeLabels
 from queueadmin.core.plan import Plan, Step
 from queueadmin.core.pool import Pool
 from queueadmin.core.snapshot import Environment, Intake, LiveQueue, Resources, Snapshot
@@ -52,6 +53,7 @@ class Submission:
     application: str = "app"
     tags: Mapping[str, str] = field(default_factory=dict)
     partition: str = ""
+    """Where a scheduler has one tree of queues: the node label that the job asks for."""
 
 
 @dataclass(frozen=True)
@@ -134,6 +136,7 @@ class Scheduler(ABC, Generic[D]):
     """The ACL that says who may submit: users, one space, groups."""
     rules_key: ClassVar[str | None] = None
     """The partition's ordered list of placement rules."""
+    labels: ClassVar[NodeLabels | None] = None
     entry: ClassVar[Noun] = QUEUE
     """What people call each of a document's queues."""
     runs_jobs: ClassVar[bool] = True

@@ -23,6 +23,7 @@ from queueadmin.schedulers.yarn import catalogue, java, placement, pools, readba
 from queueadmin.schedulers.yarn.document import YarnDocument, decode, encode, read_site
 from queueadmin.schedulers.yarn.intake import intake
 from queueadmin.schedulers.yarn.model import STOPPED, Tree
+from queueadmin.schedulers.yarn.node_labels import YarnLabels
 from queueadmin.schedulers.yarn.placement import editing, rules
 from queueadmin.schedulers.yarn.planning.plan import plan
 from queueadmin.schedulers.yarn.planning.repair import repair
@@ -39,6 +40,7 @@ class Yarn(Scheduler[YarnDocument]):
     stop_key = "state"
     submit_key = "acl_submit_applications"
     rules_key = rules.MAPPINGS
+    labels = YarnLabels()
 
     @classmethod
     def recognises(cls, data: bytes) -> bool:
