@@ -5,11 +5,13 @@ import gzip
 import json
 
 from queueadmin.core.document import MAX_BYTES, MAX_DEPTH, MAX_QUEUES
+from queueadmin.core.limits import MAX_ITEMS
 from queueadmin.schedulers.yarn.document import PREFIX
 from tests.federation.texts import HALVES, policy, weights_xml
 from tests.yarn.texts import TWO_QUEUES, element, xml
 
 ROOM = MAX_BYTES - 4096
+ITEMS = MAX_ITEMS - 1000
 ROOT = "partitions:\n- name: default\n  queues:\n  - name: root\n"
 PAIRS = "".join(f"{PREFIX}{key}={value}\n" for key, value in TWO_QUEUES.items())
 RULE = '{"type":"user","matches":"u#","policy":"custom","customPlacement":"root.etl"},'
@@ -36,6 +38,12 @@ def deep(levels, leaves=1):
     paths = ["root" + ".q" * level for level in range(levels - 1)]
     trunk = {f"{path}.queues": "q" for path in paths} | {f"{path}.q.capacity": "1w" for path in paths[:-1]}
     return trunk | {paths[-1] + key.removeprefix("root"): value for key, value in wide(leaves).items()}
+
+
+def labelled(count, labels, own):
+    """With `own`, each queue has a capacity of each label."""
+    keys = [f"accessible-node-labels.l{number}.capacity" for number in range(labels)]
+    return wide(count, **dict.fromkeys(keys if own else (), "1w")) | {f"root.{key}": "100" for key in keys}
 
 
 def valued(key, value):
@@ -72,6 +80,7 @@ PAST = {
     "yarn: levels": lambda _: xml(deep(MAX_DEPTH + 1)),
     "yarn: path": lambda _: xml({"root.queues": "q" * 2044}),
     "yarn: nesting": lambda _: xml(TWO_QUEUES, filled("<a>", ROOM)),
+    "yarn: elements": lambda _: xml(TWO_QUEUES, filled("<name/>", ROOM)),
     "yarn: entities": lambda _: entities(9),
     "yarn: variables": lambda _: xml({"/a": "a" * 2**20} | {f"k{number}": "${a}" for number in range(17)}),
     "yarn: substitutions": lambda _: xml({"/a": "a", "k": "${a}" * 20}),
@@ -92,6 +101,7 @@ PAST = {
     "yunikorn: inherited": lambda _: f"{nested(2, 1001)}    properties: {{{counted('k#: a,', 1000)}}}",
     "yunikorn: gzip of 700 MiB": lambda _: packed(gzip.compress(b" " * 100 * 2**20) * 7),
     "federation: queues": lambda _: policies(counted("<queue><name>q#</name></queue>", MAX_QUEUES + 1)),
+    "federation: elements": lambda _: policies(filled("<a/>", ROOM)),
     "federation: nesting": lambda _: policies(filled("<a>", ROOM)),
 }
 
@@ -99,16 +109,10 @@ BELOW = {
     "yarn: 20,000 queues": lambda part: xml(wide(part * (MAX_QUEUES - 1), state="RUNNING", acl_administer_queue="a")),
     "yarn: 20,000 queues at level 64": lambda part: xml(deep(MAX_DEPTH, part * (MAX_QUEUES - MAX_DEPTH))),
     "yarn: 20,000 faulty queues": lambda part: xml(wide(part * (MAX_QUEUES - 1), capacity="a", capcity="1")),
-    "yarn: tiny elements": lambda part: xml(TWO_QUEUES, filled("<a/>", part * ROOM)),
-    "yarn: empty properties": lambda part: xml(TWO_QUEUES, filled("<property/>", part * ROOM)),
-    "yarn: stray names": lambda part: xml(TWO_QUEUES, filled("<name/>", part * ROOM)),
-    "yarn: comments": lambda part: xml(TWO_QUEUES, filled("<!---->", part * ROOM)),
+    "yarn: empty properties": lambda part: xml(TWO_QUEUES, "<property/>" * int(part * ITEMS)),
+    "yarn: stray names": lambda part: xml(TWO_QUEUES, "<name/>" * int(part * ITEMS)),
+    "yarn: comments": lambda part: xml(TWO_QUEUES, "<!---->" * int(part * ITEMS)),
     "yarn: attributes": lambda part: xml(TWO_QUEUES, "<property" + filled(' a#=""', part * ROOM) + "/>"),
-    "yarn: names in one property": lambda part: xml(
-        TWO_QUEUES,
-        f"<property>{filled('a<a/></property><property>'[:5], part * ROOM / 2)}"
-        f"{filled('<a></a>', part * ROOM / 2)}</property>",
-    ),
     "yarn: unknown keys": lambda part: xml(TWO_QUEUES, filled(element("root.etl.k#", "1"), part * ROOM)),
     "yarn: unlisted queues": lambda part: xml(TWO_QUEUES, filled(element("root.q#.capacity", "1"), part * ROOM)),
     "yarn: copies of a key": lambda part: xml(TWO_QUEUES, filled(element("root.etl.capacity", "60"), part * ROOM)),
@@ -120,8 +124,19 @@ BELOW = {
     "yarn: blank lines": lambda part: filled("\n", part * ROOM).encode() + xml(TWO_QUEUES),
     "yarn: unclosed variables": lambda part: valued("a", filled("${", part * ROOM)),
     "yarn: entities": lambda _: entities(5),
-    "yarn: 1,000 labels on 1,000 queues": lambda part: xml(
-        wide(part * 1000) | {f"root.accessible-node-labels.l{number}.capacity": "100" for number in range(1000)}
+    "yarn: 100 labels on 1,000 queues": lambda part: xml(labelled(part * 1000, 100, own=True)),
+    "yarn: 1,000 labels above 20,000 queues": lambda part: xml(labelled(part * (MAX_QUEUES - 1), 1000, own=False)),
+    "yarn: a rule for each of 20,000 queues": lambda part: xml(
+        wide(part * (MAX_QUEUES - 1))
+        | {"queue-mappings": ",".join(f"u:u{number}:q{number}" for number in range(int(part * MAX_QUEUES)))}
+    ),
+    "yarn: 20,000 users above 20,000 queues": lambda part: xml(
+        wide(part * (MAX_QUEUES - 1), acl_submit_applications="a")
+        | {
+            f"root.acl_{right}": counted("u#,", part * MAX_QUEUES)
+            for right in ("submit_applications", "administer_queue")
+        }
+        | {f"root.user-settings.u{number}.weight": "2" for number in range(int(part * MAX_QUEUES))}
     ),
     "yarn: mapping rules": lambda part: valued("queue-mappings", filled("u:u#:etl,", part * ROOM)),
     "yarn: JSON rules": lambda part: xml(
@@ -130,8 +145,8 @@ BELOW = {
     ),
     "yarn: key=value lines": lambda part: PAIRS + counted(PREFIX + "k#=1\n", part * 130_000),
     "yarn: other lines": lambda part: PAIRS + filled("\n", part * ROOM),
-    "yarn: JSON values": lambda part: json.dumps({"properties": {f"{PREFIX}a": "1"}, "b": [{}] * int(part * 999_000)}),
-    "yarn: YAML values": lambda part: f"capacity_scheduler: {{{PREFIX}a: 1}}\nb: [{'0,' * int(part * 999_000)}]",
+    "yarn: JSON values": lambda part: json.dumps({"properties": {f"{PREFIX}a": "1"}, "b": [{}] * int(part * ITEMS)}),
+    "yarn: YAML values": lambda part: f"capacity_scheduler: {{{PREFIX}a: 1}}\nb: [{'0,' * int(part * ITEMS)}]",
     "yunikorn: 20,000 queues": lambda part: (
         f"{ROOT}    queues:\n"
         + counted("    - name: q#\n      resources: {max: {memory: 1Gi, vcore: 2}}\n", part * (MAX_QUEUES - 1))
@@ -139,9 +154,21 @@ BELOW = {
     "yunikorn: 20,000 queues at level 64": lambda part: nested(MAX_DEPTH, part * (MAX_QUEUES - MAX_DEPTH)),
     "yunikorn: partitions": lambda part: "partitions:\n" + counted("- {name: p#, queues: []}\n", part * MAX_QUEUES),
     "yunikorn: unknown keys": lambda part: ROOT + counted("    k#: 1\n", part * 499_000),
-    "yunikorn: faulty items": lambda part: f"{ROOT}    queues: [{'a,' * int(part * 999_000)}]",
+    "yunikorn: faulty items": lambda part: f"{ROOT}    queues: [{'a,' * int(part * ITEMS)}]",
     "yunikorn: resources": lambda part: (
         f"{ROOT}    queues: [{{name: a, resources: {{max: {{{counted('r#: 1,', part * 499_000)}}}}}}}]"
+    ),
+    "yunikorn: 1,000 resources above 20,000 queues": lambda part: (
+        f"{ROOT}    queues: [{{name: a, resources: {{max: {{{counted('r#: 1,', 1000)}}}}}, "
+        f"queues: [{counted('{name: q#},', part * (MAX_QUEUES - 2))}]}}]"
+    ),
+    "yunikorn: 20,000 limits above 20,000 queues": lambda part: (
+        f"{ROOT}    limits: [{counted('{users: [u#], maxapplications: 1},', part * MAX_QUEUES)}]\n"
+        f"    queues: [{counted('{name: q#, limits: [{users: [u#], maxapplications: 1}]},', part * (MAX_QUEUES - 1))}]"
+    ),
+    "yunikorn: a rule for each of 20,000 queues": lambda part: (
+        f"{nested(2, part * (MAX_QUEUES - 1))}"
+        f"  placementrules: [{counted('{name: fixed, value: root.q#, filter: {users: [u#]}},', part * MAX_QUEUES)}]"
     ),
     "yunikorn: comments": lambda part: ROOT + "#\n" * int(part * ROOM / 2),
     "yunikorn: documents": lambda part: ROOT + filled("---\n", part * ROOM),
@@ -162,9 +189,8 @@ BELOW = {
         gzip.compress(ROOT.encode()) + gzip.compress(b"") * int(part * 52_000)
     ),
     "federation: 20,000 queues": lambda part: weights_xml(counted(policy("q#", HALVES), part * MAX_QUEUES)),
-    "federation: tiny elements": lambda part: policies(filled("<a/>", part * ROOM)),
     "federation: deep tiny elements": lambda part: policies(
-        f"<queue><name>a</name>{'<a>' * 95}{filled('<a/>', part * ROOM)}{'</a>' * 95}</queue>"
+        f"<queue><name>a</name>{'<a>' * 95}{'<a/>' * int(part * ITEMS)}{'</a>' * 95}</queue>"
     ),
-    "federation: sub-clusters": lambda part: weights_xml(policy("a", {f"s{n}": 0 for n in range(int(part * 200_000))})),
+    "federation: sub-clusters": lambda part: weights_xml(policy("a", {f"s{n}": 0 for n in range(int(part * 180_000))})),
 }

@@ -10,6 +10,8 @@ import signal
 import sys
 import time
 import traceback
+from contextlib import redirect_stderr
+from io import StringIO
 from pathlib import Path
 from random import Random
 
@@ -101,7 +103,7 @@ def _stay_inside(event, _arguments):
 @click.option("--corpus", multiple=True, type=click.Path(exists=True), help="A folder of further files to start from.")
 def main(names, seconds, folder, corpus):
     os.environ["DJANGO_SETTINGS_MODULE"] = "tests.settings"
-    with atheris.instrument_imports(include=["queueadmin"], enable_loader_override=False):
+    with redirect_stderr(StringIO()), atheris.instrument_imports(include=["queueadmin"], enable_loader_override=False):
         django.setup()
         from tests.fuzz.targets import TARGETS
     logging.disable()
