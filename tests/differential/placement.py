@@ -5,6 +5,7 @@ python -m tests.differential.placement --version 3.4.2 --cases 1000 --seed 1
 
 import sys
 from collections import Counter
+from dataclasses import replace
 
 import click
 
@@ -12,6 +13,8 @@ from queueadmin.core.snapshot import Environment
 from queueadmin.schedulers.yarn.scheduler import Yarn
 from tests.differential.placement_cases import NODES, SITES, case
 from tests.real.yarn_judge import Judge
+
+LABELS = ("gpu", "ssd", "gpu&&ssd")
 
 
 def compare(version, cases, seed):
@@ -32,17 +35,19 @@ def _measures(scheduler, judge, example):
     yield "start", None if agrees else f"{verdict.accepted} {verdict.findings[:1]}, not: {refusal or 'accepted'}"
     if refusal is not None:
         return
-    placements, marked = scheduler.place(document, environment, example.submissions), False
-    for submission, predicted in zip(example.submissions, placements, strict=True):
+    labelled = [replace(each, partition=label) for each, label in zip(example.submissions, LABELS, strict=False)]
+    submissions, marked = [*example.submissions, *labelled], False
+    for submission, predicted in zip(submissions, scheduler.place(document, environment, submissions), strict=True):
         if marked:
             judge.start(example.config, NODES)
         error, queue, marked = judge.submit(submission)
+        asks = " with a label" if submission.partition else ""
         if predicted.reason.startswith("Not checked"):
-            yield "said not checked", None
+            yield "said not checked" + asks, None
             continue
         agrees = predicted.accepted is (error is None) and (error is not None or predicted.queue == queue)
         measure = "rejected" if error else "created" if marked else "placed"
-        yield measure, None if agrees else f"{submission}: {predicted.reason} Not: {error or queue}"
+        yield measure + asks, None if agrees else f"{submission}: {predicted.reason} Not: {error or queue}"
 
 
 @click.command(help=__doc__)

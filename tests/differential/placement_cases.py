@@ -268,5 +268,4 @@ class _Maker:
         elif roll < 50:
             queue = self.pick((*NAMES[:4], "ETL", "default", "root.default", "root.", self.pick(self.parents)))
         groups = self.dice.sample((*GROUPS, "home", "teams"), self.pick((0, 1, 1, 2, 2, 2, 3, 3, 3, 4)))
-        label = self.pick(("gpu", "gpu", "ssd", "gpu&&ssd")) if self.chance(12) else ""
-        return Submission(self.pick(USERS), tuple(groups), queue, self.pick(APPLICATIONS), partition=label)
+        return Submission(self.pick(USERS), tuple(groups), queue, self.pick(APPLICATIONS))
