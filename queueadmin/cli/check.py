@@ -68,7 +68,7 @@ def _print_queues(verdict: Verdict) -> None:
     for queue, shares in verdict.shares.items():
         for label, share in shares.items():
             name = f"{queue}{f' [{label}]' if label else ''}{' (stopped)' if queue in verdict.stopped else ''}"
-            fraction = "" if share.fraction is None else f"{units.number(share.fraction * 100)}%"
+            fraction = "" if share.fraction is None else units.percent(share.fraction)
             guaranteed, ceiling = units.resources(share.guaranteed), units.resources(share.ceiling)
             limits = "; ".join(f"{limit.lower()} {value}" for limit, value in share.limits.items())
             rows.append((name, share.capacity, share.maximum, fraction, guaranteed, ceiling, limits))

@@ -96,7 +96,7 @@ def _print(routing: Routing, active: set[str]) -> None:
         say(f"Not routed: {routing.error}", colour="red", bold=True)
     for name, share in routing.shares.items():
         if name in active:
-            say(f"{name}: {'tied' if routing.tie else f'{units.number(100 * share)}%'}", bold=True)
+            say(f"{name}: {'tied' if routing.tie else units.percent(share)}", bold=True)
         else:
             say(f"The job would fail: it is sent to {name}, which is down.", colour="red", bold=True)
     say(f"  Policy: {routing.policy}{f', of {routing.entry}' if routing.entry else ''}")

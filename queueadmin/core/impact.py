@@ -51,7 +51,7 @@ class ShareChange:
         shown = (
             units.quantity(name, abs(self.gain[name]))
             if name
-            else f"{units.number(100 * abs(amount), 2 if abs(amount) >= 1e-4 else 4)}%"
+            else units.percent(abs(amount), 2 if abs(amount) >= 1e-4 else 4)
         )
         return f"{'−' if amount < 0 else '+'}{shown}" if amount else ""
 

@@ -44,7 +44,7 @@ class Routing:
     notes: tuple[str, ...] = ()
 
     def __str__(self) -> str:
-        shares = [f"{name} {units.number(100 * share)}%" for name, share in self.shares.items()]
+        shares = [f"{name} {units.percent(share)}" for name, share in self.shares.items()]
         return "fails" if self.error else f"{' or '.join(self.shares)} (a tie)" if self.tie else ", ".join(shares)
 
 

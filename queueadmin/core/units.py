@@ -16,6 +16,10 @@ def number(amount: Decimal | float, places: int = 2) -> str:
     return text.rstrip("0").rstrip(".") if places else text
 
 
+def percent(fraction: float, places: int = 2) -> str:
+    return f"{number(fraction * 100, places)}%"
+
+
 def size(amount: int) -> str:
     """Bytes in the binary units that operators call MB, GB and TB."""
     for unit, name, places in ((TB, "TB", 2), (GB, "GB", 1), (MB, "MB", 0), (1024, "KB", 0)):

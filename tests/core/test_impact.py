@@ -3,8 +3,9 @@ from dataclasses import replace
 import pytest
 
 from queueadmin.core.assessment import Assessment
+from queueadmin.core.document import QueueId
 from queueadmin.core.operations import Add, Convert, Move, Remove, Share
-from queueadmin.core.snapshot import Application, LiveQueue, Snapshot
+from queueadmin.core.snapshot import Application, Environment, LiveQueue, Snapshot
 from queueadmin.core.units import GB
 from tests.core.examples import MEMORY, THREE, after, put, yarn, yunikorn
 from tests.yarn.engine import queues
@@ -125,3 +126,10 @@ def test_other_new_queues_do_not_hide_that_a_renamed_one_falls_below_its_use(new
     live = Snapshot((LiveQueue("root.ml", used={"": {"memory": 250 * GB}}),))
     old, new = (replace(each, environment=replace(each.environment, live=live)) for each in (yarn(), yarn(new)))
     assert [finding.queue for finding in Assessment(old, new).findings if finding.code == "below-use"] == warned
+
+
+@pytest.mark.parametrize(("own", "preempts"), [("false", True), ("true", False), ("no", False)])
+def test_an_exemption_from_preemption_is_inherited_unless_a_boolean_overrules_it(own, preempts):
+    judged = yarn(THREE | {"root.disable_preemption": "true", "root.ml.disable_preemption": own})
+    environment = Environment(site={"yarn.resourcemanager.scheduler.monitor.enable": "true"})
+    assert judged.scheduler.preempts(judged.document, environment, QueueId("", "root.ml")) is preempts

@@ -30,9 +30,8 @@ class Share(Operation, frozen=True, kw_only=True, tag="share"):
     @property
     def note(self) -> str:
         """It names all but the amounts, since typing replaces an edit that has the same note."""
-        balance = f", balancing: {self.balance}" if self.balance else ""
-        locked = f", with {', '.join(self.locked)} locked" if self.locked else ""
-        return f"Set the {self.key or 'share'} of {', '.join(self.amounts)} under {self.where}{balance}{locked}"
+        how = balancing_note(self.balance, self.locked)
+        return f"Set the {self.key or 'share'} of {', '.join(self.amounts)} under {self.where}{how}"
 
     def __call__(self, judged: Judged) -> Document:
         document, parent = judged.document, self.find(judged.document)
@@ -77,6 +76,10 @@ class Convert(Operation, frozen=True, kw_only=True, tag="convert"):
                         f"of {queue}. Make them add up first."
                     )
         return result.document
+
+
+def balancing_note(balance: str, locked: tuple[str, ...]) -> str:
+    return (f", balancing: {balance}" if balance else "") + (f", with {', '.join(locked)} locked" if locked else "")
 
 
 def pools_under(judged: Judged, parent: QueueId) -> list[Pool]:

@@ -12,7 +12,6 @@ from queueadmin.schedulers.yarn import java, resources
 from queueadmin.schedulers.yarn.amounts import Amount
 from queueadmin.schedulers.yarn.model import Portion, Queue, Tree
 from queueadmin.schedulers.yarn.resources import Vector
-from queueadmin.schedulers.yarn.rules.capacity import percent
 
 
 class Shares(Mapping[QueueId, Mapping[str, Share]]):
@@ -96,7 +95,7 @@ def _written(tree: Tree, amount: Amount) -> str:
     if amount.resources and {entry.unit.value for entry in amount.vector.values()} <= {""}:
         return resources.describe(amount.resources, tree.site.types)
     text = java.trim(amount.text)
-    return text if amount.fault or text.endswith(("]", "w")) else percent(amount.fraction)
+    return text if amount.fault or text.endswith(("]", "w")) else units.percent(amount.fraction, 3)
 
 
 def _limits(tree: Tree, queue: Queue, portion: Portion) -> dict[str, str]:
@@ -113,6 +112,6 @@ def _limits(tree: Tree, queue: Queue, portion: Portion) -> dict[str, str]:
         if queue.max_lifetime > 0:
             limits["Longest lifetime"] = f"{queue.max_lifetime:,} s"
     limits["Masters, if the cluster is idle"] = (
-        units.size(portion.am_limit[0] * units.MB) if tree.sized else percent(portion.am_percent)
+        units.size(portion.am_limit[0] * units.MB) if tree.sized else units.percent(portion.am_percent, 3)
     )
     return limits

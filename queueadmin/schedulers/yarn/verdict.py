@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from queueadmin.core.findings import NOT_CHECKED, Finding, Severity, in_reading_order, of_severity
 from queueadmin.core.scheduler import Verdict
-from queueadmin.schedulers.yarn import placement, report
+from queueadmin.schedulers.yarn import effective, placement
 from queueadmin.schedulers.yarn.model import RUNNING, Tree
 from queueadmin.schedulers.yarn.rules import auto_creation, harm, hygiene, start
 from queueadmin.schedulers.yarn.rules.memory import Memory
@@ -22,9 +22,9 @@ def check(tree: Tree) -> Verdict:
     return Verdict(
         accepted,
         in_reading_order(findings),
-        report.Shares(tree),
+        effective.Shares(tree),
         frozenset(queue.id for queue in tree.queues.values() if queue.state != RUNNING),
-        {"queues": report.as_json(tree)},
+        {"queues": effective.as_json(tree)},
     )
 
 

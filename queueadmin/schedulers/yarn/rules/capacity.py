@@ -4,7 +4,7 @@ from collections.abc import Container, Iterator
 
 from queueadmin.core.document import Address, Put
 from queueadmin.core.findings import Finding, Fix
-from queueadmin.core.units import number
+from queueadmin.core.units import percent
 from queueadmin.core.wording import of_label
 from queueadmin.schedulers.yarn import templates
 from queueadmin.schedulers.yarn.amounts import Unit
@@ -16,16 +16,12 @@ from queueadmin.schedulers.yarn.values.legacy import fractions_within, written_f
 from queueadmin.schedulers.yarn.values.vectors import entries
 
 
-def percent(fraction: float) -> str:
-    return f"{number(fraction * 100, 3)}%"
-
-
 def above_ceiling(queue: Queue, label: str, capacity: float, maximum: float) -> tuple[str, str, Fix | None]:
     """The key, message and fix for a guarantee that is larger than the ceiling."""
     key, portion = label_key(label, "maximum-capacity"), queue.portions[label]
     whole = f"label {label}" if label else "the cluster"
     message = (
-        f"{queue.path} is guaranteed {percent(capacity)} of {whole} but capped at {percent(maximum)}. "
+        f"{queue.path} is guaranteed {percent(capacity, 3)} of {whole} but capped at {percent(maximum, 3)}. "
         "Raise maximum-capacity or lower capacity."
     )
     if not queue.parent or not portion.written.fraction > portion.written_maximum.fraction:
