@@ -1,9 +1,9 @@
-"""Times the pages of a usual and of a large server, as ratios within one run.
+"""Times the pages of a usual and of a large server, as ratios within one run. It fails if a goal is missed.
 
     python -m tests.benchmarks.pages
 
-Each request goes through Django's whole stack in a process of its own, with no network. Times are CPU times, so other
-work on the machine matters little. Each review and merge is of a file that the process has not seen before.
+Each request goes through Django's whole stack, with no network, in a process that does nothing else. Times are medians
+of CPU time. Each edit, review and merge is of a file that the process has not seen before.
 """
 
 import json
@@ -18,91 +18,113 @@ from functools import partial
 
 import click
 
-SIZES = {"usual": 1, "large": 10}
-RUNS = 7
-LISTS = ("tree", "history", "audit", "fleet")
+SCALES = (1, 10)
+RUNS = 9
+PLAIN = {name: f"/{name}/" for name in ("account", "changes", "inbox", "notifications", "upload")}
+"""The pages that show least. The cheapest of them is the baseline."""
+LISTS = {"tree": "/clusters/big/?change=live", "history": "/clusters/big/history/", "audit": "/audit/", "fleet": "/"}
 WORK = ("edit", "review", "merge")
 QUEUE = "root.team0.group0.job0"
 
 
-def measure():
-    from django.db import connection
+def requests():
     from django.test import Client
-    from django.test.utils import CaptureQueriesContext
 
     from queueadmin.accounts.models import User
     from queueadmin.changes.models import Change
+    from tests.benchmarks.seeding import KINDS
 
     client = Client(SERVER_NAME="localhost")
     client.force_login(User.objects.get(username="reader"))
     reviews, merges = (iter(Change.objects.filter(title=title)) for title in ("review", "merge"))
-    draft = Change.objects.get(title="edit")
-    factors = iter(range(3, 99))
-
-    def edit():
-        form = {"op": "set", "typing": "", "queue": QUEUE, "key": "user-limit-factor", "value": next(factors)}
-        return client.post(f"/clusters/big/edit/?queue={QUEUE}", {**form, "change": draft.pk}, HTTP_HX_REQUEST="true")
-
-    urls = {"baseline": "/account/", "tree": "/clusters/big/?change=live", "history": "/clusters/big/history/"}
-    requests = {name: partial(client.get, url) for name, url in (urls | {"audit": "/audit/", "fleet": "/"}).items()}
-    requests |= {
-        "edit": edit,
+    draft, values = Change.objects.get(title="edit"), iter(range(11, 99))
+    form = {"op": "set", "typing": "", "queue": QUEUE, "key": KINDS[draft.cluster.kind].key, "change": draft.pk}
+    editor = f"/clusters/big/edit/?queue={QUEUE}"
+    return {
+        **{name: partial(client.get, url) for name, url in (PLAIN | LISTS).items()},
+        "edit": lambda: client.post(editor, {**form, "value": next(values)}, HTTP_HX_REQUEST="true"),
         "review": lambda: client.get(f"/changes/{next(reviews).pk}/"),
         "merge": lambda: client.get(f"/changes/{next(merges).pk}/merge/"),
     }
-    figures = {}
-    for name, request in requests.items():
+
+
+def measure():
+    """The kinds of request take turns, so that a machine whose speed drifts slows them all alike."""
+    from django.db import connection
+    from django.test.utils import CaptureQueriesContext
+
+    asked, counts = requests(), {}
+    for name, request in asked.items():
         with CaptureQueriesContext(connection) as queries:
-            assert request().status_code == 200, name
-        count = len(queries)
-        figures[name] = {"ms": statistics.median(timed(request) for _ in range(RUNS)), "queries": count}
-    return figures | {"memory": resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024}
+            timed(request)
+        counts[name] = len(queries)
+    rounds = [{name: timed(request) for name, request in asked.items()} for _ in range(RUNS)]
+    times = {name: statistics.median(each[name] for each in rounds) for name in asked}
+    return {"ms": times, "queries": counts, "memory": resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024}
 
 
 def timed(request):
     start = time.process_time()
-    assert request().status_code == 200
+    response = request()
+    assert response.status_code == 200, response
     return 1000 * (time.process_time() - start)
 
 
 def in_own_process(home, *arguments):
-    environment = {**os.environ, "QUEUEADMIN_HOME": home, "DJANGO_SETTINGS_MODULE": "queueadmin.settings"}
+    inherited = {name: value for name, value in os.environ.items() if not name.startswith(("QUEUEADMIN_", "DATABASE_"))}
+    environment = {**inherited, "QUEUEADMIN_HOME": home, "DJANGO_SETTINGS_MODULE": "queueadmin.settings"}
     command = [sys.executable, "-m", "tests.benchmarks.pages", *arguments]
     return json.loads(subprocess.run(command, env=environment, stdout=subprocess.PIPE, check=True).stdout)
 
 
-def report(usual, large):
-    base = usual["baseline"]["ms"]
-    click.echo(f"Baseline: {base:.1f} ms")
+def outcomes(usual, large):
+    """A line for each goal, and whether it is met."""
+    cheapest = min(PLAIN, key=usual["ms"].get)
+    base = usual["ms"][cheapest]
+    yield f"baseline {base:.1f} ms ({cheapest})", True
     for name in (*LISTS, *WORK):
-        small, big = usual[name], large[name]
-        goals = (10, 2) if name in LISTS else (25, 12)
-        click.echo(
-            f"{name:8} usual {small['ms']:6.0f} ms, {small['ms'] / base:5.1f} times the baseline (goal {goals[0]}); "
-            f"large {big['ms']:6.0f} ms, {big['ms'] / small['ms']:5.1f} times usual (goal {goals[1]}); "
-            f"queries {small['queries']} and {big['queries']}"
+        small, big, queries = usual["ms"][name], large["ms"][name], (usual["queries"][name], large["queries"][name])
+        goal, growth = (10, 2) if name in LISTS else (25, 12)
+        yield (
+            f"{name:8} usual {small:4.0f} ms, {small / base:4.1f} times the baseline (goal {goal}); "
+            f"large {big:5.0f} ms, {big / small:4.1f} times usual (goal {growth}); queries {queries[0]} and {queries[1]}",
+            small <= goal * base and big <= growth * small and (name in WORK or queries[0] == queries[1]),
         )
-    click.echo(f"Memory: {usual['memory']:.0f} MB (goal 200) and {large['memory']:.0f} MB (goal 500)")
-    click.echo(f"Stored: {usual['stored']:.1%} and {large['stored']:.1%} of the raw bytes (goal 5%)")
+    yield (
+        f"memory   {usual['memory']:.0f} MB (goal 200) and {large['memory']:.0f} MB (goal 500)",
+        usual["memory"] <= 200 and large["memory"] <= 500,
+    )
+    yield (
+        f"stored   {usual['stored']:.1%} and {large['stored']:.1%} of the raw bytes (goal 5%)",
+        max(usual["stored"], large["stored"]) <= 0.05,
+    )
 
 
-@click.command()
+def at_scale(scheduler, scale):
+    with tempfile.TemporaryDirectory() as home:
+        return in_own_process(home, f"--scheduler={scheduler}", f"--seed={scale}") | in_own_process(home, "--measure")
+
+
+@click.command(help=__doc__)
+@click.option("--scheduler", "schedulers", type=click.Choice(["yarn", "yunikorn"]), multiple=True, help="Default: both.")
 @click.option("--seed", type=int, hidden=True)
 @click.option("--measure", "measuring", is_flag=True, hidden=True)
-def main(seed, measuring):
+def main(schedulers, seed, measuring):
     if seed or measuring:
         from queueadmin.cli.server import database
 
         with database():
             from tests.benchmarks.seeding import fill
 
-            click.echo(json.dumps(measure() if measuring else fill(seed, RUNS + 1)))
+            click.echo(json.dumps(measure() if measuring else fill(*schedulers, seed, RUNS + 1)))
         return
-    figures = []
-    for scale in SIZES.values():
-        with tempfile.TemporaryDirectory() as home:
-            figures.append(in_own_process(home, f"--seed={scale}") | in_own_process(home, "--measure"))
-    report(*figures)
+    missed = 0
+    for scheduler in schedulers or ("yarn", "yunikorn"):
+        click.echo(scheduler)
+        for line, met in outcomes(*(at_scale(scheduler, scale) for scale in SCALES)):
+            click.echo(f"  {line}{'' if met else '  MISSED'}")
+            missed += not met
+    sys.exit(bool(missed))
 
 
 if __name__ == "__main__":
