@@ -20,7 +20,8 @@ def rebase(change: Change, merged: Merge, *, by: User | None, note: str) -> None
     was_submitted, change.decisions = change.state in SUBMITTED, {}
     same = leaves_the_edit(change, merged)
     carries = policy_of(change.cluster).carry_over and _same_edit(merged) and not unloaded_edit(change.cluster)
-    add_version(change, merged.document.data, by=by, note=note, base=onto, rebase=same, act=Act.CHANGE_MERGED)
+    data = change.cluster.remember(merged.document)
+    add_version(change, data, by=by, note=note, base=onto, rebase=same, act=Act.CHANGE_MERGED)
     appraisal = appraise(change)
     returns = was_submitted and merged.document.checksum != onto.checksum and not appraisal.blocking
     if same:

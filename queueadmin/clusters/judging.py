@@ -1,12 +1,16 @@
 """Verdicts and assessments, cached by all that they rest on."""
 
 from dataclasses import dataclass, field, replace
-from functools import lru_cache
+from threading import Lock
 from typing import Any
 
+from cachetools import LRUCache, cached
+
+from queueadmin.clusters.documents import ROOM, weight
 from queueadmin.clusters.links import Link, links, with_links
 from queueadmin.clusters.models import Cluster
 from queueadmin.core.assessment import Assessment, Judged
+from queueadmin.core.document import Document
 from queueadmin.core.findings import Finding, Severity, Unreadable, of_severity
 from queueadmin.core.scheduler import Scheduler
 from queueadmin.schedulers import untested
@@ -76,14 +80,15 @@ def _key(cluster: Cluster, checksum: str, now: bool) -> _Key:
     return _Key(cluster.scheduler, checksum, cluster.observed.digest, now, links(cluster) if now else (), cluster)
 
 
-@lru_cache(maxsize=8)
 def _judge(key: _Key) -> Judged:
+    return key.cluster.document(key.checksum).derived(_judged, key)
+
+
+def _judged(document: Document, key: _Key) -> Judged:
     environment = with_links(key.cluster.environment, key.links)
-    if not key.now:
-        environment = replace(environment, live=None)
-    return Judged(key.scheduler, key.cluster.document(key.checksum), environment)
+    return Judged(key.scheduler, document, environment if key.now else replace(environment, live=None))
 
 
-@lru_cache(maxsize=4)
+@cached(LRUCache(ROOM // 2, lambda assessment: weight(assessment.new.document)), lock=Lock())
 def _assess(old: _Key, new: _Key, restart: bool) -> Assessment:
     return Assessment(_judge(old), _judge(new), restart)

@@ -10,6 +10,7 @@ from django.urls import reverse
 
 from queueadmin import clock
 from queueadmin.accounts.models import User
+from queueadmin.clusters import documents
 from queueadmin.connectors.base import Connector, Mode
 from queueadmin.core.document import Document, checksum
 from queueadmin.core.findings import Unreadable
@@ -103,7 +104,12 @@ class Cluster(models.Model):
 
     def document(self, checksum: str) -> Document:
         """Raises Unreadable."""
-        return _parsed(self.scheduler, checksum)
+        return documents.parsed(self.scheduler, checksum, Blob.read)
+
+    def remember(self, document: Document) -> bytes:
+        """Its bytes, for a document that is about to be stored. It need not be parsed again then."""
+        documents.keep(self.scheduler, document)
+        return document.data
 
     def readable(self, checksum: str) -> Document | None:
         try:
@@ -288,12 +294,6 @@ class Sample(models.Model):
 
     def __str__(self) -> str:
         return f"{self.cluster} at {self.at}"
-
-
-@lru_cache(maxsize=8)
-def _parsed(scheduler: Scheduler[Any], checksum: str) -> Document:
-    document: Document = scheduler.read(Blob.read(checksum))
-    return document
 
 
 @lru_cache(maxsize=8)

@@ -25,7 +25,7 @@ class Judged:
 
     @cached_property
     def verdict(self) -> Verdict:
-        return self.scheduler.check(self.document, self.environment)
+        return self.document.derived(self.scheduler.check, self.environment)
 
     @cached_property
     def intake(self) -> Callable[[str], Intake] | None:

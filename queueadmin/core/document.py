@@ -2,14 +2,16 @@
 
 import hashlib
 from abc import ABC, abstractmethod
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import NamedTuple, Self
+from typing import Any, NamedTuple, Self, TypeVar
 
 MAX_BYTES = 16 * 1024 * 1024
 MAX_QUEUES = 20_000
 MAX_DEPTH = 64
+
+T = TypeVar("T")
 
 Value = str | tuple[str, ...]
 """A scalar as the scheduler receives it, untrimmed, or an ordered list such as placement rules."""
@@ -139,6 +141,22 @@ class Document(ABC):
 
     def subtree(self, top: QueueId) -> list[QueueId]:
         return [top, *(queue for child in self.queues[top].children for queue in self.subtree(child))]
+
+    def derived(self, make: Callable[..., T], *inputs: object) -> T:
+        """`make(self, *inputs)`, kept with the document for the two latest inputs. Callers must not change it."""
+        kept = self._derived.get(make, ())
+        found: tuple[object, T] | None = next((each for each in kept if each[0] == inputs), None)
+        found = found or (inputs, make(self, *inputs))
+        self._derived[make] = (found, *(each for each in kept if each is not found))[:2]
+        return found[1]
+
+    def forget(self) -> None:
+        """Drop what was derived. That points back at the document, which would else wait for a full collection."""
+        self._derived.clear()
+
+    @cached_property
+    def _derived(self) -> dict[object, tuple[tuple[object, Any], ...]]:
+        return {}
 
     @cached_property
     def checksum(self) -> str:

@@ -32,13 +32,12 @@ def requests():
 
     from queueadmin.accounts.models import User
     from queueadmin.changes.models import Change
-    from tests.benchmarks.seeding import KINDS
 
     client = Client(SERVER_NAME="localhost")
     client.force_login(User.objects.get(username="reader"))
     reviews, merges = (iter(Change.objects.filter(title=title)) for title in ("review", "merge"))
     draft, values = Change.objects.get(title="edit"), iter(range(11, 99))
-    form = {"op": "set", "typing": "", "queue": QUEUE, "key": KINDS[draft.cluster.kind].key, "change": draft.pk}
+    form = {"op": "set", "typing": "", "queue": QUEUE, "key": draft.reason, "change": draft.pk}
     editor = f"/clusters/big/edit/?queue={QUEUE}"
     return {
         **{name: partial(client.get, url) for name, url in (PLAIN | LISTS).items()},
@@ -48,10 +47,18 @@ def requests():
     }
 
 
+def seeded(scheduler, scale):
+    from tests.benchmarks.seeding import fill
+
+    return fill(scheduler, scale, RUNS + 1)
+
+
 def measure():
     """The kinds of request take turns, so that a machine whose speed drifts slows them all alike."""
     from django.db import connection
     from django.test.utils import CaptureQueriesContext
+
+    import queueadmin.wsgi  # noqa: F401
 
     asked, counts = requests(), {}
     for name, request in asked.items():
@@ -87,7 +94,8 @@ def outcomes(usual, large):
         goal, growth = (10, 2) if name in LISTS else (25, 12)
         yield (
             f"{name:8} usual {small:4.0f} ms, {small / base:4.1f} times the baseline (goal {goal}); "
-            f"large {big:5.0f} ms, {big / small:4.1f} times usual (goal {growth}); queries {queries[0]} and {queries[1]}",
+            f"large {big:5.0f} ms, {big / small:4.1f} times usual (goal {growth}); "
+            f"queries {queries[0]} and {queries[1]}",
             small <= goal * base and big <= growth * small and (name in WORK or queries[0] == queries[1]),
         )
     yield (
@@ -106,7 +114,9 @@ def at_scale(scheduler, scale):
 
 
 @click.command(help=__doc__)
-@click.option("--scheduler", "schedulers", type=click.Choice(["yarn", "yunikorn"]), multiple=True, help="Default: both.")
+@click.option(
+    "--scheduler", "schedulers", type=click.Choice(["yarn", "yunikorn"]), multiple=True, help="Default: both."
+)
 @click.option("--seed", type=int, hidden=True)
 @click.option("--measure", "measuring", is_flag=True, hidden=True)
 def main(schedulers, seed, measuring):
@@ -114,9 +124,7 @@ def main(schedulers, seed, measuring):
         from queueadmin.cli.server import database
 
         with database():
-            from tests.benchmarks.seeding import fill
-
-            click.echo(json.dumps(measure() if measuring else fill(*schedulers, seed, RUNS + 1)))
+            click.echo(json.dumps(measure() if measuring else seeded(*schedulers, seed)))
         return
     missed = 0
     for scheduler in schedulers or ("yarn", "yunikorn"):

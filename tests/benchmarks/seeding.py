@@ -58,7 +58,7 @@ def fill(scheduler, scale, changes):
         Grant.objects.bulk_create(Grant(cluster=cluster, user=user, role="admin") for user in (author, reader))
         poll(cluster.pk)
     _add_events(10_000 * scale)
-    open_change(big.pk, by=reader, title="edit")
+    open_change(big.pk, by=reader, title="edit", reason=kind.key)
     for title, base in (("review", count), ("merge", count - 1)):
         for number in range(changes):
             change = open_change(big.pk, by=author, title=title, base=base)

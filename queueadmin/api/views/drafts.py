@@ -54,7 +54,8 @@ class Edits(View):
         change, body = self.change(), self.body(inputs.Edits)
         operations = convert("edits", body["edits"], list[AnyOperation])
         note = "; ".join(operation.note for operation in operations)
-        edited = edit.edit_change(change.pk, operations, by=self.user, note=note, version=body["version"])
+        rewrites = edit.worked_out(lambda: edit.judge_start(change, self.user, note), operations)
+        edited = edit.edit_change(change.pk, rewrites, by=self.user, note=note, version=body["version"])
         return Response(change_json(edited))
 
 

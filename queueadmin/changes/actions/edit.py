@@ -1,4 +1,5 @@
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import replace
 
 from queueadmin.accounts.models import User
 from queueadmin.audit.refusals import Refusal, action
@@ -25,15 +26,36 @@ def edit_change(
     With `typing`, this replaces the last edit if that had the same note. So the "1" on the way to "15" leaves no trace.
     """
     change = lock_for_editing(change_id, by, version)
+    start = judge_start(change, by, note, typing=typing)
+    edited = _rewritten(start, rewrites)
+    add_version(change, within_limit(change.cluster.remember(edited)), by=by, note=note, typing=typing)
+    return change
+
+
+def judge_start(change: Change, by: User, note: str, *, typing: bool = False) -> Judged:
+    """The config that `edit_change` applies an edit to."""
     start = change.version
     if typing and start.undo_to and continues(change, by, note):
         start = start.undo_to
     with refusing_bad_input():
-        judged = judge(change.cluster, start.checksum)
+        return judge(change.cluster, start.checksum)
+
+
+def worked_out(start: Callable[[], Judged], rewrites: Sequence[Rewrite]) -> Sequence[Rewrite]:
+    """The same edit, made before any lock is taken: on a large config it takes a second, and SQLite has one writer."""
+    try:
+        expected = start()
+        edited = _rewritten(expected, rewrites)
+    except Refusal:
+        return rewrites  # The action refuses it again, in its own order and on record.
+    return [lambda now: edited if now == expected else _rewritten(now, rewrites)]
+
+
+def _rewritten(judged: Judged, rewrites: Iterable[Rewrite]) -> Document:
+    with refusing_bad_input():
         for rewrite in rewrites:
-            judged = Judged(judged.scheduler, rewrite(judged), judged.environment)
-    add_version(change, within_limit(judged.document.data), by=by, note=note, typing=typing)
-    return change
+            judged = replace(judged, document=rewrite(judged))
+    return judged.document
 
 
 @action

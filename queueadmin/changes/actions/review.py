@@ -3,7 +3,7 @@ from collections.abc import Collection
 from queueadmin.accounts.models import User
 from queueadmin.audit.models import Act
 from queueadmin.audit.refusals import Forbidden, Invalid, Outdated, Refusal, action
-from queueadmin.changes.appraisal import Appraisal, appraise
+from queueadmin.changes.appraisal import Appraisal, appraise, appraised_first
 from queueadmin.changes.approvals import had_a_hand, members, tally, update_state
 from queueadmin.changes.lookup import lock_change
 from queueadmin.changes.models import SUBMITTED, Change, Verdict
@@ -12,6 +12,7 @@ from queueadmin.clusters.access import require
 from queueadmin.clusters.models import Role
 
 
+@appraised_first
 @action
 def approve(
     change_id: int,
@@ -29,6 +30,7 @@ def approve(
     return change
 
 
+@appraised_first
 @action
 def consent(
     change_id: int,
@@ -50,6 +52,7 @@ def consent(
     return change
 
 
+@appraised_first
 @action
 def ask_for_changes(change_id: int, *, by: User, checksum: str, comment: str, version: int | None = None) -> Change:
     change = lock_change(change_id)

@@ -28,7 +28,7 @@ class Judge:
 
     def findings(self, document: Document) -> Sequence[Finding]:
         if document.checksum not in self._checked:
-            self._checked[document.checksum] = self.scheduler.check(document, self.environment).findings
+            self._checked[document.checksum] = document.derived(self.scheduler.check, self.environment).findings
         return self._checked[document.checksum]
 
     def new_errors(self, merged: Document) -> list[Finding]:

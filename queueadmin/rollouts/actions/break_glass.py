@@ -3,7 +3,7 @@ from collections.abc import Collection
 from queueadmin.accounts.models import User
 from queueadmin.audit.models import Act
 from queueadmin.audit.refusals import Forbidden, Invalid, action
-from queueadmin.changes.appraisal import appraise
+from queueadmin.changes.appraisal import appraise, appraised_first
 from queueadmin.changes.checklist import CONSULTATIVE, checklist
 from queueadmin.changes.handing_in import hand_in, require_reviewable
 from queueadmin.changes.lookup import lock_change, require_version
@@ -14,6 +14,7 @@ from queueadmin.rollouts.models import Rollout
 from queueadmin.rollouts.starting import launch_change
 
 
+@appraised_first
 @action
 def break_glass(
     change_id: int,

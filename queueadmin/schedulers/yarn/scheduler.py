@@ -28,7 +28,7 @@ from queueadmin.schedulers.yarn.placement import editing, rules
 from queueadmin.schedulers.yarn.planning.plan import plan
 from queueadmin.schedulers.yarn.planning.repair import repair
 from queueadmin.schedulers.yarn.reporting import PREEMPTION
-from queueadmin.schedulers.yarn.tree import build
+from queueadmin.schedulers.yarn.tree import build, build_unsized
 
 
 class Yarn(Scheduler[YarnDocument]):
@@ -106,7 +106,7 @@ class Yarn(Scheduler[YarnDocument]):
         return placement.principals(document)
 
     def pools(self, document: YarnDocument) -> Iterable[Pool]:
-        return list(pools.pools(self._tree(document, Environment())))
+        return document.derived(_pools, self.version)
 
     def starter(self, document: YarnDocument, queue: QueueId) -> Iterable[Edit]:
         return list(pools.starter(self._tree(document, Environment()), queue))
@@ -142,3 +142,7 @@ class Yarn(Scheduler[YarnDocument]):
 
     def _tree(self, document: YarnDocument, environment: Environment) -> Tree:
         return build(document, self.version, environment)
+
+
+def _pools(document: YarnDocument, version: str) -> tuple[Pool, ...]:
+    return tuple(pools.pools(build_unsized(document, version)))

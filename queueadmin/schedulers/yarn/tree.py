@@ -23,9 +23,21 @@ _STAND_IN_SIZE = 10**9
 
 def build(document: YarnDocument, version: str, environment: Environment) -> Tree:
     """The queues and their effective values after a start on this document. It never raises for a bad config."""
-    site = Site(environment.site)
+    # Of the nodes only their sum counts, so a tree outlasts the observations that differ in use alone.
+    totals = _totals(environment.nodes or (), Site(environment.site))
+    return document.derived(_built, version, environment.site, totals)
+
+
+def build_unsized(document: YarnDocument, version: str) -> Tree:
+    """What the file alone gives. Unlike that of `build`, this tree is not kept with the document."""
+    return _built(document, version, None, {})
+
+
+def _built(
+    document: YarnDocument, version: str, settings: Mapping[str, str] | None, totals: Mapping[str, Vector]
+) -> Tree:
+    site = Site(settings)
     conf = Conf(document, version, site)
-    totals = _totals(environment.nodes or (), site)
     sized = any(map(any, totals.values()))
     if not sized:
         labels = {"", *(label for named in conf.labels.values() for label in named)}

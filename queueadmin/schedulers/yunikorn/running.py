@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from typing import Any
+from weakref import WeakKeyDictionary
 
 from queueadmin.core.document import QueueId
 from queueadmin.core.snapshot import Node, Resources
@@ -101,8 +102,11 @@ def updated(before: Mapping[str, Loaded], partition: PartitionConfig) -> dict[st
     return after | {path: replace(old, draining=True) for path, old in before.items() if path not in after}
 
 
+_fresh: WeakKeyDictionary[PartitionConfig, dict[str, Loaded]] = WeakKeyDictionary()
+
+
 def started(partition: PartitionConfig, nodes: tuple[Node, ...] | None = None) -> dict[str, Loaded]:
-    queues = updated({}, partition)
+    queues = dict(_fresh.get(partition) or _fresh.setdefault(partition, updated({}, partition)))
     capacity = in_force(total([node.capacity for node in nodes_of(partition.id, nodes)]))
     queues[ROOT] = replace(queues[ROOT], quota=replace(queues[ROOT].quota, max=capacity))
     return queues

@@ -46,6 +46,10 @@ STARTS_ANYWAY = frozenset({"crashing-rule", "no-partition", "unusable-rule"})
 
 def findings_of(document: YuniKornDocument) -> list[Finding]:
     """All that the text alone decides."""
+    return list(document.derived(_findings))
+
+
+def _findings(document: YuniKornDocument) -> list[Finding]:
     found = list(document.faults)
     for document_rule in _DOCUMENT_RULES:
         found += document_rule(document)

@@ -29,12 +29,17 @@ def apply(request: SignedIn, name: str) -> HttpResponse:
     start = workspace.change.version if workspace.change else find_revision(cluster, number(request.POST, "base"))
     partition = workspace.query.get("partition") or workspace.partition
     with refusing_bad_input():
-        wanted = operation(judge(cluster, start.checksum), partition, request.POST)
+        judged = judge(cluster, start.checksum)
+        wanted = operation(judged, partition, request.POST)
+    draft = workspace.change
+    rewrites = edit.worked_out(
+        lambda: edit.judge_start(draft, request.user, wanted.note, typing=typing) if draft else judged, [wanted]
+    )
     saved = save_edit(
         request,
         workspace,
         lambda pk, version: edit.edit_change(
-            pk, [wanted], by=request.user, note=wanted.note, version=version, typing=typing
+            pk, rewrites, by=request.user, note=wanted.note, version=version, typing=typing
         ),
     )
     return _updates(request, saved) if typing else _back(saved, **_next_view(wanted))

@@ -1,0 +1,43 @@
+"""The parsed configs that a process keeps, by checksum. With what is derived from it, a queue takes about 10 kB."""
+
+from collections.abc import Callable
+from threading import Lock
+from typing import Any
+
+from cachetools import LRUCache
+
+from queueadmin.core.document import Document
+from queueadmin.core.scheduler import Scheduler
+
+Key = tuple[Scheduler[Any], str]
+
+HEAVIEST = 1000
+ROOM = 4 * HEAVIEST
+"""An edit or a merge needs four documents at once, however large they are. Of smaller ones more are kept."""
+
+
+def weight(document: Document) -> int:
+    return min(HEAVIEST, 20 + len(document.queues) + len(document.data) // 10_000)
+
+
+class _Kept(LRUCache[Key, Document]):
+    def popitem(self) -> tuple[Key, Document]:
+        key, document = super().popitem()
+        document.forget()
+        return key, document
+
+
+_kept = _Kept(ROOM, weight)
+_lock = Lock()
+
+
+def parsed(scheduler: Scheduler[Any], checksum: str, read: Callable[[str], bytes]) -> Document:
+    """Raises Unreadable."""
+    with _lock:
+        document = _kept.get((scheduler, checksum))
+    return document or keep(scheduler, scheduler.read(read(checksum)))
+
+
+def keep(scheduler: Scheduler[Any], document: Document) -> Document:
+    with _lock:
+        return _kept.setdefault((scheduler, document.checksum), document)
