@@ -31,7 +31,7 @@ def program(name):
 def address():
     """The server's, with no database. It is started once, and child processes find it in their environment."""
     if "TEST_POSTGRES" not in os.environ:
-        os.environ["TEST_POSTGRES"] = _start()
+        os.environ["TEST_POSTGRES"] = start(*FAST)
     return os.environ["TEST_POSTGRES"]
 
 
@@ -51,7 +51,8 @@ def database_for(home):
     return f"{address()}/{name}"
 
 
-def _start():
+def start(*tuning):
+    """A server that lasts as long as this process. Returns its address."""
     initdb, postgres = program("initdb"), program("postgres")
     folder, port, password = Path(tempfile.mkdtemp(prefix="queueadmin-postgres-")), free_port(), secrets.token_hex(12)
     atexit.register(shutil.rmtree, folder, ignore_errors=True)
@@ -65,7 +66,7 @@ def _start():
     first = ["-D", "data", "-U", "tests", "--pwfile=password", "--auth=password", "-E", "UTF8", "--no-locale", "-N"]
     subprocess.run([initdb, *first], check=True, stdout=subprocess.DEVNULL, **options)
     settings = [
-        f"--{each}" for each in ("listen_addresses=127.0.0.1", f"port={port}", "unix_socket_directories=", *FAST)
+        f"--{each}" for each in ("listen_addresses=127.0.0.1", f"port={port}", "unix_socket_directories=", *tuning)
     ]
     with (folder / "log").open("w") as log:
         process = subprocess.Popen([postgres, "-D", "data", *settings], stdout=log, stderr=log, **options)

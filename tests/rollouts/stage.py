@@ -24,7 +24,7 @@ def set_up(home, settings):
 @contextmanager
 def stage(home, **settings):
     """Gives `call(function, ...)`, which runs a module's function there."""
-    if postgres.CHOSEN:
+    if postgres.CHOSEN and "DATABASE_URL" not in settings:
         settings["DATABASE_URL"] = postgres.database_for(home)
     with ProcessPoolExecutor(1, multiprocessing.get_context("spawn"), set_up, (home, settings)) as pool:
         yield lambda function, *arguments, **options: pool.submit(function, *arguments, **options).result()
