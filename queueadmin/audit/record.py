@@ -6,6 +6,7 @@ from datetime import timedelta
 from typing import Any
 
 from django.db import transaction
+from django.db.models import QuerySet
 
 from queueadmin import clock
 from queueadmin.audit.models import Act, Event, EventQueue, Head
@@ -15,6 +16,7 @@ SYSTEM = "(queueadmin)"
 STRANGER = "(unknown name)"
 HOURLY_FROM_ONE_ADDRESS = 20
 HOURLY_FROM_ALL = 200
+MAX_REFUSAL = 2000
 
 _UNSTORABLE = re.compile("[\0\ud800-\udfff]")
 
@@ -33,8 +35,6 @@ def record(
     """Call it last in the action's own transaction: it locks the head until the commit."""
     if via := credential():
         details["via"] = via
-    if act == Act.REFUSED and (now := visit.get()):
-        now.refusal_noted = True
     head, _ = Head.objects.select_for_update().get_or_create(pk=1)
     paths = sorted({_storable(path) for path in queues if path})
     event = Event(
@@ -58,15 +58,28 @@ def record(
 
 def record_rationed(act: Act, summary: str, *, by: object = STRANGER, **details: Any) -> None:
     """For what can be caused without a valid credential. The chain is never pruned, so nobody may fill it."""
+    recent = _last_hour(act, by).filter(details__has_key="rationed")
+    left = min(HOURLY_FROM_ALL - recent.count(), HOURLY_FROM_ONE_ADDRESS - recent.filter(source=source()).count())
+    _record_if_room(left, act, summary, by=by, rationed=True, **details)
+
+
+def record_refusal(summary: str, status: int, *, by: object, **subject: Any) -> None:
+    """Each status has a ration of its own, so that no run of slips can hide an attempt at something forbidden."""
+    left = HOURLY_FROM_ALL - _last_hour(Act.REFUSED, by).filter(details__status=status).count()
+    _record_if_room(left, Act.REFUSED, summary[:MAX_REFUSAL], by=by, status=status, **subject)
+
+
+def _last_hour(act: Act, by: object) -> QuerySet[Event]:
+    return Event.objects.filter(at__gt=clock.now() - timedelta(hours=1), action=act, actor=str(by))
+
+
+def _record_if_room(left: int, act: Act, summary: str, **details: Any) -> None:
     if act == Act.REFUSED and (now := visit.get()):
         now.refusal_noted = True
-    since = clock.now() - timedelta(hours=1)
-    recent = Event.objects.filter(at__gt=since, action=act, actor=str(by), details__has_key="rationed")
-    left = min(HOURLY_FROM_ALL - recent.count(), HOURLY_FROM_ONE_ADDRESS - recent.filter(source=source()).count())
     if left == 1:
         summary = f"{summary.rstrip('.')}. There are too many like it: more are left out for up to an hour."
     if left > 0:
-        record(act, summary, by=by, rationed=True, **details)
+        record(act, summary, **details)
 
 
 def _storable(value: Any) -> Any:

@@ -9,7 +9,7 @@ from django.db import transaction
 from django.http import HttpRequest, HttpResponse
 
 from queueadmin.audit.models import Act
-from queueadmin.audit.record import SYSTEM, record, record_rationed
+from queueadmin.audit.record import SYSTEM, record_rationed, record_refusal
 from queueadmin.audit.source import Handler, visit
 
 P = ParamSpec("P")
@@ -66,7 +66,7 @@ def action(function: Callable[P, R]) -> Callable[P, R]:
                 return function(*args, **kwargs)
         except Refusal as refusal:
             verb = function.__name__.replace("_", " ")
-            record(Act.REFUSED, f"{verb.capitalize()}: {refusal}", by=kwargs.get("by") or SYSTEM, **subject)
+            record_refusal(f"{verb.capitalize()}: {refusal}", refusal.status, by=kwargs.get("by") or SYSTEM, **subject)
             raise
         finally:
             _subject.reset(token)

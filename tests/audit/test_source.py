@@ -66,6 +66,19 @@ def test_each_kind_of_refusal_is_recorded_once(world, people, api, client):
     assert not Event.objects.filter(canonical__contains="qa_").exists()
 
 
+def test_someone_signed_in_cannot_flood_the_chain_or_hide_a_forbidden_try_behind_slips(world, api, monkeypatch):
+    monkeypatch.setattr(recording, "HOURLY_FROM_ALL", 2)
+    change, editor = world.submitted(move(25, "ml", "analytics")), api("editor")
+    slip = {"edits": [{"op": "stop", "queue": "x" * 100_000}]}
+    for client, route, status in ((editor, "edits", 422), (editor, "rollout", 403), (api("editor2"), "edits", 422)):
+        assert {client.post(f"/api/v1/changes/{change.pk}/{route}/", slip).status_code for _ in range(3)} == {status}
+    refusals = Event.objects.filter(action=Act.REFUSED).order_by("number")
+    assert [(event.actor, event.details["status"], "left out" in event.summary) for event in refusals] == [
+        (*kind, last) for kind in (("editor", 422), ("editor", 403), ("editor2", 422)) for last in (False, True)
+    ]
+    assert max(len(event.summary) for event in refusals) < 2100
+
+
 def test_strangers_cannot_flood_the_chain(db, client, monkeypatch):
     monkeypatch.setattr(recording, "HOURLY_FROM_ONE_ADDRESS", 3)
     monkeypatch.setattr(recording, "HOURLY_FROM_ALL", 5)
