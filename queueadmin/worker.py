@@ -3,6 +3,7 @@
 import logging
 import threading
 import time
+from collections.abc import Callable
 
 from django.conf import settings
 from django.db import close_old_connections
@@ -19,11 +20,11 @@ from queueadmin.server.schema import exclusive
 
 SWEEP_SECONDS = 0.5
 RETRY_SECONDS = 5
-SWEEPS = {
+SWEEPS: dict[Callable[[], object], float] = {
     rollouts.sweep: SWEEP_SECONDS,
     timetable.sweep: SWEEP_SECONDS,
     notifications.sweep: SWEEP_SECONDS,
-    identity.sweep: SWEEP_SECONDS,
+    identity.sweep: identity.EVERY.total_seconds(),
     heartbeat.beat: heartbeat.BEAT_SECONDS,
 }
 """Each with the pause between two runs."""

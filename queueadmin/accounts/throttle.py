@@ -5,7 +5,6 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from datetime import datetime, timedelta
-from ipaddress import ip_network
 
 from django.db.models import QuerySet
 from django.utils.crypto import salted_hmac
@@ -15,7 +14,7 @@ from queueadmin.accounts.models import Attempt, User
 from queueadmin.audit.models import Act
 from queueadmin.audit.record import STRANGER, SYSTEM, record, record_rationed
 from queueadmin.audit.refusals import Forbidden, Refusal, action
-from queueadmin.audit.source import source
+from queueadmin.audit.source import source_network
 
 WINDOW = timedelta(minutes=15)
 FROM_ONE_PLACE = 5
@@ -51,7 +50,7 @@ def digest(name: str) -> str:
 def throttled(name: str, browser: str = "") -> Iterator[None]:
     """Around a check of a password, which raises Wrong. Not for use inside a transaction. Raises Throttled."""
     user = User.objects.filter(username__iexact=name).first()
-    attempt = Attempt(name=digest(name), address=_network(source()), browser=browser)
+    attempt = Attempt(name=digest(name), address=source_network(), browser=browser)
     limits = _limits(attempt, user)
     _require_room(limits)
     # Counted before the slow check, so that guesses sent together cannot all pass as the first.
@@ -108,8 +107,3 @@ def _require_room(limits: list[_Limit], spare: int = 0) -> None:
             "you have signed in with before. On the server, `queueadmin user NAME --unlock` lifts this.",
             seconds=seconds,
         )
-
-
-def _network(address: str) -> str:
-    """One IPv6 subscriber has a whole /64."""
-    return str(ip_network(f"{address}/64", strict=False)) if ":" in address else address

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from contextvars import ContextVar
 from dataclasses import dataclass
-from ipaddress import IPv4Address, IPv6Address, ip_address
+from ipaddress import IPv4Address, IPv6Address, ip_address, ip_network
 
 from django.conf import settings
 from django.http import HttpRequest, HttpResponse
@@ -39,6 +39,12 @@ def client_address(request: HttpRequest) -> str:
 def source() -> str:
     now = visit.get()
     return client_address(now.request) if now else SERVER
+
+
+def source_network() -> str:
+    """What a limit counts as one caller. One IPv6 subscriber has a whole /64."""
+    address = source()
+    return str(ip_network(f"{address}/64", strict=False)) if ":" in address else address
 
 
 def credential() -> str:

@@ -96,7 +96,7 @@ def follow_groups(user: User, groups: Collection[str]) -> None:
     )
     if flags or before != set(names):
         joined, left = sorted(set(names) - before), sorted(before - set(names))
-        record(Act.USER_SAVED, f"The groups of {user} were read", joined=joined, left=left, changed=flags)
+        record(Act.USER_SAVED, f"The groups of {user} changed", joined=joined, left=left, changed=flags)
     for cluster_id in sorted({each[0] for each in due ^ held}):
         now = sorted(f"{role} through {group}" for each, role, group in due if each == cluster_id)
         record(Act.ROLES_SET, f"{user}: {', '.join(now) or 'no role through a group'}", cluster=clusters[cluster_id])

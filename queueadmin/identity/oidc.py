@@ -15,6 +15,7 @@ from django.http import HttpRequest, HttpResponse, HttpResponseRedirect
 
 from queueadmin.accounts.models import Provider
 from queueadmin.audit.refusals import Forbidden
+from queueadmin.audit.source import source_network
 from queueadmin.identity.options import Oidc
 from queueadmin.identity.outside import Identity, Unavailable, admit, waiting_for
 
@@ -44,8 +45,9 @@ def _options() -> Oidc:
 
 @contextmanager
 def _asking() -> Iterator[None]:
+    """Unlike a password's check, this is not throttled, so one address must not take every turn."""
     _options()
-    with waiting_for(TITLE):
+    with waiting_for(TITLE, source_network()):
         try:
             yield
         # allauth takes the provider's answers on trust, so one of the wrong shape fails in any of these ways.

@@ -18,9 +18,12 @@ from queueadmin.audit.record import STRANGER, record, record_rationed
 from queueadmin.audit.refusals import Forbidden, Refusal
 from queueadmin.identity.groups import follow_groups
 
+MAX_WAITING = 2
+
 logger = logging.getLogger(__name__)
 
-_waiting = threading.BoundedSemaphore(2)
+_waiting: set[object] = set()
+_turns = threading.Condition()
 
 
 class Unavailable(Refusal):
@@ -48,14 +51,19 @@ class Identity:
 
 
 @contextmanager
-def waiting_for(title: str) -> Iterator[None]:
-    """A provider that hangs may hold only some of a process's threads. The rest go on serving."""
-    if not _waiting.acquire(timeout=1):
-        raise Unavailable(title, "other sign-ins are still waiting for an answer")
+def waiting_for(title: str, caller: object = None) -> Iterator[None]:
+    """A provider that hangs may hold only some of a process's threads, and one `caller` only one of those."""
+    caller = caller or object()
+    with _turns:
+        if not _turns.wait_for(lambda: len(_waiting) < MAX_WAITING and caller not in _waiting, timeout=1):
+            raise Unavailable(title, "other sign-ins are still waiting for an answer")
+        _waiting.add(caller)
     try:
         yield
     finally:
-        _waiting.release()
+        with _turns:
+            _waiting.remove(caller)
+            _turns.notify_all()
 
 
 def is_account_name(name: str) -> bool:

@@ -1,6 +1,5 @@
-"""The worker's part: reading LDAP groups again, and clearing out what has expired."""
+"""The worker's part: reading LDAP groups again, letting old ones lapse, and clearing out what has expired."""
 
-import time
 from datetime import timedelta
 
 from django.conf import settings
@@ -18,13 +17,9 @@ from queueadmin.identity.outside import Unavailable, confirm
 
 EVERY = timedelta(minutes=5)
 
-_last_round = [float("-inf")]
-
 
 def sweep() -> None:
-    if time.monotonic() - _last_round[0] >= EVERY.total_seconds():
-        _last_round[0] = time.monotonic()
-        keep_accounts_current()
+    keep_accounts_current()
 
 
 @db_task(priority=-10)  # type: ignore[untyped-decorator]
@@ -33,6 +28,8 @@ def keep_accounts_current() -> None:
     SessionStore.clear_expired()
     if settings.LDAP:
         recheck_directory()
+    if settings.GROUPS_ROLE_HOURS:
+        let_old_groups_lapse(settings.GROUPS_ROLE_HOURS)
 
 
 def recheck_directory() -> None:
@@ -60,3 +57,13 @@ def _gone(user: User) -> None:
     follow_groups(user, [])
     User.objects.filter(pk=user.pk).update(confirmed=None)
     record(Act.USER_SAVED, f"{user} is no longer in the directory. Their sessions and tokens have stopped working")
+
+
+def let_old_groups_lapse(hours: int) -> None:
+    """Single sign-on and a proxy never say that someone has left. Their next sign-in gives the groups back."""
+    for user in User.objects.filter(confirmed__lte=clock.now() - timedelta(hours=hours)).exclude(directory_groups=[]):
+        with transaction.atomic():
+            follow_groups(user, [])
+            record(Act.USER_SAVED, f"The groups of {user} have lapsed: they were not confirmed for {hours} hours")
+            # Only now is their row locked and fresh: they may have signed in meanwhile.
+            transaction.set_rollback(user.vouched_for(hours))

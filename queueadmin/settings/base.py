@@ -22,6 +22,14 @@ def verbatim(name: str) -> str:
     return str(env.ENVIRON.get(f"QUEUEADMIN_{name}", "")).strip()
 
 
+def whole_number(name: str, default: int, least: int, most: int) -> int:
+    if not (typed := verbatim(name)):
+        return default
+    if not typed.isdecimal() or not least <= int(typed) <= most:
+        raise ImproperlyConfigured(f"QUEUEADMIN_{name} must be a whole number from {least} to {most}.")
+    return int(typed)
+
+
 def _one_of(name: str, *choices: str) -> str:
     """The first choice is the default."""
     value: str = env.str(name, "").strip().lower() or choices[0]
@@ -37,8 +45,8 @@ ASSETS = PACKAGE if (PACKAGE / "templates").is_dir() else PACKAGE.parent
 
 CLUSTER_FILES = [Path(name) for name in [env.str("QUEUEADMIN_CLUSTERS", "")] if name]
 OPTIONAL_CLUSTER_FILES = [*([] if CLUSTER_FILES else [HOME / "clusters.toml"]), HOME / "demo" / "clusters.toml"]
-POLL_SECONDS = env.int("QUEUEADMIN_POLL_SECONDS", 15)
-WORKER_THREADS = env.int("QUEUEADMIN_WORKER_THREADS", 8)
+POLL_SECONDS = whole_number("POLL_SECONDS", 15, 0, 10**9)
+WORKER_THREADS = whole_number("WORKER_THREADS", 8, 1, 10_000)
 
 _database_url = env.str("QUEUEADMIN_DATABASE_URL", "") or env.str("DATABASE_URL", "")
 DATABASES = {"default": storage.database(_database_url.strip(), HOME)}

@@ -7,8 +7,10 @@ from django.core.exceptions import ImproperlyConfigured
 
 from queueadmin.identity.options import Ldap, Oidc, Proxy
 from queueadmin.settings import base
-from queueadmin.settings.base import verbatim
+from queueadmin.settings.base import verbatim, whole_number
 from queueadmin.settings.notifications import TRUSTED_PROXIES
+
+MAX_HOURS = 2 * 365 * 24
 
 _P = TypeVar("_P", Ldap, Oidc, Proxy)
 
@@ -23,13 +25,6 @@ def _names(name: str) -> list[str]:
     return [each.strip() for each in verbatim(name).split(",") if each.strip()]
 
 
-def _hours(name: str, default: int) -> int:
-    typed = verbatim(name) or str(default)
-    if not typed.isdecimal() or not 1 <= int(typed) <= 17520:
-        raise ImproperlyConfigured(f"QUEUEADMIN_{name} must be a whole number from 1 to 17520.")
-    return int(typed)
-
-
 OIDC = _provider("OIDC", Oidc)
 LDAP = _provider("LDAP", Ldap)
 PROXY = _provider("PROXY", Proxy)
@@ -38,8 +33,10 @@ if PROXY and not TRUSTED_PROXIES:
 
 ADMIN_GROUPS = _names("ADMIN_GROUPS")
 AUDITOR_GROUPS = _names("AUDITOR_GROUPS")
-GROUPS_SESSION_HOURS = _hours("GROUPS_SESSION_HOURS", 12)
-GROUPS_API_HOURS = _hours("GROUPS_API_HOURS", 7 * 24)
+GROUPS_SESSION_HOURS = whole_number("GROUPS_SESSION_HOURS", 12, 1, MAX_HOURS)
+GROUPS_API_HOURS = whole_number("GROUPS_API_HOURS", 7 * 24, 1, MAX_HOURS)
+# Any sooner, and someone could be left signed in without their roles.
+GROUPS_ROLE_HOURS = whole_number("GROUPS_ROLE_HOURS", 0, GROUPS_SESSION_HOURS, MAX_HOURS)
 PROVIDER_SECONDS = 5
 
 base.INSTALLED_APPS += [

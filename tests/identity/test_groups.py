@@ -14,9 +14,10 @@ from queueadmin.changes.checklist import checklist, unmet
 from queueadmin.clusters.access import roles
 from queueadmin.clusters.actions.set_roles import set_roles
 from queueadmin.clusters.actions.upload import upload_cluster
+from queueadmin.identity import tasks
 from queueadmin.identity.groups import mappings, set_group_roles
 from queueadmin.identity.outside import Identity, admit, confirm
-from tests.flows import CONFIG, fresh, move
+from tests.flows import CONFIG, fresh, hours_later, move
 
 GROUPS = "/api/v1/clusters/prod/groups/"
 
@@ -202,3 +203,38 @@ def test_a_late_answer_of_the_provider_gives_nothing_to_an_account_that_has_left
     confirm(user, Identity(Provider.OIDC, "1", "user1", "", ["platform"]))
     user.refresh_from_db()
     assert (user.is_superuser, user.directory_groups) == (False, [])
+
+
+def test_groups_that_nobody_confirms_lapse_if_a_limit_is_set_and_come_back_at_a_sign_in(world, settings):
+    def after(hours):
+        with hours_later(hours):
+            tasks.keep_accounts_current.func.__wrapped__()
+        user.refresh_from_db()
+        return roles(user, world.cluster), user.is_auditor, world.blockers(change)
+
+    settings.AUDITOR_GROUPS = ["ops"]
+    give(world, "ops", "approver")
+    user = world.people["user1"] = arrive("ops")
+    set_roles(world.cluster.pk, "user1", ["editor"], by=None)
+    change = world.approve(world.submitted(move(25, "ml", "analytics")), by="user1")
+    trusted = ({"viewer", "editor", "approver"}, True, [])
+    assert after(1000) == trusted
+    settings.GROUPS_ROLE_HOURS = 48
+    assert after(47) == trusted
+    assert after(48) == after(49) == ({"viewer", "editor"}, False, ["approval"])
+    assert Event.objects.filter(summary__contains="have lapsed").count() == 1
+    arrive("ops")
+    assert after(0) == trusted
+
+
+def test_a_sign_in_just_before_the_groups_would_lapse_keeps_them(world, monkeypatch):
+    def overtaken(user, groups, follow=tasks.follow_groups):
+        type(user).objects.filter(pk=user.pk).update(confirmed=clock.now())
+        follow(user, groups)
+
+    give(world, "ops", "approver")
+    user = arrive("ops")
+    monkeypatch.setattr(tasks, "follow_groups", overtaken)
+    with hours_later(49):
+        tasks.let_old_groups_lapse(48)
+    assert "approver" in roles(user, world.cluster)

@@ -8,7 +8,7 @@ from queueadmin.audit.models import Act, Event
 from queueadmin.identity.groups import set_group_roles
 from queueadmin.identity.oidc import identity_from
 from queueadmin.identity.options import Oidc
-from queueadmin.identity.outside import Unavailable
+from queueadmin.identity.outside import Unavailable, waiting_for
 from tests.real.directory import self_signed
 from tests.real.needs import free_port
 from tests.real.provider import OidcProvider
@@ -138,3 +138,11 @@ def test_a_broken_provider_gives_a_message_and_local_accounts_sign_in(
     caplog.clear()
     client.sign_in("keeper")
     assert (client.name(), "Single sign-on" in caplog.text) == ("keeper", False)
+
+
+def test_one_address_cannot_take_every_turn_at_the_provider(browser, way_back):
+    other = browser("192.0.2.2")
+    with waiting_for("An earlier request", "2001:db8::/64"):
+        assert browser("2001:db8::7").get("/sign-in/oidc/").url.startswith("/sign-in/")
+        other.get(way_back(other))
+    assert other.name() == "user1"

@@ -48,6 +48,7 @@ def test_a_secret_can_come_from_a_file_and_is_never_shown(load, tmp_path):
         ({}, "PROXY_USER_HEADER", "X-User"),
         ({}, "PROXY_USER_HEADER", "HTTP_X_USER"),
         ({}, "GROUPS_SESSION_HOURS", "0"),
+        ({"GROUPS_SESSION_HOURS": "24"}, "GROUPS_ROLE_HOURS", "23"),
     ],
 )
 def test_a_mistake_stops_the_start_and_is_named(load, usual, name, value):

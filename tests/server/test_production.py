@@ -37,6 +37,7 @@ def test_systemd_finds_no_fault_with_the_units(tmp_path):
     ("name", "value", "cause"),
     [
         ("URL", "tools.example.com/queues", "QUEUEADMIN_URL must look like"),
+        ("WORKER_THREADS", "0", "QUEUEADMIN_WORKER_THREADS must be a whole number"),
         ("LOG_FORMAT", "xml", "plain, json"),
         ("DATABASE_URL", "postgresql://app:hunter2@127.0.0.1:{port}/queues", "refused"),
     ],
