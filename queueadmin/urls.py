@@ -1,7 +1,9 @@
 from django.urls import include, path
 
+from queueadmin.server.failures import answer_failure
 from queueadmin.web.views.api_docs import api_docs
 
+handler500 = answer_failure
 urlpatterns = [
     path("api/v1/docs/", api_docs, name="api-docs"),
     path("api/v1/", include("queueadmin.api.urls")),

@@ -5,6 +5,7 @@ from datetime import timedelta
 
 import pytest
 from django.core.exceptions import ImproperlyConfigured
+from django.db import OperationalError, connection
 from django.db.migrations.recorder import MigrationRecorder
 from prometheus_client.parser import text_string_to_metric_families
 
@@ -104,3 +105,23 @@ def test_a_request_is_logged_without_its_query(people, client, caplog):
         >= {"path": "/changes/", "status": 200, "user": "viewer", "source": "127.0.0.1"}.items()
     )
     assert "hunter2" not in line
+
+
+@pytest.mark.parametrize(
+    ("path", "headers", "shape"),
+    [("/", {}, "text/html"), ("/", {"HX-Request": "true"}, "text/plain"), ("/api/v1/me/", {}, "application/json")],
+)
+def test_a_database_that_is_busy_or_away_is_told_from_a_fault(people, client, path, headers, shape):
+    def answer(error):
+        def fail(*_):
+            raise error
+
+        with connection.execute_wrapper(fail):
+            return client.get(path, headers=headers)
+
+    client.force_login(people["viewer"])
+    client.raise_request_exception = False
+    away = answer(OperationalError("database is locked"))
+    assert (away.status_code, away["Retry-After"], away["Content-Type"].partition(";")[0]) == (503, "5", shape)
+    assert "busy or out of reach" in away.text
+    assert answer(RuntimeError()).status_code == 500

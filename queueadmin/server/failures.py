@@ -1,0 +1,29 @@
+"""The answer to a request that broke off."""
+
+import sys
+
+from django.db import InterfaceError, OperationalError
+from django.http import HttpRequest, HttpResponse, JsonResponse
+from django.shortcuts import render
+from django.views.defaults import server_error
+
+RETRY_SECONDS = 5
+AWAY = (
+    "The database is busy or out of reach; the server's log has the details. What you saved before is kept. "
+    "In a moment, look whether this went through, and if not, try again."
+)
+
+
+def answer_failure(request: HttpRequest) -> HttpResponse:
+    """Django calls this while it handles the exception, also one from a middleware. It must not ask the database."""
+    if not isinstance(sys.exception(), OperationalError | InterfaceError):
+        return server_error(request)
+    response: HttpResponse
+    if request.path_info.startswith("/api/"):
+        response = JsonResponse({"detail": AWAY})
+    elif "HX-Request" in request.headers:
+        response = HttpResponse(AWAY, "text/plain; charset=utf-8")
+    else:
+        response = render(None, "refused.html", {"problem": AWAY})
+    response.status_code, response["Retry-After"] = 503, RETRY_SECONDS
+    return response
