@@ -3,10 +3,13 @@
 import os
 import re
 import signal
+import sqlite3
 import subprocess
 import sys
+from contextlib import closing
 
 import httpx2
+import psycopg
 
 from tests.real import postgres
 from tests.real.yarn import wait_until
@@ -19,7 +22,9 @@ class Server:
     def __init__(self, home, *options, **settings):
         self.home, self.options, self.log = home, options, home / "serve.log"
         self.passwords, self.sessions = {}, {}
-        inherited = {name: value for name, value in os.environ.items() if not re.match("QUEUEADMIN_|DJANGO_", name)}
+        inherited = {
+            name: value for name, value in os.environ.items() if not re.match("QUEUEADMIN_|DJANGO_|DATABASE_URL", name)
+        }
         self.environment = {**inherited, "QUEUEADMIN_HOME": str(home), "QUEUEADMIN_POLL_SECONDS": "2"}
         self.environment |= {f"QUEUEADMIN_{name}": str(value) for name, value in settings.items()}
         if postgres.CHOSEN and "DATABASE_URL" not in settings:
@@ -28,6 +33,14 @@ class Server:
     def run(self, *arguments, **options):
         """Another command, with the same settings."""
         return subprocess.run([*COMMAND, *arguments], env=self.environment, capture_output=True, text=True, **options)
+
+    def query(self, statement):
+        """Straight to its database, whichever kind that is."""
+        url = self.environment.get("QUEUEADMIN_DATABASE_URL")
+        database = psycopg.connect(url) if url else sqlite3.connect(self.home / "queueadmin.sqlite3", timeout=60)
+        with closing(database), database:
+            cursor = database.execute(statement)
+            return cursor.fetchall() if cursor.description else None
 
     def api(self, name):
         [token] = self.run("token", name, check=True).stdout.splitlines()

@@ -1,14 +1,18 @@
 """Data that earlier releases wrote must open whole."""
 
 import html
+import json
 import re
-import sqlite3
 import tarfile
-from contextlib import closing
+from collections import Counter
+from contextlib import suppress
+from datetime import UTC, datetime
 from pathlib import Path
+from uuid import UUID
 
 import httpx2
 import pytest
+from django.apps import apps
 
 from tests.browser.server import PASSWORD, Server
 from tests.real import postgres
@@ -26,9 +30,36 @@ def old(request, tmp_path):
     return Server(tmp_path / "old", DATABASE_URL="")
 
 
-def query(server, sql):
-    with closing(sqlite3.connect(server.home / "queueadmin.sqlite3")) as database:
-        return database.execute(sql).fetchall()
+def plain(value):
+    """One form for what SQLite keeps as text and PostgreSQL in types of its own."""
+    match value:
+        case datetime():
+            return str(value.astimezone(UTC).replace(tzinfo=None))
+        case UUID():
+            return value.hex
+        case bool():
+            return int(value)
+        case str() if value.startswith(("[", "{")):
+            with suppress(ValueError):
+                return plain(json.loads(value))
+        case list() | dict():
+            return json.dumps(value, sort_keys=True)
+    return value
+
+
+def selects(server):
+    """For each of queueadmin's own tables, a query for the columns that it has now."""
+    columns = server.query("""
+        SELECT t.name, group_concat('"' || c.name || '"') FROM sqlite_master t, pragma_table_info(t.name) c
+        WHERE t.type = 'table' GROUP BY t.name
+    """)
+    ours = tuple(f"{app.label}_" for app in apps.get_app_configs() if app.name.startswith("queueadmin."))
+    return [f"SELECT {names} FROM {table}" for table, names in columns if table.startswith(ours)]
+
+
+def rows(server, queries):
+    """Read with none of queueadmin's code."""
+    return {query: Counter(tuple(map(plain, row)) for row in server.query(query)) for query in queries}
 
 
 def every_page(server, name):
@@ -47,10 +78,13 @@ def every_page(server, name):
         return statuses
 
 
-def test_it_is_upgraded_in_place_and_its_open_change_goes_live(old):
-    changes = query(old, "SELECT id FROM changes_change")
-    revisions = query(old, "SELECT name, number FROM clusters_revision JOIN clusters_cluster c ON c.id = cluster_id")
-    [(head,)] = query(old, "SELECT number || ':' || hash FROM audit_head")
+def test_it_is_upgraded_in_place_with_every_row_and_its_open_change_goes_live(old):
+    changes = old.query("SELECT id FROM changes_change")
+    revisions = old.query("SELECT name, number FROM clusters_revision JOIN clusters_cluster c ON c.id = cluster_id")
+    [(head,)] = old.query("SELECT number || ':' || hash FROM audit_head")
+    before = rows(old, selects(old))
+    old.run("token", "admin", "--list", check=True)  # It migrates, and writes nothing else.
+    assert rows(old, before) == before
     old.add_user("admin", "--password")
     with old, old.api("admin") as admin, old.api("approver") as approver:
         pages = every_page(old, "admin")
@@ -70,11 +104,15 @@ def test_it_is_upgraded_in_place_and_its_open_change_goes_live(old):
     assert "Traceback" not in old.log.read_text()
 
 
-def test_its_backup_restores_into_postgresql(old, tmp_path):
-    backup, migrations = old.home / "backup.gz", query(old, "SELECT * FROM django_migrations")
+def test_its_backup_restores_into_postgresql_with_every_row(old, tmp_path):
+    backup, migrations = old.home / "backup.gz", old.query("SELECT * FROM django_migrations")
     if not backup.exists():
         old.run("backup", backup, check=True)
-        assert query(old, "SELECT * FROM django_migrations") == migrations
-    [(head,)] = query(old, "SELECT number || ':' || hash FROM audit_head")
-    restored = Server(tmp_path / "new", DATABASE_URL=postgres.database_for(tmp_path / "new")).run("restore", backup)
+        assert old.query("SELECT * FROM django_migrations") == migrations
+    [(head,)] = old.query("SELECT number || ':' || hash FROM audit_head")
+    new = Server(tmp_path / "new", DATABASE_URL=postgres.database_for(tmp_path / "new"))
+    restored = new.run("restore", backup, "--resume-rollouts")
     assert (restored.returncode, restored.stdout.splitlines()[-1:]) == (0, [f"Head: {head}"]), restored.stderr
+    source = rows(old, selects(old))
+    assert sum(map(len, source.values())) > 100
+    assert rows(new, source) == source
