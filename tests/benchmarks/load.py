@@ -14,14 +14,13 @@ from collections import Counter, defaultdict
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from datetime import datetime
-from itertools import cycle
 from pathlib import Path
 
 import click
 import httpx2
 
 from tests.benchmarks.load_checks import listed, look, problems
-from tests.benchmarks.load_clients import Balancer, Client, Ledger
+from tests.benchmarks.load_clients import Balancer, Ledger, team
 from tests.benchmarks.load_configs import CLUSTERS
 from tests.benchmarks.load_site import SeveralMachines, Site
 from tests.real.yarn import wait_until
@@ -44,8 +43,7 @@ def press(site, ledger, seconds):
         httpx2.Client(trust_env=False, timeout=120, limits=limits) as http,
         ThreadPoolExecutor(len(site.people)) as pool,
     ):
-        balancer, colleagues = Balancer(http, site.urls.values(), ledger), [*site.people[1:], site.people[0]]
-        clients = [Client(balancer, *each) for each in zip(cycle(CLUSTERS), site.people, colleagues, strict=False)]
+        clients = team(Balancer(http, site.urls.values(), ledger), site.people)
         end, running = time.monotonic() + seconds, pool.map(work, clients)
         try:
             time.sleep(seconds / 2)

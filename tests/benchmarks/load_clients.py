@@ -9,12 +9,14 @@ from typing import NamedTuple
 
 import httpx2
 
-from tests.benchmarks.load_configs import CLUSTERS, FIRST_NUMBER, SHARED
+from tests.benchmarks.load_configs import CLUSTERS, FIRST_NUMBER, SHARED, cluster_of
 
 SHARED_EDITS = 0.3
 WHOLE_FILES = 0.3
 MERGES_BEFORE_GIVING_UP = 5
 PAUSE_SECONDS = 0.2
+
+_numbers = itertools.count(2 * FIRST_NUMBER)
 
 
 class Person(NamedTuple):
@@ -49,7 +51,6 @@ class Ledger:
     """Each is a kind, a change, and what else identifies it."""
     merges: list = field(default_factory=list)
     """How many conflicts each had."""
-    numbers: itertools.count = field(default_factory=lambda: itertools.count(2 * FIRST_NUMBER))
 
 
 class Setback(Exception):
@@ -119,7 +120,7 @@ class Client:
         place = f"clusters/{self.cluster}"
         live = self._api("GET", f"{place}/config/")
         queue = SHARED if self.dice.random() < SHARED_EDITS else self.person.name
-        self.number, self.merges = next(self.ledger.numbers), 0
+        self.number, self.merges = next(_numbers), 0
         edit = self.ledger.edits[self.number] = Edit(queue, self.format.read(live["content"])[queue])
         title = str(self.number)
         if self.dice.random() < WHOLE_FILES:
@@ -180,3 +181,7 @@ class Client:
     def _api(self, method, path, body=None, *, by=None, headers=()):
         headers = {"Authorization": f"Bearer {(by or self.person).token}", **dict(headers)}
         return self.balancer.send(method, f"/api/v1/{path}", headers, body).json()
+
+
+def team(balancer, people):
+    return [Client(balancer, cluster_of(place), person, people[place - 1]) for place, person in enumerate(people)]

@@ -46,6 +46,11 @@ class YuniKorn:
 CLUSTERS = {"east": Yarn, "west": Yarn, "kube": YuniKorn}
 
 
-def first_config(cluster, people):
-    """A queue named after each person, and one that all of them edit."""
+def cluster_of(place):
+    return list(CLUSTERS)[place % len(CLUSTERS)]
+
+
+def first_config(cluster, names):
+    """A queue named after each person who works there, and one that all of them edit."""
+    people = [name for place, name in enumerate(names) if cluster_of(place) == cluster]
     return CLUSTERS[cluster].write({queue: FIRST_NUMBER + place for place, queue in enumerate([SHARED, *people])})
