@@ -2,10 +2,9 @@ import csv
 import io
 import json
 import re
-import sqlite3
 import subprocess
 import sys
-from contextlib import closing
+from functools import partial
 from pathlib import Path
 
 import pytest
@@ -15,7 +14,9 @@ from queueadmin.audit.export import export
 from queueadmin.audit.filters import EventFilter
 from queueadmin.audit.models import Act, Event, Head
 from queueadmin.audit.record import record
+from tests.browser.server import Server
 from tests.flows import CONFIG, move
+from tests.real import postgres
 
 URL = "/api/v1/audit/export/"
 
@@ -96,15 +97,12 @@ def test_an_export_reads_a_batch_at_a_time_and_ends_at_its_own_event(db, django_
 
 
 def test_the_commands_export_and_verify_a_real_home(tmp_path):
-    def run(*arguments):
-        command = [sys.executable, "-m", "queueadmin", "audit", *arguments]
-        return subprocess.run(command, env={"QUEUEADMIN_HOME": tmp_path}, capture_output=True, text=True, check=False)
-
+    server = Server(tmp_path)
+    run = partial(server.run, "audit")
     assert "cannot be read" in run("verify").stderr
     assert run("export", "-o", tmp_path / "all.jsonl").returncode == 0
     head = follow_the_recipe(tmp_path, (tmp_path / "all.jsonl").read_bytes()).stdout.decode()
-    with closing(sqlite3.connect(tmp_path / "queueadmin.sqlite3")) as database:
-        database.execute("DROP TRIGGER audit_event_no_delete")
+    server.query(f"DROP TRIGGER audit_event_no_delete{' ON audit_event' if postgres.CHOSEN else ''}")
     assert json.loads(run("verify", "--head", head, "--json").stdout)["problems"] == [
         "The trigger audit_event_no_delete is missing or was altered, so history can be changed."
     ]

@@ -1,11 +1,9 @@
 import hashlib
 import hmac
 import logging
-import sqlite3
 import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import closing, suppress
 from datetime import timedelta
 from itertools import pairwise
 from threading import Barrier
@@ -22,6 +20,7 @@ from queueadmin.notifications.channels import setup
 from queueadmin.notifications.message import link
 from queueadmin.notifications.models import Delivery
 from queueadmin.rollouts.actions.break_glass import break_glass
+from tests.browser.server import COMMAND, Server
 from tests.flows import move, toml
 from tests.notifications.receivers import PATIENCE, Endpoint, free_port
 from tests.real.yarn import wait_until
@@ -53,14 +52,6 @@ def chat(address):
 
 def drift(cluster="prod", summary="It drifted", **details):
     return record(Act.DRIFT_FOUND, summary, cluster=cluster, **details)
-
-
-def query(home, statement):
-    with (
-        suppress(sqlite3.OperationalError),
-        closing(sqlite3.connect(f"file:{home}/queueadmin.sqlite3?mode=rw", uri=True)) as database,
-    ):
-        return database.execute(statement).fetchall()
 
 
 def states():
@@ -186,18 +177,20 @@ def test_workers_that_race_send_each_event_once(endpoint, switch_on, work):
 @pytest.mark.real
 def test_a_worker_killed_in_mid_attempt_loses_nothing(endpoint, tmp_path):
     (tmp_path / "notifications.toml").write_text(f"channels.hook = {toml(webhook(endpoint.address, timeout=60))}")
-    environment = {"QUEUEADMIN_HOME": tmp_path}
+    server = Server(tmp_path)
+    environment = server.environment
+    server.run("user", "user1", "--no-password", check=True)  # It makes the tables.
     endpoint.answering.clear()
-    with subprocess.Popen([sys.executable, "-m", "queueadmin", "worker"], env=environment) as worker:
+    with subprocess.Popen([*COMMAND, "worker"], env=environment) as worker:
         try:
-            wait_until(lambda: query(tmp_path, "SELECT * FROM notifications_cursor"), "the worker", 300)
+            wait_until(lambda: server.query("SELECT * FROM notifications_cursor"), "the worker", 300)
             subprocess.run([sys.executable, "-c", DRIFT], env=environment, check=True)
             assert endpoint.called.wait(PATIENCE)
         finally:
             worker.kill()
     endpoint.answering.set()
     subprocess.run([sys.executable, "-c", SEND_LATER], env=environment, check=True)
-    assert query(tmp_path, "SELECT state, attempts FROM notifications_delivery") == [("sent", 2)]
+    assert server.query("SELECT state, attempts FROM notifications_delivery") == [("sent", 2)]
     first, second = (call.json["id"] for call in endpoint.calls)
     assert first == second
 

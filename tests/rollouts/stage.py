@@ -13,7 +13,7 @@ from tests.real import postgres
 
 
 def set_up(home, settings):
-    for name in [name for name in os.environ if re.match("QUEUEADMIN_|DJANGO_", name)]:
+    for name in [name for name in os.environ if re.match("QUEUEADMIN_|DJANGO_|DATABASE_URL", name)]:
         del os.environ[name]
     os.environ.update({f"QUEUEADMIN_{name}": str(value) for name, value in {"HOME": home, **settings}.items()})
     os.environ["DJANGO_SETTINGS_MODULE"] = "queueadmin.settings"

@@ -15,10 +15,32 @@ from tests.real.yarn import wait_until
 
 PROJECT = Path(__file__).parents[2]
 
+WATCHER = """
+import sys
+
+def note(event, facts):
+    if event in ("socket.bind", "socket.connect", "socket.sendto") and isinstance(facts[1], tuple):
+        print(facts[1][0], file=LOG, flush=True)
+    elif event in ("socket.getaddrinfo", "socket.gethostbyname", "socket.gethostbyaddr"):
+        print(facts[0], file=LOG, flush=True)
+
+LOG = open(__file__ + ".log", "a")
+sys.addaudithook(note)
+"""
+
 pytestmark = pytest.mark.real
 
 
-def test_the_demo_takes_a_change_live_and_keeps_all_state_when_started_again(tmp_path):
+@pytest.fixture
+def hosts(tmp_path_factory, monkeypatch):
+    """Gives every host that the test's Python processes have listened on, looked up or connected to."""
+    folder = tmp_path_factory.mktemp("watcher")
+    (folder / "sitecustomize.py").write_text(WATCHER)
+    monkeypatch.setenv("PYTHONPATH", str(folder), prepend=":")
+    return lambda: set((folder / "sitecustomize.py.log").read_text().split())
+
+
+def test_the_demo_takes_a_change_live_with_no_internet_and_keeps_all_state_when_started_again(tmp_path, hosts):
     with Server(tmp_path, "--demo") as first, first.api("admin") as admin, first.api("approver") as approver:
         clusters = admin.get("clusters/").json()["results"]
         assert [(each["name"], each["simulated"]) for each in clusters] == [
@@ -38,6 +60,7 @@ def test_the_demo_takes_a_change_live_and_keeps_all_state_when_started_again(tmp
         assert again.passwords == first.passwords
         assert auditor.get("clusters/demo-yarn/revisions/").json() == revisions
     assert "Traceback" not in again.log.read_text()
+    assert hosts() - {"::1"} == {"127.0.0.1"}  # urllib3 binds to ::1 to see whether there is IPv6.
 
 
 def test_mistakes_at_start_are_named_without_a_traceback(tmp_path):
