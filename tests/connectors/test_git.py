@@ -5,17 +5,23 @@ import getpass
 import threading
 from concurrent.futures import ThreadPoolExecutor
 from http.server import BaseHTTPRequestHandler, HTTPServer
+from types import SimpleNamespace
 
 import msgspec
 import pytest
 
+from queueadmin.audit.refusals import Refusal
 from queueadmin.connectors.base import Moved, Unknown, Unreachable
+from queueadmin.connectors.git import connector as git_connector
+from queueadmin.connectors.git.arrival import Loads
 from queueadmin.connectors.git.connector import Git
 from queueadmin.connectors.git.repository import Repository
+from queueadmin.connectors.git.watchers import YarnWatcher
 from queueadmin.core.operations import SetValue
 from queueadmin.core.snapshot import Environment
+from queueadmin.rollouts.actions.roll_out import roll_out
 from queueadmin.schedulers import scheduler_for
-from tests.flows import CONFIG, SETTINGS
+from tests.flows import CONFIG, SETTINGS, move, run
 from tests.owners import EDITED, MOVED, YARN, build, nowhere, problems, put
 from tests.real.gitops import Remote, git
 from tests.real.needs import need
@@ -212,17 +218,63 @@ def test_a_repository_that_is_lost_after_the_push_leaves_the_result_unknown(remo
         make().refresh()
 
 
-def test_a_setting_that_is_not_reported_needs_the_deployed_file(make, tmp_path):
+def test_a_setting_that_is_not_reported_needs_the_deployed_file(make):
     put(make(), MAPPED)
     with pytest.raises(Unknown, match=r"does not report queue-mappings.*deployed_file"):
         showing(make(), CONFIG).refresh()
-    deployed = tmp_path / "deployed.xml"
-    connector = showing(make(deployed_file=str(deployed), sync_timeout=0.5), CONFIG)
-    deployed.write_bytes(CONFIG)
-    with pytest.raises(Unknown, match="another config"):
+
+
+@pytest.fixture
+def counted(monkeypatch):
+    """Set `loads` to what the active ResourceManager is to say."""
+    counted = SimpleNamespace(loads=Loads("rm1", "1", 4))
+    monkeypatch.setattr(git_connector, "COUNT_LAG_SECONDS", 0)
+    monkeypatch.setattr(YarnWatcher, "loads", lambda *_: counted.loads)
+    return counted
+
+
+@pytest.fixture
+def watching(make, tmp_path, counted):
+    def watching(**changes):
+        (tmp_path / "rm1.xml").write_bytes(CONFIG)
+        hosts = {"url": [nowhere(), "http://localhost:1"], "host_names": ["rm1", "rm2"]}
+        return make(deployed_file=f"{tmp_path}/{{host}}.xml", **hosts, **changes)
+
+    return watching
+
+
+@pytest.mark.parametrize(("found", "cause"), [(CONFIG, "another config"), (MAPPED, "not seen to load it")])
+def test_a_file_that_nothing_has_loaded_is_not_live(watching, tmp_path, found, cause):
+    put(connector := showing(watching(sync_timeout=0.5), CONFIG), MAPPED)
+    (tmp_path / "rm1.xml").write_bytes(found)
+    with pytest.raises(Unknown, match=cause):
         connector.refresh()
-    deployed.write_bytes(MAPPED)
+
+
+def test_a_load_that_comes_before_the_first_look_counts(watching, counted, tmp_path):
+    put(connector := showing(watching(), CONFIG), MAPPED)
+    (tmp_path / "rm1.xml").write_bytes(MAPPED)
+    counted.loads = Loads("rm1", "1", 5)
     connector.refresh()
+
+
+def test_a_host_that_cannot_be_read_stops_a_rollout_only_until_its_name_is_typed(
+    remote, counted, connect, monkeypatch, tmp_path
+):
+    def deploy():
+        (tmp_path / "rm1.xml").write_bytes(remote.show())
+        return YARN.simulate(YARN.read(remote.show()), Environment())
+
+    deploy()
+    monkeypatch.setattr(Git, "observe", lambda *_: deploy())
+    monkeypatch.setattr(git_connector, "POLL_SECONDS", 0.01)
+    hosts = {"deployed_file": f"{tmp_path}/{{host}}.xml", "host_names": ["rm1", "rm2"], "sync_timeout": 60}
+    world = connect("yarn:3.4.2", remote.connector_table([nowhere(), "http://localhost:1"]) | hosts)
+    change, operator = world.approved(move(25, "ml", "analytics")), world.people["operator"]
+    with pytest.raises(Refusal, match="Type rm2"):
+        roll_out(change.pk, by=operator)
+    rollout = run(roll_out(change.pk, by=operator, confirm=["rm2"]))
+    assert (rollout.state, "not written to rm2" in rollout.outcome) == ("live", True)
 
 
 def test_a_change_that_cannot_be_proven_is_taken_back_and_held(remote, connect, monkeypatch):

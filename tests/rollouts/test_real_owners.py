@@ -9,10 +9,11 @@ from queueadmin.changes.actions.submit import submit
 from queueadmin.changes.actions.waive import waive_error
 from queueadmin.changes.appraisal import appraise
 from queueadmin.clusters.status import status
+from queueadmin.connectors.base import Unknown
 from queueadmin.connectors.checkup import examine
 from queueadmin.core.operations import Remove
 from tests.flows import SETTINGS, move, put, run_to_end
-from tests.owners import YARN, problems, properties, same
+from tests.owners import YARN, build, problems, properties, same
 from tests.real.ambari import Agent, Ambari
 from tests.real.gitops import Remote
 from tests.real.needs import need
@@ -109,3 +110,18 @@ def test_a_config_that_a_refresh_cannot_load_goes_live_by_a_restart(owned, manag
         manager.wait_for_node()
         assert manager.queues()["root.ml"]["maximumAllocation"]["memory"] == megabytes
         assert manager.started() > started
+
+
+def test_through_git_a_mapping_is_live_only_once_the_scheduler_has_counted_a_refresh(manager, tmp_path):
+    def git(seconds):
+        return build(table | {"user": ADMIN, "deployed_file": str(manager.file), "sync_timeout": seconds}, tmp_path)
+
+    mapped = scheduler_xml(settings_in(manager.file.read_bytes()) | {"queue-mappings": "u:analyst:ml"})
+    table = Remote(tmp_path, "capacity-scheduler.xml", manager.file.read_bytes()).connector_table(manager.url)
+    patient = git(120)
+    patient.write(mapped, patient.read())
+    manager.file.write_bytes(mapped)
+    with pytest.raises(Unknown, match="not seen to load it"):
+        git(1).refresh()
+    manager.refresh()
+    patient.refresh()

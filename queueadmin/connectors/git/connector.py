@@ -1,13 +1,16 @@
 """Commits and pushes the config, then waits until the tool that deploys the branch has made the scheduler show it."""
 
+import time
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
+from typing import NamedTuple
 
 from queueadmin.connectors import deployed
 from queueadmin.connectors.base import Connector, Diagnosis, Mode, Refused, Stored, Target, Unknown, Unreachable
 from queueadmin.connectors.deadline import Deadline
 from queueadmin.connectors.diagnosing import tried
 from queueadmin.connectors.git import proof
+from queueadmin.connectors.git.arrival import Arrival, Loads
 from queueadmin.connectors.git.options import GitOptions
 from queueadmin.connectors.git.repository import Repository, Version
 from queueadmin.connectors.git.watchers import WATCHERS
@@ -20,6 +23,14 @@ from queueadmin.core.snapshot import Snapshot
 ATTEMPTS = 5
 EARLIER_VERSIONS = 20
 POLL_SECONDS = 2
+COUNT_LAG_SECONDS = 11
+"""The ResourceManager caches its counts for ten seconds."""
+
+
+class _Push(NamedTuple):
+    config: str
+    before: Loads | None
+    fresh: Deadline
 
 
 class Git(Connector[GitOptions]):
@@ -29,6 +40,8 @@ class Git(Connector[GitOptions]):
     def __init__(self, options: GitOptions, target: Target) -> None:
         super().__init__(options, target)
         self._watcher = WATCHERS[target.scheduler.kind](options, target.home)
+        self._push: _Push | None = None
+        """It lets a load count that comes before the first look. A process that lacks it waits for a later load."""
 
     @property
     def can_restart(self) -> bool:
@@ -40,8 +53,8 @@ class Git(Connector[GitOptions]):
 
     @property
     def refresh_timeout(self) -> float:
-        """Around the wait come a fetch, validate-conf, a last look with its host files, and the file's history."""
-        return self.options.sync_timeout + 6 * self.options.timeout
+        """Around the wait come a fetch, validate-conf, the file's history twice, and two looks of three calls."""
+        return self.options.sync_timeout + 10 * self.options.timeout
 
     def _repository(self) -> Repository:
         return Repository(self.options, self.target.home, Deadline(self.options.timeout))
@@ -59,6 +72,8 @@ class Git(Connector[GitOptions]):
 
     def write(self, content: bytes, expected: Stored) -> None:
         repository, rejected, reason = self._repository(), "", ""
+        before = self._loads_before(expected.content, content, repository.deadline)
+        self._push = _Push(checksum(content), before, Deadline(2 * self.options.timeout))
         for _ in range(ATTEMPTS):
             parent = repository.fetch()
             if parent.commit == rejected:
@@ -70,6 +85,12 @@ class Git(Connector[GitOptions]):
                 return
             rejected = parent.commit
         raise Unreachable(f"{self.options.branch} moved on during each of {ATTEMPTS} pushes, so nothing was written.")
+
+    def _loads_before(self, old: bytes, new: bytes, deadline: Deadline) -> Loads | None:
+        if self.options.deployed_file and proof.look_alike(self.target.scheduler, old, new):
+            # Or the refresh of the commit before could be counted late, and pass for that of this one.
+            time.sleep(min(COUNT_LAG_SECONDS, deadline.left / 2))
+        return self._watcher.loads(deadline.within(deadline.left / 4))
 
     def _message(self, old: bytes, new: bytes) -> str:
         what = described(self.target.scheduler, old, new)
@@ -83,22 +104,26 @@ class Git(Connector[GitOptions]):
         except (Unreachable, Unreadable) as error:
             # The other tool deploys the commit whether or not anyone watches.
             raise Unknown(f"What {self.options.path} holds cannot be looked for in the scheduler: {error}") from None
-        snapshot, seen_to_change = self._await_shown(document)
+        deadline, arrival = Deadline(self.options.sync_timeout), self._arrival(document.data)
+        snapshot, seen_to_change = self._await_shown(document, arrival, deadline)
         if snapshot.checksum:
             return
-        if not self.options.deployed_file and (
-            doubt := proof.doubt(scheduler, document, snapshot, self._earlier(version), seen_to_change=seen_to_change)
-        ):
-            raise Unknown(f"{doubt} Set deployed_file, so that the hosts' own files can settle it.")
+        if doubt := proof.doubt(scheduler, document, snapshot, self._earlier(version), seen_to_change=seen_to_change):
+            self._await_load(doubt, arrival, deadline)
         if refusal := proof.refusal(scheduler, document, snapshot, self._earlier(version)):
             raise Unknown(refusal)
 
-    def _await_shown(self, document: Document) -> tuple[Snapshot, bool]:
+    def _arrival(self, content: bytes) -> Arrival:
+        push, self._push = self._push, None
+        before = push.before if push and push.config == checksum(content) and push.fresh.left else None
+        return Arrival(lambda found: means_the_same(self.target.scheduler, found, content), before)
+
+    def _await_shown(self, document: Document, arrival: Arrival, deadline: Deadline) -> tuple[Snapshot, bool]:
         """The first report that matches, and whether one before it did not."""
-        deadline, problem, differed = Deadline(self.options.sync_timeout), "No time was left to ask.", False
-        for number, _ in enumerate(deadline.ticks(min(POLL_SECONDS, deadline.seconds / 10))):
+        problem, differed = "No time was left to ask.", False
+        for number, _ in enumerate(self._ticks(deadline)):
             # The files come first: a report taken before they arrived says nothing about them.
-            undeployed = self._undeployed(document.data)
+            undeployed = self._undeployed(arrival)
             try:
                 snapshot = self.observe()
             except Unreachable as error:
@@ -112,12 +137,25 @@ class Git(Connector[GitOptions]):
                 raise Refused(objection)
         raise Unknown(f"The commit was not deployed within {deadline}. {problem} See the tool that syncs the branch.")
 
-    def _undeployed(self, content: bytes) -> str:
-        return " ".join(
-            copy.problem or f"The file on {copy.host} is another config."
-            for copy in deployed.copies(self.options, Deadline(self.options.timeout))
-            if not means_the_same(self.target.scheduler, copy.content, content)
-        )
+    def _await_load(self, doubt: str, arrival: Arrival, deadline: Deadline) -> None:
+        if not self.options.deployed_file:
+            raise Unknown(f"{doubt} Set deployed_file, so that a load of the new file can be seen.")
+        for _ in self._ticks(deadline):
+            if arrival.loaded:
+                break
+            self._undeployed(arrival)
+        if not arrival.loaded:
+            raise Unknown(
+                f"{doubt} The file has arrived, but within {deadline} the active ResourceManager was not seen to "
+                "load it. Check that your tool runs `yarn rmadmin -refreshQueues`, and that this succeeds."
+            )
+
+    def _ticks(self, deadline: Deadline) -> Iterator[None]:
+        return deadline.ticks(min(POLL_SECONDS, deadline.seconds / 10))
+
+    def _undeployed(self, arrival: Arrival) -> str:
+        loads = self._watcher.loads(Deadline(self.options.timeout))
+        return arrival.look(loads, deployed.copies(self.options, Deadline(self.options.timeout)))
 
     def _earlier(self, version: Version) -> Iterator[bytes]:
         try:

@@ -20,6 +20,13 @@ def missing(scheduler: Scheduler[Any], document: Document, snapshot: Snapshot) -
     return " ".join(scheduler.read_back(document, snapshot).mismatches[:3])
 
 
+def look_alike(scheduler: Scheduler[Any], old: bytes, new: bytes) -> bool:
+    """Would a scheduler that runs `old` seem to run `new`?"""
+    with suppress(Unreadable):
+        return not missing(scheduler, scheduler.read(new), scheduler.simulate(scheduler.read(old), Environment()))
+    return False
+
+
 def doubt(
     scheduler: Scheduler[Any], document: Document, snapshot: Snapshot, earlier: Iterable[bytes], *, seen_to_change: bool
 ) -> str:

@@ -7,6 +7,7 @@ from pathlib import Path
 
 from queueadmin.connectors.base import Diagnosis, Unreachable
 from queueadmin.connectors.deadline import Deadline
+from queueadmin.connectors.git.arrival import Loads
 from queueadmin.connectors.git.options import GitOptions
 from queueadmin.connectors.yarn_rest import diagnosis
 from queueadmin.connectors.yarn_rest.managers import Managers
@@ -31,6 +32,10 @@ class Watcher(ABC):
         """Why the scheduler would never load this config, if it can say so without loading it."""
         return ""
 
+    def loads(self, deadline: Deadline) -> Loads | None:
+        """None if it cannot be asked, or if no file can be seen to which a load could be tied."""
+        return None
+
     def diagnose(self) -> Iterator[Diagnosis]:
         return iter(())
 
@@ -44,6 +49,13 @@ class YarnWatcher(Watcher):
 
     def observe(self, users: frozenset[str]) -> Snapshot:
         return self.managers.observe(users)
+
+    def loads(self, deadline: Deadline) -> Loads | None:
+        if self.options.deployed_file:
+            with suppress(Unreachable), self.managers.reader(active := self.managers.active(deadline)) as reader:
+                started = reader.active_status(deadline).started
+                return Loads(self.options.names[active], started, reader.refreshes(deadline))
+        return None
 
     def diagnose(self) -> Iterator[Diagnosis]:
         yield from diagnosis.diagnose(self.managers)

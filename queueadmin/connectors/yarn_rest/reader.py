@@ -26,6 +26,7 @@ UNFINISHED = "NEW,NEW_SAVING,SUBMITTED,ACCEPTED,RUNNING"
 FINISHED = "FINISHED,FAILED,KILLED"
 RECENT_APPLICATIONS = 500
 RECENT_SECONDS = 24 * 3600
+CALL_COUNTS = "Hadoop:service=ResourceManager,name=RpcDetailedActivityForPort*"
 WRAPPERS = re.compile(r"^(?:(?:java\.io\.IOException|org\.apache\.hadoop\.[\w.]+): |Failed to re-init queues ?: )+")
 BE_AN_ADMIN = "Set user, or the Kerberos principal, to someone in yarn.admin.acl."
 
@@ -96,6 +97,11 @@ class Reader(Http):
         if status.role != "ACTIVE":
             raise Unreachable(f"{self.name} is {status.role}, not ACTIVE.")
         return status
+
+    def refreshes(self, deadline: Deadline) -> int:
+        """Those that succeeded, up to ten seconds ago. A call that fails is counted under its exception's name."""
+        ports = self.get("jmx", shapes.CallsAnswer, deadline, qry=CALL_COUNTS).beans
+        return sum(port.refresh_queues_num_ops for port in ports)
 
     def snapshot(self, deadline: Deadline) -> Snapshot:
         status = self.active_status(deadline)

@@ -156,6 +156,14 @@ class RuntimeAnswer(Shape):
     beans: tuple[Runtime]
 
 
+class Calls(Shape, rename="pascal"):
+    refresh_queues_num_ops: int = 0
+
+
+class CallsAnswer(Shape):
+    beans: tuple[Calls, ...] = ()
+
+
 class Node(Shape):
     id: str
     state: str
