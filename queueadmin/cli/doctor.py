@@ -1,6 +1,7 @@
 """`queueadmin doctor`"""
 
 import os
+from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from typing import TYPE_CHECKING
 
@@ -23,26 +24,39 @@ COLOURS = {"ok": "green", "note": "yellow", "problem": "red"}
 def command(names: tuple[str, ...], as_json: bool) -> None:
     """Test the settings of each cluster in clusters.toml, and say what to fix. It changes nothing.
 
-    Exit 0 if all is well, 1 if some cluster has a problem, 2 if clusters.toml cannot be used.
+    Exit 0 if all is well, 1 if some cluster has a problem, 2 if some or all of clusters.toml cannot be used.
     """
-    entries = _chosen(names)
+    entries, slips = _inventory()
+    if unknown := [name for name in names if name not in entries and name not in slips]:
+        raise Failure(f"clusters.toml has no cluster named {unknown[0]}. It has: {', '.join([*entries, *slips])}.")
+    chosen = [name for name in dict.fromkeys(names or entries) if name in entries]
+
+    def check(name: str) -> list[Diagnosis]:
+        return [*examine(entries[name].connector, entries[name].version), *_links(entries[name], entries, slips)]
+
     reports = []
     with ThreadPoolExecutor(AT_ONCE) as pool:
-        results = pool.map(lambda entry: examine(entry.connector, entry.version), entries.values())
-        for (name, entry), found in zip(entries.items(), results, strict=True):
-            reports.append(_report(name, entry, found))
+        for name, found in zip(chosen, pool.map(check, chosen), strict=True):
+            reports.append(_report(name, entries[name], found))
             if not as_json:
-                _print(name, entry, found)
+                _print(name, entries[name], found)
     failing = sum(not report["ok"] for report in reports)
     if as_json:
-        print_json({"ok": not failing, "clusters": reports})
+        print_json({"ok": not failing and not slips, "clusters": reports, "untested": slips})
     else:
         say(f"{counted(len(reports), 'cluster')} tested, {failing or 'none'} with problems.", bold=True)
+    for message in slips.values():
+        Failure(message).show()
+    if slips:
+        raise Failure(f"The server will not start until {', '.join(slips)} can be read. Correct that, and test again.")
     raise SystemExit(1 if failing else 0)
 
 
-def _chosen(names: tuple[str, ...]) -> dict[str, "Entry"]:
-    """The database is not opened, so this also works before the first start and while it is down."""
+def _inventory() -> tuple[dict[str, "Entry"], dict[str, str]]:
+    """The clusters, and what is wrong with the table of each other one.
+
+    The database is not opened, so this also works before the first start and while it is down.
+    """
     import django
     from django.conf import settings
     from django.core.exceptions import ImproperlyConfigured
@@ -50,17 +64,26 @@ def _chosen(names: tuple[str, ...]) -> dict[str, "Entry"]:
     os.environ.setdefault("DJANGO_SETTINGS_MODULE", "queueadmin.settings")
     try:
         django.setup()
-        from queueadmin.clusters import inventory
+        from queueadmin.clusters.inventory import Entry, Slip, read
 
-        entries = inventory.load()
+        found = read()
     except (ImproperlyConfigured, OSError, ValueError) as error:
         raise Failure(str(error)) from None
-    if not entries:
+    if not found:
         file = [*settings.CLUSTER_FILES, *settings.OPTIONAL_CLUSTER_FILES][0]
         raise Failure(f"No cluster is set up. Describe one in {file}.")
-    if unknown := [name for name in names if name not in entries]:
-        raise Failure(f"clusters.toml has no cluster named {unknown[0]}. It has: {', '.join(entries)}.")
-    return {name: entries[name] for name in names or entries}
+    entries = {name: each for name, each in found.items() if isinstance(each, Entry)}
+    return entries, {name: each.message for name, each in found.items() if isinstance(each, Slip)}
+
+
+def _links(entry: "Entry", entries: dict[str, "Entry"], slips: dict[str, str]) -> Iterator[Diagnosis]:
+    members = [name for name, each in entries.items() if each.connector.target.scheduler.runs_jobs]
+    for name in entry.connector.linked:
+        if name in members:
+            yield Diagnosis(f"Link to {name}")
+        elif name not in slips:
+            problem = f"clusters.toml has no cluster named {name} that runs jobs, so its queues go unchecked."
+            yield Diagnosis(f"Link to {name}", problem, "Correct the name in sub_clusters, or add that cluster.")
 
 
 def _result(diagnosis: Diagnosis) -> str:

@@ -38,20 +38,38 @@ class Entry:
     connector: Connector[Any]
 
 
+@dataclass(frozen=True)
+class Slip:
+    """A cluster's table that cannot be used."""
+
+    message: str
+
+
 _loaded: dict[str, Entry] = {}
 
 
-def load() -> dict[str, Entry]:
-    """Read the files. A process keeps what it read, so a half-saved file cannot disturb a rollout."""
-    entries: dict[str, Entry] = {}
+def read() -> dict[str, Entry | Slip]:
+    """Raises ImproperlyConfigured only for a file that cannot be taken apart into clusters."""
+    found: dict[str, Entry | Slip] = {}
     for path in [*settings.CLUSTER_FILES, *filter(Path.exists, settings.OPTIONAL_CLUSTER_FILES)]:
-        where = str(path)
         try:
-            for name, table in msgspec.convert(tomllib.loads(path.read_text("utf-8-sig")), _File).clusters.items():
-                where = f"{path}, [clusters.{name}]"
-                entries[name] = _entry(name, msgspec.convert(table, _Table))
+            tables = msgspec.convert(tomllib.loads(path.read_text("utf-8-sig")), _File).clusters
         except (OSError, ValueError, msgspec.ValidationError) as error:
-            raise ImproperlyConfigured(f"{where}: {error}") from error
+            raise ImproperlyConfigured(f"{path}: {error}") from error
+        for name, table in tables.items():
+            try:
+                found[name] = _entry(name, table)
+            except ValueError as error:
+                found[name] = Slip(f"{path}, [clusters.{name}]: {error}")
+    return found
+
+
+def load() -> dict[str, Entry]:
+    """A process keeps what it read, so a half-saved file cannot disturb a rollout."""
+    found = read()
+    if slips := [each.message for each in found.values() if isinstance(each, Slip)]:
+        raise ImproperlyConfigured("\n".join(slips))
+    entries = {name: each for name, each in found.items() if isinstance(each, Entry)}
     _loaded.clear()
     _loaded.update(entries)
     return entries
@@ -95,7 +113,11 @@ def _forget_offline_life(cluster: Cluster) -> None:
     cluster.verified = None
 
 
-def _entry(name: str, table: _Table) -> Entry:
+def _entry(name: str, written: object) -> Entry:
+    try:
+        table = msgspec.convert(written, _Table)
+    except msgspec.ValidationError as error:
+        raise ValueError(explain(error, _Table)) from error
     if not re.fullmatch(NAME, name):
         raise ValueError("a cluster's name has up to 64 letters, digits, dots, dashes and underscores")
     kind, _, version = table.scheduler.partition(":")

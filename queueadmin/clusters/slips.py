@@ -20,7 +20,7 @@ def explain(error: msgspec.ValidationError, shape: type[msgspec.Struct]) -> str:
     if missing := re.fullmatch(r"Object missing required field `(.*)`", message):
         return f"{key or 'it'} needs the key {missing[1]}."
     if (expected := re.fullmatch(r"Expected `(\w+)(?: \| null)?`, got `\w+`", message)) and expected[1] in WORDS:
-        return f"{key} must be {WORDS[expected[1]]}."
+        return f"{key or 'it'} must be {WORDS[expected[1]]}."
     if isinstance(kind := fields.get(key), type) and issubclass(kind, Enum):
         return f"{key} must be one of: {', '.join(str(each.value) for each in kind)}."
     return f"{key}: {message}" if key else message

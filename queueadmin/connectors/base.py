@@ -122,6 +122,11 @@ class Connector(ABC, Generic[OptionsT]):
         return False
 
     @property
+    def linked(self) -> tuple[str, ...]:
+        """The names of the clusters to which this one sends jobs."""
+        return ()
+
+    @property
     def refresh_timeout(self) -> float:
         """Longer where a refresh waits for another tool."""
         return self.options.timeout
@@ -153,6 +158,10 @@ class Connector(ABC, Generic[OptionsT]):
 
         Takes up to `refresh_timeout`.
         """
+        return
+
+    def retract(self, failed: bytes, good: bytes) -> None:
+        """Where a read does not show all that is stored: store again what a write of `failed` may have left unseen."""
         return
 
     @abstractmethod

@@ -21,6 +21,7 @@ MAX_ANSWER = 512 * 1024 * 1024
 NOT_FINITE = re.compile(rb'":(?<=\w":)(?:NaN|-?INF)')
 """Hadoop writes these bare, which is not JSON. Inside a string a quote follows a backslash, so no text matches."""
 CHECK_VARIABLES = "Check the worker's proxy variables (SOCKS is not supported), SSL_CERT_FILE and SSL_CERT_DIR."
+CHECK_ADDRESS = "Check that it is running, and its host and port in clusters.toml."
 RETRY_PAUSES = (0.2, 1.0)
 PASSING_STATUSES = (502, 503, 504)
 NEVER_SENT = (httpx2.ConnectError, httpx2.ConnectTimeout, httpx2.ProxyError, httpx2.LocalProtocolError)
@@ -205,10 +206,10 @@ class Http:
             if isinstance(cause, ssl.SSLError):
                 return Unreachable(f"{message} Check that this port serves HTTPS.")
             if isinstance(cause, ConnectionRefusedError):
-                return NotListening(message)
+                return NotListening(f"{message} {CHECK_ADDRESS}")
         if isinstance(error, httpx2.RemoteProtocolError) and self._client.base_url.scheme == "http":
             return Unreachable(f"{message} If this port serves HTTPS, url must start with https.")
-        return Unreachable(message)
+        return Unreachable(f"{message} {CHECK_ADDRESS}" if isinstance(error, httpx2.ConnectError) else message)
 
     def _advice(self, answer: Answer) -> str:
         if httpx2.codes.is_redirect(answer.status):

@@ -1,4 +1,5 @@
 import json
+import socket
 from dataclasses import replace
 
 import pytest
@@ -106,3 +107,29 @@ def test_one_cause_is_named_once_with_its_advice(doctor, monkeypatch):
     monkeypatch.setattr(Simulated, "observe", refuse)
     monkeypatch.setattr(Simulated, "diagnose", lambda _: [Diagnosis("REST", "Connection refused.", "Check the port.")])
     assert problems(doctor("prod", "--json")) == {"Ask the scheduler": "Connection refused. Check the port."}
+
+
+def test_a_slip_in_one_table_leaves_the_other_clusters_tested(doctor, tmp_path):
+    tables = {"a": ("yarn:3.4.2", {"type": "simulated", "nodse": 3}), "prod": SIMULATED, "b": ("yarn", {})}
+    (tmp_path / "clusters.toml").write_text(clusters_toml(tables))
+    result = doctor("--json")
+    report = json.loads(result.stdout)
+    assert (result.exit_code, report["ok"], list(report["untested"])) == (2, False, ["a", "b"])
+    assert [(each["name"], each["ok"]) for each in report["clusters"]] == [("prod", True)]
+    assert all(words in result.stderr for words in ("Did you mean nodes", "give the version", "will not start"))
+
+
+def test_a_link_to_no_cluster_or_to_a_router_is_named(doctor, tmp_path):
+    links = {"SC-1": "prod", "SC-2": "prdo", "SC-3": "fed"}
+    router = ("federation:3.4.2", {"type": "yarn-router", "routeradmin_command": ["false"], "sub_clusters": links})
+    (tmp_path / "clusters.toml").write_text(clusters_toml({"fed": router, "prod": SIMULATED}))
+    found = problems(doctor("fed", "--json"))
+    assert [subject for subject in found if subject.startswith("Link")] == ["Link to prdo", "Link to fed"]
+
+
+def test_a_refused_connection_comes_with_advice(doctor, tmp_path):
+    with socket.socket() as closed:
+        closed.bind(("127.0.0.1", 0))
+        table = {"type": "yarn-mutation", "url": f"http://127.0.0.1:{closed.getsockname()[1]}"}
+        (tmp_path / "clusters.toml").write_text(clusters_toml({"prod": ("yarn:3.4.2", table)}))
+        assert "refused. Check that it is running, and its host and port" in doctor().stdout

@@ -125,7 +125,8 @@ class Kube:
         except ApiError as error:
             raise self._failure(error, in_doubt) from error
         except (ConfigError, *NEVER_SENT) as error:
-            raise Unreachable(f"{self.name} cannot be reached: {str(error).rstrip('.')}.") from error
+            advice = "Check that it is running, and its address and certificate in the kubeconfig."
+            raise Unreachable(f"{self.name} cannot be reached: {str(error).rstrip('.')}. {advice}") from error
         except httpx2.LocalProtocolError:
             # Its message quotes the header that it refused.
             raise Unreachable(f"{self.name} was not called: the token has a line break or a stray space.") from None
