@@ -21,6 +21,10 @@ ENDINGS = {
     Phase.CANCELLED: (State.CANCELLED, Act.ROLLOUT_CANCELLED, "warn"),
     Phase.HELD: (State.HELD, Act.ROLLOUT_HELD, "bad"),
 }
+NO_UNDO = (
+    "This temporary change is not undone by itself, as it did not go live. "
+    "Roll it out again, or take back what is in force before its end."
+)
 
 
 def sentence(error: Exception | str) -> str:
@@ -33,6 +37,12 @@ def remaining(rollout: Rollout) -> QuerySet[Step]:
 
 def has_written(rollout: Rollout) -> bool:
     return rollout.steps.filter(state=Progress.DONE).exclude(config=None).exists()
+
+
+def left_its_mark(rollout: Rollout) -> bool:
+    """May something that it wrote be in force?"""
+    forward = rollout.steps.filter(purpose=Purpose.FORWARD, state=Progress.DONE).exclude(config=None)
+    return bool(rollout.written_id) or forward.exists()
 
 
 def has_begun(rollout: Rollout) -> bool:
@@ -133,6 +143,8 @@ def finish(rollout: Rollout, phase: Phase, outcome: str, *, hold_cluster: bool =
             f" But {', '.join(rollout.stranded)} went out of reach and may still hold the file that failed, "
             "which a failover would load. Bring the hosts in line once it is back."
         )
+    if phase == Phase.HELD and rollout.change and rollout.change.version.until and left_its_mark(rollout):
+        outcome += f" {NO_UNDO}"
     state, act, tone = ENDINGS[phase]
     spare_applications(rollout)
     cluster, change = rollout.cluster, rollout.change

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from datetime import timedelta
 
 from django.db import transaction
-from django.db.models import Q, QuerySet
+from django.db.models import F, Q, QuerySet
 from huey.contrib.djhuey import db_task
 
 from queueadmin import clock
@@ -15,7 +15,11 @@ from queueadmin.changes.forecast import warn_of_risk
 from queueadmin.changes.lookup import lock_change
 from queueadmin.changes.models import UNDER_REVIEW, Change, Expiry, Schedule, State, Timing
 from queueadmin.changes.temporary import prepare_undo, remind
+from queueadmin.changes.versions import log
+from queueadmin.changes.windows import local
 from queueadmin.rollouts.firing import fire
+from queueadmin.rollouts.models import Phase
+from queueadmin.rollouts.progress import NO_UNDO, left_its_mark
 from queueadmin.rollouts.tasks import take_due
 
 PATIENCE = timedelta(seconds=10)
@@ -45,13 +49,29 @@ def fire_schedule(schedule_id: int) -> None:
 def attend_to_end(expiry_id: int) -> None:
     with transaction.atomic():
         change = lock_change(expiry_id)
-        expiry = Expiry.objects.filter(change=change, change__state=State.LIVE).first()
-        if expiry and not expiry.prepared:
+        expiry = _settled().filter(change=change).first()
+        if expiry is None:
+            return
+        reminding = expiry.remind_at is not None and expiry.remind_at <= clock.now()
+        if change.state == State.LIVE and not expiry.prepared:
             prepare_undo(change)
-        elif expiry and expiry.remind_at and expiry.remind_at <= clock.now():
+        elif change.state == State.LIVE and reminding:
             remind(change)
-        if expiry:
-            Expiry.objects.filter(change=change).update(due=change.expiry.remind_at)
+        elif reminding:
+            _remind_of_hold(change)
+        Expiry.objects.filter(change=change).update(due=F("remind_at"))
+
+
+def _settled() -> QuerySet[Expiry]:
+    return Expiry.objects.exclude(change__state=State.ROLLING_OUT)
+
+
+def _remind_of_hold(change: Change) -> None:
+    Expiry.objects.filter(change=change).update(remind_at=None)
+    until = change.version.until
+    if until and any(map(left_its_mark, change.rollouts.filter(state=Phase.HELD))):
+        summary = f"“{change}” ends at {local(change.cluster, until)}, and its rollout was held. {NO_UNDO}"
+        log(Act.EXPIRING, change, summary, by=None)
 
 
 @db_task()  # type: ignore[untyped-decorator]
@@ -65,7 +85,7 @@ def count_again(change_id: int) -> None:
 def sweep() -> None:
     for pk in take_due(Schedule.objects.filter(state=Timing.PENDING), "due", PATIENCE):
         fire_schedule(pk)
-    for pk in take_due(Expiry.objects.filter(change__state=State.LIVE), "due", PATIENCE):
+    for pk in take_due(_settled(), "due", PATIENCE):
         attend_to_end(pk)
     latest = Head.objects.values_list("number", flat=True).first() or 0
     if latest != _seen.event:
