@@ -5,17 +5,21 @@ from typing import Any
 
 from django.db.models import F, Func, IntegerField, OuterRef, QuerySet, Subquery
 
+from queueadmin import clock
 from queueadmin.accounts.models import User
 from queueadmin.changes.drift import undecided_drift
-from queueadmin.changes.models import Change, State
+from queueadmin.changes.models import Change, Freeze, State
 from queueadmin.clusters.access import visible_clusters
 from queueadmin.clusters.models import Cluster
 from queueadmin.rollouts.models import UNFINISHED, Rollout
 
 
 def fleet(user: User) -> QuerySet[Cluster]:
-    clusters = visible_clusters(user).select_related("live", "verified", "observation").defer("observation__packed")
-    counted: QuerySet[Cluster] = clusters.annotate(
+    now = clock.now()
+    freezes = Freeze.objects.filter(cluster=OuterRef("pk"), lifted=None, starts__lte=now, ends__gt=now)
+    clusters = visible_clusters(user).select_related("live", "verified", "observation", "policy")
+    counted: QuerySet[Cluster] = clusters.defer("observation__packed").annotate(
+        frozen_until=Subquery(freezes.order_by("-ends").values("ends")[:1]),
         open_drift=_count(undecided_drift()),
         in_review=_count(_changes([State.IN_REVIEW])),
         approved=_count(_changes([State.APPROVED]).filter(current__base__config=F("cluster__live__config"))),

@@ -1,4 +1,8 @@
 const domNode = document.getElementById("api");
+const dark = matchMedia("(prefers-color-scheme: dark)");
+
+dark.onchange = () => document.documentElement.classList.toggle("dark-mode", dark.matches);
+dark.onchange();
 
 SwaggerUIBundle({
   domNode,

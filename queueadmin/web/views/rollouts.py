@@ -31,7 +31,8 @@ def rollouts(request: SignedIn, name: str) -> HttpResponse:
     cluster = workspace.cluster
     context = {"ws": workspace, "page": paged(request, cluster.rollouts.select_related("by"))}
     if Role.OPERATOR in workspace.roles and cluster.live and not cluster.offline:
-        appraisals = {restart: appraise_reload(cluster, restart=restart) for restart in (False, True)}
+        offered = (False, True) if cluster.can_restart else (False,)
+        appraisals = {restart: appraise_reload(cluster, restart=restart) for restart in offered}
         context["odd_hosts"] = odd_hosts(cluster)
         context["jobs"] = [
             {
