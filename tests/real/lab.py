@@ -1,4 +1,4 @@
-"""scripts/lab: queueadmin wired to a real ResourceManager and, where the tools for it are here, a real YuniKorn."""
+"""scripts/lab: queueadmin wired to real ResourceManagers and, where the tools for it are here, a real YuniKorn."""
 
 import os
 import shutil
@@ -13,73 +13,33 @@ import click
 import django
 from django.core.management import call_command
 
-from tests.real.yarn import ResourceManager, scheduler_xml
-from tests.real.yunikorn import GIB, PROGRAMS, YuniKornCluster
+from tests.real import lab_console
+from tests.real.lab_clusters import GROUPS, YarnPair, YarnWithNodes, YuniKorn
 
-YARN = {
-    "maximum-am-resource-percent": 1,
-    "queue-mappings": "u:nightly-etl:root.etl",
-    "root.queues": "analytics,etl,default,legacy",
-    "root.analytics.queues": "adhoc,reports",
-    "root.analytics.capacity": 40,
-    "root.analytics.adhoc.capacity": 50,
-    "root.analytics.adhoc.user-limit-factor": 2,
-    "root.analytics.reports.capacity": 50,
-    "root.etl.capacity": 30,
-    "root.default.capacity": 15,
-    "root.legacy.capacity": 15,
+CLUSTERS = {"lab-yarn": YarnWithNodes, "lab-pair": YarnPair, "lab-yunikorn": YuniKorn}
+MAY = {
+    "admin": "sets the policy and roles, and may break glass",
+    "editor": "edits and rolls out",
+    "approver": "approves",
+    "auditor": "reads everything",
 }
-YUNIKORN = b"""partitions:
-  - name: default
-    placementrules:
-      - name: provided
-      - {name: tag, value: namespace, create: true, parent: {name: fixed, value: root.tenants}}
-    queues:
-      - name: root
-        submitacl: "*"
-        queues:
-          - name: spark
-            resources:
-              guaranteed: {memory: 6Gi, vcore: 6}
-              max: {memory: 12Gi, vcore: 12}
-          - name: legacy
-            resources:
-              guaranteed: {memory: 2Gi, vcore: 2}
-          - name: tenants
-            parent: true
-            childtemplate:
-              resources:
-                max: {memory: 2Gi, vcore: 2}
-"""
 
 
 def lacking(*programs):
     return ", ".join(Path(program).name for program in programs if not shutil.which(program))
 
 
-def start_yarn(stack, folder):
-    click.echo("Starting a ResourceManager. The first time, Maven fetches Hadoop.")
-    manager = stack.enter_context(ResourceManager(folder / "yarn", scheduler_xml(YARN)))
-    for user, queue in (("analyst1", "root.analytics.adhoc"), ("nightly-etl", "root.etl"), ("old-job", "root.legacy")):
-        application = manager.submit(user, queue, running=True)
-    state = f"{manager.url}/ws/v1/cluster/apps/{application}/state?user.name=yarn"
-    click.echo(f"  Its pages: {manager.url}\n  Its file:  {manager.file}")
-    click.echo(f"""  To let root.legacy drain: curl -X PUT --json '{{"state": "KILLED"}}' '{state}'""")
-    return "yarn:3.4.2", manager.connector_table()
-
-
-def start_yunikorn(stack, folder):
-    click.echo("Starting YuniKorn and a Kubernetes API server. The first time, Go builds the scheduler.")
-    cluster = stack.enter_context(YuniKornCluster(folder / "yunikorn", YUNIKORN))
-    cluster.submit("engineer1", "root.spark", 4 * GIB)
-    cluster.submit("analyst1", tags={"namespace": "dev"})
-    cluster.submit("old-job", "root.legacy")
-    click.echo(f"  Its queues: {cluster.url}/ws/v1/partition/default/queues")
-    return "yunikorn:1.8.0", cluster.connector_table()
+def start(stack, folder, name):
+    click.echo(f"Starting {name}: {CLUSTERS[name].summary}.")
+    cluster = CLUSTERS[name](stack, folder / name)
+    for place in cluster.places():
+        click.echo(f"  {place}")
+    return cluster
 
 
 def prepare(home, clusters):
     os.environ.update(QUEUEADMIN_HOME=str(home), DJANGO_SETTINGS_MODULE="queueadmin.settings")
+    os.environ.setdefault("QUEUEADMIN_POLL_SECONDS", "5")
     django.setup()
     call_command("migrate", verbosity=0)
 
@@ -87,31 +47,43 @@ def prepare(home, clusters):
     from queueadmin.demo.seed import add_users, grant_roles
     from tests.flows import clusters_toml
 
-    (home / "clusters.toml").write_text(clusters_toml(clusters))
+    tables = {name: (cluster.scheduler, cluster.connector_table()) for name, cluster in clusters.items()}
+    (home / "clusters.toml").write_text(clusters_toml(tables))
     inventory.sync()
-    click.echo("Users and their passwords:")
+    click.echo("\nSign in as:")
     for name, password in add_users().items():
-        click.echo(f"  {name:<9} {password}")
+        click.echo(f"  {name:<9} {password}  {MAY[name]}")
     grant_roles(clusters)
+    click.echo(f"\nThe clusters know {', '.join(f'{user} ({group})' for user, group in GROUPS.items())}.")
 
 
 @click.command()
 @click.option("--port", default=8000)
-def main(port):
+@click.option("--only", multiple=True, type=click.Choice(list(CLUSTERS)), help="Start this cluster. May be repeated.")
+def main(port, only):
     """Everything lives in a temporary folder, and ends with Ctrl-C."""
-    if missing := lacking("java", "javac", "mvn"):
-        raise click.ClickException(f"The lab needs Java 17 and Maven. Not found: {missing}.")
+    names = [name for name in CLUSTERS if name in only or not only]
+    for name in list(names):
+        if missing := lacking(*CLUSTERS[name].programs):
+            click.echo(f"Skipping {name}. Not found: {missing}.")
+            names.remove(name)
+    if not names:
+        raise click.ClickException("No cluster can run here. See docs/development.md.")
+    click.echo("The first start takes minutes, as Maven fetches Hadoop and Go builds YuniKorn.")
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     with suppress(KeyboardInterrupt), ExitStack() as stack:
         folder = Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="queueadmin-lab-")))
-        clusters = {"lab-yarn": start_yarn(stack, folder)}
-        if missing := lacking(*PROGRAMS):
-            click.echo(f"Skipping YuniKorn. Not found: {missing}. See docs/development.md.")
-        else:
-            clusters["lab-yunikorn"] = start_yunikorn(stack, folder)
+        clusters = {name: start(stack, folder, name) for name in names}
         prepare(folder / "home", clusters)
-        server = stack.enter_context(subprocess.Popen([sys.executable, "-m", "queueadmin", "serve", f"--port={port}"]))
+        click.echo(f"\n{lab_console.manual()}\n")
+        serve = [sys.executable, "-m", "queueadmin", "serve", f"--port={port}"]
+        server = stack.enter_context(subprocess.Popen(serve, stdin=subprocess.DEVNULL))
         stack.callback(server.terminate)
+        # Only the server's own end, as when its port is taken, interrupts the prompt.
+        signal.signal(signal.SIGCHLD, lambda *_: server.poll() is None or sys.exit(server.returncode))
+        stack.callback(signal.signal, signal.SIGCHLD, signal.SIG_DFL)
+        for line in sys.stdin:
+            click.echo(lab_console.answer(line, clusters))
         sys.exit(server.wait())
 
 

@@ -1,0 +1,113 @@
+"""What is typed into the lab's terminal: the things that happen to a cluster outside queueadmin."""
+
+import shlex
+
+import click
+import httpx2
+
+from queueadmin.core.document import BadEdit
+from queueadmin.core.findings import Unreadable
+
+cluster_argument = click.argument("cluster")
+
+
+def play(cluster, name, *arguments):
+    clusters = click.get_current_context().obj
+    if cluster not in clusters:
+        raise click.ClickException(f"There is no cluster {cluster}. The lab has {', '.join(clusters)}.")
+    if not hasattr(clusters[cluster], name):
+        able = [each for each in clusters if hasattr(clusters[each], name)]
+        raise click.ClickException(f"{cluster} cannot do that. Try {' or '.join(able)}.")
+    return getattr(clusters[cluster], name)(*arguments)
+
+
+@click.group()
+def console():
+    pass
+
+
+@console.command()
+@cluster_argument
+@click.argument("user")
+@click.argument("queue", default="")
+def submit(cluster, user, queue):
+    """Run a test job of 1 GB, and say where it lands."""
+    return play(cluster, "submit", user, queue)
+
+
+@console.command()
+@cluster_argument
+@click.argument("queue")
+def end(cluster, queue):
+    """End a queue's applications, which lets a drain finish."""
+    return f"Ended {', '.join(play(cluster, 'end', queue)) or 'nothing: it has no applications'}."
+
+
+@console.command(options_metavar="[--unloaded|--standby]")
+@cluster_argument
+@click.argument("queue")
+@click.argument("key")
+@click.argument("value")
+@click.option("--unloaded", is_flag=True)
+@click.option("--standby", is_flag=True)
+def edit(cluster, queue, key, value, unloaded, standby):
+    """Make drift: edit and load the file, or only store it, or only the standby's."""
+    if standby:
+        play(cluster, "edit_standby", queue, key, value)
+    else:
+        play(cluster, "edit", queue, key, value, not unloaded)
+
+
+@console.command()
+@cluster_argument
+@click.argument("label", default="")
+def pool(cluster, label):
+    """Create a node label and start a node with it. With no label, remove both."""
+    play(cluster, "pool", label)
+
+
+@console.command()
+@cluster_argument
+@click.argument("how", type=click.Choice(["denied", "hangs"]))
+def fail(cluster, how):
+    """Spoil the next refresh. For the scheduler's own refusal, waive an error instead."""
+    play(cluster, "fail", how)
+
+
+@console.command()
+@cluster_argument
+def stop(cluster):
+    """Kill the active ResourceManager. A standby takes over."""
+    play(cluster, "stop")
+
+
+@console.command()
+@cluster_argument
+def mend(cluster):
+    """Start what was stopped, and have updates loaded again."""
+    play(cluster, "mend")
+
+
+def manual():
+    def entry(command):
+        context = click.Context(command)
+        options, *arguments = command.collect_usage_pieces(context)
+        usage = [command.name, *arguments, *([] if options == "[OPTIONS]" else [options])]
+        return f"  {' '.join(usage)}\n      {command.help}"
+
+    return "\n".join(["Type these here to act on a cluster from outside:", *map(entry, console.commands.values())])
+
+
+def answer(line, clusters):
+    """A slip, or a cluster that refuses, must not end the lab."""
+    try:
+        words = shlex.split(line)
+        if not words or words[0] not in console.commands or "--help" in words:
+            return manual()
+        return console.main(words, "", standalone_mode=False, obj=clusters) or "Done."
+    except click.ClickException as error:
+        return error.format_message()
+    except httpx2.HTTPStatusError as error:
+        return f"The cluster refused: {error.response.text[:500]}"
+    except (BadEdit, Unreadable, ValueError, RuntimeError, TimeoutError, httpx2.HTTPError) as error:
+        return str(error)
