@@ -64,13 +64,19 @@ def odd_hosts(cluster: Cluster) -> dict[str, str]:
 
 
 def note_restarts(cluster: Cluster, snapshot: Snapshot) -> None:
-    """A standby that is up with another start mark has read the stored config, and can take over again."""
+    """Call it after `note_copies`: what a restart has cured depends on the file that the host holds."""
     if not cluster.stale_standbys:
         return
-    cluster.stale_standbys = {
-        host.name: mark
-        for host in snapshot.hosts
-        if (mark := cluster.stale_standbys.get(host.name)) is not None
-        and (host.role == "DOWN" or (host.role == "STANDBY" and host.started in ("", mark)))
-    }
+    odd, names = cluster.observed.odd_copies, {host.name for host in snapshot.hosts}
+    stale = {}
+    for host in snapshot.hosts:
+        if (mark := cluster.stale_standbys.get(host.name)) is None or host.role == "ACTIVE":
+            continue
+        # A copy that another tool knows by another name may be any host's.
+        copies = {each["checksum"] for name, each in odd.items() if name == host.name or name not in names}
+        if host.role == "DOWN" or host.started in ("", mark) or copies == {UNREAD}:
+            stale[host.name] = mark
+        elif copies:
+            stale[host.name] = host.started  # It started on another config, and so needs one more restart.
+    cluster.stale_standbys = stale
     cluster.save(update_fields=["stale_standbys"])

@@ -18,8 +18,9 @@ from queueadmin.rollouts import contradictions
 from queueadmin.rollouts.handing_over import hand_over
 from queueadmin.rollouts.hosts import holds, own_files, prepare_to_replace, unconfirmed, unexpected
 from queueadmin.rollouts.models import Phase, Progress, Purpose, Rollout, Step
+from queueadmin.rollouts.neighbours import neighbour_at_work
 from queueadmin.rollouts.progress import finish, has_begun, live_moved, mark, obstacle, sentence, wait
-from queueadmin.rollouts.replan import UNCHANGED, replan
+from queueadmin.rollouts.replan import UNCHANGED, cover_new_standby, replan
 from queueadmin.rollouts.turn import INTERRUPTIONS, Turn
 from queueadmin.rollouts.verifying import edited_in_mid_step, verify
 from queueadmin.rollouts.way_back import follow, repair_still_safe, step_failed
@@ -49,6 +50,7 @@ def load(turn: Turn, step: Step) -> float:
         return 0
     try:
         _write(turn, step, connector, stored)
+        _retract(turn, step, connector)
         _activate(turn, step, connector, before if holds(stored, str(step.config_id)) else None)
         verify(turn, step, connector, READ_BACK_PAUSES)
     except Moved as error:
@@ -101,7 +103,9 @@ def _set_back(turn: Turn, step: Step, error: ConnectorError) -> float:
     with turn.locked() as rollout:
         moved = isinstance(error, Moved)
         step.setbacks += 1
-        mark(step, Progress.PENDING if moved else Progress(step.state))
+        # A step that an earlier worker may have written must never pass for one that has not begun.
+        afresh = moved and (step.purpose == Purpose.REPAIR or not rollout.written_id)
+        mark(step, Progress.PENDING if afresh else Progress(step.state))
         if step.setbacks < MAX_SETBACKS and (moved or rollout.written_id):
             rollout.say_once(f"{sentence(error)} Trying again.")
             return 0 if moved and step.setbacks == 1 else RETRY_SECONDS
@@ -123,6 +127,8 @@ def _begin(turn: Turn, step: Step, stored: Stored, before: Snapshot | None) -> b
     """Record the intent, unless the cluster is no longer what the step was planned for."""
     with turn.locked() as rollout:
         cluster = turn.cluster
+        if neighbour_at_work(rollout, step):
+            return False  # The next turn waits.
         if rollout.written_id:
             ours = own_files(rollout)
             if checksum(stored.content) not in ours or (step.purpose != Purpose.REPAIR and unexpected(rollout, stored)):
@@ -149,6 +155,8 @@ def _begin(turn: Turn, step: Step, stored: Stored, before: Snapshot | None) -> b
             return False
         if before and step.purpose == Purpose.REPAIR and not repair_still_safe(rollout, step, before):
             return False
+        if before and before.hosts and step.purpose != Purpose.REPAIR and has_begun(rollout):
+            cover_new_standby(rollout, step)
         prepare_to_replace(rollout, stored)
         loaded = cluster.readable(loaded_checksum(cluster))
         step.note_processes(before or cluster.observed.snapshot)
@@ -188,6 +196,13 @@ def _write(turn: Turn, step: Step, connector: Connector[Any], stored: Stored) ->
             rollout.written_id = earlier
         raise
     turn.say(f"Wrote {turn.cluster.scheduler.filename}, checksum {step.config_id[:8]}.")
+
+
+def _retract(turn: Turn, step: Step, connector: Connector[Any]) -> None:
+    assert step.config_id
+    for failed in filter(None, _failed(turn, step)) if turn.rollout.in_doubt else ():
+        turn.allow(connector.options.timeout)
+        connector.retract(Blob.read(failed), Blob.read(step.config_id))
 
 
 def _activate(turn: Turn, step: Step, connector: Connector[Any], before: Snapshot | None) -> None:

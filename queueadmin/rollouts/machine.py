@@ -9,7 +9,8 @@ from queueadmin.rollouts.draining import drain
 from queueadmin.rollouts.gate import may_proceed
 from queueadmin.rollouts.handing_over import attend
 from queueadmin.rollouts.loading import load, out_of_reach
-from queueadmin.rollouts.models import Phase, Progress, Purpose
+from queueadmin.rollouts.models import Phase, Progress, Purpose, Rollout, Step
+from queueadmin.rollouts.neighbours import neighbour_at_work
 from queueadmin.rollouts.progress import finish, has_begun, obstacle, remaining, wait
 from queueadmin.rollouts.standby import renew_standby
 from queueadmin.rollouts.turn import INTERRUPTIONS, TakenOver, Turn, take_lease
@@ -62,7 +63,7 @@ def _take(turn: Turn) -> float:
     if step.action == Action.DRAIN and not cancelling:
         return drain(turn, step)
     with turn.locked() as rollout:
-        if not unbroken and has_begun(rollout) and (why := obstacle(rollout) or out_of_reach(rollout, step)):
+        if not unbroken and (why := _reason_to_wait(rollout, step)):
             wait(rollout, why)
             return WAIT_SECONDS
         if step.purpose == Purpose.FORWARD and not (unbroken or cancelling or may_proceed(rollout, step)):
@@ -73,3 +74,9 @@ def _take(turn: Turn) -> float:
             begin_undo(rollout)
             return 0
     return load(turn, step)
+
+
+def _reason_to_wait(rollout: Rollout, step: Step) -> str:
+    if has_begun(rollout) and (why := obstacle(rollout) or out_of_reach(rollout, step)):
+        return why
+    return "" if rollout.cancels(step) else neighbour_at_work(rollout, step)

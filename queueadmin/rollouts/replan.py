@@ -2,13 +2,13 @@
 
 from queueadmin.changes.appraisal import appraise_config
 from queueadmin.changes.versions import add_version
-from queueadmin.clusters.judging import loaded_checksum
+from queueadmin.clusters.judging import assess, loaded_checksum
 from queueadmin.clusters.models import Blob
 from queueadmin.core import plan
 from queueadmin.core.document import BadEdit
 from queueadmin.core.findings import Unreadable
 from queueadmin.core.merge import merge
-from queueadmin.rollouts.models import Phase, Purpose, Rollout
+from queueadmin.rollouts.models import Phase, Purpose, Rollout, Step
 from queueadmin.rollouts.progress import finish, has_begun, has_written, remaining, set_steps
 
 UNCHANGED = "Nothing was written."
@@ -52,6 +52,18 @@ def _with_standby(rollout: Rollout, steps: tuple[plan.Step, ...]) -> tuple[plan.
     if owed is None or any(step.action == plan.Action.STANDBY for step in steps):
         return steps
     return (*steps, plan.Step(plan.Action.STANDBY, owed.summary))
+
+
+def cover_new_standby(rollout: Rollout, step: Step) -> None:
+    """A standby that was added since the plan was made, as during a drain, may need a restart too."""
+    assert step.config_id
+    cluster, restarts = rollout.cluster, (plan.Action.STANDBY, plan.Action.RESTART)
+    if remaining(rollout).filter(action__in=restarts).exists():
+        return
+    steps = assess(cluster, loaded_checksum(cluster), step.config_id).plan.steps
+    if owed := next((each for each in steps if each.action == plan.Action.STANDBY), None):
+        rollout.steps.create(purpose=step.purpose, action=owed.action.value, summary=owed.summary)
+        rollout.say("The cluster has gained a standby, so a restart of that is added to the steps.", "warn")
 
 
 def follow_live(rollout: Rollout) -> None:

@@ -2,11 +2,11 @@
 
 from django.conf import settings
 
-from queueadmin.clusters.copies import note_restarts
+from queueadmin.clusters.copies import note_copies, note_restarts, odd_hosts, without_stand_in
 from queueadmin.clusters.inventory import connector_for
 from queueadmin.clusters.judging import loaded_checksum
 from queueadmin.clusters.observing import known_texts, observe
-from queueadmin.connectors.base import ConnectorError, Mode, Unreachable
+from queueadmin.connectors.base import ConnectorError, Mode, Stored, Unreachable
 from queueadmin.rollouts.handing_over import ask, object_to, pause_for
 from queueadmin.rollouts.hosts import holds
 from queueadmin.rollouts.models import Phase, Progress, Rollout, Step, Word
@@ -76,19 +76,29 @@ def _restart(turn: Turn, step: Step) -> float:
 
 def _require_own_file(turn: Turn) -> None:
     """A standby starts on whatever its host holds."""
-    connector, loaded = connector_for(turn.cluster), turn.rollout.written_id or loaded_checksum(turn.cluster)
-    turn.allow(connector.options.timeout)
-    stored = connector.read_as(known_texts(turn.cluster, loaded))
+    stored = _read(turn)
     if unread := [each for each in stored.copies if each.content is None]:
         raise Unreachable(f"The config on {unread[0].host} cannot be read: {unread[0].problem}")
-    if not holds(stored, loaded):
+    if not holds(stored, _loaded(turn)):
         raise Unreachable("The stored config was edited meanwhile, and a restart would load it unreviewed.")
+
+
+def _loaded(turn: Turn) -> str:
+    return turn.rollout.written_id or loaded_checksum(turn.cluster)
+
+
+def _read(turn: Turn) -> Stored:
+    connector = connector_for(turn.cluster)
+    turn.allow(connector.options.timeout)
+    return connector.read_as(known_texts(turn.cluster, _loaded(turn)))
 
 
 def _watch(turn: Turn, step: Step) -> float:
     try:
         _look(turn)
         objection = f"{_names(turn.rollout)} has not come back as a new process."
+        if odd := odd_hosts(turn.cluster):
+            objection = f"{'. '.join(odd.values())}. Bring the hosts in line, and restart the standby after that."
     except ConnectorError as error:
         objection = sentence(error)
     with turn.locked() as rollout:
@@ -101,10 +111,15 @@ def _watch(turn: Turn, step: Step) -> float:
 
 
 def _look(turn: Turn) -> None:
+    """While it waits for a person, another rollout may write. What is read then proves nothing."""
+    lease, undisturbed = turn.cluster.lease, turn.cluster.writer in (None, turn.rollout.pk)
+    stored = _read(turn)
     turn.allow(connector_for(turn.cluster).options.timeout)
     snapshot = observe(turn.cluster)
     with turn.locked():
-        note_restarts(turn.cluster, snapshot)
+        if undisturbed and turn.cluster.lease == lease:
+            note_copies(turn.cluster, without_stand_in(turn.cluster, stored, snapshot))
+            note_restarts(turn.cluster, snapshot)
 
 
 def _done(rollout: Rollout, step: Step) -> None:

@@ -38,8 +38,8 @@ def verify(turn: Turn, step: Step, connector: Connector[Any], pauses: tuple[floa
         mark(step, Progress.DONE)
         notes = {Purpose.FORWARD: "" if last else step.summary, Purpose.REPAIR: "restored", Purpose.UNDO: "undone"}
         record_loaded(rollout, step.config_id, notes[Purpose(step.purpose)])
-        note_snapshot(turn.cluster, snapshot)
         note_copies(turn.cluster, stored)
+        note_snapshot(turn.cluster, snapshot)
         rollout.stranded = [host for host in rollout.stranded if host in left_out(rollout)]
         unseen = sorted({address.key for address in read_back.unobservable})
         caveat = f" It does not report: {', '.join(unseen[:12])}{' and more' * (len(unseen) > 12)}." if unseen else ""

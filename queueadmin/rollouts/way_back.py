@@ -22,6 +22,7 @@ from queueadmin.rollouts.progress import (
     live_moved,
     mark,
     record_loaded,
+    remaining,
     set_steps,
     spare_applications,
 )
@@ -67,12 +68,15 @@ def take_back(turn: Turn, step: Step) -> None:
 
 
 def repair_still_safe(rollout: Rollout, step: Step, snapshot: Snapshot) -> bool:
-    """A half-added queue may have taken an application since the repair was planned. If so this holds the rollout."""
-    cluster = rollout.cluster
+    """A half-added queue may have taken an application since the repair was planned.
+
+    If so the failed step is taken back anew, which sees to the hosts' files before it holds the rollout.
+    """
     failed = rollout.steps.filter(pk__lt=step.pk).exclude(state=Progress.SKIPPED).last()
-    if failed is None or failed.state != Progress.FAILED or _repair_steps(cluster, failed, snapshot):
+    if failed is None or failed.state != Progress.FAILED or _repair_steps(rollout.cluster, failed, snapshot):
         return True
-    _hold(rollout, f"The repair was not begun, as {_state_of(cluster, snapshot)}{_occupied(cluster, snapshot)}")
+    remaining(rollout).update(state=Progress.SKIPPED)
+    mark(failed, Progress.FAILING)
     return False
 
 

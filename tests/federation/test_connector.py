@@ -4,13 +4,15 @@ import time
 
 import pytest
 
+from queueadmin.clusters import inventory
 from queueadmin.clusters.status import status
 from queueadmin.connectors.base import Moved, Refused, Unknown, Unreachable
 from queueadmin.connectors.commands import Completed
 from queueadmin.connectors.yarn_router.connector import YarnRouter, YarnRouterOptions
 from queueadmin.core.operations.policies import Weigh
+from queueadmin.rollouts.machine import advance
 from tests.federation.texts import HALVES, policy, weights_xml
-from tests.flows import log_of, put
+from tests.flows import log_of, put, run
 
 EVEN, FIRST = "SC-1:0.5,SC-2:0.5", {"SC-1": 1, "SC-2": 0}
 OLD = weights_xml(*(policy(name, HALVES, "WeightedLocality", "0.5") for name in "abc"))
@@ -120,6 +122,29 @@ def test_a_manager_that_could_not_be_put_back_is_not_called_restored(world, rout
     router.faults = {router.changes + 2 + number: REFUSAL for number in range(refusals)}
     rollout = world.ship(put("a", "policyManager", "PriorityBroadcast"), Weigh(queue="b", weights={"SC-1": "1"}))
     assert (rollout.state, router.store["a"][3].removesuffix("Broadcast")) == (state, manager)
+
+
+def test_another_worker_puts_back_a_manager_that_a_killed_one_could_not(world, router):
+    world.ship(put("a", "policyManager", "WeightedHome"), put("b", "policyManager", "WeightedHome"))
+    before, router.faults = dict(router.store), {router.changes + 2: REFUSAL, router.changes + 3: REFUSAL}
+    change = world.approved(put("a", "policyManager", "PriorityBroadcast"), Weigh(queue="b", weights={"SC-1": "1"}))
+    advance((rollout := world.start(change)).pk)
+    assert router.store["a"][3] == "PriorityBroadcast"
+    inventory.load()
+    assert (run(rollout).state, router.store) == ("failed", before)
+
+
+def test_a_manager_that_was_never_known_is_not_guessed_on_the_way_back(world, router):
+    before, router.faults = dict(router.store), {1: REFUSAL}
+    assert (world.ship(put("a", "policyManager", "WeightedHome")).state, router.store) == ("failed", before)
+    router.faults = {2: REFUSAL}
+    rollout = world.ship(put("a", "policyManager", "WeightedHome"), put("a", "headroomAlpha", "0.2"))
+    assert (rollout.state, "The new alpha may be in force for a" in rollout.outcome) == ("held", True)
+
+
+def test_a_router_that_refuses_the_connection_is_explained(world, monkeypatch):
+    monkeypatch.setattr(world.connector._admin, "_run", lambda *_: NO_ROUTER)
+    assert "Check that the Router runs" in world.poll().observed.error
 
 
 def test_an_undo_that_fails_names_what_is_left(world, router):

@@ -190,3 +190,27 @@ def test_a_drain_that_ends_while_hosts_disagree_waits_for_a_confirmation(world, 
     assert (run(rollout).state, world.cluster.writer, standby.content) == ("draining", None, DEFAULTS)
     answer = api("operator").post(f"/api/v1/rollouts/{rollout.pk}/hosts/", {"confirm": ["rm2"]}, format="json")
     assert (answer.status_code, run(rollout).state) == (202, "live")
+
+
+def test_a_standby_that_is_added_during_a_drain_is_restarted_after_the_removal(world, standby, monkeypatch):
+    with monkeypatch.context() as alone:
+        alone.setattr(Pair, "observe", Simulated.observe)
+        world.poll()
+        rollout = world.ship(Remove(queue="root.legacy"))
+    assert [step.action for step in rollout.steps.all()] == ["refresh", "drain", "refresh"]
+    monkeypatch.setattr(Simulated, "_applications_left", lambda *_: 0)
+    assert (run(rollout).state, standby.starts) == ("live", 2)
+
+
+@pytest.mark.parametrize(("world", "state"), [(Pair, "held"), (UnrestartablePair, "handed_over")], indirect=["world"])
+def test_a_standby_that_returns_on_its_old_file_needs_a_restart_after_that_is_replaced(world, standby, people, state):
+    standby.reachable, operator = False, people["operator"]
+    change = world.approved(Remove(queue="root.ml"))
+    world.poll()
+    rollout = run(run(roll_out(change.pk, by=operator, confirm=["root.ml", "rm2"])))
+    standby.reachable, standby.starts = True, 2
+    assert (run(rollout).state, list(world.poll().stale_standbys)) == (state, ["rm2"])
+    assert run(reload_cluster(world.cluster_id, by=operator, confirm=["rm2"])).state == "live"
+    assert status(world.poll()).code == "failover_at_risk"
+    standby.starts += 1
+    assert status(world.poll()).code == "verified"

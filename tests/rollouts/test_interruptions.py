@@ -6,8 +6,9 @@ import pytest
 from django.db import OperationalError
 
 from queueadmin import clock
+from queueadmin.changes.actions.freeze import set_freeze
 from queueadmin.clusters.status import status
-from queueadmin.connectors.base import Unreachable
+from queueadmin.connectors.base import Copy, Moved, Unreachable
 from queueadmin.connectors.simulated import Simulated
 from queueadmin.core.operations import Move, Remove
 from queueadmin.core.snapshot import Host
@@ -17,8 +18,8 @@ from queueadmin.rollouts.actions.reload import reload_cluster
 from queueadmin.rollouts.machine import advance
 from queueadmin.schedulers.yarn.planning import plan
 from queueadmin.schedulers.yarn.planning.departures import Departures
-from tests.flows import CONFIG, move, run
-from tests.rollouts.sabotage import LATER, raising
+from tests.flows import CONFIG, in_hours, move, run
+from tests.rollouts.sabotage import LATER, Killed, raising
 
 pytestmark = pytest.mark.usefixtures("impatient")
 
@@ -62,6 +63,21 @@ def test_a_lost_database_connection_neither_holds_nor_restores(world, sabotage, 
         run(rollout)
     with clock.shifted(LATER):
         assert (run(rollout).state, world.cluster.hold) == ("live", "")
+
+
+def test_a_step_that_a_killed_worker_wrote_is_never_said_to_have_written_nothing(world, people, sabotage):
+    def written_on_one_host_only(real):
+        return replace(stored := real(), copies=(Copy("rm1", stored.content), Copy("rm2", CONFIG)))
+
+    rollout = world.start(world.approved(move(25, "ml", "analytics")))
+    sabotage("refresh", raising(Killed()))
+    with pytest.raises(Killed):
+        run(rollout)
+    sabotage("read", written_on_one_host_only)
+    sabotage("write", raising(Moved("It was edited")))
+    set_freeze(world.cluster_id, by=people["operator"], reason="Year end", starts=in_hours(0), ends=in_hours(9))
+    with clock.shifted(LATER):
+        assert run(rollout).state == "live"
 
 
 def test_a_failover_is_not_taken_for_a_restart(simulate, people, sabotage):

@@ -39,8 +39,9 @@ def test_a_half_added_queue_that_has_taken_an_application_is_left_for_a_person(w
     while planned and not refreshes:
         advance(rollout.pk)
     sabotage("observe", busy, calls=None)
+    distributed = sabotage("distribute", None, calls=[])
     rollout = run(rollout)
-    assert (rollout.state, world.connector.read().content, len(refreshes)) == ("held", CONFIG, 1)
+    assert (rollout.state, world.connector.read().content, len(refreshes), len(distributed)) == ("held", CONFIG, 1, 1)
     assert "root.fraud came from the failed file and has taken applications" in rollout.outcome
 
 

@@ -33,7 +33,7 @@ from queueadmin.core.document import BadEdit
 from queueadmin.core.findings import Unreadable
 from queueadmin.core.snapshot import Environment, Snapshot, SubCluster
 from queueadmin.schedulers.federation import values
-from queueadmin.schedulers.federation.document import FederationDocument
+from queueadmin.schedulers.federation.document import FederationDocument, Policy
 from queueadmin.schedulers.federation.saving import Save, saves
 from queueadmin.schedulers.yarn.rules.loading import listing
 
@@ -71,12 +71,14 @@ class YarnRouter(Connector[YarnRouterOptions]):
         self._admin = RouterAdmin(self._run)
         self._sent = b""
         """What this process last began to save and did not take back."""
-        self._owed: list[Save] = []
-        """Saves that are still needed to get back to `_sent`, and that no listing would show."""
 
     @property
     def can_restart(self) -> bool:
         return False
+
+    @property
+    def linked(self) -> tuple[str, ...]:
+        return tuple(self.options.sub_clusters.values())
 
     def read(self) -> Stored:
         return self.read_as(())
@@ -93,8 +95,6 @@ class YarnRouter(Connector[YarnRouterOptions]):
             with suppress(Unreadable):
                 documents.append(FederationDocument(text))
         shown = [each.data for each in documents if not texts.edits_to(each, listed)]
-        if documents and self._sent not in shown:
-            self._owed = []
         if shown:
             return Stored(self._sent if self._sent in shown else shown[0 if self.options.mode is Mode.MANUAL else -1])
         base = documents[0] if documents else FederationDocument(texts.FIRST)
@@ -115,7 +115,7 @@ class YarnRouter(Connector[YarnRouterOptions]):
         saving = deadline.within(third)
         if texts.edits_to(old, self._admin.policies(saving)):
             raise Moved("The Router's policies were changed by someone else since they were read. Nothing was saved.")
-        self._sent, self._owed = content, []
+        self._sent = content
         done: list[Save] = []
         try:
             for save in needed:
@@ -126,13 +126,21 @@ class YarnRouter(Connector[YarnRouterOptions]):
             raise type(error)(f"{error} {self._undo(done, error, deadline)}") from error
 
     def refresh(self) -> None:
-        """Saving is loading, so this only finishes an undo that failed where reading back cannot tell."""
+        """Saving is loading."""
+
+    def retract(self, failed: bytes, good: bytes) -> None:
         deadline = Deadline(self.options.timeout)
+        unseen = [save for save in saves(FederationDocument(good), FederationDocument(failed)) if not _is_listed(save)]
         done: list[Save] = []
-        for save in self._owed:
-            self._save(save, done, deadline)
+        for save in unseen:
+            if not _loses_manager(save):
+                self._save(save.reversed, done, deadline)
         self._await(done, deadline)
-        self._owed = []
+        if left := [save.queue for save in unseen if _loses_manager(save) and _alpha(save.old) != _alpha(save.new)]:
+            raise Unknown(
+                f"The new alpha may be in force for {listing(left)}. It cannot be put back without the earlier "
+                "manager, which is not known."
+            )
 
     def restart(self) -> None:
         raise Unreachable("This connector cannot restart a Router.")
@@ -216,10 +224,9 @@ class YarnRouter(Connector[YarnRouterOptions]):
         with suppress(Unknown):
             self._await([*undone, *(save for save, _ in stuck)], deadline)
         if stuck:
-            self._owed = [save.reversed for save, _ in stuck if not _is_listed(save)]
             left = listing([save.queue for save, _ in stuck])
             raise Unknown(f"{cause} The new policy may still be in force for {left}. {stuck[0][1]}") from cause
-        guessed = [save.queue for save in done if save.old and save.new and save.new.manager and not save.old.manager]
+        guessed = [save.queue for save in done if _loses_manager(save)]
         caveat = f" The earlier manager of {listing(guessed)} was not known, so the new one stays." if guessed else ""
         return (
             f"{listing([save.queue for save in done])} went back as before.{caveat}" if done else "Nothing was saved."
@@ -229,6 +236,15 @@ class YarnRouter(Connector[YarnRouterOptions]):
 def _is_listed(save: Save) -> bool:
     """False when it changes only a manager or an alpha."""
     return not (save.old and save.new and texts.shows(save.old.values, save.new))
+
+
+def _loses_manager(save: Save) -> bool:
+    """It replaces a manager that was never known, and so cannot be put back."""
+    return bool(save.old and save.new and save.new.manager and not save.old.manager)
+
+
+def _alpha(policy: Policy | None) -> float | None:
+    return values.stored(policy.values.get(values.ALPHA, "")) if policy else None
 
 
 def _runs(state: str) -> bool:

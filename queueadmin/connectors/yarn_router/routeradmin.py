@@ -80,6 +80,9 @@ def _failure(done: Completed) -> ConnectorError:
     if reason := _REASON.search(done.stderr):
         # The state store may have taken a write whose answer was lost.
         return (Unknown if _STORE_FAILED.search(done.stderr) else Refused)(reason[1].strip()[:2000])
+    if "ConnectException" in done.stderr:
+        advice = "Check that the Router runs, and that the client's yarn.resourcemanager.admin.address is the Router's."
+        return Unreachable(f"routeradmin could not connect. {advice}{done.last_words}")
     never_sent = done.status in SHELL_COULD_NOT_RUN or NOT_DELIVERED.search(done.stderr)
     return (Unreachable if never_sent else Unknown)(f"The routeradmin command {done.summary}")
 
