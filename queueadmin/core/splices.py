@@ -11,4 +11,5 @@ def spliced(original: AnyStr, splices: Iterable[tuple[int, int, AnyStr]]) -> Any
     for start, end, text in sorted(splices, key=lambda splice: splice[:2]):
         pieces += (original[done:start], text)
         done = max(done, end)
-    return original[:0].join([*pieces, original[done:]])
+    pieces.append(original[done:])
+    return original[:0].join(pieces)

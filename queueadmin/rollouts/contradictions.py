@@ -27,7 +27,8 @@ def note_acceptance(turn: Turn, step: Step) -> None:
 
 def reproducer(rollout: Rollout) -> dict[str, Any]:
     """The first config is what was loaded; the second is what the step sent."""
-    case = dict(rollout.contradiction)
+    case = rollout.contradiction
+    assert case
     return {**case, "configs": [rollout.cluster.text(checksum) for checksum in case["configs"]]}
 
 
