@@ -23,10 +23,11 @@ def merge_with_live(
     theirs = cluster.readable(cluster.live.checksum)
     if theirs is None:
         raise Invalid(f"The live revision, {cluster.live}, cannot be read. Roll it back first; your edit is kept.")
+    foreign = start is not None
     start = start or readable_ancestor(cluster, base) or theirs
     decided = msgspec.convert(decisions, dict[str, Decision])
     with refusing_bad_input():
-        return merge(cluster.scheduler, start, ours, theirs, cluster.environment, decided)
+        return merge(cluster.scheduler, start, ours, theirs, cluster.environment, decided, foreign=foreign)
 
 
 def merge_change(change: Change) -> Merge:

@@ -1,10 +1,11 @@
 import pytest
 
 from queueadmin.audit.models import Event
-from queueadmin.audit.refusals import Invalid
+from queueadmin.audit.refusals import Invalid, Refusal
 from queueadmin.changes.actions.merge import accept_merge, decide
 from queueadmin.changes.actions.promote import promote
 from queueadmin.changes.actions.submit import submit
+from queueadmin.changes.actions.withdraw import withdraw
 from queueadmin.changes.appraisal import appraise
 from queueadmin.changes.merging import merge_change
 from queueadmin.clusters.actions.set_roles import set_roles
@@ -65,7 +66,18 @@ def test_a_conflict_goes_to_the_merge_view(world, promoted, people, client):
 def test_an_edit_of_a_queue_that_the_target_lacks_is_a_conflict(world, promoted):
     world.ship(Remove(queue="root.ml"))
     change = promoted(world, put("root.ml", "user-limit-factor", "4"))
-    assert [conflict.kind for conflict in merge_change(change).conflicts] == ["removed"]
+    (conflict,) = merge_change(change).conflicts
+    assert (conflict.kind, conflict.title) == ("removed", "You changed root.ml, which this cluster does not have")
+
+
+def test_it_is_open_on_a_cluster_only_once_at_a_time(world, staging, people):
+    source, by = staging.submitted(MORE_ML), people["editor"]
+    first = promote(source.pk, world.cluster_id, by=by)
+    with pytest.raises(Refusal, match=f"as change {first.pk}"):
+        promote(source.pk, world.cluster_id, by=by)
+    withdraw(first.pk, by=by)
+    assert promote(source.pk, world.cluster_id, by=by).state == "draft"
+    assert world.cluster.changes.count() == 2
 
 
 @pytest.mark.parametrize("conflicting", [False, True])

@@ -6,7 +6,7 @@ from queueadmin.audit.record import record
 from queueadmin.audit.refusals import Invalid, Refusal, action
 from queueadmin.changes.actions.open import open_change
 from queueadmin.changes.merging import readable_ancestor
-from queueadmin.changes.models import Change
+from queueadmin.changes.models import OPEN, Change
 from queueadmin.changes.rebasing import merge_if_settled
 from queueadmin.changes.transplant import transplant
 from queueadmin.changes.versions import add_version
@@ -35,6 +35,9 @@ def promote(change_id: int, cluster_id: int, *, by: User, title: str = "", reaso
         raise Invalid(f"The change belongs to {cluster} already. Choose another cluster.")
     if cluster.kind != source.cluster.kind:
         raise Invalid(f"{cluster} runs {cluster.scheduler.title}, so it cannot take a change made for another kind.")
+    note = f"Took the edit of change {source.pk}, {source.version}"
+    if twin := cluster.changes.filter(state__in=OPEN, versions__note=note).first():
+        raise Refusal(f"It was promoted to {cluster} as change {twin.pk}. Go on with that, or withdraw it first.")
     live = cluster.readable(change.version.checksum)
     if live is None:
         raise Refusal(f"The live revision of {cluster}, {cluster.live}, cannot be read. Roll it back first.")
@@ -44,7 +47,7 @@ def promote(change_id: int, cluster_id: int, *, by: User, title: str = "", reaso
         change,
         edited.data,
         by=by,
-        note=f"Took the edit of change {source.pk}, {source.version}",
+        note=note,
         restart=source.version.restart,
         start=Blob.keep(start.data),
         act=Act.CHANGE_PROMOTED,

@@ -87,9 +87,10 @@ def merge(
     decisions: Mapping[str, Decision] | None = None,
     *,
     replay: bool = False,
+    foreign: bool = False,
 ) -> Merge:
     """`decisions` are by conflict id. `replay` makes both moves wherever that is on offer."""
-    sides = Sides(base, ours, theirs)
+    sides = Sides(base, ours, theirs, foreign)
     if ours.data in (base.data, theirs.data):
         return Merge(sides, theirs)
     if theirs.data == base.data:

@@ -15,6 +15,8 @@ class Sides:
     base: Document
     ours: Document
     theirs: Document
+    foreign: bool = False
+    """Whether the base comes from another cluster, so that live may never have had what it has."""
 
     @cached_property
     def mine(self) -> Edited:

@@ -8,21 +8,26 @@ from queueadmin.core.merge.sides import Edited, Sides, addresses
 
 
 def removal_conflicts(sides: Sides, called: str) -> Iterator[Conflict]:
+    absent, differs = "has since been removed", "has since been changed"
+    revive = f"Bring the {called} back with your edit"
+    if sides.foreign:
+        absent, differs = "this cluster does not have", "is set up differently here"
+        revive = f"Add the {called} with your edit"
     for queue, work in _contested(sides.base, sides.live, sides.ours, sides.mine):
         yield Conflict(
             "removed",
             queue,
-            f"You changed {queue}, which has since been removed",
+            f"You changed {queue}, which {absent}",
             _added(work, "You added"),
             tuple(map(sides.row, addresses(work))),
-            {Choice.LIVE: "Let it go", Choice.MINE: f"Bring the {called} back with your edit"},
+            {Choice.LIVE: "Let it go", Choice.MINE: revive},
             removed_by=Choice.LIVE,
         )
     for queue, work in _contested(sides.base, sides.mine, sides.theirs, sides.live):
         yield Conflict(
             "removed",
             queue,
-            f"You removed {queue}, which has since been changed",
+            f"You removed {queue}, which {differs}",
             _added(work, "Live has gained"),
             tuple(map(sides.row, addresses(work))),
             {Choice.MINE: "Remove it anyway", Choice.LIVE: f"Keep the {called} as it is live"},
