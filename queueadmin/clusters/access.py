@@ -1,5 +1,9 @@
 """Who may see and do what on a cluster."""
 
+from collections.abc import Iterable
+from itertools import groupby
+from operator import attrgetter
+
 from django.db.models import QuerySet
 from django.shortcuts import get_object_or_404
 
@@ -10,10 +14,21 @@ from queueadmin.clusters.models import Cluster, Role
 
 
 def roles(user: User, cluster: Cluster) -> frozenset[str]:
+    return _implied(user, cluster.grants.filter(user=user).values_list("role", flat=True))
+
+
+def granted_roles(user: User) -> dict[Cluster, frozenset[str]]:
+    """For each cluster on which they have a grant, in one query."""
+    grants = user.grants.select_related("cluster").order_by("cluster__name")
+    by_cluster = groupby(grants, attrgetter("cluster"))
+    return {cluster: _implied(user, (each.role for each in own)) for cluster, own in by_cluster}
+
+
+def _implied(user: User, granted: Iterable[str]) -> frozenset[str]:
     """An admin holds every role, and any role includes viewing."""
     if not user.is_active:
         return frozenset()
-    held = {Role.ADMIN} if user.is_superuser else set(cluster.grants.filter(user=user).values_list("role", flat=True))
+    held = {Role.ADMIN} if user.is_superuser else set(granted)
     if Role.ADMIN in held:
         return frozenset(Role.values)
     return frozenset({*held, Role.VIEWER.value} if held or user.is_auditor else ())

@@ -13,8 +13,8 @@ from queueadmin.accounts.throttle import unlock
 from queueadmin.accounts.tokens import DEFAULT_DAYS, create_token, revoke_token
 from queueadmin.accounts.users import change_password, save_user, visible_users
 from queueadmin.audit.refusals import Forbidden
-from queueadmin.clusters.access import roles
-from queueadmin.clusters.models import Cluster, Role
+from queueadmin.clusters.access import granted_roles
+from queueadmin.clusters.models import Role
 from queueadmin.web.requests import SignedIn, number, paged, text
 
 
@@ -24,8 +24,7 @@ def account(request: SignedIn) -> HttpResponse:
     if request.method == "POST":
         days, name = number(request.POST, "days") or 0, text(request, "name", 100)
         _, secret = create_token(request.user, by=request.user, name=name, days=days, read_only="read" in request.POST)
-    granted = Cluster.objects.filter(pk__in=request.user.grants.values("cluster"))
-    held = [(cluster, sorted(roles(request.user, cluster), key=Role.values.index)) for cluster in granted]
+    held = [(cluster, sorted(roles, key=Role.values.index)) for cluster, roles in granted_roles(request.user).items()]
     context = {"tokens": request.user.tokens.all(), "secret": secret, "days": DEFAULT_DAYS, "held": held}
     return render(request, "account.html", context)
 
