@@ -7,7 +7,8 @@ from typing import NamedTuple
 from queueadmin import clock
 from queueadmin.changes.appraisal import Appraisal
 from queueadmin.changes.approvals import Tally, tally
-from queueadmin.changes.models import SUBMITTED, Change, State
+from queueadmin.changes.models import SUBMITTED, Change, Expiry, State
+from queueadmin.changes.policy import policy_of
 from queueadmin.changes.windows import closed, local, next_open
 from queueadmin.clusters.copies import odd_hosts
 from queueadmin.clusters.models import Cluster
@@ -82,12 +83,18 @@ def unmet(checks: list[Check]) -> list[dict[str, str]]:
     return [{"code": check.code, "message": check.message} for check in checks if not check.met]
 
 
+def merges_by_itself(change: Change) -> bool:
+    return policy_of(change.cluster).carry_over or Expiry.objects.filter(undo=change).exists()
+
+
 def _freshness(change: Change) -> Check:
     live = change.cluster.live
     if change.version.start_id:
         return Check("stale", False, "Promoted from a cluster whose settings differ from this one's: merge first")
     if change.stale:
-        return Check("stale", False, f"Based on {change.version.base}, but live is now {live}: merge first")
+        waits = change.schedule and merges_by_itself(change)
+        way = "it is merged by itself at its scheduled time, unless that conflicts" if waits else "merge first"
+        return Check("stale", False, f"Based on {change.version.base}, but live is now {live}: {way}")
     return Check("stale", True, f"Based on the live revision, {live}")
 
 

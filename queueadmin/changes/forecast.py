@@ -4,18 +4,13 @@ from queueadmin.audit.models import Act
 from queueadmin.audit.refusals import Invalid
 from queueadmin.changes.appraisal import appraise, unloaded_edit
 from queueadmin.changes.approvals import tally
-from queueadmin.changes.checklist import approval, prediction
+from queueadmin.changes.checklist import approval, merges_by_itself, prediction
 from queueadmin.changes.merging import appraise_merge, merge_change
-from queueadmin.changes.models import Change, Expiry
-from queueadmin.changes.policy import policy_of
+from queueadmin.changes.models import Change
 from queueadmin.changes.rebasing import leaves_the_edit
 from queueadmin.changes.rights import may_roll_out
 from queueadmin.changes.versions import log
 from queueadmin.changes.windows import closed, local
-
-
-def merges_by_itself(change: Change) -> bool:
-    return policy_of(change.cluster).carry_over or Expiry.objects.filter(undo=change).exists()
 
 
 def schedule_problem(change: Change, subject: str = "It") -> str:

@@ -48,7 +48,7 @@ class Change(msgspec.Struct):
 
     def lines(self) -> list[str]:
         rollout = [f"  Rollout {self.rollout.state}. {self.rollout.outcome}".rstrip()] if self.rollout else []
-        blockers = [f"  {self._said(each)}" for each in self.blockers if self.state not in (*FINAL, "rolling_out")]
+        blockers = [f"  {each.message}" for each in self.blockers if self.state not in (*FINAL, "rolling_out")]
         return [
             f"Change {self.id} on {self.cluster} is {self.state.replace('_', ' ')}: {self.title}",
             *(f"  {line}".rstrip() for line in self._timing()),
@@ -65,11 +65,6 @@ class Change(msgspec.Struct):
             yield f"Scheduled for {_utc(schedule.at)} by {schedule.by}. {schedule.outcome}"
         elif schedule and schedule.state != "fired" and self.state not in ("live", "rolling_out"):
             yield f"Its schedule for {_utc(schedule.at)} was {schedule.state}. {schedule.outcome}"
-
-    def _said(self, blocker: Blocker) -> str:
-        if blocker.code == "stale" and self.undoes and self.schedule and self.schedule.state == "pending":
-            return "Live has moved on. It is merged by itself at its time, unless that conflicts."
-        return blocker.message
 
 
 def _utc(at: datetime) -> str:

@@ -5,8 +5,7 @@ from django.db import transaction
 from queueadmin import clock
 from queueadmin.audit.refusals import Refusal
 from queueadmin.changes.appraisal import appraise, unloaded_edit
-from queueadmin.changes.checklist import PASSING, checklist
-from queueadmin.changes.forecast import merges_by_itself
+from queueadmin.changes.checklist import PASSING, checklist, merges_by_itself
 from queueadmin.changes.lookup import lock_change
 from queueadmin.changes.merging import merge_change
 from queueadmin.changes.models import Change, Expiry, Schedule, Timing
