@@ -68,7 +68,7 @@ def main(port, only):
             click.echo(f"Skipping {name}. Not found: {missing}.")
             names.remove(name)
     if not names:
-        raise click.ClickException("No cluster can run here. See docs/development.md.")
+        raise click.ClickException("No cluster can run here. See docs/contributing.md.")
     click.echo("The first start takes minutes, as Maven fetches Hadoop and Go builds YuniKorn.")
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     with suppress(KeyboardInterrupt), ExitStack() as stack:

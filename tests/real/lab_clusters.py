@@ -172,7 +172,7 @@ class YarnWithNodes(Yarn):
     def _remove_pool(self, manager):
         if not self._label:
             raise ClickException("There is no pool. Name a label to add one.")
-        # The ResourceManager refuses while a queue still names the label.
+        # The ResourceManager refuses while a queue lists the label as accessible, other than by a star.
         manager._post("remove-node-labels", None, labels=self._label)
         self._spare.process.terminate()  # Unlike a killed node, it takes its leave.
         self._spare.process.wait()

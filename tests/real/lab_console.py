@@ -108,6 +108,13 @@ def answer(line, clusters):
     except click.ClickException as error:
         return error.format_message()
     except httpx2.HTTPStatusError as error:
-        return f"The cluster refused: {error.response.text[:500]}"
+        return f"The cluster refused: {_reason(error.response)}"
     except (BadEdit, Unreadable, ValueError, RuntimeError, TimeoutError, httpx2.HTTPError) as error:
-        return str(error)
+        return str(error).partition("\n\tat ")[0]
+
+
+def _reason(response):
+    try:
+        return response.json()["RemoteException"]["message"].rpartition("Exception: ")[2]
+    except (ValueError, KeyError):
+        return response.text[:500]
