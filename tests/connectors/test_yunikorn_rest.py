@@ -45,3 +45,31 @@ def test_a_queue_of_another_shape_is_explained():
 def test_a_scheduler_that_has_not_registered_counts_as_down():
     with Canned({"config": {"Extra": {}}}) as rest, pytest.raises(Unreachable, match="no config yet"):
         rest.loaded(Deadline(30))
+
+
+@pytest.mark.parametrize(
+    ("own", "parents", "managed", "cause"),
+    [
+        (9, 9, True, ()),
+        (2, 2, True, ("The max of root.a.b (2 cores) has room for 0 cores.",)),
+        (9, 3, False, ("The max of root.a (3 cores) has room for 1 core.",)),
+        (
+            2,
+            9,
+            False,
+            (
+                "The max of root.a.b (2 cores) has room for 0 cores.",
+                "It was auto-created, and keeps that max. To change it now, add root.a.b as a queue.",
+            ),
+        ),
+    ],
+)
+def test_waiting_pods_are_explained_by_the_nearest_max_that_they_do_not_fit_under(own, parents, managed, cause):
+    def queue(name, cores, *children):
+        amounts = {"maxResource": cores * 1000, "allocatedResource": 2000, "pendingResource": 2000}
+        kind = {"queuename": name, "isLeaf": not children, "isManaged": managed or bool(children), "children": children}
+        return kind | {key: {"vcore": amount} for key, amount in amounts.items()}
+
+    root, parent, leaf = snapshot(queues=queue("root", 16, queue("root.a", parents, queue("root.a.b", own)))).queues
+    assert leaf.backlog == ("Pods in root.a.b wait for 2 cores.", *cause)
+    assert root.backlog == parent.backlog == ()

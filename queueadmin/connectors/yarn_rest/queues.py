@@ -61,13 +61,15 @@ def _backlog(queue: shapes.Queue) -> Iterator[str]:
         return
     usages = many(queue.resources.resource_usages_by_partition)
     if count := queue.num_pending_applications:
-        used, limit = (
-            size(MB * sum(getattr(each, name).memory for each in usages)) for name in ("am_used", "am_limit")
+        held, limit, per_user = (
+            MB * sum(getattr(each, name).memory for each in usages) for name in ("am_used", "am_limit", "user_am_limit")
         )
         yield (
             f"{count:,} application{' waits' if count == 1 else 's wait'} in ACCEPTED for room for a master. "
-            f"Masters use {used} of the {limit} that the application master share allows; one user gets a part of that."
+            f"Masters use {size(held)} of the {size(limit)} that the application master share allows."
         )
+        if 0 < per_user < limit:
+            yield f"One user's masters may hold only {size(per_user)} of that. A higher user limit factor raises it."
     ceilings = {each.partition_name: each for each in many(queue.capacities.queue_capacities_by_partition)}
     for usage in usages:
         if usage.pending.memory and not count:

@@ -66,6 +66,7 @@ class Usage(Shape):
     pending: Resource = msgspec.field(default_factory=Resource)
     am_used: Resource = msgspec.field(default_factory=Resource)
     am_limit: Resource = msgspec.field(default_factory=Resource)
+    user_am_limit: Resource = msgspec.field(default_factory=Resource)
 
 
 class Usages(Shape):

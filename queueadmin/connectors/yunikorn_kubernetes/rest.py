@@ -11,6 +11,7 @@ from queueadmin.connectors.base import Unreachable
 from queueadmin.connectors.deadline import Deadline
 from queueadmin.connectors.http import Http
 from queueadmin.connectors.yunikorn_kubernetes.configmaps import HOT_REFRESH, OFF
+from queueadmin.core import units
 from queueadmin.core.snapshot import Application, LiveQueue, Node, Snapshot
 
 T = TypeVar("T")
@@ -52,6 +53,8 @@ class _Queue(msgspec.Struct, rename="camel"):
     is_managed: bool
     status: str = ""
     allocated_resource: dict[str, int] = {}
+    pending_resource: dict[str, int] = {}
+    max_resource: dict[str, int] | None = None
     children: list[dict[str, Any]] = []
 
 
@@ -146,9 +149,9 @@ def _counts(applications: Sequence[_Application]) -> Counter[str]:
 
 
 def _queues(root: dict[str, Any], partition: str, counts: Counter[str]) -> Iterator[LiveQueue]:
-    waiting = [root]
+    waiting: list[tuple[dict[str, Any], tuple[_Queue, ...]]] = [(root, ())]
     while waiting:
-        fields = waiting.pop()
+        fields, above = waiting.pop()
         queue = msgspec.convert(fields, _Queue)
         yield LiveQueue(
             queue.queuename,
@@ -158,10 +161,30 @@ def _queues(root: dict[str, Any], partition: str, counts: Counter[str]) -> Itera
             dynamic=not queue.is_managed,
             applications=counts[queue.queuename],
             used={"": queue.allocated_resource},
-            ceiling=msgspec.convert(fields.get("maxResource") or {}, dict[str, int]),
+            ceiling=queue.max_resource or {},
             reported={name: value for name, value in fields.items() if name not in ("children", "childNames")},
+            backlog=tuple(_backlog(queue, above)),
         )
-        waiting += sorted(queue.children, key=lambda child: str(child.get("queuename")), reverse=True)
+        children = sorted(queue.children, key=lambda child: str(child.get("queuename")), reverse=True)
+        waiting += [(child, (queue, *above)) for child in children]
+
+
+def _backlog(queue: _Queue, above: Sequence[_Queue]) -> Iterator[str]:
+    wanted = {name: amount for name, amount in queue.pending_resource.items() if amount > 0}
+    if not (queue.is_leaf and wanted):
+        return
+    yield f"Pods in {queue.queuename} wait for {units.resources(wanted)}."
+    for each in (queue, *above):
+        ceiling, used = each.max_resource or {}, each.allocated_resource
+        if tight := [name for name in wanted if name in ceiling and used.get(name, 0) + wanted[name] > ceiling[name]]:
+            room = units.resources({name: max(0, ceiling[name] - used.get(name, 0)) for name in tight})
+            most = units.resources({name: ceiling[name] for name in tight})
+            # The max of root is the sum of the nodes, which no setting raises.
+            limit = f"The max of {each.queuename} ({most})" if "." in each.queuename else f"The cluster ({most})"
+            yield f"{limit} has room for {room}."
+            if not each.is_managed:
+                yield f"It was auto-created, and keeps that max. To change it now, add {each.queuename} as a queue."
+            return
 
 
 def _nodes(listed: Sequence[_Node], partition: str) -> Iterator[Node]:

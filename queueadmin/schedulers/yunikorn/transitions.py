@@ -162,7 +162,10 @@ class Transition:
         for path in sorted(holders & self.before.keys()):
             if (self.before[path].template or Quota()) != (self.fresh[path].template or Quota()):
                 queue = self.new.by_path[path]
-                message = f"The dynamic queues now under {queue} keep the old template, until each stands empty."
+                message = (
+                    f"The dynamic queues now under {queue} keep the old template, until each stands empty. "
+                    "To change one now, add a queue of the same name."
+                )
                 yield queue.warning("template-applies-later", message)
 
     def _ignored_until_restart(self) -> Iterator[Finding]:
