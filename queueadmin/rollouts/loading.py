@@ -59,7 +59,7 @@ def load(turn: Turn, step: Step) -> float:
         contradictions.note_refusal(turn, step, str(error))
         step_failed(turn, step, f"The scheduler refused it: {sentence(error)}", in_doubt=True)
     except Unreachable as error:
-        step_failed(turn, step, f"It did not get through: {sentence(error)}", in_doubt=tried)
+        step_failed(turn, step, f"It did not get through. {sentence(error)}", in_doubt=tried)
     except Unknown as error:
         step_failed(turn, step, f"The result is unknown: {sentence(error)}", in_doubt=True)
     except INTERRUPTIONS:

@@ -46,7 +46,9 @@ def _queues(assessment: Assessment, shared: list[QueueId]) -> Iterator[str]:
         if len(moved) == len(shared) == len(changes) == 1:
             yield f"changes the guarantee of {shared[0]} by {changes[0].gain_text}"
         elif shared:
-            yield f"changes the share of {_listed(shared)}"
+            labels = list(dict.fromkeys(change.label for change in changes))
+            where = f" on {_listed(labels)} nodes" if labels and all(labels) else ""
+            yield f"changes the share of {_listed(shared)}{where}"
 
 
 def _tops(assessment: Assessment, status: str) -> list[QueueId]:

@@ -28,7 +28,7 @@ def failure(done: Completed) -> ConnectorError:
     reason = " ".join(found[1].split())[:2000]
     if "Failed to re-init queues" not in reason:
         if NOT_DELIVERED.search(reason):
-            return Unreachable(f"The refresh did not reach the scheduler: {reason}")
+            return Unreachable(f"The ResourceManager did not run the refresh: {reason}")
         if TRANSPORT.search(reason):
             return Unknown(f"The refresh broke off: {reason}")
     return Refused(WRAPPERS.sub("", reason) or reason)

@@ -3,6 +3,7 @@ from django import template
 from queueadmin.changes.drift import undecided_drift
 from queueadmin.clusters.judging import stored_fault
 from queueadmin.clusters.models import Cluster, Drift
+from queueadmin.clusters.status import Status
 
 register = template.Library()
 
@@ -14,3 +15,12 @@ register.filter("stored_fault", stored_fault)
 @register.filter
 def drift_to_decide(cluster: Cluster) -> list[Drift]:
     return list(undecided_drift().filter(cluster=cluster).select_related("before", "after")[:SHOWN])
+
+
+@register.filter
+def notices_beside(cluster: Cluster, status: Status) -> list[str]:
+    """Without those about a host whose trouble the status has just told."""
+    observed = cluster.observed
+    told = [problem for problem in observed.down.values() if problem and problem in status.detail]
+    notices = observed.snapshot.notices if observed.snapshot else ()
+    return [notice for notice in notices if not any(problem in notice for problem in told)]

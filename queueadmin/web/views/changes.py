@@ -81,6 +81,7 @@ def change(request: SignedIn, pk: int) -> HttpResponse:
         "schedule": change.schedules.first(),
         "rollout": change.rollouts.first(),
         "overlaps": overlapping(change) if change.editable else [],
+        "takes_back": _meets_unloaded(change) and appraisal.assessment and not appraisal.assessment.edited,
         "tabs": tabs,
         "tab": tab,
     }
@@ -188,6 +189,11 @@ def _topics(assessment: Assessment) -> list[QueueId]:
     return [queue for queue in queues if queue.path][:MAX_TOPICS]
 
 
+def _meets_unloaded(change: Change) -> bool:
+    cluster = change.cluster
+    return change.editable and not change.stale and cluster.verified_id not in (None, cluster.live_id)
+
+
 def _effect(change: Change, assessment: Assessment) -> dict[str, Any]:
     live = assessment.new.environment.live
     harms: dict[QueueId, list[Finding]] = {}
@@ -197,7 +203,9 @@ def _effect(change: Change, assessment: Assessment) -> dict[str, Any]:
         "destructive": [(queue, findings, applications_in(live, [queue])) for queue, findings in harms.items()]
     }
     cluster = change.cluster
-    if change.editable and not change.stale and cluster.verified and cluster.live and cluster.verified != cluster.live:
+    if _meets_unloaded(change):
+        assert cluster.verified
+        assert cluster.live
         context["unloaded"] = compare(cluster, cluster.verified.checksum, cluster.live.checksum)
         context["to_stored"] = compare(cluster, cluster.live.checksum, change.version.checksum)
     return context

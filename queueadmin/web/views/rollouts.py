@@ -1,6 +1,7 @@
 """Rollouts and their logs."""
 
 import zlib
+from itertools import pairwise
 
 from django.http import HttpResponse
 from django.shortcuts import redirect, render
@@ -17,7 +18,7 @@ from queueadmin.rollouts.actions.reload import appraise_reload, reload_checklist
 from queueadmin.rollouts.draining import applications_left, destinations
 from queueadmin.rollouts.hosts import unconfirmed
 from queueadmin.rollouts.lookup import find_rollout
-from queueadmin.rollouts.models import Phase
+from queueadmin.rollouts.models import Phase, Progress, Rollout, Step
 from queueadmin.web.middleware import is_htmx
 from queueadmin.web.requests import SignedIn, number, paged, text
 from queueadmin.web.workspace import Workspace
@@ -71,7 +72,7 @@ def rollout(request: SignedIn, pk: int) -> HttpResponse:
         "rollout": rollout,
         "cluster": rollout.cluster,
         "rules": policy_of(rollout.cluster),
-        "steps": list(rollout.steps.all()),
+        "steps": _steps(rollout),
         "log": list(rollout.log.reverse()[:LOG_LINES])[::-1],
         "awaited": rollout.awaited,
         "applications": applications,
@@ -82,6 +83,15 @@ def rollout(request: SignedIn, pk: int) -> HttpResponse:
         "shown": str(shown),
     }
     return render(request, "rollout.html#progress" if is_htmx(request) else "rollout.html", context)
+
+
+def _steps(rollout: Rollout) -> list[Step]:
+    """A wait that was planned again on a newer revision went on, so it shows once and not as skipped."""
+    return [
+        step
+        for step, following in pairwise([*rollout.steps.all(), None])
+        if step and not (step.state == Progress.SKIPPED and following and following.summary == step.summary)
+    ]
 
 
 @require_POST

@@ -1,0 +1,57 @@
+"""What the pages say of a cluster that is draining, or in trouble."""
+
+from types import SimpleNamespace
+
+import pytest
+
+from queueadmin.changes.appraisal import appraise
+from queueadmin.clusters.status import Status
+from queueadmin.core.operations import Remove
+from queueadmin.web.headline import headline
+from queueadmin.web.templatetags.operations import notices_beside
+from tests.flows import put, run
+
+
+@pytest.fixture
+def page(client, people):
+    client.force_login(people["editor"])
+    return lambda address: " ".join(client.get(address).text.split())
+
+
+def test_a_drain_says_what_it_waits_for_and_shows_its_wait_once_after_another_change(world, page):
+    drain = world.ship(Remove(queue="root.legacy"))
+    assert "is waiting until root.legacy has no applications." in page("/clusters/prod/")
+    world.ship(put("root.ml", "user-limit-factor", "2"))
+    assert run(drain).steps.filter(state="skipped").exists()
+    assert page(drain.get_absolute_url()).count("<b>Wait:</b>") == 1
+
+
+@pytest.mark.parametrize(("key", "offered"), [("capacity", False), ("maximum-capacity", True)])
+def test_a_refresh_is_offered_only_for_a_stored_file_that_would_load(world, page, key, offered):
+    world.edit_outside(put("root.ml", key, "90"), load=False)
+    world.poll()
+    shown = page("/clusters/prod/")
+    assert "roll back" in shown
+    assert ("refresh to load it" in shown) is offered
+
+
+def test_taking_back_an_unloaded_edit_is_not_called_no_change(world, page):
+    world.edit_outside(put("root.ml", "capacity", "90"), load=False)
+    world.poll()
+    shown = page(world.draft(put("root.ml", "capacity", "20")).get_absolute_url())
+    assert "Takes back an outside edit" in shown
+    assert "No setting" not in shown
+
+
+def test_a_host_that_is_down_is_told_of_once():
+    notices = ("rm2 cannot take over. Refused.", "Ranger decides too.")
+    cluster = SimpleNamespace(
+        observed=SimpleNamespace(down={"rm2": "Refused."}, snapshot=SimpleNamespace(notices=notices))
+    )
+    assert notices_beside(cluster, Status("failover_at_risk", "bad", "", "rm2 is down. Refused.")) == [notices[1]]
+    assert notices_beside(cluster, Status("rolling_out", "warn", "")) == list(notices)
+
+
+def test_a_headline_names_the_label_whose_shares_change(world):
+    draft = world.draft(*(put(queue, "accessible-node-labels.gpu.capacity", "100") for queue in ("root", "root.ml")))
+    assert headline(appraise(draft).assessment).endswith("on gpu nodes")
