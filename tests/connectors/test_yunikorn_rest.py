@@ -51,14 +51,14 @@ def test_a_scheduler_that_has_not_registered_counts_as_down():
     ("own", "parents", "managed", "cause"),
     [
         (9, 9, True, ()),
-        (2, 2, True, ("The max of root.a.b (2 cores) has room for 0 cores.",)),
-        (9, 3, False, ("The max of root.a (3 cores) has room for 1 core.",)),
+        (2, 2, True, ("The max of root.a.b (2 cores) is used up.",)),
+        (9, 3, False, ("The max of root.a (3 cores) has only 1 core left.",)),
         (
             2,
             9,
             False,
             (
-                "The max of root.a.b (2 cores) has room for 0 cores.",
+                "The max of root.a.b (2 cores) is used up.",
                 "It was auto-created, and keeps that max. To change it now, add root.a.b as a queue.",
             ),
         ),
@@ -71,5 +71,5 @@ def test_waiting_pods_are_explained_by_the_nearest_max_that_they_do_not_fit_unde
         return kind | {key: {"vcore": amount} for key, amount in amounts.items()}
 
     root, parent, leaf = snapshot(queues=queue("root", 16, queue("root.a", parents, queue("root.a.b", own)))).queues
-    assert leaf.backlog == ("Pods in root.a.b wait for 2 cores.", *cause)
+    assert leaf.backlog == ("Pods wait for 2 cores.", *cause)
     assert root.backlog == parent.backlog == ()

@@ -1,12 +1,15 @@
 """What the pages say of a cluster that is draining, or in trouble."""
 
+from dataclasses import replace
 from types import SimpleNamespace
 
 import pytest
 
 from queueadmin.changes.appraisal import appraise
 from queueadmin.clusters.status import Status
+from queueadmin.connectors.simulated import Simulated
 from queueadmin.core.operations import Remove
+from queueadmin.core.snapshot import LiveQueue
 from queueadmin.web.headline import headline
 from queueadmin.web.templatetags.operations import notices_beside
 from tests.flows import put, run
@@ -55,3 +58,13 @@ def test_a_host_that_is_down_is_told_of_once():
 def test_a_headline_names_the_label_whose_shares_change(world):
     draft = world.draft(*(put(queue, "accessible-node-labels.gpu.capacity", "100") for queue in ("root", "root.ml")))
     assert headline(appraise(draft).assessment).endswith("on gpu nodes")
+
+
+def test_the_backlog_of_an_auto_created_queue_is_a_link_away(world, page, monkeypatch):
+    seen = world.connector.observe()
+    waiting = LiveQueue("root.etl.dev", dynamic=True, backlog=("Pods wait for 2 cores.",))
+    monkeypatch.setattr(Simulated, "observe", lambda *_: replace(seen, queues=(*seen.queues, waiting)))
+    world.poll()
+    assert 'queue=root.etl" aria-label="Why work waits in dev"' in page("/clusters/prod/")
+    assert "root.etl.dev: Pods wait for 2 cores." in page("/clusters/prod/?queue=root.etl")
+    assert "Pods wait" not in page("/clusters/prod/?queue=root.ml")

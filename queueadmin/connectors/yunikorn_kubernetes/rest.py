@@ -173,15 +173,15 @@ def _backlog(queue: _Queue, above: Sequence[_Queue]) -> Iterator[str]:
     wanted = {name: amount for name, amount in queue.pending_resource.items() if amount > 0}
     if not (queue.is_leaf and wanted):
         return
-    yield f"Pods in {queue.queuename} wait for {units.resources(wanted)}."
+    yield f"Pods wait for {units.resources(wanted)}."
     for each in (queue, *above):
         ceiling, used = each.max_resource or {}, each.allocated_resource
         if tight := [name for name in wanted if name in ceiling and used.get(name, 0) + wanted[name] > ceiling[name]]:
-            room = units.resources({name: max(0, ceiling[name] - used.get(name, 0)) for name in tight})
+            room = {name: max(0, ceiling[name] - used.get(name, 0)) for name in tight}
             most = units.resources({name: ceiling[name] for name in tight})
             # The max of root is the sum of the nodes, which no setting raises.
             limit = f"The max of {each.queuename} ({most})" if "." in each.queuename else f"The cluster ({most})"
-            yield f"{limit} has room for {room}."
+            yield f"{limit} has only {units.resources(room)} left." if all(room.values()) else f"{limit} is used up."
             if not each.is_managed:
                 yield f"It was auto-created, and keeps that max. To change it now, add {each.queuename} as a queue."
             return

@@ -42,6 +42,8 @@ class Row:
     unfolded: bool
     status: str
     tags: list[Tag] = field(default_factory=list)
+    why: str = ""
+    """Where its backlog is explained, if it has no panel of its own."""
 
     @property
     def fill(self) -> str:
@@ -201,7 +203,13 @@ class Tree:
             unfolded,
             status,
             list(self._tags(queue, status, live)),
+            self._link_above(queue) if live and live.backlog and not place and self.is_current else "",
         )
+
+    def _link_above(self, queue: QueueId) -> str:
+        while queue in self.parents and queue not in self.judged.document.queues:
+            queue = self.parents[queue]
+        return self.prefix + quote_plus(queue.path)
 
     def _tags(self, queue: QueueId, status: str, live: LiveQueue | None) -> Iterator[Tag]:
         if status in ("added", "removed"):

@@ -23,11 +23,14 @@ from queueadmin.clusters.status import status
 from queueadmin.core import impact, units
 from queueadmin.core.document import QueueId, Value
 from queueadmin.core.scheduler import Scheduler
+from queueadmin.rollouts.draining import contains
 from queueadmin.web.headline import headline
 from queueadmin.web.specs import spec_of
 from queueadmin.web.workspace import Workspace
 
 register = template.Library()
+
+BACKLOGS = 5
 
 TONES = {
     **dict.fromkeys(("live", "approved", "consented", "added", "done"), "good"),
@@ -113,9 +116,15 @@ def typed_in_zone_of(moment: datetime | None, cluster: Cluster) -> str:
 
 
 @register.filter
-def backlog(cluster: Cluster, queue: QueueId) -> tuple[str, ...]:
+def backlog(cluster: Cluster, queue: QueueId) -> list[str]:
+    """Its own, and that of the auto-created queues below it, which have no panel."""
     snapshot = cluster.observed.snapshot
-    return snapshot.by_id[queue].backlog if snapshot and queue in snapshot.by_id else ()
+    if snapshot is None or queue not in snapshot.by_id:
+        return []
+    below = [each for each in snapshot.queues if each.dynamic and each.backlog and contains(queue, each.id)]
+    lines = [f"{each.path}: {' '.join(each.backlog)}" for each in below if each.id != queue]
+    more = [f"Work waits in {len(lines) - BACKLOGS:,} more below."] if len(lines) > BACKLOGS else []
+    return [*snapshot.by_id[queue].backlog, *lines[:BACKLOGS], *more]
 
 
 @register.filter
