@@ -12,11 +12,10 @@ from queueadmin.audit.models import Act
 from queueadmin.audit.record import SYSTEM, record
 from queueadmin.audit.refusals import Invalid, Refusal, action
 from queueadmin.clusters.access import lock_cluster
-from queueadmin.clusters.intake import refusing_bad_input, take_config
-from queueadmin.clusters.models import NAME, Blob, Cluster, Origin, Revision
+from queueadmin.clusters.intake import offline_cluster, take_config
+from queueadmin.clusters.models import Blob, Cluster, Origin, Revision
 from queueadmin.clusters.revisions import add_revision
 from queueadmin.core.scheduler import Scheduler
-from queueadmin.schedulers import UnknownScheduler, detect, scheduler_for
 
 MAX_REASON = 1000
 _FROM_GIT = re.compile(r"\(git commit ([0-9a-f]{12})\)\Z")
@@ -33,7 +32,7 @@ def import_history(
 ) -> Imported:
     """A new name becomes an offline cluster. Commits that were imported before are passed over."""
     commits = commits_of(repository, path, ref)
-    cluster = Cluster.objects.filter(name=name).first() or _new_cluster(name, scheduler, commits[-1])
+    cluster = Cluster.objects.filter(name=name).first() or offline_cluster(name, scheduler, commits[-1].content)
     if scheduler and scheduler not in (cluster.kind, f"{cluster.kind}:{cluster.version}"):
         raise Invalid(f"{cluster} is a {cluster.kind}:{cluster.version} cluster. Leave out --scheduler.")
     notes = ["This clone is shallow, so older commits are missing."] if is_shallow(repository) else []
@@ -45,19 +44,6 @@ def import_history(
         except Invalid as error:
             notes.append(f"Left out. {error}")
     return Imported(import_revisions(cluster, versions, append=append), notes)
-
-
-def _new_cluster(name: str, scheduler: str, newest: Commit) -> Cluster:
-    if not re.fullmatch(NAME, name):
-        raise Invalid("A cluster's name has up to 64 letters, digits, dots, dashes and underscores.")
-    kind, _, version = scheduler.partition(":")
-    try:
-        with refusing_bad_input():
-            kind = kind or detect(newest.content())
-        rules = scheduler_for(kind, version)
-    except UnknownScheduler as error:
-        raise Invalid(str(error)) from error
-    return Cluster(name=name, kind=kind, version=version or rules.version)
 
 
 def _config(scheduler: Scheduler[Any], commit: Commit) -> bytes:

@@ -1,13 +1,16 @@
 """Taking a config from a person, in whatever shape they hold it."""
 
-from collections.abc import Iterator
+import re
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import Any
 
 from queueadmin.audit.refusals import Invalid
+from queueadmin.clusters.models import NAME, Cluster
 from queueadmin.core.document import MAX_BYTES, BadEdit
 from queueadmin.core.findings import Unreadable
 from queueadmin.core.scheduler import Scheduler, Source
+from queueadmin.schedulers import UnknownScheduler, detect, scheduler_for
 
 
 @contextmanager
@@ -30,6 +33,20 @@ def within_limit(data: bytes) -> bytes:
 def as_bytes(scheduler: Scheduler[Any], content: bytes | str) -> bytes:
     with refusing_bad_input():
         return within_limit(scheduler.encode(content) if isinstance(content, str) else content)
+
+
+def offline_cluster(name: str, scheduler: str, content: Callable[[], bytes]) -> Cluster:
+    """Not saved yet. `scheduler` is KIND:VERSION; without it, the content decides."""
+    if not re.fullmatch(NAME, name):
+        raise Invalid("A cluster's name has up to 64 letters, digits, dots, dashes and underscores.")
+    kind, _, version = scheduler.partition(":")
+    try:
+        with refusing_bad_input():
+            kind = kind or detect(within_limit(content()))
+        rules = scheduler_for(kind, version)
+    except UnknownScheduler as error:
+        raise Invalid(str(error)) from error
+    return Cluster(name=name, kind=kind, version=version or rules.version)
 
 
 def take_config(scheduler: Scheduler[Any], content: bytes | str) -> Source:
