@@ -24,8 +24,8 @@ def difference(cluster: Cluster, old: str, new: str) -> str:
 def note_drift(cluster: Cluster, revision: Revision) -> None:
     """Outside edits that follow each other are one drift, which is gone once the settings are back."""
     parent = revision.parent
-    if parent is None:
-        return
+    if parent is None or revision.origin == Origin.IMPORT:
+        return  # Commits that are appended from git were never on the cluster.
     outside = revision.origin == Origin.OUTSIDE
     run = cluster.drifts.filter(state=Settlement.OPEN, after=parent).first() if outside else None
     gone = _close_undone(cluster, revision)

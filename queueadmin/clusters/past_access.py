@@ -6,20 +6,19 @@ from datetime import UTC, date, datetime, time, timedelta, tzinfo
 from itertools import pairwise
 
 from django.db import models
-from django.db.models import Q
 
 from queueadmin import clock
 from queueadmin.audit.models import Act, Event
 from queueadmin.audit.refusals import Invalid
 from queueadmin.clusters.judging import judge
 from queueadmin.clusters.models import Cluster, Origin, Revision, Touch
+from queueadmin.clusters.queries import imported_commits, in_force
 from queueadmin.core.catalogue import Type
 from queueadmin.core.document import Document, QueueId
 from queueadmin.core.findings import Unreadable
 from queueadmin.core.scheduler import Principals
 
 NOBODY = Principals()
-FROM_GIT = Q(origin=Origin.IMPORT, reason__contains="(git commit ")
 ONE_LOOK = timedelta(seconds=5)
 """A revision seen loaded this soon after it was found was loaded when it was found."""
 
@@ -70,7 +69,7 @@ def access_on(cluster: Cluster, day: date, zone: tzinfo, queue: str, partition: 
     if not 1970 < day.year < 9999 or (start := _midnight(day, zone)) > clock.now():
         raise Invalid(f"{day} is not a day that the history can hold. Choose today or an earlier one.")
     end = min(_midnight(day + timedelta(days=1), zone), clock.now())
-    timeline = {pk: since for pk, since in _timeline(cluster) if since < end}
+    timeline = {pk: since for pk, since in in_force(cluster) if since < end}
     question = _Question(cluster, list(timeline), queue.strip(), partition)
     edges = pairwise([*(max(start, since) for since in timeline.values()), end])
     periods = [
@@ -92,22 +91,6 @@ def access_on(cluster: Cluster, day: date, zone: tzinfo, queue: str, partition: 
     return Day(day, str(zone), periods, submit, list(dict.fromkeys(caveats)))
 
 
-def _timeline(cluster: Cluster) -> Iterator[tuple[int, datetime]]:
-    """Each revision that came into force, and when. Commits that were imported after other revisions never did."""
-    commits = _commits(cluster)
-    rows = cluster.revisions.order_by("number").values_list("pk", "created", "config", "origin")
-    since, config, only_commits = datetime.min.replace(tzinfo=UTC), "", True
-    for pk, created, checksum, origin in rows:
-        only_commits &= pk in commits
-        if (only_commits or pk not in commits) and (checksum != config or origin != Origin.IMPORT):
-            since, config = max(since, created), checksum
-            yield pk, since
-
-
-def _commits(cluster: Cluster) -> set[int]:
-    return set(cluster.revisions.filter(FROM_GIT).values_list("pk", flat=True))
-
-
 def _midnight(day: date, zone: tzinfo) -> datetime:
     return datetime.combine(day, time.min, zone).astimezone(UTC)
 
@@ -120,7 +103,7 @@ def _caveats(cluster: Cluster, start: datetime, periods: list[Period], submit: P
     for revision in (period.stored.revision for period in periods if period.start > start):
         if revision.origin == Origin.OUTSIDE:
             yield f"{revision} is an outside edit. Its time is when it was found, and it was made some time before."
-    if not _commits(cluster).isdisjoint(period.stored.revision.pk for period in periods):
+    if not imported_commits(cluster).isdisjoint(period.stored.revision.pk for period in periods):
         yield "Revisions from git count from their commit's time. When they reached the cluster is not known."
     if cluster.environment.site:
         yield "Settings outside the queue file, such as whether ACLs are on, are taken as last observed."
@@ -132,7 +115,7 @@ class _Question:
     def __init__(self, cluster: Cluster, timeline: list[int], name: str, partition: str) -> None:
         self.cluster, self.timeline, self.name, self.partition = cluster, timeline, name, partition
         self.readings: dict[int, Reading] = {}
-        self.commits = _commits(cluster)
+        self.commits = imported_commits(cluster)
 
     def periods(self, revision: Revision, start: datetime, end: datetime) -> Iterator[Period]:
         stored = self.read(revision)

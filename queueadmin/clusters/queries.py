@@ -1,13 +1,16 @@
 """Questions about a cluster's history."""
 
-from datetime import datetime
+from collections.abc import Iterator
+from datetime import UTC, datetime
 
-from django.db.models import Max, QuerySet
+from django.db.models import Max, Q, QuerySet
 from django.shortcuts import get_object_or_404
 
 from queueadmin.audit.refusals import Refusal
-from queueadmin.clusters.models import Cluster, Revision, Touch
+from queueadmin.clusters.models import Cluster, Origin, Revision, Touch
 from queueadmin.core.document import QueueId
+
+FROM_GIT = Q(origin=Origin.IMPORT, reason__contains="(git commit ")
 
 
 def live_revision(cluster: Cluster) -> Revision:
@@ -22,7 +25,24 @@ def find_revision(cluster: Cluster, number: int | None) -> Revision:
 
 
 def revision_at(cluster: Cluster, moment: datetime) -> Revision | None:
-    return cluster.revisions.filter(created__lte=moment).first()
+    earlier = [pk for pk, since in in_force(cluster) if since <= moment]
+    return cluster.revisions.get(pk=earlier[-1]) if earlier else None
+
+
+def in_force(cluster: Cluster) -> Iterator[tuple[int, datetime]]:
+    """Each revision that came into force, and when. Commits that were imported after other revisions never did."""
+    commits = imported_commits(cluster)
+    rows = cluster.revisions.order_by("number").values_list("pk", "created", "config", "origin")
+    since, config, only_commits = datetime.min.replace(tzinfo=UTC), "", True
+    for pk, created, checksum, origin in rows:
+        only_commits &= pk in commits
+        if (only_commits or pk not in commits) and (checksum != config or origin != Origin.IMPORT):
+            since, config = max(since, created), checksum
+            yield pk, since
+
+
+def imported_commits(cluster: Cluster) -> set[int]:
+    return set(cluster.revisions.filter(FROM_GIT).values_list("pk", flat=True))
 
 
 def revisions_touching(cluster: Cluster, path: str) -> QuerySet[Revision]:

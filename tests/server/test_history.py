@@ -9,11 +9,14 @@ from queueadmin.archive.git_export import export_history
 from queueadmin.archive.git_import import import_history
 from queueadmin.audit.models import Event
 from queueadmin.audit.refusals import Invalid, Refusal
+from queueadmin.changes.actions.settle_drift import keep_drift
+from queueadmin.changes.drift import undecided_drift
 from queueadmin.cli.main import main
 from queueadmin.clusters.models import Blob, Cluster
+from queueadmin.clusters.queries import revision_at
 from queueadmin.clusters.status import status
 from queueadmin.clusters.verification import verify
-from tests.flows import CONFIG, move
+from tests.flows import CONFIG, move, put
 from tests.real.needs import need
 
 pytestmark = [pytest.mark.real, pytest.mark.django_db]
@@ -160,3 +163,20 @@ def test_a_wrong_call_names_its_cause_and_stores_nothing(repository, monkeypatch
     monkeypatch.setattr("queueadmin.server.schema.migrate", lambda: None)
     done = CliRunner().invoke(main, ["history", *arguments])
     assert (done.exit_code, cause in done.output, Cluster.objects.count()) == (2, True, 0), done.output
+
+
+def test_appended_history_settles_no_drift(repository, world):
+    repository.commit("First", {"q.xml": variant(1)})
+    world.edit_outside(put("root.ml", "capacity", "30"), load=False)
+    drift = world.poll().drifts.get()
+    import_history("prod", repository.folder, "q.xml", append=True)
+    assert list(undecided_drift()) == [drift]
+    with pytest.raises(Invalid, match="predicted to fail"):
+        keep_drift(world.cluster_id, drift.pk, by=world.people["operator"])
+
+
+def test_appended_history_was_never_live(repository, world):
+    repository.commit("First", {"q.xml": variant(1)})
+    first = world.cluster.live
+    import_history("prod", repository.folder, "q.xml", append=True)
+    assert revision_at(world.cluster, first.created) == first

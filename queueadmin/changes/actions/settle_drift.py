@@ -11,6 +11,7 @@ from queueadmin.changes.versions import add_version
 from queueadmin.clusters.access import lock_cluster, require
 from queueadmin.clusters.judging import stored_fault
 from queueadmin.clusters.models import Cluster, Drift, Role, Settlement
+from queueadmin.clusters.queries import live_revision
 
 
 @action
@@ -19,7 +20,7 @@ def keep_drift(cluster_id: int, drift_id: int, *, by: User, revision: int | None
     cluster = lock_cluster(cluster_id)
     require(by, Role.OPERATOR, cluster)
     drift = _undecided(cluster, drift_id, revision)
-    if cluster.live == drift.after and (fault := stored_fault(cluster)):
+    if live_revision(cluster).checksum == drift.after.checksum and (fault := stored_fault(cluster)):
         raise Invalid(f"The next restart is predicted to fail on {drift.after}, so mend or undo it. {fault}")
     drift.state = Settlement.KEPT
     drift.save()
