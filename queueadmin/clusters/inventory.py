@@ -11,6 +11,7 @@ import msgspec
 from django.conf import settings
 from django.core.exceptions import ImproperlyConfigured
 from django.db import transaction
+from django.dispatch import Signal
 
 from queueadmin.audit.models import Act
 from queueadmin.audit.record import record
@@ -46,6 +47,9 @@ class Slip:
 
 
 _loaded: dict[str, Entry] = {}
+
+connecting = Signal()
+"""An offline `cluster` is becoming a real one. The apps above this one take back what they allowed on it."""
 
 
 def read() -> dict[str, Entry | Slip]:
@@ -111,6 +115,7 @@ def _forget_offline_life(cluster: Cluster) -> None:
         record(Act.ROLES_SET, "All roles were dropped, as the cluster is now connected", cluster=cluster, were=people)
     cluster.grants.all().delete()
     cluster.verified = None
+    connecting.send(Cluster, cluster=cluster)
 
 
 def _entry(name: str, written: object) -> Entry:

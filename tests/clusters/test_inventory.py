@@ -4,10 +4,19 @@ import pytest
 from django.core.exceptions import ImproperlyConfigured
 
 from queueadmin.audit.models import Event
+from queueadmin.audit.refusals import Forbidden
+from queueadmin.changes.actions.set_policy import set_policy
+from queueadmin.changes.actions.waive import waive_error
+from queueadmin.changes.appraisal import appraise
+from queueadmin.changes.policy import policy_of
+from queueadmin.changes.rights import may_break_glass
 from queueadmin.clusters import inventory
 from queueadmin.clusters.actions.upload import upload_cluster
 from queueadmin.clusters.status import status
-from tests.flows import CONFIG
+from queueadmin.rollouts.actions.break_glass import break_glass
+from queueadmin.rollouts.actions.roll_out import roll_out
+from queueadmin.rollouts.timetable import attend_to_end
+from tests.flows import CONFIG, World, fresh, in_hours, put
 
 GOOD = '[clusters.prod]\nscheduler = "yarn:3.4.2"\n[clusters.prod.connector]\ntype = "simulated"\n'
 
@@ -68,6 +77,38 @@ def test_uploading_under_a_name_gives_no_rights_on_the_real_cluster(world, peopl
     upload_cluster("next", CONFIG, by=people["editor"])
     assert simulate(CONFIG, name="next").cluster.people()["editor"] == ["editor"]
     assert "admin" in str(Event.objects.filter(summary__contains="dropped").get().details)
+
+
+@pytest.fixture
+def uploaded(world, people):
+    return World(upload_cluster("next", CONFIG, by=people["editor"]).pk, people)
+
+
+def test_an_uploaders_policy_lets_nobody_past_review_on_the_real_cluster(uploaded, people, simulate):
+    own = {"users": ["editor"]}
+    rules = {"break_glass": own, "owners": [{"queue": "root", **own}], "owners_act_alone": True, "carry_over": True}
+    set_policy(uploaded.cluster_id, {**rules, "approvals": 2, "destructive_approvals": 2}, by=people["editor"])
+    cluster = simulate(CONFIG, name="next").cluster
+    policy = policy_of(cluster)
+    assert not may_break_glass(people["editor"], cluster)
+    assert (policy.owners_act_alone, policy.carry_over, policy.approvals, len(policy.owners)) == (False, False, 2, 1)
+
+
+def test_an_uploaders_waiver_does_not_hold_on_the_real_cluster(uploaded, people, simulate):
+    change = uploaded.draft(put("root.ml", "capacity", "30"))
+    waive_error(change.pk, appraise(change).blocking[0].fingerprint, by=people["editor"], reason="Fine")
+    assert "errors" in simulate(CONFIG, name="next").blockers(change)
+
+
+def test_an_undo_from_offline_days_needs_a_review_on_the_real_cluster(uploaded, people, simulate):
+    change = uploaded.submitted(put("root.ml", "user-limit-factor", "2"), until=in_hours(5))
+    break_glass(change.pk, by=people["editor"], reason="Now")
+    attend_to_end.call_local(change.pk)
+    undo = fresh(change).expiry.undo
+    world = simulate(uploaded.cluster.document(change.version.checksum).data, name="next")
+    assert (world.blockers(undo), undo.schedule, fresh(undo).state) == (["approval"], None, "in_review")
+    with pytest.raises(Forbidden):
+        roll_out(undo.pk, by=people["editor"])
 
 
 def test_a_file_that_is_named_must_exist(settings, tmp_path):
