@@ -17,8 +17,20 @@ from queueadmin.changes.actions.set_policy import set_policy
 from queueadmin.changes.models import Freeze
 from queueadmin.changes.policy import DAYS, MAX_APPROVALS, MAX_ROWS, policy_of, stored_policy
 
+TIME_FORMATS = ["%H:%M", "%H:%M:%S", "%H:%M:%S.%f"]
+"""DRF's default would drop an offset, and so move the window."""
 
-class PeopleShape(inputs.Input):
+
+class Rules(inputs.Input):
+    def to_internal_value(self, data: Any) -> Any:
+        rules = super().to_internal_value(data)
+        # A misspelt rule would otherwise be dropped, and the caller would think that it held.
+        if unknown := [name for name in data if name not in self.fields]:
+            raise serializers.ValidationError({name: ["There is no such rule."] for name in unknown})
+        return rules
+
+
+class PeopleShape(Rules):
     users = ListField(child=CharField(max_length=150), max_length=MAX_ROWS, default=list)
     groups = ListField(child=CharField(max_length=255), max_length=MAX_ROWS, default=list)
 
@@ -28,13 +40,13 @@ class OwnersShape(PeopleShape):
     partition = inputs.note(256)
 
 
-class WindowShape(inputs.Input):
+class WindowShape(Rules):
     days = ListField(child=ChoiceField(DAYS), min_length=1, max_length=len(DAYS))
-    start = TimeField()
-    end = TimeField()
+    start = TimeField(input_formats=TIME_FORMATS)
+    end = TimeField(input_formats=TIME_FORMATS)
 
 
-class PolicyShape(inputs.Input):
+class PolicyShape(Rules):
     number = IntegerField(min_value=0, required=False, help_text="The one you last saw. If it is not current: 409.")
     approvals = IntegerField(min_value=1, max_value=MAX_APPROVALS, required=False)
     destructive_approvals = IntegerField(min_value=1, max_value=MAX_APPROVALS, required=False)
@@ -44,12 +56,6 @@ class PolicyShape(inputs.Input):
     break_glass = PeopleShape(required=False)
     time_zone = CharField(max_length=64, required=False)
     windows = ListField(child=WindowShape(), max_length=MAX_ROWS, required=False)
-
-    def validate(self, attrs: dict[str, Any]) -> dict[str, Any]:
-        # A misspelt rule would otherwise be dropped, and the caller would think that it held.
-        if unknown := [name for name in self.initial_data if name not in self.fields]:
-            raise serializers.ValidationError(dict.fromkeys(unknown, "There is no such rule."))
-        return attrs
 
 
 class NewFreeze(inputs.Input):
