@@ -27,6 +27,8 @@ class Tally:
     consents: list[Consent]
     exemption: str = ""
     """Why it needs no approval of its own."""
+    lapsed: tuple[User, ...] = ()
+    """The approvers whose yes was given before the plan gained an effect."""
 
     @property
     def owed(self) -> list[Concern]:
@@ -81,7 +83,9 @@ def tally(change: Change, appraisal: Appraisal, effects: frozenset[str] | None =
     harmless = not effects and not appraisal.waivers and not change.version.restart
     if policy.owners_act_alone and harmless and appraisal.assessment and stays_inside(policy, appraisal.assessment):
         return Tally(approvals, objections, 0, consents, "It stays inside its owners' share, so they decide alone")
-    return Tally(approvals, objections, policy.destructive_approvals if effects else policy.approvals, consents)
+    needed = policy.destructive_approvals if effects else policy.approvals
+    lapsed = (each.reviewer for each in last if each.verdict == Verdict.APPROVED and each not in agreeing)
+    return Tally(approvals, objections, needed, consents, lapsed=tuple(each for each in lapsed if each in approvers))
 
 
 def approved_with(change: Change, appraisal: Appraisal) -> Expiry | None:
@@ -110,4 +114,5 @@ def update_state(change: Change, appraisal: Appraisal) -> None:
             change.save()
         owed = votes.owed
         people = members(change.cluster) if owed else ()
-        change.awaited.set(user for user in people if any(concern.owners.includes(user) for concern in owed))
+        owing = [user for user in people if any(concern.owners.includes(user) for concern in owed)]
+        change.awaited.set([*owing, *(votes.lapsed if len(votes.approvals) < votes.needed else ())])

@@ -7,7 +7,18 @@ from django.db.models import Case, Exists, F, OuterRef, Q, QuerySet, Value, When
 
 from queueadmin.accounts.models import User
 from queueadmin.changes.lookup import visible_changes
-from queueadmin.changes.models import EDITABLE, SUBMITTED, Change, Emergency, Schedule, State, Timing, Verdict, Version
+from queueadmin.changes.models import (
+    EDITABLE,
+    SUBMITTED,
+    Change,
+    Emergency,
+    Review,
+    Schedule,
+    State,
+    Timing,
+    Verdict,
+    Version,
+)
 from queueadmin.clusters.models import Role
 
 
@@ -32,19 +43,23 @@ def _errands(user: User) -> dict[str, Q]:
     edited = Version.objects.filter(editor=user, rebase=False, change=OuterRef("pk"))
     decided = Change.deciders.through.objects.filter(user=user).values("change")
     reviewer = holds(Role.APPROVER) & ~Q(Exists(edited)) & ~Q(pk__in=decided) & ~Q(author=user)
+    later = Review.objects.filter(version=OuterRef("version"), reviewer=OuterRef("reviewer"), pk__gt=OuterRef("pk"))
+    objections = Review.objects.filter(~Exists(later), verdict=Verdict.CHANGES_ASKED)
     unread = Q(state__in=[State.IN_REVIEW, State.HELD]) & fresh & ~Q(current__in=user.reviews.values("version"))
+    waited_for = Q(pk__in=user.awaited_in.values("pk"))
+    objects = Q(current__in=objections.filter(reviewer=user).values("version"))
+    lapsed = Q(state=State.IN_REVIEW) & fresh & waited_for & ~objects
     operator = holds(Role.OPERATOR)
     own = Q(author=user, state__in=SUBMITTED) & ~Q(state=State.CANCELLED)
-    objected = Change.objects.filter(state=State.IN_REVIEW, current__reviews__verdict=Verdict.CHANGES_ASKED)
     emergencies = Emergency.objects.filter(reviewed=None).exclude(by=user).values("change")
     return {
         "Review the emergency": reviewer & Q(pk__in=emergencies),
         "See why it stopped": operator & Q(state__in=[State.HELD, State.FAILED]),
-        "Review it": unread & reviewer,
-        "Consent as an owner": unread & Q(pk__in=user.awaited_in.values("pk")),
+        "Review it": (unread | lapsed) & reviewer,
+        "Consent as an owner": (unread | lapsed) & waited_for,
         # An undo that has lost its schedule, even to an edit, would leave its change in force unnoticed.
         "End the temporary change": operator & Q(ends__isnull=False, state__in=EDITABLE) & unscheduled,
         "Roll it out": operator & Q(state=State.APPROVED) & fresh & unscheduled,
-        "Make the changes asked for": own & Q(pk__in=objected),
+        "Make the changes asked for": own & Q(state=State.IN_REVIEW, current__in=objections.values("version")),
         "Merge it with live": own & ~fresh & (Q(ends__isnull=True) | unscheduled),
     }

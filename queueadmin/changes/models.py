@@ -45,7 +45,7 @@ class Change(models.Model):
     submissions: "models.ManyToManyField[Version, Any]" = models.ManyToManyField("Version", related_name="+")
     """The versions that reviewers may have read."""
     awaited = models.ManyToManyField(User, related_name="awaited_in")
-    """The owners whose consent is owed, for their inbox."""
+    """The owners whose consent is owed and the approvers whose yes has lapsed, for their inbox."""
     created = models.DateTimeField(default=clock.now)
     updated = models.DateTimeField(default=clock.now)
 

@@ -3,12 +3,14 @@ import pytest
 from queueadmin.audit.models import Act, Event
 from queueadmin.audit.refusals import Forbidden, Invalid, Outdated
 from queueadmin.changes.actions.comment import comment
-from queueadmin.changes.actions.review import ask_for_changes
+from queueadmin.changes.actions.review import ask_for_changes, consent
 from queueadmin.changes.actions.set_policy import set_policy
+from queueadmin.changes.appraisal import Appraisal
 from queueadmin.changes.policy import policy_of
 from queueadmin.clusters.actions.set_roles import set_roles
 from queueadmin.clusters.verification import verify
 from queueadmin.core.operations import Remove
+from queueadmin.rollouts.timetable import count_again
 from tests.flows import CONFIG, fresh, move, put
 
 CEILING = put("root.ml", "maximum-capacity", "60")
@@ -178,10 +180,42 @@ def test_a_policys_slips_are_all_named_at_once_and_a_short_name_will_do(world):
     assert policy_of(world.cluster).owners[0].queue == "root.etl.nightly"
 
 
-def test_the_inbox_says_what_is_asked(world, api):
-    def errands(name):
-        return [each["errand"] for each in api(name).get("/api/v1/inbox/").json()["results"]]
+@pytest.fixture
+def errands(api):
+    return lambda name: [each["errand"] for each in api(name).get("/api/v1/inbox/").json()["results"]]
 
+
+def test_a_request_for_changes_that_was_taken_back_leaves_the_inbox(world, errands):
+    world.set_policy(approvals=2, destructive_approvals=2)
+    change = world.approve(world.submitted(CEILING), verb=ask_for_changes, comment="Too high")
+    world.approve(change)
+    assert (errands("editor"), errands("approver")) == ([], [])
+
+
+def test_whoever_agreed_is_asked_again_once_the_plan_has_gained_an_effect(world, errands, monkeypatch):
+    world.set_policy(owners=[{"queue": "root.ml", "users": ["viewer"]}])
+    change = world.approve(world.approved(CEILING), "viewer", consent)
+    monkeypatch.setattr(Appraisal, "effects", frozenset({"restart"}))
+    count_again.call_local(change.pk)
+    assert (errands("approver"), errands("viewer")) == (["Review it"], ["Consent as an owner"])
+    world.approve(change)
+    world.approve(change, "viewer", ask_for_changes, comment="Not with a restart")
+    assert (errands("approver"), errands("viewer")) == ([], [])
+
+
+@pytest.mark.parametrize(
+    "rules",
+    [
+        {"windows": [{"days": ["mon"], "start": "22:00+02:00", "end": "23:00"}]},
+        {"owners": [{"queue": "root.ml", "users": ["viewer"], "group": ["ml"]}]},
+        {"break_glass": {"user": ["editor"]}},
+    ],
+)
+def test_the_api_drops_no_part_of_a_rule_in_silence(world, api, rules):
+    assert api("admin").patch("/api/v1/clusters/prod/policy/", rules).status_code == 400
+
+
+def test_the_inbox_says_what_is_asked(world, errands):
     world.set_policy(owners=[{"queue": "root.ml", "users": ["viewer"]}])
     change = world.submitted(CEILING)
     assert [errands(name) for name in ("approver", "viewer", "editor")] == [["Review it"], ["Consent as an owner"], []]
