@@ -4,12 +4,13 @@ from collections.abc import Iterable
 from itertools import groupby
 from operator import attrgetter
 
-from django.db.models import QuerySet
+from django.db.models import Case, QuerySet, When
 from django.shortcuts import get_object_or_404
 
 from queueadmin.accounts.models import User
 from queueadmin.audit.models import Event
 from queueadmin.audit.refusals import Forbidden, concerning
+from queueadmin.clusters.links import router_kinds
 from queueadmin.clusters.models import Cluster, Role
 
 
@@ -54,6 +55,12 @@ def lock_cluster(cluster_id: int) -> Cluster:
     cluster = Cluster.objects.select_for_update(no_key=True).get(pk=cluster_id)
     concerning(cluster)
     return cluster
+
+
+def lock_all_clusters() -> list[Cluster]:
+    """Routers come last, since a sub-cluster's rollout takes its router's lock while it holds its own."""
+    is_router = Case(When(kind__in=router_kinds(), then=1), default=0)
+    return list(Cluster.objects.select_for_update(no_key=True).order_by(is_router, "pk"))
 
 
 def visible_events(user: User) -> QuerySet[Event]:

@@ -31,10 +31,10 @@ def links(cluster: Cluster) -> tuple[Link, ...]:
     # An offline cluster is never linked: any editor can upload one, under any name.
     others = Cluster.objects.exclude(connector="").exclude(live=None).select_related("live", "verified", "observation")
     if cluster.scheduler.runs_jobs:
-        routers = others.filter(kind__in=_router_kinds())
+        routers = others.filter(kind__in=router_kinds())
         return tuple(_link(id_, each) for each in routers for id_, name in linked_names(each) if name == cluster.name)
     names = linked_names(cluster)
-    members = others.filter(name__in=[name for _, name in names]).exclude(kind__in=_router_kinds())
+    members = others.filter(name__in=[name for _, name in names]).exclude(kind__in=router_kinds())
     by_name = {each.name: each for each in members.defer("observation__packed")}
     return tuple(_link(id_, by_name[name]) for id_, name in names if name in by_name)
 
@@ -50,7 +50,7 @@ def with_links(environment: Environment, linked: tuple[Link, ...]) -> Environmen
 
 
 @cache
-def _router_kinds() -> list[str]:
+def router_kinds() -> list[str]:
     return [kind for kind in KINDS if not scheduler_class(kind).runs_jobs]
 
 

@@ -9,7 +9,7 @@ from queueadmin.accounts.models import Provider, User
 from queueadmin.audit.models import Act
 from queueadmin.audit.record import SYSTEM, record
 from queueadmin.audit.refusals import Invalid, action
-from queueadmin.clusters.access import lock_cluster, require
+from queueadmin.clusters.access import lock_all_clusters, lock_cluster, require
 from queueadmin.clusters.actions.set_roles import known_roles
 from queueadmin.clusters.models import Cluster, Grant, Role
 from queueadmin.identity.models import MAX_GROUP, GroupRole
@@ -77,7 +77,7 @@ def follow_groups(user: User, groups: Collection[str]) -> None:
     if names == user.directory_groups and not _flag_changes(user, names) and _due(names) == _held(user):
         return
     # A mapping is changed, and an approval counted, under its cluster's lock. Any cluster may gain a mapping now.
-    clusters = {each.pk: each.name for each in Cluster.objects.select_for_update(no_key=True).order_by("pk")}
+    clusters = {each.pk: each.name for each in lock_all_clusters()}
     user.refresh_from_db(from_queryset=User.objects.select_for_update(no_key=True))
     if user.is_local:
         return  # It was made so while the provider was asked. No later answer would take these groups away.

@@ -1,18 +1,22 @@
 """Actions that meet in separate transactions. Whatever their order, only approved bytes reach the cluster."""
 
 import threading
+import time
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
-from django.db import connection
+from django.db import connection, transaction
 
+from queueadmin.accounts.models import User
 from queueadmin.audit.refusals import Refusal
 from queueadmin.changes.actions.edit import edit_change
 from queueadmin.changes.actions.review import approve
 from queueadmin.changes.models import Schedule
+from queueadmin.clusters.access import lock_cluster
 from queueadmin.clusters.actions.set_roles import set_roles
-from queueadmin.clusters.models import Blob
+from queueadmin.clusters.models import Blob, Cluster
 from queueadmin.clusters.verification import verify
+from queueadmin.identity.groups import follow_groups
 from queueadmin.rollouts.actions.roll_out import roll_out
 from queueadmin.rollouts.actions.schedule import schedule_rollout
 from queueadmin.rollouts.firing import fire
@@ -108,3 +112,23 @@ def test_a_role_that_is_lost_as_the_rollout_starts_stops_it_before_it_writes(wor
     )
     assert finish_all() in ([], ["cancelled"])
     assert world.value("root.ml", "user-limit-factor") is None
+
+
+def test_a_sign_in_does_not_deadlock_with_a_sub_cluster_that_locks_its_router():
+    router, member = (Cluster.objects.create(name=kind, kind=kind, version="3.4.2") for kind in ("federation", "yarn"))
+    user, holding = User.objects.create(username="user1", provider="oidc"), threading.Event()
+
+    def take_turns():
+        with transaction.atomic():
+            lock_cluster(member.pk)
+            holding.set()
+            time.sleep(0.3)
+            lock_cluster(router.pk)
+
+    def sign_in():
+        holding.wait(10)
+        with transaction.atomic():
+            follow_groups(user, ["etl"])
+
+    together(take_turns, sign_in)
+    assert User.objects.get().directory_groups == ["etl"]
