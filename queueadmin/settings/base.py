@@ -30,6 +30,20 @@ def whole_number(name: str, default: int, least: int, most: int) -> int:
     return int(typed)
 
 
+def names(name: str) -> list[str]:
+    return [each.strip() for each in verbatim(name).split(",") if each.strip()]
+
+
+def _switch(name: str) -> bool:
+    """Not by `env.bool`, which takes every word that it does not know for false."""
+    typed = verbatim(name).lower()
+    if typed.isdecimal():
+        return bool(int(typed))
+    if typed not in (*env.BOOLEAN_TRUE_STRINGS, "", "false", "off", "no", "n"):
+        raise ImproperlyConfigured(f"QUEUEADMIN_{name} must be true or false.")
+    return typed in env.BOOLEAN_TRUE_STRINGS
+
+
 def _one_of(name: str, *choices: str) -> str:
     """The first choice is the default."""
     value: str = env.str(name, "").strip().lower() or choices[0]
@@ -43,7 +57,7 @@ PACKAGE = Path(__file__).parents[1]
 # A wheel carries templates/ and static/ inside the package; a checkout has them beside it.
 ASSETS = PACKAGE if (PACKAGE / "templates").is_dir() else PACKAGE.parent
 
-CLUSTER_FILES = [Path(name) for name in [env.str("QUEUEADMIN_CLUSTERS", "")] if name]
+CLUSTER_FILES = [Path(name) for name in [verbatim("CLUSTERS")] if name]
 OPTIONAL_CLUSTER_FILES = [*([] if CLUSTER_FILES else [HOME / "clusters.toml"]), HOME / "demo" / "clusters.toml"]
 POLL_SECONDS = whole_number("POLL_SECONDS", 15, 0, 10**9)
 WORKER_THREADS = whole_number("WORKER_THREADS", 8, 1, 10_000)
@@ -59,8 +73,8 @@ SECRET_KEY = verbatim("SECRET_KEY") or (
     else generated_key(HOME / "secret-key")
 )
 
-DEBUG = env.bool("QUEUEADMIN_DEBUG", False)
-ALLOWED_HOSTS = env.list("QUEUEADMIN_HOSTS", default=["127.0.0.1", "localhost", "[::1]"])
+DEBUG = _switch("DEBUG")
+ALLOWED_HOSTS = names("HOSTS") or ["127.0.0.1", "localhost", "[::1]"]
 
 PUBLIC_URL = env.str("QUEUEADMIN_URL", "").strip().rstrip("/")
 SUB_PATH = ""
@@ -77,7 +91,7 @@ SESSION_COOKIE_PATH = CSRF_COOKIE_PATH = SUB_PATH or "/"
 PROBES = ("/healthz", "/readyz", "/metrics")
 METRICS_TOKEN = verbatim("METRICS_TOKEN")
 
-if env.bool("QUEUEADMIN_HTTPS", False):
+if _switch("HTTPS"):
     SECURE_PROXY_SSL_HEADER = ("HTTP_X_FORWARDED_PROTO", "https")
     SECURE_SSL_REDIRECT = SESSION_COOKIE_SECURE = CSRF_COOKIE_SECURE = True
     SECURE_REDIRECT_EXEMPT = [f"^{re.escape((SUB_PATH + probe)[1:])}$" for probe in PROBES]

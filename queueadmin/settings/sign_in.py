@@ -7,7 +7,7 @@ from django.core.exceptions import ImproperlyConfigured
 
 from queueadmin.identity.options import Ldap, Oidc, Proxy
 from queueadmin.settings import base
-from queueadmin.settings.base import verbatim, whole_number
+from queueadmin.settings.base import names, verbatim, whole_number
 from queueadmin.settings.notifications import TRUSTED_PROXIES
 
 MAX_HOURS = 2 * 365 * 24
@@ -21,18 +21,14 @@ def _provider(prefix: str, shape: type[_P]) -> _P | None:
     return shape(**given) if fields(shape)[0].name in given else None
 
 
-def _names(name: str) -> list[str]:
-    return [each.strip() for each in verbatim(name).split(",") if each.strip()]
-
-
 OIDC = _provider("OIDC", Oidc)
 LDAP = _provider("LDAP", Ldap)
 PROXY = _provider("PROXY", Proxy)
 if PROXY and not TRUSTED_PROXIES:
     raise ImproperlyConfigured("QUEUEADMIN_PROXY_USER_HEADER needs the proxy's address in QUEUEADMIN_TRUSTED_PROXIES.")
 
-ADMIN_GROUPS = _names("ADMIN_GROUPS")
-AUDITOR_GROUPS = _names("AUDITOR_GROUPS")
+ADMIN_GROUPS = names("ADMIN_GROUPS")
+AUDITOR_GROUPS = names("AUDITOR_GROUPS")
 GROUPS_SESSION_HOURS = whole_number("GROUPS_SESSION_HOURS", 12, 1, MAX_HOURS)
 GROUPS_API_HOURS = whole_number("GROUPS_API_HOURS", 7 * 24, 1, MAX_HOURS)
 # Any sooner, and someone could be left signed in without their roles.

@@ -38,6 +38,7 @@ def test_systemd_finds_no_fault_with_the_units(tmp_path):
     [
         ("URL", "tools.example.com/queues", "QUEUEADMIN_URL must look like"),
         ("WORKER_THREADS", "0", "QUEUEADMIN_WORKER_THREADS must be a whole number"),
+        ("HTTPS", "enabled", "QUEUEADMIN_HTTPS must be true or false"),
         ("LOG_FORMAT", "xml", "plain, json"),
         ("DATABASE_URL", "postgresql://app:hunter2@127.0.0.1:{port}/queues", "refused"),
     ],
@@ -45,6 +46,15 @@ def test_systemd_finds_no_fault_with_the_units(tmp_path):
 def test_a_wrong_setting_stops_the_start_with_its_cause(tmp_path, name, value, cause):
     done = Server(tmp_path, **{name: value.format(port=free_port())}).run("worker")
     assert (done.returncode, cause in done.stderr, re.findall("Traceback|hunter2", done.stderr)) == (2, True, [])
+
+
+def test_space_around_a_host_or_a_path_does_not_count(tmp_path):
+    environment = Server(
+        tmp_path, HOSTS="a.example, b.example\n", CLUSTERS="c.toml\n", NOTIFICATIONS="n.toml\n"
+    ).environment
+    script = "from queueadmin.settings import *; print(*ALLOWED_HOSTS, *CLUSTER_FILES, NOTIFICATIONS_FILE)"
+    said = subprocess.check_output([sys.executable, "-c", script], env=environment, text=True)
+    assert said == "a.example b.example c.toml n.toml\n"
 
 
 def test_redis_can_carry_the_jobs(tmp_path):
