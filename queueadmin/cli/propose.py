@@ -10,7 +10,7 @@ import click
 import msgspec
 
 from queueadmin.cli.client import Client, Unanswered, client_command
-from queueadmin.cli.inputs import read, reading
+from queueadmin.cli.inputs import Inputs, read, reading
 from queueadmin.cli.origin import Origin, note_path, read_origin, write_with_origin
 from queueadmin.cli.output import Failure, counted, print_findings, print_json, say
 from queueadmin.core.document import checksum
@@ -90,9 +90,8 @@ def command(
     scheduler = scheduler_for(info.kind, info.version)
     with reading(path):
         data = read(path)
-        source = scheduler.unwrap(data)
-        # This names a wrong encoding, which sending the file as text would paper over.
-        scheduler.read(source.config)
+        # Parsing names a wrong encoding, which sending the file as text would paper over.
+        source = Inputs(info.kind, info.version, None, None).parse(path, data).source
     text = scheduler.decode(data)
     based_on = _based_on(scheduler, cluster, path, base)
     if based_on == info.checksum and (twin := _twin(client, cluster, source.config, bool(proposal["restart"]))):

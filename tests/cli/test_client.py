@@ -230,3 +230,12 @@ def test_a_private_ca_is_trusted_only_when_named(site, cluster, run, tmp_path):
         front.shutdown()
     assert (untrusted.exit_code, "not trusted" in untrusted.stderr) == (2, True)
     assert trusted.stdout_bytes == LATIN
+
+
+def test_a_fault_in_a_wrapping_file_is_named_at_the_files_line(site, cluster, run):
+    config = ["partitions:", "- name: default", "  queues:", "  - name: root"]
+    name = site.call("POST", "clusters/", name=f"{cluster}-k8s", content="\n".join(config))["name"]
+    run("pull", name, "queues.yaml")
+    wrapped = "".join(f"    {each}\n" for each in (*config, "partitions: ["))
+    Path("values.yaml").write_text(f"a: 1\nb: 2\nyunikornDefaults:\n  queues.yaml: |\n{wrapped}")
+    assert "values.yaml:10:" in run("propose", name, "values.yaml", "-m", "Odd", "--base", "queues.yaml").stderr
