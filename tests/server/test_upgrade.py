@@ -19,6 +19,7 @@ from tests.real import postgres
 from tests.real.yarn import wait_until
 
 FIXTURES = sorted((Path(__file__).parents[1] / "fixtures").glob("*.tar.xz"))
+NOT_BACKED_UP = ("server_secretkey", "server_heartbeat")
 
 pytestmark = pytest.mark.real
 
@@ -63,12 +64,12 @@ def rows(server, queries):
 
 
 def every_page(server, name):
-    """Follows links from the front page, to each path once. Returns each path's status."""
+    """Follows links from the front page and the list of all changes, to each path once. Returns each path's status."""
     with httpx2.Client(base_url=server.url, trust_env=False, timeout=120, follow_redirects=True) as browser:
         browser.get("/sign-in/")
         form = {"username": name, "password": PASSWORD, "csrfmiddlewaretoken": browser.cookies["queueadmin_csrf"]}
         browser.post("/sign-in/", data=form)
-        statuses, links = {}, ["/"]
+        statuses, links = {}, ["/", "/changes/?show=all"]
         while links:
             link = links.pop()
             if (path := re.split("[?#]", link)[0]) not in statuses:
@@ -113,6 +114,6 @@ def test_its_backup_restores_into_postgresql_with_every_row(old, tmp_path):
     new = Server(tmp_path / "new", DATABASE_URL=postgres.database_for(tmp_path / "new"))
     restored = new.run("restore", backup, "--resume-rollouts")
     assert (restored.returncode, restored.stdout.splitlines()[-1:]) == (0, [f"Head: {head}"]), restored.stderr
-    source = rows(old, selects(old))
+    source = rows(old, [query for query in selects(old) if not query.endswith(NOT_BACKED_UP)])
     assert sum(map(len, source.values())) > 100
     assert rows(new, source) == source
