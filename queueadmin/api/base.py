@@ -1,5 +1,6 @@
 """What the API's views share."""
 
+from difflib import get_close_matches
 from typing import Any, TypeVar, cast
 
 import msgspec
@@ -27,7 +28,10 @@ class View(generics.GenericAPIView[Any]):
         return find_change(self.user, self.kwargs["pk"])
 
     def body(self, shape: type[serializers.Serializer[Any]]) -> dict[str, Any]:
-        return _valid(shape(data=self.request.data))
+        serializer = shape(data=self.request.data)
+        valid = _valid(serializer)
+        _refuse_misspelt(serializer)
+        return valid
 
     def query(self, shape: type[serializers.Serializer[Any]]) -> dict[str, Any]:
         return _valid(shape(data=self.request.query_params))
@@ -47,3 +51,12 @@ def convert(field: str, value: Any, shape: type[T]) -> T:
 def _valid(serializer: serializers.Serializer[Any]) -> dict[str, Any]:
     serializer.is_valid(raise_exception=True)
     return dict(serializer.validated_data)
+
+
+def _refuse_misspelt(serializer: serializers.Serializer[Any]) -> None:
+    """A misspelt `version` or `until` would drop a safeguard. Other strange keys pass, as in an answer sent back."""
+    sent, known = serializer.initial_data, serializer.fields.keys()
+    absent = [name for name in known if name not in sent]
+    for key in (key for key in sent if key not in known and len(key) < 40):
+        if meant := get_close_matches(key.lower(), absent, n=1, cutoff=0.8):
+            raise ValidationError({key: [f"There is no such field. Did you mean {meant[0]}?"]})

@@ -42,7 +42,9 @@ def command(
 
         inventory.sync()
         grants: dict[int, list[str]] = {}
-        for name, _, listed in (each.partition("=") for each in roles):
+        for name, equals, listed in (each.partition("=") for each in roles):
+            if not equals:
+                raise Failure(f"Write --role {name}=ROLE. To take all their roles there, write --role {name}=")
             cluster, wanted = Cluster.objects.filter(name=name).first(), set(filter(None, listed.split(",")))
             if cluster is None:
                 raise Failure(f"There is no cluster named {name}.")

@@ -122,3 +122,10 @@ def test_a_node_label_is_granted_and_dropped_again(world, api):
     granted = api("editor").post(url, {"edits": [{"op": "grant-label", "queue": "root.etl.hourly", "label": "gpu"}]})
     assert [each["queue"] for each in granted.json()["diff"]] == ["root", "root.etl", "root.etl.hourly"]
     assert api("editor").post(url, {"edits": [{"op": "drop-label", "label": "gpu"}]}).json()["checksum"] == CHECKSUM
+
+
+@pytest.mark.parametrize(("key", "status"), [("verison", 400), ("Version", 400), ("untill", 400), ("remark", 200)])
+def test_a_misspelt_field_is_not_taken_for_one_that_is_left_out(world, api, key, status):
+    change = world.draft(put("root.ml", "user-limit-factor", "4"))
+    answer = api("editor").post(f"/api/v1/changes/{change.pk}/submit/", {"title": "More", key: 1}, format="json")
+    assert (answer.status_code, "Did you mean" in answer.text) == (status, status == 400)

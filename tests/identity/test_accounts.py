@@ -153,3 +153,10 @@ def test_a_token_that_is_revoked_in_mid_request_makes_no_other(keeper):
 def test_roles_named_in_several_options_add_up(world, run):
     run("user", "outsider", "--role", "prod=editor", "--role", "prod=approver")
     assert set(world.people["outsider"].grants.values_list("role", flat=True)) == {"editor", "approver"}
+
+
+def test_roles_are_taken_only_on_purpose(world, run):
+    grants = world.people["editor"].grants
+    assert ("prod=ROLE" in run("user", "editor", "--role", "prod").stderr, grants.exists()) == (True, True)
+    run("user", "editor", "--role", "prod=")
+    assert not grants.exists()
