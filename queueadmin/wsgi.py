@@ -13,7 +13,7 @@ _django = get_wsgi_application()
 # A parsed config is very many objects that all stay. At the usual rate, collecting takes a third of an edit's time.
 import_module(settings.ROOT_URLCONF)
 gc.freeze()
-gc.set_threshold(15_000, 2, 2)
+gc.set_threshold(50_000, 3, 2)
 
 
 def application(environ: WSGIEnvironment, start_response: StartResponse) -> Iterable[bytes]:

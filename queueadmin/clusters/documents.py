@@ -12,8 +12,8 @@ from queueadmin.core.scheduler import Scheduler
 Key = tuple[Scheduler[Any], str]
 
 HEAVIEST = 1000
-ROOM = 4 * HEAVIEST
-"""An edit or a merge needs four documents at once, however large they are. Of smaller ones more are kept."""
+ROOM = 6 * HEAVIEST
+"""An edit, a review and a merge together need six documents, however large they are. Of smaller ones more are kept."""
 
 
 def weight(document: Document) -> int:

@@ -141,6 +141,8 @@ class Scheduler(ABC, Generic[D]):
     """What people call each of a document's queues."""
     runs_jobs: ClassVar[bool] = True
     """False for a router, which has no queue tree, nodes, placement rules or ACLs."""
+    table_titles: ClassVar[Mapping[str, str]] = {}
+    """The title of each of `tables` by its slug, so that a page can link to them without reading the config."""
 
     def __init__(self, version: str) -> None:
         """`version` is one of `versions`."""

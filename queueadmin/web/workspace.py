@@ -19,7 +19,6 @@ from queueadmin.clusters.models import Cluster, Revision, Role
 from queueadmin.core.assessment import Judged
 from queueadmin.core.document import QueueId
 from queueadmin.core.findings import Finding, Unreadable
-from queueadmin.core.scheduler import Table
 from queueadmin.core.snapshot import Resources
 from queueadmin.rollouts.models import Phase, Rollout
 from queueadmin.web.requests import SignedIn, number
@@ -116,10 +115,6 @@ class Workspace:
     @property
     def waiting(self) -> list[Rollout]:
         return list(self.cluster.rollouts.filter(state=Phase.DRAINING).select_related("by")[:5])
-
-    @cached_property
-    def tables(self) -> list[Table]:
-        return list(self.cluster.scheduler.tables(self.judged.document, self.judged.environment)) if self.judged else []
 
     @cached_property
     def partitions(self) -> list[str]:

@@ -10,12 +10,14 @@ from django.db import connection
 
 from queueadmin.changes.actions import edit
 from queueadmin.clusters import documents
+from queueadmin.core import collector
 from queueadmin.core.document import Address, Put
+from queueadmin.core.findings import Unreadable
 from queueadmin.core.scheduler import Submission
 from queueadmin.core.snapshot import Environment, Node
 from queueadmin.schedulers import scheduler_for
 from queueadmin.schedulers.yarn.tree import build
-from tests.flows import CONFIG, move
+from tests.flows import CONFIG, move, put
 from tests.real.yarn import scheduler_xml
 
 NODE = Node("node1", {"memory": 64 * 2**30, "vcore": 16_000})
@@ -72,6 +74,44 @@ def test_a_document_that_is_pushed_out_is_freed(kind, config, remark):
         documents.keep(scheduler, scheduler.read(config + remark % number))
     gc.collect()
     assert not any(each() for each in held)
+
+
+def test_a_yunikorn_config_is_freed_without_the_collector():
+    with collector.paused():
+        document = scheduler_for("yunikorn").read(YUNIKORN + b"    queues: [{name: a}]\n")
+        root = weakref.ref(document.partitions[0].root)
+        assert root().children[0].parent is root()
+        del document
+        assert root() is None
+
+
+def test_the_collector_runs_again_after_a_failed_or_nested_pause():
+    with pytest.raises(Unreadable):
+        scheduler_for("yunikorn").read(b"partitions: [")
+    with collector.paused():
+        scheduler_for("yunikorn").read(YUNIKORN)
+        assert not gc.isenabled()
+    assert gc.isenabled()
+
+
+def test_the_history_page_links_to_reports_without_reading_the_draft(simulate, client, monkeypatch):
+    world = simulate(YUNIKORN, "yunikorn:1.8.0", filename="queues.yaml")
+    document, read = world.draft(put("root", "submitacl", "*")).version.checksum, []
+    parsed = documents.parsed
+    monkeypatch.setattr(documents, "parsed", lambda *given: read.append(given[1]) or parsed(*given))
+    client.force_login(world.people["editor"])
+    assert "/reports/dynamic-queues/" in client.get("/clusters/prod/history/").text
+    assert document not in read
+    assert "Templates in the draft" in client.get("/clusters/prod/reports/templates/").text
+    assert document in read
+
+
+def test_a_report_of_an_unreadable_config_leads_to_the_page_that_says_why(simulate, client):
+    world = simulate(YUNIKORN, "yunikorn:1.8.0", filename="queues.yaml")
+    world.connector.write(b"partitions: [", world.connector.read())
+    world.poll()
+    client.force_login(world.people["viewer"])
+    assert "not valid YAML" in client.get("/clusters/prod/reports/templates/", follow=True).text
 
 
 def test_an_edit_that_was_worked_out_early_is_made_again_if_the_draft_has_moved(world, people):

@@ -1,5 +1,6 @@
 """A config as YuniKorn holds it after decoding."""
 
+import weakref
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -128,12 +129,21 @@ class Item:
 
 @dataclass(eq=False)
 class QueueConfig(Owner):
-    parent: "QueueConfig | None" = None
+    above: "weakref.ref[QueueConfig] | None" = None
+    """Weak, so that a config is freed as soon as it is dropped, and not at the next full collection."""
     children: "list[QueueConfig]" = field(default_factory=list)
 
     @property
+    def parent(self) -> "QueueConfig | None":
+        if self.above is None:
+            return None
+        parent = self.above()
+        assert parent, "A queue has outlived its partition."
+        return parent
+
+    @property
     def marked_parent(self) -> bool:
-        return self.parent is None or bool(self.data.get("parent"))
+        return self.above is None or bool(self.data.get("parent"))
 
     @property
     def leaf(self) -> bool:

@@ -1,5 +1,6 @@
 """Nodes to partitions and queues, with every fault that Go's strict decoder would find."""
 
+import weakref
 from typing import Any
 
 from queueadmin.core.document import MAX_DEPTH, MAX_QUEUES, QueueId, Setting, Value
@@ -79,7 +80,8 @@ class Decoder:
         name = name_of(item)
         parent = above if isinstance(above, QueueConfig) else None
         path = f"{above.id.path}.{name.lower()}" if parent else ROOT
-        queue = QueueConfig(QueueId(above.id.partition, path), name, item.line, parent=parent)
+        queue = QueueConfig(QueueId(above.id.partition, path), name, item.line)
+        queue.above = weakref.ref(parent) if parent else None
         self._list_under(above, queue)
         listed = self._fill(queue, item, schema.QUEUE)
         self._tally_inherited(queue)

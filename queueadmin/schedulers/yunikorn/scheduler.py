@@ -35,6 +35,7 @@ class YuniKorn(Scheduler[YuniKornDocument]):
     shapes = SHAPES
     submit_key = "submitacl"
     rules_key = guided.RULES
+    table_titles = tables.TITLES
 
     @classmethod
     def recognises(cls, data: bytes) -> bool:

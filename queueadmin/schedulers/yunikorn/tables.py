@@ -13,6 +13,7 @@ from queueadmin.schedulers.yunikorn.running import Loaded, Quota, started
 
 Row = tuple[QueueId | str, ...]
 
+TITLES = {"templates": "Templates", "dynamic-queues": "Dynamic queues"}
 _QUOTA_COLUMNS = ("Guaranteed", "Max", "Max applications", "Properties")
 
 
@@ -22,7 +23,7 @@ def tables(document: YuniKornDocument, environment: Environment) -> list[Table]:
     running = environment.live and environment.live.checksum == document.own_checksum
     templates = Table(
         "templates",
-        "Templates",
+        TITLES["templates"],
         "What a queue gets when a placement rule creates it under each parent. It takes the closest template whole, "
         "and none of its parents' properties.",
         ("Parent", "Template from", *_QUOTA_COLUMNS, "Note"),
@@ -30,7 +31,7 @@ def tables(document: YuniKornDocument, environment: Environment) -> list[Table]:
     )
     dynamic = Table(
         "dynamic-queues",
-        "Dynamic queues",
+        TITLES["dynamic-queues"],
         "Queues that placement rules have created. Each keeps the template it was created with, until it stands empty "
         "and is removed. A namespace's quota annotations overrule the template."
         if environment.live

@@ -62,11 +62,14 @@ def nodes(request: SignedIn, name: str) -> HttpResponse:
 @require_safe
 def report(request: SignedIn, name: str, slug: str) -> HttpResponse:
     workspace = Workspace.open(request, name)
-    table = next((table for table in workspace.tables if table.slug == slug), None)
-    if table is None:
+    if slug not in workspace.cluster.scheduler.table_titles:
         raise Http404
+    judged = workspace.judged
+    if judged is None:
+        return redirect(workspace.link())
+    table = next(each for each in judged.scheduler.tables(judged.document, judged.environment) if each.slug == slug)
     page = paged_list(request, list(table.rows))
-    known = workspace.judged.document.queues if workspace.judged else {}
+    known = judged.document.queues
     rows = [[(cell, isinstance(cell, QueueId) and cell in known) for cell in row] for row in page]
     return render(request, "cluster/report.html", {"ws": workspace, "table": table, "page": page, "rows": rows})
 
