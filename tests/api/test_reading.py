@@ -88,6 +88,16 @@ def test_a_malformed_body_is_400(world, api, body):
     assert answer.status_code == 400
 
 
+@pytest.mark.parametrize("title", ["x", ",:[{" * 10, '\\",,,,,,\\', '"' * 41])
+def test_a_body_of_countless_values_is_refused_whatever_its_strings_hold(world, api, monkeypatch, title):
+    monkeypatch.setattr("queueadmin.api.parsing.MAX_VALUES", 10)
+    within, past = (
+        api("editor").post(f"{PROD}changes/", {"title": title, "other": [0] * count}, format="json") for count in (6, 7)
+    )
+    assert within.status_code == 201
+    assert (past.status_code, past.json()["detail"]) == (400, "The body has more than 10 keys and values.")
+
+
 def test_an_oversized_request_is_refused_unread(world, api):
     assert api("editor").put(f"{PROD}config/", {}, CONTENT_LENGTH=str(10**9)).status_code == 413
 

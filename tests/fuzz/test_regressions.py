@@ -60,3 +60,17 @@ def test_only_a_comment_can_be_added_as_one(text):
     for old in (document(), FEDERATION.read(weights_xml())):
         with pytest.raises(BadEdit, match="XML comment"):
             old.edit([AddComment(Comment(text, None))])
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        '{"property": [{"name": null, "value": "40"}, {"name": "yarn.scheduler.capacity.k", "value": "old"}]}',
+        '{" ": "40", "yarn.scheduler.capacity.k": "old"}',
+        "capacity_scheduler:\n  '': '40'\n  yarn.scheduler.capacity.k: \"old\"\n",
+    ],
+)
+def test_a_value_with_no_name_stays_in_the_wrapping_file(text):
+    source = (yarn := scheduler_for("yarn")).unwrap(text.encode())
+    edited = yarn.read(source.config).edit([Put(Address("", "", "k"), "new")])
+    assert source.rewrap(edited.data).decode() == text.replace("old", "new")

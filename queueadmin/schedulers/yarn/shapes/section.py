@@ -53,7 +53,7 @@ class Section:
 
     @cached_property
     def values(self) -> dict[str, str]:
-        return {pair.name: pair.value for pair in self.pairs if pair.value}
+        return {pair.name: pair.value for pair in self.pairs if pair.name and pair.value}
 
     def source(self, rewrap: Callable[[bytes], bytes]) -> Source:
         elements = [self._element(pair) for pair in self.pairs]
