@@ -29,7 +29,7 @@ class Share:
     guaranteed: Resources = field(default_factory=dict)
     ceiling: Resources = field(default_factory=dict)
     limits: Mapping[str, str] = field(default_factory=dict)
-    """Other effective values, for people: {"Applications": "4,000"}."""
+    """Other effective values, for people: {"Max applications": "4,000"}."""
 
 
 @dataclass(frozen=True)

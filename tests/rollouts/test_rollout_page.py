@@ -5,6 +5,7 @@ from zoneinfo import ZoneInfo
 
 from queueadmin.clusters.models import Blob
 from queueadmin.core.operations import Remove
+from queueadmin.rollouts.turn import Turn
 from tests.flows import move
 
 
@@ -34,3 +35,13 @@ def test_the_log_is_in_the_clusters_time_zone_and_says_so(world, people, client)
     page, at = client.get(rollout.get_absolute_url()).text, rollout.log.first().at
     assert "in Asia/Kathmandu" in page
     assert f">{at.astimezone(ZoneInfo('Asia/Kathmandu')):%m-%d %H:%M:%S}</time>" in page
+
+
+def test_a_step_that_waits_for_the_cluster_says_until_when(world, people, client):
+    rollout = world.start(world.approved(move(25, "ml", "analytics")))
+    client.force_login(people["viewer"])
+    idle = client.get(rollout.get_absolute_url())
+    assert "this wait ends" not in idle.text
+    (turn := Turn.claim(rollout.pk)).allow(600)
+    waiting = client.get(rollout.get_absolute_url(), {"shown": idle.context["shown"]}, headers={"HX-Request": "true"})
+    assert f"this wait ends by {turn.rollout.deadline:%H:%M:%S} UTC" in waiting.text

@@ -63,14 +63,14 @@ def test_a_reservable_queue_gets_one_child():
 def test_an_unknown_size_still_gives_fractions(nodes):
     share = check(NESTED, environment=Environment(nodes)).shares[QueueId("", "root.b.x")][""]
     assert (share.capacity, share.fraction, share.guaranteed) == ("50%", 0.2, {})
-    assert share.limits["Applications"] == "2,000"
+    assert share.limits["Max applications"] == "2,000"
 
 
 def test_an_unknown_size_gives_absolute_queues_their_resources_but_no_fraction():
     share = check(queues(a="[memory=2Gi,vcores=2]"), environment=Environment()).shares[QueueId("", "root.a")][""]
     assert (share.capacity, share.fraction) == ("2 GB, 2 cores", None)
     assert share.guaranteed == {"memory": 2048 * MB, "vcore": 2000}
-    assert "Applications" not in share.limits
+    assert "Max applications" not in share.limits
 
 
 def test_shares_are_filled_in_a_config_with_errors():

@@ -102,10 +102,10 @@ def _limits(tree: Tree, queue: Queue, portion: Portion) -> dict[str, str]:
     limits = {}
     if portion is queue.portions[""]:
         if queue.max_applications is not None:
-            limits["Applications"] = f"{queue.max_applications:,}"
-            limits["Applications per user"] = f"{max(0, queue.max_applications_per_user or 0):,}"
+            limits["Max applications"] = f"{queue.max_applications:,}"
+            limits["Max applications per user"] = f"{max(0, queue.max_applications_per_user or 0):,}"
         if queue.max_parallel_apps < java.INT_MAX:
-            limits["Running applications"] = f"{queue.max_parallel_apps:,}"
+            limits["Max running applications"] = f"{queue.max_parallel_apps:,}"
         if tree.site.known or None not in queue.written_allocation:
             largest = tuple(0 if amount == java.LONG_MAX else amount for amount in queue.max_allocation)
             limits["Largest container"] = resources.describe(largest, tree.site.types)

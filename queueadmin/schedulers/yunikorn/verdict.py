@@ -118,7 +118,7 @@ def _shares(
         # The dominant share: the resource of which the queue is promised the most.
         parts = [min(1, value / usable[name]) for name, value in guaranteed.items() if usable.get(name)]
         fraction = max(parts, default=0.0) if usable else None
-        counts = {"Applications": f"{quota.max_applications:,}"} if quota.max_applications else {}
+        counts = {"Max applications": f"{quota.max_applications:,}"} if quota.max_applications else {}
         share = Share(units.resources(guaranteed), units.resources(most), fraction, guaranteed, ceiling, counts)
         found[queue.id] = {"": share}
     return found
