@@ -8,7 +8,7 @@ from rest_framework import pagination, parsers
 from rest_framework.exceptions import ParseError
 
 MAX_VALUES = 100_000
-"""Room to confirm every queue of the largest config. Each value, and each error about one, takes up to 1 kB."""
+"""Room to confirm every queue of the largest config. An error about one value takes about 2 kB."""
 
 
 class JSONParser(parsers.JSONParser):

@@ -11,13 +11,15 @@ from queueadmin.core.scheduler import Scheduler
 
 Key = tuple[Scheduler[Any], str]
 
-HEAVIEST = 1000
-ROOM = 6 * HEAVIEST
-"""An edit, a review and a merge together need six documents, however large they are. Of smaller ones more are kept."""
+LARGE = 1000
+ROOM = 6 * LARGE
+"""An edit, a review and a merge together need six documents. Of small ones more are kept."""
 
 
 def weight(document: Document) -> int:
-    return min(HEAVIEST, 20 + len(document.queues) + len(document.data) // 10_000)
+    """Past 6,000 queues fewer are kept, down to the four that one edit or merge needs at once."""
+    size = 20 + len(document.queues) + len(document.data) // 10_000
+    return max(min(size, LARGE), min(size // 6, ROOM // 4))
 
 
 class _Kept(LRUCache[Key, Document]):

@@ -6,7 +6,7 @@ from typing import Any
 
 from cachetools import LRUCache, cached
 
-from queueadmin.clusters.documents import HEAVIEST, weight
+from queueadmin.clusters.documents import LARGE, weight
 from queueadmin.clusters.links import Link, links, with_links
 from queueadmin.clusters.models import Cluster
 from queueadmin.core.assessment import Assessment, Judged
@@ -89,6 +89,6 @@ def _judged(document: Document, key: _Key) -> Judged:
     return Judged(key.scheduler, document, environment if key.now else replace(environment, live=None))
 
 
-@cached(LRUCache(2 * HEAVIEST, lambda assessment: weight(assessment.new.document)), lock=Lock())
+@cached(LRUCache(2 * LARGE, lambda assessment: min(LARGE, weight(assessment.new.document))), lock=Lock())
 def _assess(old: _Key, new: _Key, restart: bool) -> Assessment:
     return Assessment(_judge(old), _judge(new), restart)

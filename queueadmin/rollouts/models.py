@@ -1,4 +1,4 @@
-from datetime import timedelta
+from datetime import datetime, timedelta
 
 from django.db import models
 from django.urls import reverse
@@ -101,6 +101,12 @@ class Rollout(models.Model):
     @property
     def draining(self) -> "Step | None":
         return self.steps.filter(state=Progress.STARTED, action=Action.DRAIN).first()
+
+    @property
+    def answer_due(self) -> datetime | None:
+        """When the call that a worker is making times out. A step may make several."""
+        working = self.state in (Phase.RUNNING, Phase.RESTORING)
+        return self.deadline if working and self.deadline and self.deadline > clock.now() else None
 
     @property
     def neglected(self) -> bool:

@@ -40,7 +40,7 @@ def requests(api, browser):
         "JSON values": (400, lambda: raw("clusters/", b"[" + b"{}," * (BODY // 3 - 2) + b"{}]")),
         "list of bad values": (
             400,
-            lambda: raw(f"changes/{change}/rollout/", b'{"confirm":[%s[]]}' % (b"[]," * 49_990)),
+            lambda: raw(f"changes/{change}/rollout/", b'{"confirm":[%snull]}' % (b"null," * 99_990)),
         ),
         "title": (400, lambda: api.post("clusters/a/changes/", json={"title": "a" * 201})),
         "comment": (400, lambda: api.post(f"changes/{change}/comments/", json={"text": "a" * 10_001})),

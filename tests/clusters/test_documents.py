@@ -4,6 +4,7 @@ import gc
 import pickle
 import weakref
 from dataclasses import replace
+from types import SimpleNamespace
 
 import pytest
 from django.db import connection
@@ -74,6 +75,12 @@ def test_a_document_that_is_pushed_out_is_freed(kind, config, remark):
         documents.keep(scheduler, scheduler.read(config + remark % number))
     gc.collect()
     assert not any(each() for each in held)
+
+
+@pytest.mark.parametrize(("queues", "kept"), [(500, 11), (1000, 6), (5000, 6), (6500, 5), (9000, 4), (20_000, 4)])
+def test_fewer_documents_are_kept_as_they_grow(queues, kept):
+    document = SimpleNamespace(queues=range(queues), data=range(500 * queues))
+    assert documents.ROOM // documents.weight(document) == kept
 
 
 def test_a_yunikorn_config_is_freed_without_the_collector():

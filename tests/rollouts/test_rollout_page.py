@@ -6,7 +6,7 @@ from zoneinfo import ZoneInfo
 from queueadmin.clusters.models import Blob
 from queueadmin.core.operations import Remove
 from queueadmin.rollouts.turn import Turn
-from tests.flows import move
+from tests.flows import hours_later, move
 
 
 def test_step_files_are_numbered_alike_in_the_review_and_in_the_rollout(world, people, client):
@@ -41,7 +41,9 @@ def test_a_step_that_waits_for_the_cluster_says_until_when(world, people, client
     rollout = world.start(world.approved(move(25, "ml", "analytics")))
     client.force_login(people["viewer"])
     idle = client.get(rollout.get_absolute_url())
-    assert "this wait ends" not in idle.text
+    assert "times out" not in idle.text
     (turn := Turn.claim(rollout.pk)).allow(600)
     waiting = client.get(rollout.get_absolute_url(), {"shown": idle.context["shown"]}, headers={"HX-Request": "true"})
-    assert f"this wait ends by {turn.rollout.deadline:%H:%M:%S} UTC" in waiting.text
+    assert f"times out by {turn.rollout.deadline:%H:%M:%S} UTC" in waiting.text
+    with hours_later(0, minutes=11):
+        assert "times out" not in client.get(rollout.get_absolute_url()).text

@@ -65,7 +65,7 @@ def rollout(request: SignedIn, pk: int) -> HttpResponse:
     held, applications = roles(request.user, rollout.cluster), applications_left(rollout)
     odd = unconfirmed(rollout) if rollout.state == Phase.DRAINING else {}
     last = rollout.log.values_list("pk", flat=True).last()
-    deadline = rollout.deadline if rollout.state in (Phase.RUNNING, Phase.RESTORING) else None
+    deadline = rollout.answer_due
     shown = zlib.crc32(repr((last, rollout.state, rollout.neglected, applications, odd, deadline)).encode())
     if is_htmx(request) and request.GET.get("shown") == str(shown):
         return HttpResponse(status=204)  # A swap would close a list that someone has open.
