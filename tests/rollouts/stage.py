@@ -7,7 +7,6 @@ from concurrent.futures import ProcessPoolExecutor
 from contextlib import contextmanager
 
 import django
-from django.core.management import call_command
 
 from tests.real import postgres
 
@@ -18,7 +17,10 @@ def set_up(home, settings):
     os.environ.update({f"QUEUEADMIN_{name}": str(value) for name, value in {"HOME": home, **settings}.items()})
     os.environ["DJANGO_SETTINGS_MODULE"] = "queueadmin.settings"
     django.setup()
-    call_command("migrate", verbosity=0)
+    from queueadmin.server import schema
+
+    with schema.exclusive():
+        schema.migrate()
 
 
 @contextmanager
