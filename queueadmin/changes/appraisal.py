@@ -50,6 +50,11 @@ class Appraisal:
         return [error for error in self.errors if error.fingerprint not in self.excused]
 
     @property
+    def waived(self) -> list[Finding]:
+        """The errors that pass on an operator's word alone."""
+        return [error for error in self.errors if self.excused.get(error.fingerprint, DISPROVED) != DISPROVED]
+
+    @property
     def destructive(self) -> list[Finding]:
         return of_severity(self.findings, Severity.DESTRUCTIVE)
 

@@ -5,6 +5,7 @@ from datetime import datetime
 from typing import NamedTuple
 
 from queueadmin import clock
+from queueadmin.audit.models import Act, Event
 from queueadmin.changes.appraisal import Appraisal
 from queueadmin.changes.approvals import Tally, tally
 from queueadmin.changes.models import SUBMITTED, Change, Expiry, State
@@ -14,12 +15,15 @@ from queueadmin.clusters.copies import odd_hosts
 from queueadmin.clusters.models import Cluster
 from queueadmin.clusters.status import read_only
 from queueadmin.core.assessment import Assessment
+from queueadmin.core.findings import Finding
 
 
 class Check(NamedTuple):
     code: str
     met: bool
     message: str
+    caution: bool = False
+    """It does not block, but is no comfort either."""
 
 
 CONSULTATIVE = frozenset({"approval", "consent", "changes-asked", "closed"})
@@ -32,7 +36,8 @@ def checklist(change: Change, appraisal: Appraisal, at: datetime | None = None) 
     """For a rollout that begins `at` that time, by default now."""
     if not change.editable:
         return [Check("state", False, f"The change is {change.get_state_display().lower()}")]
-    checks = [prediction(appraisal), _freshness(change), *approval(tally(change, appraisal))]
+    checks = [prediction(appraisal), *_failed_waiver(change, appraisal), _freshness(change)]
+    checks += approval(tally(change, appraisal))
     if change.state not in SUBMITTED:
         checks.append(Check("state", False, f"Still a {State.DRAFT.label.lower()}: submit it for review"))
     if change.cluster.hold:
@@ -43,20 +48,35 @@ def checklist(change: Change, appraisal: Appraisal, at: datetime | None = None) 
 def prediction(appraisal: Appraisal) -> Check:
     scheduler = f"{appraisal.cluster.scheduler.title} {appraisal.cluster.version}"
     if errors := appraisal.blocking:
-        more = f", and {len(errors) - 1} more" if errors[1:] else ""
-        return Check("errors", False, f"Predicted to be refused by {scheduler}: {str(errors[0]).rstrip('.')}{more}")
+        return Check("errors", False, f"Predicted to be refused by {scheduler}: {_first_of(errors)}")
+    if errors := appraisal.waived:
+        message = f"Predicted to be refused by {scheduler}, but waived: {_first_of(errors)}"
+        return Check("errors", True, message, caution=True)
     if appraisal.errors:
-        return Check("errors", True, f"The errors predicted for {scheduler} are waived or disproved")
+        return Check("errors", True, f"{appraisal.cluster} has loaded a config with the errors predicted here")
     if appraisal.assessment and appraisal.assessment.new.verdict.accepted is None:
         return Check("errors", True, f"No error found for {scheduler}, but part of the file was not checked")
     return Check("errors", True, f"Predicted to load on {scheduler}")
+
+
+def _first_of(errors: list[Finding]) -> str:
+    more = f", and {len(errors) - 1} more" if errors[1:] else ""
+    return f"{str(errors[0]).rstrip('.')}{more}"
+
+
+def _failed_waiver(change: Change, appraisal: Appraisal) -> Iterator[Check]:
+    """It still holds, since the failure may have had another cause."""
+    failures = Event.objects.filter(change=change.pk, action=Act.ROLLOUT_FAILED, at__gte=change.version.created)
+    if appraisal.waived and (failure := failures.first()):
+        message = f"Rollout {failure.details['rollout']} of this very file failed, so the prediction may be right"
+        yield Check("waiver", True, f"{message}: read why before you try again", caution=True)
 
 
 def readiness(cluster: Cluster, appraisal: Appraisal) -> Iterator[Check]:
     if why := read_only(cluster):
         yield Check("read-only", False, why)
     for why in odd_hosts(cluster).values():
-        yield Check("hosts", True, why)
+        yield Check("hosts", True, why, caution=True)
     if cluster.writer:
         yield Check("busy", False, f"Rollout {cluster.writer} is writing to {cluster}")
     if appraisal.assessment and (unknown := _unknown_queues(cluster, appraisal.assessment)):

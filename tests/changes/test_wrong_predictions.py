@@ -4,10 +4,11 @@ import pytest
 
 from queueadmin.audit.models import Act, Event
 from queueadmin.audit.refusals import Forbidden, Invalid
-from queueadmin.changes.actions.edit import save_text
+from queueadmin.changes.actions.edit import edit_change, save_text
 from queueadmin.changes.actions.submit import submit
 from queueadmin.changes.actions.waive import waive_error
 from queueadmin.changes.appraisal import appraise
+from queueadmin.changes.checklist import checklist
 from queueadmin.connectors.simulated import Simulated
 from queueadmin.rollouts.contradictions import reproducer
 from tests.flows import CONFIG, fresh, move, put, run
@@ -30,11 +31,16 @@ def waived(world, operation):
     return world.approve(submit(change.pk, by=world.people["editor"], title="Odd"))
 
 
+def cautions(change):
+    return {check.code: check.message for check in checklist(fresh(change), appraise(fresh(change))) if check.caution}
+
+
 def test_a_waived_error_that_loads_is_reported_and_never_blocks_again(world, lenient):
     rollout = run(world.start(waived(world, ODD_POLICY)))
     assert rollout.state == "live"
     assert "the scheduler loaded it" in reproducer(rollout)["message"]
     assert "Our build takes it" in Event.objects.get(action=Act.ERROR_WAIVED).summary
+    assert cautions(world.draft(move(25, "ml", "analytics"))) == {}
     later = world.ship(move(25, "ml", "analytics"))
     assert (later.state, later.contradiction) == ("live", None)
 
@@ -42,6 +48,16 @@ def test_a_waived_error_that_loads_is_reported_and_never_blocks_again(world, len
 def test_a_waived_error_that_is_real_is_restored(world):
     rollout = run(world.start(waived(world, ODD_POLICY)))
     assert (rollout.state, rollout.contradiction, world.connector.read().content) == ("failed", None, CONFIG)
+
+
+def test_the_checklist_warns_of_a_waiver_and_of_its_failed_rollout_until_the_file_is_edited(world, people):
+    change = waived(world, ODD_POLICY)
+    assert list(cautions(change)) == ["errors"]
+    assert "but waived: " in cautions(change)["errors"]
+    rollout = run(world.start(change))
+    assert cautions(change)["waiver"].startswith(f"{rollout} of this very file failed")
+    edit_change(change.pk, [put("root.ml", "ordering-policy", "fair")], by=people["editor"], note="Mend", version=None)
+    assert cautions(change) == {}
 
 
 def test_an_error_that_is_only_stored_is_not_disproved(world):
