@@ -68,3 +68,8 @@ def test_the_backlog_of_an_auto_created_queue_is_a_link_away(world, page, monkey
     assert 'queue=root.etl" aria-label="Why work waits in dev"' in page("/clusters/prod/")
     assert "root.etl.dev: Pods wait for 2 cores." in page("/clusters/prod/?queue=root.etl")
     assert "Pods wait" not in page("/clusters/prod/?queue=root.ml")
+
+
+def test_the_reshape_panel_names_who_has_applications_in_the_queue(world, page):
+    assert "old: 2 unfinished" in page("/clusters/prod/?queue=root.legacy&panel=reshape")
+    assert "None listed by the scheduler" in page("/clusters/prod/?queue=root.ml&panel=reshape")

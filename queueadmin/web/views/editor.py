@@ -17,6 +17,7 @@ from queueadmin.core.document import Address, QueueId
 from queueadmin.core.lines import words
 from queueadmin.core.operations import labels
 from queueadmin.core.operations.shares import pools_under
+from queueadmin.core.reliance import reliance
 from queueadmin.web.editor import fields
 from queueadmin.web.editor.chart import chart
 from queueadmin.web.editor.siblings import siblings
@@ -97,7 +98,9 @@ def panel_context(workspace: Workspace) -> dict[str, Any]:
         return {**context, "siblings": siblings(workspace, judged, queue), "left_out": left_out}
     if panel == "history":
         return {**context, **_history(workspace, judged, queue)}
-    return {**context, **_choices(judged, queue if panel == "add" else place.parent or queue)}
+    if panel == "add":
+        return {**context, **_choices(judged, queue)}
+    return {**context, **_choices(judged, place.parent or queue), "reliance": reliance(judged, queue)}
 
 
 def rules_context(workspace: Workspace) -> dict[str, Any]:
