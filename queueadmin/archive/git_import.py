@@ -1,6 +1,5 @@
 """Taking a file's git history as a cluster's revisions."""
 
-import re
 import zlib
 from dataclasses import dataclass
 from pathlib import Path
@@ -12,13 +11,13 @@ from queueadmin.audit.models import Act
 from queueadmin.audit.record import SYSTEM, record
 from queueadmin.audit.refusals import Invalid, Refusal, action
 from queueadmin.clusters.access import lock_cluster
+from queueadmin.clusters.commits import ID_LENGTH, imported_commits, marked
 from queueadmin.clusters.intake import offline_cluster, take_config
 from queueadmin.clusters.models import Blob, Cluster, Origin, Revision
 from queueadmin.clusters.revisions import add_revision
 from queueadmin.core.scheduler import Scheduler
 
 MAX_REASON = 1000
-_FROM_GIT = re.compile(r"\(git commit ([0-9a-f]{12})\)\Z")
 
 
 @dataclass(frozen=True)
@@ -63,27 +62,23 @@ def import_revisions(cluster: Cluster, versions: list[tuple[Commit, bytes]], *, 
     if created:
         record(Act.CLUSTER_SAVED, f"Offline {cluster.scheduler.title} {cluster.version} cluster", cluster=cluster)
     before = cluster.live
-    known = {_commit_of(revision) for revision in cluster.revisions.filter(origin=Origin.IMPORT)}
-    start = max((place + 1 for place, (commit, _) in enumerate(versions) if commit.id[:12] in known), default=0)
-    follows_git = before is None or (cluster.offline and start > 0 and _commit_of(before) is not None)
+    imported = imported_commits(cluster)
+    known = set(imported.values())
+    start = max((place + 1 for place, (commit, _) in enumerate(versions) if commit.id[:ID_LENGTH] in known), default=0)
+    follows_git = before is None or (cluster.offline and start > 0 and before.pk in imported)
     previous = versions[start - 1][1] if start else None
     added = 0
     for commit, packed in versions[start:]:
         if packed != previous:
             if not follows_git and not added:
                 _require_room(cluster, append)
-            reason = f"{shorten(commit.message[: 2 * MAX_REASON], MAX_REASON)} (git commit {commit.id[:12]})".strip()
+            reason = marked(shorten(commit.message[: 2 * MAX_REASON], MAX_REASON), commit.id)
             data, author = zlib.decompress(packed), commit.author[:150]
             add_revision(cluster, data, origin=Origin.IMPORT, author=author, reason=reason, created=commit.at)
             previous, added = packed, added + 1
     if before and added and not follows_git:
         _put_back(cluster, before)
     return added
-
-
-def _commit_of(revision: Revision) -> str | None:
-    found = _FROM_GIT.search(revision.reason)
-    return found[1] if found and revision.origin == Origin.IMPORT else None
 
 
 def _require_room(cluster: Cluster, append: bool) -> None:

@@ -3,16 +3,17 @@
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from datetime import UTC, date, datetime, time, timedelta, tzinfo
-from itertools import pairwise
+from itertools import groupby, pairwise
 
 from django.db import models
 
 from queueadmin import clock
 from queueadmin.audit.models import Act, Event
 from queueadmin.audit.refusals import Invalid
+from queueadmin.clusters.commits import imported_commits
 from queueadmin.clusters.judging import judge
 from queueadmin.clusters.models import Cluster, Origin, Revision, Touch
-from queueadmin.clusters.queries import imported_commits, in_force
+from queueadmin.clusters.queries import in_force
 from queueadmin.core.catalogue import Type
 from queueadmin.core.document import Document, QueueId
 from queueadmin.core.findings import Unreadable
@@ -63,6 +64,16 @@ class Day:
     """Whoever could submit at some time of the day, by any revision that may have been running."""
     caveats: list[str]
 
+    @property
+    def runs(self) -> list[list[Period]]:
+        """The periods, with neighbours together where only their revision differs."""
+
+        def answer(period: Period) -> tuple[object, ...]:
+            stored = period.stored
+            return period.loaded, period.otherwise, stored.standing, stored.queue, stored.submit, stored.set_by
+
+        return [list(run) for _, run in groupby(self.periods, answer)]
+
 
 def access_on(cluster: Cluster, day: date, zone: tzinfo, queue: str, partition: str = "") -> Day:
     """`queue` is a full path, or an ending of one that only one queue has."""
@@ -103,7 +114,7 @@ def _caveats(cluster: Cluster, start: datetime, periods: list[Period], submit: P
     for revision in (period.stored.revision for period in periods if period.start > start):
         if revision.origin == Origin.OUTSIDE:
             yield f"{revision} is an outside edit. Its time is when it was found, and it was made some time before."
-    if not imported_commits(cluster).isdisjoint(period.stored.revision.pk for period in periods):
+    if not imported_commits(cluster).keys().isdisjoint(period.stored.revision.pk for period in periods):
         yield "Revisions from git count from their commit's time. When they reached the cluster is not known."
     if cluster.environment.site:
         yield "Settings outside the queue file, such as whether ACLs are on, are taken as last observed."

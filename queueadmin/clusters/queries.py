@@ -3,14 +3,13 @@
 from collections.abc import Iterator
 from datetime import UTC, datetime
 
-from django.db.models import Max, Q, QuerySet
+from django.db.models import Max, QuerySet
 from django.shortcuts import get_object_or_404
 
 from queueadmin.audit.refusals import Refusal
+from queueadmin.clusters.commits import imported_commits
 from queueadmin.clusters.models import Cluster, Origin, Revision, Touch
 from queueadmin.core.document import QueueId
-
-FROM_GIT = Q(origin=Origin.IMPORT, reason__contains="(git commit ")
 
 
 def live_revision(cluster: Cluster) -> Revision:
@@ -39,10 +38,6 @@ def in_force(cluster: Cluster) -> Iterator[tuple[int, datetime]]:
         if (only_commits or pk not in commits) and (checksum != config or origin != Origin.IMPORT):
             since, config = max(since, created), checksum
             yield pk, since
-
-
-def imported_commits(cluster: Cluster) -> set[int]:
-    return set(cluster.revisions.filter(FROM_GIT).values_list("pk", flat=True))
 
 
 def revisions_touching(cluster: Cluster, path: str) -> QuerySet[Revision]:

@@ -35,6 +35,7 @@ def promote(change_id: int, cluster_id: int, *, by: User, title: str = "", reaso
         raise Invalid(f"The change belongs to {cluster} already. Choose another cluster.")
     if cluster.kind != source.cluster.kind:
         raise Invalid(f"{cluster} runs {cluster.scheduler.title}, so it cannot take a change made for another kind.")
+    # Stored versions are found by this wording, so it cannot change.
     note = f"Took the edit of change {source.pk}, {source.version}"
     if twin := cluster.changes.filter(state__in=OPEN, versions__note=note).first():
         raise Refusal(f"It was promoted to {cluster} as change {twin.pk}. Go on with that, or withdraw it first.")
