@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 from datetime import datetime
+from typing import NamedTuple
 
 from django.db.models import Max, Q, QuerySet
 
@@ -13,14 +14,27 @@ from queueadmin.audit.filters import ChangeFilter
 from queueadmin.audit.models import Act, Event
 from queueadmin.changes.appraisal import appraise
 from queueadmin.changes.approvals import approved_with
-from queueadmin.changes.models import Change, Expiry, Review, Verdict
+from queueadmin.changes.models import Change, Expiry, Review, State, Verdict
 from queueadmin.clusters.models import Origin, Revision
 
 MILESTONES = (Act.CHANGE_SUBMITTED, Act.GLASS_BROKEN, Act.ROLLOUT_STARTED, Act.ROLLED_OUT)
 COLUMNS = (
     *("at", "cluster", "change", "revision", "title", "requester", "approvers", "approved_with", "consenters"),
-    *("ticket", "result", "emergency", "emergency_reviewers"),
+    *("ticket", "result", "emergency", "emergency_reviewers", "setbacks"),
 )
+SETBACKS = {Act.ROLLOUT_FAILED: State.FAILED, Act.ROLLOUT_HELD: State.HELD, Act.ROLLOUT_CANCELLED: State.CANCELLED}
+
+
+class Setback(NamedTuple):
+    """A rollout of the change that did not go live."""
+
+    rollout: int
+    at: datetime
+    result: str
+    outcome: str
+
+    def __str__(self) -> str:
+        return f"{self.rollout}:{self.result}"
 
 
 @dataclass(frozen=True)
@@ -40,6 +54,7 @@ class Entry:
     """The temporary change that this one undoes, if the approvers and consenters are that one's."""
     consenters: tuple[str, ...] = ()
     emergency_reviewers: tuple[str, ...] = ()
+    setbacks: tuple[Setback, ...] = ()
 
 
 def milestones(events: QuerySet[Event], *, emergencies: bool = False) -> QuerySet[Event]:
@@ -75,6 +90,7 @@ def _entry(change_id: int, at: datetime, revision: Revision | None, as_of: datet
     covering = _covering(change, as_of)
     said = _last_words(covering or change, as_of)
     reviewers = change.emergencies.exclude(reviewer=None).values_list("reviewer__username", flat=True)
+    events = Event.objects.filter(change=change_id, action__in=[Act.GLASS_BROKEN, *SETBACKS]).order_by("number")
     return Entry(
         at=at,
         cluster=change.cluster.name,
@@ -89,7 +105,12 @@ def _entry(change_id: int, at: datetime, revision: Revision | None, as_of: datet
         ticket=change.reason,
         result=change.state,
         outcome=change.get_state_display(),
-        emergency=Event.objects.filter(change=change_id, action=Act.GLASS_BROKEN).exists(),
+        emergency=any(event.action == Act.GLASS_BROKEN for event in events),
+        setbacks=tuple(
+            Setback(event.details["rollout"], event.at, SETBACKS[Act(event.action)].value, event.summary)
+            for event in events
+            if event.action in SETBACKS
+        ),
     )
 
 
@@ -127,8 +148,10 @@ def _chunks(found: QuerySet[Event], kind: str) -> Iterator[bytes]:
     if kind == "csv":
         yield csv_start(COLUMNS)
     for events in batches(found):
-        rows = [
-            {name: getattr(entry, name) for name in COLUMNS} | {"at": entry.at.isoformat()}
-            for entry in map(entry_of, events)
-        ]
+        rows = [_row(entry_of(event)) for event in events]
         yield csv_lines(row.values() for row in rows) if kind == "csv" else json_lines(rows)
+
+
+def _row(entry: Entry) -> dict[str, object]:
+    plain = {"at": entry.at.isoformat(), "setbacks": tuple(map(str, entry.setbacks))}
+    return {name: getattr(entry, name) for name in COLUMNS} | plain

@@ -1,4 +1,5 @@
 from datetime import UTC, date, datetime
+from unittest.mock import Mock
 from zoneinfo import ZoneInfo
 
 import pytest
@@ -10,6 +11,8 @@ from queueadmin.changes.actions.submit import submit
 from queueadmin.clusters.models import Blob, Cluster, Origin
 from queueadmin.clusters.past_access import access_on
 from queueadmin.clusters.revisions import add_revision
+from queueadmin.connectors.base import Unreachable
+from queueadmin.connectors.simulated import Simulated
 from queueadmin.core.impact import names
 from queueadmin.rollouts.actions.break_glass import break_glass
 from tests.flows import CONFIG, SETTINGS, move, put, run
@@ -167,3 +170,31 @@ def test_a_queues_changes_are_listed_with_requester_approver_ticket_and_result(w
     ]
     assert listed(emergency="true") == [emergency]
     assert listed("outsider") == []
+
+
+def test_a_live_change_still_lists_the_rollout_that_failed(world, people, api, client, monkeypatch):
+    change = world.approved(move(25, "ml", "analytics"))
+    with monkeypatch.context() as patch:
+        patch.setattr(Simulated, "write", Mock(side_effect=Unreachable("The disk is full")))
+        failed = run(world.start(change))
+    run(world.start(change))
+    [row] = api("auditor").get("/api/v1/audit/changes/").json()["results"]
+    [setback] = row["setbacks"]
+    assert (row["result"], setback["rollout"], setback["result"]) == ("live", failed.pk, "failed")
+    assert "The disk is full" in setback["outcome"]
+    client.force_login(people["auditor"])
+    assert f'href="{failed.get_absolute_url()}"' in client.get("/audit/changes/").text
+    export = client.get("/api/v1/audit/export/", {"changes": "true", "format": "csv"})
+    assert b"".join(export.streaming_content).endswith(f'"{failed.pk}:failed"\r\n'.encode())
+
+
+def test_the_page_has_one_row_for_a_run_of_revisions_with_the_same_answer(past, people, client):
+    edits = [put("root.ml", "user-limit-factor", "2"), put("root.etl", SUBMIT, "user1"), move(25, "ml", "analytics")]
+    for hour, edit in enumerate([*edits, put("root.ml", "user-limit-factor", "3")], 9):
+        with at(5, hour):
+            past.ship(edit)
+    client.force_login(people["auditor"])
+    rows = client.get("/clusters/prod/access/past/", {"queue": "nightly", "date": "2024-03-05"}).context["periods"]
+    spans = [(each["period"].start.hour, each["end"].hour, str(each["period"].stored.revision)) for each in rows]
+    assert spans == [(0, 10, "r1"), (10, 0, "r3")]
+    assert [str(each["last"]) for each in rows] == ["r2", "r5"]

@@ -41,6 +41,13 @@ class DayIn(serializers.Serializer[Any]):
     partition = CharField(default="", allow_blank=True, max_length=2000)
 
 
+class SetbackOut(serializers.Serializer[Any]):
+    rollout = IntegerField()
+    at = DateTimeField()
+    result = CharField(help_text="failed, held or cancelled")
+    outcome = CharField()
+
+
 class TrailEntryOut(serializers.Serializer[Any]):
     at = DateTimeField()
     cluster = CharField()
@@ -55,6 +62,7 @@ class TrailEntryOut(serializers.Serializer[Any]):
     result = CharField(help_text="The change's state, or the origin of a revision that no change made.")
     emergency = BooleanField()
     emergency_reviewers = ListField(child=CharField())
+    setbacks = SetbackOut(many=True, help_text="The change's rollouts that did not go live, oldest first.")
 
 
 class SubmittersOut(serializers.Serializer[Any]):

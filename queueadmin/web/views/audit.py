@@ -81,7 +81,15 @@ def _periods(day: Day) -> list[dict[str, Any]]:
     def row(reading: Reading) -> dict[str, Any]:
         return {"reading": reading, "set_by": reading.set_by and entry_for(reading.set_by)}
 
-    return [{"period": each, "rows": [*map(row, (each.stored, *each.otherwise))]} for each in day.periods]
+    return [
+        {
+            "period": run[0],
+            "end": run[-1].end,
+            "last": run[-1].stored.revision,
+            "rows": [*map(row, (run[0].stored, *run[0].otherwise))],
+        }
+        for run in day.runs
+    ]
 
 
 def _facts(event: Event) -> list[tuple[str, str]]:
