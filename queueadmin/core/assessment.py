@@ -3,12 +3,13 @@
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
+from itertools import takewhile
 from typing import Any
 
 from queueadmin.core import diff, impact, links, reservations, routing
 from queueadmin.core.document import Document
 from queueadmin.core.findings import Finding, Severity, of_severity
-from queueadmin.core.plan import Plan
+from queueadmin.core.plan import Action, Plan
 from queueadmin.core.scheduler import Scheduler, Verdict
 from queueadmin.core.snapshot import Environment, Intake, Snapshot
 
@@ -67,9 +68,18 @@ class Assessment:
 
     @cached_property
     def rerouted(self) -> list[impact.Rerouted]:
+        return self._rerouted_by(self.new.document)
+
+    def _rerouted_by(self, document: Document) -> list[impact.Rerouted]:
         if self.old.verdict.accepted is False or self.new.verdict.accepted is False:
             return []  # A config that cannot load places nobody, and its errors say so.
-        return impact.rerouted(self.new.scheduler, self.old.document, self.new.document, self.new.environment)
+        scheduler = self.new.scheduler
+        return impact.rerouted(scheduler, self.old.document, document, self.new.environment, scheduler.home_tag)
+
+    def _rerouted_in_drain(self) -> list[impact.Rerouted]:
+        before = takewhile(lambda step: step.action is not Action.DRAIN, self.plan.steps)
+        configs = [step.config for step in before if step.config]
+        return self._rerouted_by(self.new.scheduler.read(configs[-1])) if configs else []
 
     @cached_property
     def routes(self) -> list[routing.Shift]:
@@ -88,7 +98,7 @@ class Assessment:
     def findings(self) -> list[Finding]:
         """Errors first, then destructive effects, then warnings."""
         preempts = partial(self.new.scheduler.preempts, self.new.document, self.new.environment)
-        harm = [*impact.gap(self.plan, self.edited), *impact.below_use(self.shares, preempts)]
+        harm = [*impact.gap(self.plan, self.edited, self._rerouted_in_drain), *impact.below_use(self.shares, preempts)]
         found = [*self.plan.findings, *harm, *self.new.verdict.findings]
         # What is a warning about the new config may be destructive as an effect of the change. The gravest stands.
         once: dict[str, Finding] = {}

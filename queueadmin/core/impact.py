@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, replace
+from functools import partial
 from itertools import islice
 from typing import Any
 
@@ -12,6 +13,7 @@ from queueadmin.core.findings import Finding, Severity
 from queueadmin.core.plan import Action, Plan
 from queueadmin.core.scheduler import Access, Placement, Principals, Scheduler, Share, Submission, Verdict
 from queueadmin.core.snapshot import Environment, Resources, Snapshot
+from queueadmin.core.wording import listing
 
 MAX_SUBMISSIONS = 2000
 GROUP_MEMBER = "any-member"
@@ -107,8 +109,8 @@ def share_changes(old: Verdict, new: Verdict, edited: list[QueueDiff], live: Sna
     return sorted(found, key=lambda change: change.why != "Removed")
 
 
-def gap(plan: Plan, edited: list[QueueDiff]) -> Iterator[Finding]:
-    """Queues that are added only after a drain cannot take over from the drained ones meanwhile."""
+def gap(plan: Plan, edited: list[QueueDiff], meanwhile: Callable[[], list[Rerouted]] = list) -> Iterator[Finding]:
+    """Queues that are added only after a drain cannot take over from the drained ones `meanwhile`."""
     drained = [queue for step in plan.steps[:-1] if step.action is Action.DRAIN for queue in step.queues]
     early = set(plan.early)
     added = [entry.queue for entry in edited if entry.status == "added" and entry.queue not in early]
@@ -118,6 +120,13 @@ def gap(plan: Plan, edited: list[QueueDiff]) -> Iterator[Finding]:
             "may take days. If jobs must move from one to the other, add and redirect in one change, and remove in a "
             "second."
         )
+        closed = [queue.path for queue in drained]
+        strays = [
+            f"{move.who[0].lower()}{move.who[1:]} lands in {move.new.queue}"
+            for move in meanwhile()
+            if move.new.accepted and any(paths.is_within(move.old.queue or "", top) for top in closed)
+        ]
+        message += f" During the drain, {listing([*dict.fromkeys(strays)], 4)}." if strays else ""
         yield Finding(Severity.WARNING, "gap-during-drain", message, drained[0].path, partition=drained[0].partition)
 
 
@@ -125,13 +134,14 @@ def below_use(changes: list[ShareChange], preempts: Callable[[QueueId], bool | N
     heirs = _successors(changes)
     for change in changes:
         heir = heirs.get((change.queue, change.label), change)
-        if not (change.old and heir.new):
+        if not change.old or heir.why == "Removed":
             continue
+        share = heir.new or Share()  # A queue that stays can lose a label altogether.
         where = f" on {change.label} nodes" if change.label else ""
-        for name, gain in replace(change, new=heir.new).gain.items():
-            used, guaranteed = change.used.get(name, 0), heir.new.guaranteed.get(name, 0)
+        for name, gain in replace(change, new=share).gain.items():
+            used, guaranteed = change.used.get(name, 0), share.guaranteed.get(name, 0)
             if gain < 0 and used > guaranteed:
-                after = f"would be guaranteed {units.quantity(name, guaranteed)}."
+                after = f"would be guaranteed {units.quantity(name, guaranteed) if guaranteed else 'nothing'}."
                 after = f"{after} {_PREEMPTION[preempts(change.queue)]}" if heir is change else f"{heir.queue} {after}"
                 message = f"{change.queue} uses {units.quantity(name, used)}{where} and {after}"
                 yield Finding(Severity.WARNING, "below-use", message, heir.queue.path, partition=heir.queue.partition)
@@ -175,15 +185,32 @@ def _paired(gone: list[QueueId], come: list[QueueId]) -> Iterator[tuple[QueueId,
         yield come[0], gone[0]
 
 
-def rerouted(scheduler: Scheduler[Any], old: Document, new: Document, environment: Environment) -> list[Rerouted]:
-    """Known users and groups whose jobs land elsewhere, are turned away, or are let in."""
+def rerouted(
+    scheduler: Scheduler[Any], old: Document, new: Document, environment: Environment, tag: str = ""
+) -> list[Rerouted]:
+    """Known users and groups whose jobs land elsewhere, are turned away, or are let in. Each job has that tag."""
     asked = list(islice(_submissions(scheduler, old, new, environment.live), MAX_SUBMISSIONS))
-    before, after = (scheduler.place(each, environment, [job for _, job in asked]) for each in (old, new))
+    jobs = [job for _, job in asked]
+    jobs = _tagged(jobs, tag, partial(scheduler.place, old, environment)) if tag else jobs
+    before, after = (scheduler.place(each, environment, jobs) for each in (old, new))
     return [
         Rerouted(who, job.queue, was, will)
         for (who, job), was, will in zip(asked, before, after, strict=True)
         if was.accepted != will.accepted or (will.accepted is not False and was.queue != will.queue)
     ]
+
+
+def _tagged(jobs: list[Submission], tag: str, place: Callable[[list[Submission]], list[Placement]]) -> list[Submission]:
+    """The value is unknown and gets a stand-in, unless only the name of a job's queue explains how it got there."""
+    found = [replace(job, tags={tag: f"its-{tag}"}) for job in jobs]
+    named = {
+        number: replace(job, tags={tag: paths.last_part(job.queue)}) for number, job in enumerate(jobs) if job.queue
+    }
+    tried = zip(named.items(), place([found[number] for number in named]), place([*named.values()]), strict=True)
+    for (number, job), with_stand_in, with_name in tried:
+        if with_name.queue == job.queue != with_stand_in.queue:
+            found[number] = job
+    return found
 
 
 def access_changes(old: Mapping[QueueId, Access], new: Mapping[QueueId, Access], tree: Document) -> list[AccessChange]:

@@ -136,6 +136,8 @@ class Scheduler(ABC, Generic[D]):
     """The ACL that says who may submit: users, one space, groups."""
     rules_key: ClassVar[str | None] = None
     """The partition's ordered list of placement rules."""
+    home_tag: ClassVar[str] = ""
+    """A tag that every job has, and whose value rules may take for a queue's name."""
     labels: ClassVar[NodeLabels | None] = None
     entry: ClassVar[Noun] = QUEUE
     """What people call each of a document's queues."""

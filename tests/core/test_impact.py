@@ -4,10 +4,10 @@ import pytest
 
 from queueadmin.core.assessment import Assessment
 from queueadmin.core.document import QueueId
-from queueadmin.core.operations import Add, Convert, Move, Remove, Share
-from queueadmin.core.snapshot import Application, Environment, LiveQueue, Snapshot
+from queueadmin.core.operations import Add, Convert, DropLabel, Move, Remove, Share, Split
+from queueadmin.core.snapshot import Application, Environment, LiveQueue, Node, Snapshot
 from queueadmin.core.units import GB
-from tests.core.examples import MEMORY, THREE, after, put, yarn, yunikorn
+from tests.core.examples import MEMORY, TEAMS, THREE, after, put, yarn, yunikorn
 from tests.yarn.engine import queues
 
 NESTED = yarn(THREE | queues("root.ml", a="50", b="50"))
@@ -133,3 +133,61 @@ def test_an_exemption_from_preemption_is_inherited_unless_a_boolean_overrules_it
     judged = yarn(THREE | {"root.disable_preemption": "true", "root.ml.disable_preemption": own})
     environment = Environment(site={"yarn.resourcemanager.scheduler.monitor.enable": "true"})
     assert judged.scheduler.preempts(judged.document, environment, QueueId("", "root.ml")) is preempts
+
+
+PODS = TEAMS + "- {name: pods, parent: true, queues: [{name: ml}]}\n"
+BY_NAMESPACE = "{name: tag, value: namespace, create: true, parent: {name: fixed, value: root.pods}}"
+TO_DEFAULT = "{name: fixed, value: root.default, filter: {groups: [risk]}}"
+
+
+def test_a_pod_is_tried_with_a_namespace():
+    assessment = assess(yunikorn(PODS, rules=[BY_NAMESPACE]), put("", "placementrules", (TO_DEFAULT, BY_NAMESPACE)))
+    assert moves(assessment) == [("Group risk", "root.pods.its-namespace", "root.default")]
+
+
+def test_a_recent_application_is_tried_with_the_namespace_that_explains_its_queue():
+    live = Snapshot(applications=(Application("1", "user1", "root.pods.ml", "RUNNING", "default"),))
+    assessment = assess(yunikorn(PODS, rules=[BY_NAMESPACE]), put("", "placementrules", ("{name: user}",)), live=live)
+    assert ("User user1", "root.pods.ml", "root.default") in moves(assessment)
+
+
+def test_the_warning_of_a_gap_says_where_jobs_go_meanwhile():
+    base = yunikorn(PODS, rules=[TO_DEFAULT, BY_NAMESPACE])
+    findings = assess(base, Split(queue="root.default", names=("a", "b"))).findings
+    [gap] = [each.message for each in findings if each.code == "gap-during-drain"]
+    assert gap.endswith("During the drain, group risk lands in root.pods.its-namespace.")
+
+
+def test_losing_a_label_that_is_in_use_is_a_warning():
+    on_gpu = {f"{queue}.accessible-node-labels.gpu.capacity": "100" for queue in ("root", "root.ml")}
+    base = yarn(THREE | on_gpu)
+    nodes = (*base.environment.nodes, Node("gpu1", {"memory": 8 * GB, "vcore": 8000}, "gpu"))
+    base = replace(base, environment=replace(base.environment, nodes=nodes))
+    live = Snapshot((LiveQueue("root.ml", used={"gpu": {"memory": GB}}),))
+    [warning] = [each for each in assess(base, DropLabel(label="gpu"), live=live).findings if each.code == "below-use"]
+    assert warning.message.startswith("root.ml uses 1 GB on gpu nodes and would be guaranteed nothing.")
+
+
+OFF = put("root.teams", "properties.preemption.policy", "disabled")
+
+
+@pytest.mark.parametrize(
+    ("edits", "reported", "preempts"),
+    [
+        ([], None, True),
+        ([put("", "preemption.enabled", "false")], None, False),
+        ([OFF], None, False),
+        ([OFF, put("root.teams.ml", "properties.preemption.policy", "fence")], None, True),
+        ([OFF], True, True),
+        ([], False, False),
+    ],
+    ids=["by default", "partition", "inherited", "overruled", "not inherited in an update", "left in force"],
+)
+def test_yunikorn_preempts_by_the_partition_and_the_policy_that_the_leaf_has_in_force(edits, reported, preempts):
+    judged, ml = after(yunikorn(), *edits), QueueId("default", "root.teams.ml")
+    running = () if reported is None else (LiveQueue(ml.path, "default", reported={"preemptionEnabled": reported}),)
+    environment = Environment(live=Snapshot(running))
+    answers = [
+        judged.scheduler.preempts(judged.document, environment, each) for each in (ml, ml._replace(path="root.teams"))
+    ]
+    assert answers == [preempts, preempts or reported is False]

@@ -171,10 +171,10 @@ class _Attempt:
         queue = self.queues.get(path.lower())
         if queue and not queue.leaf:
             raise _Skipped(f"{path} is a parent")
+        if queue and queue.draining:
+            raise _Skipped(f"{path} is draining, as the config no longer lists it")
         if not self._may_submit(self._nearest(path)):
             raise _Skipped(f"no ACL of {path} or above it admits {self.user}")
-        if queue and queue.draining:
-            raise _Skipped(f"{path} is draining")
         return path
 
     def _may_submit(self, path: str) -> bool:

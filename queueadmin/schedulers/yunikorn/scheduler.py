@@ -19,7 +19,17 @@ from queueadmin.core.scheduler import (
 )
 from queueadmin.core.snapshot import Environment, LiveQueue, Snapshot
 from queueadmin.core.units import MEMORY
-from queueadmin.schedulers.yunikorn import acl, guided, placement, planning, reports, shapes, tables, verdict
+from queueadmin.schedulers.yunikorn import (
+    acl,
+    guided,
+    placement,
+    planning,
+    preemption,
+    reports,
+    shapes,
+    tables,
+    verdict,
+)
 from queueadmin.schedulers.yunikorn.catalogue import CATALOGUE
 from queueadmin.schedulers.yunikorn.config import QueueConfig
 from queueadmin.schedulers.yunikorn.document import YuniKornDocument
@@ -35,6 +45,7 @@ class YuniKorn(Scheduler[YuniKornDocument]):
     shapes = SHAPES
     submit_key = "submitacl"
     rules_key = guided.RULES
+    home_tag = "namespace"
     table_titles = tables.TITLES
 
     @classmethod
@@ -111,6 +122,9 @@ class YuniKorn(Scheduler[YuniKornDocument]):
 
     def relocated(self, document: YuniKornDocument, old: QueueId, parent: QueueId, name: str) -> YuniKornDocument:
         return guided.renamed(document, old, name) if document.queues[old].parent == parent else document
+
+    def preempts(self, document: YuniKornDocument, environment: Environment, queue: QueueId) -> bool | None:
+        return queue in document.derived(preemption.exposed, environment)
 
     def tables(self, document: YuniKornDocument, environment: Environment) -> Sequence[Table]:
         return tables.tables(document, environment)
