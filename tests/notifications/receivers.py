@@ -2,7 +2,6 @@
 
 import email
 import json
-import socket
 import threading
 from contextlib import suppress
 from email.policy import default
@@ -11,12 +10,9 @@ from typing import NamedTuple
 
 from aiosmtpd.controller import Controller
 
+from tests.real.needs import free_port
+
 PATIENCE = 60
-
-
-def free_port():
-    with socket.create_server(("127.0.0.1", 0)) as server:
-        return server.getsockname()[1]
 
 
 class Mailbox:
