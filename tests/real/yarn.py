@@ -293,10 +293,12 @@ class ResourceManager:
 
         wait_until(joined, "the NodeManager")
 
-    def submit(self, user, queue, running=False, memory_mb=1024, name="idle"):
+    def submit(self, user, queue, running=False, memory_mb=1024, name="idle", label=""):
         """Return the id once the scheduler has taken or rejected the application.
 
         It holds a container if its queue has room, but is RUNNING only with `running`, which costs a JVM.
+        The queue's default label never applies: Hadoop gives it to a request whose label is null, and the REST API
+        turns a missing or null label into "", which asks for an unlabelled node.
         """
         app_id = self._post("apps/new-application", None, user).json()["application-id"]
         # The node runs the command through one more shell, so it goes by a file.
@@ -313,6 +315,8 @@ class ResourceManager:
             "am-container-spec": {"commands": {"command": f"exec sh {script}"}},
             "resource": {"memory": memory_mb, "vCores": 1},
         }
+        if label:
+            body |= {"app-node-label-expression": label, "am-container-node-label-expression": label}
         self._post("apps", body, user)
         settled = ("RUNNING" if running else "ACCEPTED", "FAILED", "KILLED")
         wait_until(lambda: self.app(app_id)["state"] in settled, f"{app_id} to be {settled[0]}")
