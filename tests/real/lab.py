@@ -13,16 +13,11 @@ import click
 import django
 from django.core.management import call_command
 
-from tests.real import lab_console
+from tests.real import lab_console, lab_people
 from tests.real.lab_clusters import GROUPS, YarnPair, YarnWithNodes, YuniKorn
+from tests.real.lab_mail import Sink
 
 CLUSTERS = {"lab-yarn": YarnWithNodes, "lab-pair": YarnPair, "lab-yunikorn": YuniKorn}
-MAY = {
-    "admin": "sets the policy and roles, and may break glass",
-    "editor": "edits and rolls out",
-    "approver": "approves",
-    "auditor": "reads everything",
-}
 
 
 def lacking(*programs):
@@ -37,23 +32,26 @@ def start(stack, folder, name):
     return cluster
 
 
-def prepare(home, clusters):
-    os.environ.update(QUEUEADMIN_HOME=str(home), DJANGO_SETTINGS_MODULE="queueadmin.settings")
+def prepare(home, url, lab):
+    client_id, secret = lab.provider.register(url)
+    settings = {"HOME": str(home), "URL": url, "NOTIFICATIONS": str(home / "notifications.toml")}
+    settings |= {"OIDC_ISSUER": lab.provider.url, "OIDC_CLIENT_ID": client_id, "OIDC_CLIENT_SECRET": secret}
+    os.environ.update({f"QUEUEADMIN_{name}": value for name, value in settings.items()})
+    os.environ.update(DJANGO_SETTINGS_MODULE="queueadmin.settings", no_proxy="127.0.0.1")
     os.environ.setdefault("QUEUEADMIN_POLL_SECONDS", "5")
     django.setup()
     call_command("migrate", verbosity=0)
 
     from queueadmin.clusters import inventory
-    from queueadmin.demo.seed import add_users, grant_roles
     from tests.flows import clusters_toml
 
-    tables = {name: (cluster.scheduler, cluster.connector_table()) for name, cluster in clusters.items()}
+    tables = {name: (cluster.scheduler, cluster.connector_table()) for name, cluster in lab.clusters.items()}
     (home / "clusters.toml").write_text(clusters_toml(tables))
+    (home / "notifications.toml").write_text(lab.sink.toml())
     inventory.sync()
     click.echo("\nSign in as:")
-    for name, password in add_users().items():
-        click.echo(f"  {name:<9} {password}  {MAY[name]}")
-    grant_roles(clusters)
+    for name, password in lab_people.add(lab.clusters).items():
+        click.echo(f"  {name:<10} {password:<16}  {lab_people.MAY[name]}")
     click.echo(f"\nThe clusters know {', '.join(f'{user} ({group})' for user, group in GROUPS.items())}.")
 
 
@@ -74,7 +72,8 @@ def main(port, only):
     with suppress(KeyboardInterrupt), ExitStack() as stack:
         folder = Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="queueadmin-lab-")))
         clusters = {name: start(stack, folder, name) for name in names}
-        prepare(folder / "home", clusters)
+        lab = lab_console.Lab(clusters, stack.enter_context(Sink()), stack.enter_context(lab_people.provider()))
+        prepare(folder / "home", f"http://127.0.0.1:{port}", lab)
         click.echo(f"\n{lab_console.manual()}\n")
         serve = [sys.executable, "-m", "queueadmin", "serve", f"--port={port}"]
         server = stack.enter_context(subprocess.Popen(serve, stdin=subprocess.DEVNULL))
@@ -83,7 +82,7 @@ def main(port, only):
         signal.signal(signal.SIGCHLD, lambda *_: server.poll() is None or sys.exit(server.returncode))
         stack.callback(signal.signal, signal.SIGCHLD, signal.SIG_DFL)
         for line in sys.stdin:
-            click.echo(lab_console.answer(line, clusters))
+            click.echo(lab_console.answer(line, lab))
         sys.exit(server.wait())
 
 

@@ -1,13 +1,16 @@
 """The lab's clusters, and what their users, other admins and bad luck can do to them."""
 
+import re
 import shlex
+from contextlib import suppress
 
 from click import ClickException
 
 from queueadmin.core.document import Address, Put
 from queueadmin.core.operations.basic import Operation
 from queueadmin.schedulers import scheduler_for
-from tests.real.yarn import PACKAGE, Daemon, ResourceManager, free_addresses, scheduler_xml, wait_until
+from tests.real.lab_nodes import SpareNode
+from tests.real.yarn import ResourceManager, scheduler_xml, wait_until
 from tests.real.yarn_pair import Pair
 from tests.real.yunikorn import GIB, PROGRAMS, YuniKornCluster
 
@@ -102,11 +105,16 @@ class Yarn:
         groups = ["sh", "-c", f'grep -F -- "$0 :" {shlex.quote(str(self._groups))}']
         return {"type": "yarn-file", "user": tables[0]["user"], "groups_command": groups, "hosts": [*map(host, tables)]}
 
-    def submit(self, user, queue):
-        app = self.active.app(self.active.submit(user, queue or "default", name="test job"))
+    def submit(self, user, queue, label=None):
+        manager = self.active
+        app = manager.app(manager.submit(user, queue or "default", name="test job", label=label))
         if app["state"] == "FAILED":
             return f"Turned away: {app['diagnostics'].strip().splitlines()[0]}"
-        return f"{app['id']} is in {app['queue']}."
+        # REST cannot leave the label to the queue, as other clients do, and only a submission shows which queue it is.
+        if label is None and (default := manager.queues()[app["queue"]].get("defaultNodeLabelExpression")):
+            manager.kill(app["id"])
+            return self.submit(user, queue, default)
+        return f"{app['id']} is in {app['queue']}, {_whereabouts(manager, app['id'])}"
 
     def end(self, queue):
         apps = (self.active._get("apps")["apps"] or {}).get("app", [])
@@ -141,42 +149,35 @@ class YarnWithNodes(Yarn):
     def __init__(self, stack, folder):
         manager = stack.enter_context(ResourceManager(folder, YARN, site=SITE))
         super().__init__(folder, [manager])
-        self._spare, self._label = Daemon(manager.folder, "SpareNode"), ""
-        stack.callback(self._spare.stop)
+        self._spare, self._pool = (stack.enter_context(SpareNode(manager.folder, name)) for name in ("spare", "pool"))
+        self._label = ""
         for user in ("analyst1", "nightly-etl", "old-job"):
             manager.submit(user, "default", running=True)
 
-    def pool(self, label):
-        """Gives the spare node this label. With none, takes the node away."""
+    def add_node(self):
+        if self._spare.alive():
+            raise ClickException("The spare node is there already.")
+        self._spare.join(self.active)
+
+    def remove_node(self):
+        if not self._spare.alive():
+            raise ClickException("There is no spare node. Add it first.")
+        self._spare.leave()
+
+    def add_pool(self, label):
+        if self._label:
+            raise ClickException(f"There is a pool with the label {self._label}. Remove it first.")
         manager = self.active
-        if label and self._label:
-            raise ClickException(f"The spare node has the label {self._label}. Remove that pool first.")
-        if not label:
-            self._remove_pool(manager)
-            return
         manager._post("add-node-labels", {"nodeLabelInfo": [{"name": label}]})
-        addresses = free_addresses(4)
-        own = {key: next(addresses) for key in ("address", "localizer.address", "webapp.address")}
-        own |= {"collector-service.address": next(addresses), "local-dirs": manager.folder / "spare"}
-        options = [f"-Dyarn.nodemanager.{key}={value}" for key, value in own.items()]
-        self._spare.define([*manager._java(f"{PACKAGE}.server.nodemanager.NodeManager", "256m"), *options])
-        self._spare.start()
-        self._label, self._port = label, own["address"].rpartition(":")[2]
-        manager._post(f"nodes/{wait_until(self._spare_id, 'the node')}/replace-labels", None, labels=label)
+        self._label = label
+        manager._post(f"nodes/{self._pool.join(manager)}/replace-labels", None, labels=label)
 
-    def _spare_id(self):
-        self._spare.require_alive()
-        nodes = self.active._get("nodes")["nodes"]["node"]
-        return next((node["id"] for node in nodes if node["id"].endswith(f":{self._port}")), None)
-
-    def _remove_pool(self, manager):
+    def remove_pool(self):
         if not self._label:
             raise ClickException("There is no pool. Name a label to add one.")
         # The ResourceManager refuses while a queue lists the label as accessible, other than by a star.
-        manager._post("remove-node-labels", None, labels=self._label)
-        self._spare.process.terminate()  # Unlike a killed node, it takes its leave.
-        self._spare.process.wait()
-        self._spare.stop()
+        self.active._post("remove-node-labels", None, labels=self._label)
+        self._pool.leave()
         self._label = ""
 
 
@@ -206,7 +207,9 @@ class YuniKorn:
     def places(self):
         return [f"{self.cluster.url}/ws/v1/partition/default/queues"]
 
-    def submit(self, user, queue):
+    def submit(self, user, queue, label=None):
+        if label:
+            raise ClickException("YuniKorn has no node labels. Leave out --label.")
         groups = [GROUPS[user]] if user in GROUPS else []
         app = self.cluster.app(
             self.cluster.submit(user, queue, tags={} if queue else {"namespace": "dev"}, groups=groups)
@@ -233,6 +236,21 @@ class YuniKorn:
 
     def mend(self):
         self.cluster.ignore_updates(False)
+
+
+def _whereabouts(manager, app_id):
+    with suppress(TimeoutError):
+        wait_until(lambda: manager.app(app_id).get("amHostHttpAddress"), "a node", seconds=5)
+    app = manager.app(app_id)
+    for node in (manager._get("nodes")["nodes"] or {}).get("node", []):
+        if node["nodeHTTPAddress"] == app.get("amHostHttpAddress"):
+            return f"on node {node['id']} with {_labelled(*node.get('nodeLabels', []))}."
+    reason = re.sub(r"^\[.*?] |\s*(Last Node|Details :).*", "", app["diagnostics"], flags=re.S)
+    return f"waiting for a node with {_labelled(app['amNodeLabelExpression'])}. {reason}"
+
+
+def _labelled(label=""):
+    return f"the label {label}" if label else "no label"
 
 
 def _edited(scheduler, content, queue, key, value):

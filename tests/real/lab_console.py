@@ -1,18 +1,29 @@
-"""What is typed into the lab's terminal: the things that happen to a cluster outside queueadmin."""
+"""What is typed into the lab's terminal: the things that happen outside queueadmin."""
 
+import inspect
 import shlex
+import textwrap
+from typing import NamedTuple
 
 import click
 import httpx2
 
 from queueadmin.core.document import BadEdit
 from queueadmin.core.findings import Unreadable
+from tests.real.lab_mail import Sink
+from tests.real.provider import OidcProvider
 
 cluster_argument = click.argument("cluster")
 
 
+class Lab(NamedTuple):
+    clusters: dict
+    sink: Sink
+    provider: OidcProvider
+
+
 def play(cluster, name, *arguments):
-    clusters = click.get_current_context().obj
+    clusters = click.get_current_context().obj.clusters
     if cluster not in clusters:
         raise click.ClickException(f"There is no cluster {cluster}. The lab has {', '.join(clusters)}.")
     if not hasattr(clusters[cluster], name):
@@ -26,13 +37,14 @@ def console():
     pass
 
 
-@console.command()
+@console.command(options_metavar="[--label LABEL]")
 @cluster_argument
 @click.argument("user")
 @click.argument("queue", default="")
-def submit(cluster, user, queue):
-    """Run a test job of 1 GB, and say where it lands."""
-    return play(cluster, "submit", user, queue)
+@click.option("--label")
+def submit(cluster, user, queue, label):
+    """Run a test job of 1 GB, and say where it lands. On YARN it asks for this label, or else its queue's default."""
+    return play(cluster, "submit", user, queue, label)
 
 
 @console.command()
@@ -63,14 +75,26 @@ def edit(cluster, queue, key, value, unloaded, standby):
 @click.argument("label", default="")
 def pool(cluster, label):
     """Create a node label and start a node with it. With no label, remove both."""
-    play(cluster, "pool", label)
+    if label:
+        play(cluster, "add_pool", label)
+    else:
+        play(cluster, "remove_pool")
+
+
+@console.command()
+@cluster_argument
+@click.argument("action", type=click.Choice(["add", "remove"]))
+def node(cluster, action):
+    """Add or remove a spare 8 GB node with no label."""
+    play(cluster, f"{action}_node")
 
 
 @console.command()
 @cluster_argument
 @click.argument("how", type=click.Choice(["denied", "hangs"]))
 def fail(cluster, how):
-    """Spoil the next refresh. For the scheduler's own refusal, waive an error instead."""
+    """On YARN, spoil the next refresh. On YuniKorn only hangs works: updates are ignored until mend.
+    For the scheduler's own refusal, waive an error instead."""
     play(cluster, "fail", how)
 
 
@@ -88,23 +112,42 @@ def mend(cluster):
     play(cluster, "mend")
 
 
+@console.command()
+@click.argument("count", type=click.IntRange(min=1), default=1)
+@click.pass_obj
+def mail(lab, count):
+    """Print the last mail in full, or the last COUNT."""
+    return lab.sink.last(count) or "No mail has come yet."
+
+
+@console.command()
+@click.argument("state", type=click.Choice(["down", "up"]))
+@click.pass_obj
+def sso(lab, state):
+    """Take single sign-on down, or bring it back."""
+    if state == "down":
+        lab.provider.stop()
+    else:
+        lab.provider.resume()
+
+
 def manual():
     def entry(command):
         context = click.Context(command)
         options, *arguments = command.collect_usage_pieces(context)
         usage = [command.name, *arguments, *([] if options == "[OPTIONS]" else [options])]
-        return f"  {' '.join(usage)}\n      {command.help}"
+        return f"  {' '.join(usage)}\n{textwrap.indent(inspect.cleandoc(command.help), ' ' * 6)}"
 
-    return "\n".join(["Type these here to act on a cluster from outside:", *map(entry, console.commands.values())])
+    return "\n".join(["Type these here to act from outside queueadmin:", *map(entry, console.commands.values())])
 
 
-def answer(line, clusters):
+def answer(line, lab):
     """A slip, or a cluster that refuses, must not end the lab."""
     try:
         words = shlex.split(line)
         if not words or words[0] not in console.commands or "--help" in words:
             return manual()
-        return console.main(words, "", standalone_mode=False, obj=clusters) or "Done."
+        return console.main(words, "", standalone_mode=False, obj=lab) or "Done."
     except click.ClickException as error:
         return error.format_message()
     except httpx2.HTTPStatusError as error:
