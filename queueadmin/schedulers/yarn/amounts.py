@@ -70,6 +70,11 @@ class Amount:
     fault: str = ""
     """Why the scheduler refuses it: completes "The capacity of root.a ..."."""
 
+    @property
+    def is_zero(self) -> bool:
+        """Is it written as nothing, in any form? One that only counts as nothing, by some slip, is not."""
+        return not self.fault and set(self.text or "") & set("0123456789") == {"0"}
+
 
 UNSET = Amount()
 

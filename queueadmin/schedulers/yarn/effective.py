@@ -80,13 +80,17 @@ def _share(tree: Tree, queue: Queue, label: str) -> Share:
     portion, types = queue.portions[label], tree.site.types
     minimum, maximum = _amounts(tree, portion)
     return Share(
-        _written(tree, portion.written) or "0%" if queue.parent else "100%",
+        _capacity(tree, portion.written) if queue.parent else "100%",
         _written(tree, portion.written_maximum) or ("" if queue.absolute else "100%"),
         _fraction(portion.absolute_capacity) or 0.0 if portion.known else None,
         resources.to_resources(minimum, types) if minimum else {},
         resources.to_resources(maximum, types) if maximum else {},
         _limits(tree, queue, portion) if queue.leaf else {},
     )
+
+
+def _capacity(tree: Tree, amount: Amount) -> str:
+    return "0" if amount.bracketed and amount.is_zero else _written(tree, amount) or "0%"
 
 
 def _written(tree: Tree, amount: Amount) -> str:

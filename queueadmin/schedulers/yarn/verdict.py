@@ -7,7 +7,7 @@ from queueadmin.core.findings import NOT_CHECKED, Finding, Severity, in_reading_
 from queueadmin.core.scheduler import Verdict
 from queueadmin.schedulers.yarn import effective, placement
 from queueadmin.schedulers.yarn.model import RUNNING, Tree
-from queueadmin.schedulers.yarn.rules import auto_creation, harm, hygiene, start
+from queueadmin.schedulers.yarn.rules import auto_creation, harm, hygiene, labels, start
 from queueadmin.schedulers.yarn.rules.memory import Memory
 from queueadmin.schedulers.yarn.rules.refresh import refresh
 
@@ -18,7 +18,7 @@ def check(tree: Tree) -> Verdict:
     if accepted is not False and _has_all_values(tree):
         # These rest on effective values, which mean little while the file has errors.
         findings += [*harm.findings(tree), *auto_creation.parents_can_create(tree), *_can_be_refreshed(tree)]
-    findings += hygiene.findings(tree.document, tree.version)
+    findings += [*hygiene.findings(tree.document, tree.version), *labels.named_labels_have_nodes(tree)]
     return Verdict(
         accepted,
         in_reading_order(findings),

@@ -36,6 +36,7 @@ def findings(tree: Tree) -> Iterator[Finding]:
                 yield from _values_count(tree, queue, label)
                 yield from _share_fits_ceiling(tree, queue, label)
                 yield from _label_share_is_usable(tree, queue, label)
+                yield from _label_share_is_something(tree, queue, label)
         if queue.leaf and queue.state == RUNNING:
             yield from _takes_applications(tree, queue)
             yield from _fits_a_container(tree, queue)
@@ -191,6 +192,21 @@ def _label_share_is_usable(tree: Tree, queue: Queue, label: str) -> Iterator[Fin
         return
     message = f"{queue.path} gets nothing from its share of label {label}, because {cause}."
     yield tree.conf.warning("unusable-label-share", queue.path, label_key(label, "capacity"), message)
+
+
+def _label_share_is_something(tree: Tree, queue: Queue, label: str) -> Iterator[Finding]:
+    """Reported once, where it begins. A queue that is kept off the nodes has its 0 on purpose."""
+    portion, parent = queue.portions[label], queue.parent
+    if not (label and parent and portion.written.is_zero and label in tree.totals):
+        return
+    is_kept_off = queue.labels.isdisjoint((ANY_LABEL, label)) or portion.written_maximum.is_zero
+    if not is_kept_off and not (parent.parent and tree.portion(parent, label).written.is_zero):
+        who = f"{queue.path} and the queues under it are" if queue.children else f"{queue.path} is"
+        message = (
+            f"{who} guaranteed nothing on {label} nodes. Give it a share of {label} among the children of "
+            f"{parent.path}, or take {label} out of its {LABELS}."
+        )
+        yield tree.conf.warning("empty-label-share", queue.path, label_key(label, "capacity"), message)
 
 
 def _percentages_fit(tree: Tree, queue: Queue) -> Iterator[Finding]:

@@ -2,12 +2,17 @@
 
 from collections.abc import Iterator
 
-from queueadmin.core.findings import Finding
+from queueadmin.core.document import Put
+from queueadmin.core.findings import Finding, Fix
 from queueadmin.core.wording import listing
 from queueadmin.schedulers.yarn import java, templates
 from queueadmin.schedulers.yarn.conf import LABELS
 from queueadmin.schedulers.yarn.model import ANY_LABEL, Queue, Tree
+from queueadmin.schedulers.yarn.node_labels import YarnLabels
 from queueadmin.schedulers.yarn.queue_settings import DEFAULT_LABEL
+
+_MOST_LEFTOVER_LABELS = 20
+"""Each costs a pass over all settings."""
 
 
 def keys_name_a_setting(tree: Tree) -> Iterator[Finding]:
@@ -23,6 +28,26 @@ def keys_name_a_setting(tree: Tree) -> Iterator[Finding]:
             message = f"YARN fails on the key {key}. Write it as QUEUE.{LABELS}.LABEL.capacity, or remove it."
             owner = queue.path if queue else ""
             yield tree.conf.error("bad-label-key", owner, key.removeprefix(f"{owner}."), message)
+
+
+def named_labels_have_nodes(tree: Tree) -> Iterator[Finding]:
+    """Nodes are all that is known of the cluster's labels, so one that awaits its nodes looks like a deleted one."""
+    if not tree.sized:
+        return
+    named = {label for each in tree.conf.labels.values() for label in each}
+    named.update(*{queue.labels for queue in tree.queues.values()})
+    settings = tree.document.settings
+    for label in sorted(named - {ANY_LABEL, *tree.totals})[:_MOST_LEFTOVER_LABELS]:
+        edits = tuple(YarnLabels().removal(tree.document, label))
+        addresses = sorted((edit.address for edit in edits if isinstance(edit, Put)), key=lambda at: settings[at].line)
+        if addresses:
+            owners = listing(list(dict.fromkeys(address.queue or address.key for address in addresses)))
+            message = (
+                f"No node has the label {label}, but settings of {owners} name it. "
+                "If the label is gone, remove them. If not, give it nodes."
+            )
+            fix = Fix(f"Take {label} out of every queue", edits)
+            yield tree.conf.warning("leftover-label", addresses[0].queue, addresses[0].key, message, fix)
 
 
 def access_is_within_the_parents(tree: Tree, queue: Queue) -> Iterator[Finding]:
