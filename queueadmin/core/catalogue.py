@@ -42,3 +42,5 @@ class Spec:
     """Whether the `*` in the key is a node label, so that forms offer it for each known label."""
     onboarding: bool = False
     """Whether the form that adds a queue asks for it."""
+    whole: int = 0
+    """Of a number that is a part of something, the value for all of it: 1 for a fraction, 100 for a percentage."""

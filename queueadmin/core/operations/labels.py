@@ -71,6 +71,22 @@ def has_share(judged: Judged, queue: QueueId, label: str) -> bool:
     return labels is None or judged.document.value(labels.share(queue, label)) is not None
 
 
+def highest_with_nothing(judged: Judged, queue: QueueId, label: str) -> QueueId | None:
+    """Of a queue and its ancestors, the first from root whose share is written as 0. None below it can get any."""
+    document, share = judged.document, judged.verdict.shares.get(queue, {}).get(label)
+    # The verdict is at hand after every edit, while the pools of a large config take a while.
+    if judged.scheduler.labels is None or not queue.path or (share and share.fraction):
+        return None
+    pools = [pool for pool in judged.scheduler.pools(document) if pool.label == label]
+    found = None
+    while parent := document.queues[queue].parent:
+        amounts = [pool.amounts[queue] for pool in pools if queue in pool.amounts]
+        if amounts and not any(amounts) and has_share(judged, queue, label):
+            found = queue
+        queue = parent
+    return found
+
+
 def _labels(judged: Judged, label: str) -> NodeLabels:
     labels = judged.scheduler.labels
     if labels is None:

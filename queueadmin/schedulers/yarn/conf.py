@@ -15,6 +15,10 @@ LABELS = "accessible-node-labels"
 
 _VARIABLE = re.compile(r"\$\{([^}$ ]+)\}")
 _OUTSIDE_VARIABLE = re.compile(r"\$\{((?:env|yarn|hadoop|fs|io|ipc)\.[^}$ ]+)\}")
+_EXAMPLES = {
+    "maximum-am-resource-percent": "a fraction from 0 to 1, such as 0.5 for half",
+    "minimum-user-limit-percent": "a percentage from 1 to 100, such as 25",
+}
 
 T = TypeVar("T")
 
@@ -112,7 +116,8 @@ class Reader:
         text = self.get(f"{owner}.{key}" if owner else key)
         if text is None:
             return default
-        complaint = "is not a number. Write one such as 0.5 or 2, with no unit or % sign."
+        example = _EXAMPLES.get(key.rpartition(".")[2], "one such as 0.5 or 2")
+        complaint = f"is not a number. Write {example}, with no unit or % sign."
         return self.parsed(owner, key, lambda: java.parse_float(text), complaint, default)
 
     def parsed(self, owner: str, key: str, parse: Callable[[], T], complaint: str, default: T) -> T:

@@ -20,6 +20,8 @@ from queueadmin.web.specs import spec_of
 from queueadmin.web.workspace import Workspace
 
 SHORT_GROUP = 3
+UNLABELLED = "on unlabelled nodes"
+UNLESS_SET = "on unlabelled nodes, and labels that set none"
 
 
 @dataclass(frozen=True)
@@ -30,6 +32,8 @@ class Field:
     fallback: str
     """What applies while it is not set."""
     findings: list[Finding]
+    nodes: str = ""
+    """Which nodes it is about, where a label has a setting of its own for the same thing."""
 
     @property
     def id(self) -> str:
@@ -108,14 +112,20 @@ def groups(workspace: Workspace, judged: Judged, queue: QueueId) -> list[Group]:
         if address.owner == queue and address.key not in offered:
             offered[address.key] = spec_of(judged.scheduler, address.key)
     findings = [finding for finding in workspace.findings if finding.owner == queue]
-    grouped: dict[str, list[Field]] = {}
+    chosen = f"On {workspace.label} nodes"
+    per_label = [spec for spec in judged.scheduler.catalogue() if spec.per_label and any(workspace.labels)]
+    first = {spec.key.replace("*", workspace.label) for spec in per_label if workspace.label}
+    # With no default of its own, a label's setting falls back on the plain one.
+    nodes = {spec.key.partition("*.")[2]: UNLABELLED if spec.default else UNLESS_SET for spec in per_label}
+    grouped: dict[str, list[Field]] = {chosen: []}
     for key, spec in offered.items():
         address = Address(*queue, key)
         was = (workspace.before.document if workspace.before else document).value(address)
         about = [finding for finding in findings if finding.setting == key]
-        field = Field(spec, document.value(address), was, fallback(judged, document.queues[queue].parent, spec), about)
-        grouped.setdefault(spec.group, []).append(field)
-    return [Group(title, fields) for title, fields in grouped.items()]
+        unset = fallback(judged, document.queues[queue].parent, spec)
+        field = Field(spec, document.value(address), was, unset, about, nodes.get(key, "") if queue.path else "")
+        grouped.setdefault(chosen if key in first else spec.group, []).append(field)
+    return [Group(title, fields) for title, fields in grouped.items() if fields]
 
 
 def typed_value(judged: Judged, address: Address, form: QueryDict) -> Value | None:
@@ -142,7 +152,10 @@ def read_typed(judged: Judged, address: Address, typed: str, *, as_list: bool) -
 def _amount(judged: Judged, address: Address, typed: str) -> str:
     """`12,5`, `50 %` and `2 TB` as the scheduler spells them. Anything else is left to its own reading."""
     number, unit = read_amount(typed)
-    kind = spec_of(judged.scheduler, address.key).type
+    spec = spec_of(judged.scheduler, address.key)
+    kind = spec.type
+    if unit == "%" and spec.whole:
+        return f"{(number * spec.whole / 100).normalize():f}"
     if kind is Type.QUANTITY:
         if unit != "bytes" or not typed.strip().lower().endswith("b"):
             raise BadEdit

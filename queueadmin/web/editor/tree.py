@@ -13,7 +13,7 @@ from queueadmin.core.document import QueueId
 from queueadmin.core.findings import Severity
 from queueadmin.core.scheduler import Share
 from queueadmin.core.snapshot import LiveQueue
-from queueadmin.core.units import MEMORY, resources
+from queueadmin.core.units import MEMORY, VCORE, resources
 from queueadmin.web.workspace import Workspace
 
 ROW_BUDGET = 120
@@ -21,6 +21,7 @@ ROW_BUDGET = 120
 MAX_ROWS = 1000
 COLOURS = 6
 NARROWEST = 0.005
+SAME_PART = 0.001
 
 
 class Tag(NamedTuple):
@@ -44,6 +45,8 @@ class Row:
     tags: list[Tag] = field(default_factory=list)
     why: str = ""
     """Where its backlog is explained, if it has no panel of its own."""
+    measure: str = ""
+    """The resource that its share of the cluster is of, unless that is memory."""
 
     @property
     def fill(self) -> str:
@@ -113,8 +116,16 @@ class Tree:
     @property
     def headings(self) -> tuple[str, str]:
         """Of the share as it is written, and of what that comes to."""
-        has_capacity = any(spec.type is Type.CAPACITY for spec in self.judged.scheduler.catalogue())
-        return ("Capacity", "Guaranteed") if has_capacity else ("Guaranteed", "In effect")
+        return ("Capacity", "Guaranteed") if self._has_capacity else ("Guaranteed", "In effect")
+
+    @property
+    def follows_largest(self) -> bool:
+        """Can a queue's resources be unequal parts of the cluster, of which its share shows only the largest?"""
+        return not self._has_capacity or any(row.measure for row in self.rows)
+
+    @cached_property
+    def _has_capacity(self) -> bool:
+        return any(spec.type is Type.CAPACITY for spec in self.judged.scheduler.catalogue())
 
     @property
     def root(self) -> QueueId | None:
@@ -204,7 +215,19 @@ class Tree:
             status,
             list(self._tags(queue, status, live)),
             self._link_above(queue) if live and live.backlog and not place and self.is_current else "",
+            self._measure(queue),
         )
+
+    def _measure(self, queue: QueueId) -> str:
+        shares, label, fraction = self.judged.verdict.shares, self.workspace.label, self._fraction(queue)
+        if not (fraction and self.root and (whole := shares.get(self.root, {}).get(label))):
+            return ""
+        names = [
+            name
+            for name, amount in shares[queue][label].guaranteed.items()
+            if whole.guaranteed.get(name) and abs(min(1, amount / whole.guaranteed[name]) - fraction) < SAME_PART
+        ]
+        return "" if not names or MEMORY in names else "cores" if VCORE in names else names[0]
 
     def _link_above(self, queue: QueueId) -> str:
         while queue in self.parents and queue not in self.judged.document.queues:
@@ -260,5 +283,8 @@ class Tree:
 
     def _bar(self, queue: QueueId, x: float, width: float, level: int, colour: int) -> Bar:
         name, percent = queue.path.rpartition(".")[2], f"{round(100 * self._fraction(queue), 1):g}%"
-        title, link = f"{queue.path}: {percent} of the cluster", self.prefix + quote_plus(queue.path)
-        return Bar(name, title, link, f"{x:.3%}", f"{width:.3%}", level, colour, "" if level else percent)
+        measure, label = self._measure(queue), self.workspace.label
+        whole = f"{label} nodes" if label else "the cluster"
+        title = f"{queue.path}: {percent} of {f'the {measure} of ' if measure else ''}{whole}"
+        figure = "" if level else f"{percent} of {measure}" if measure else percent
+        return Bar(name, title, self.prefix + quote_plus(queue.path), f"{x:.3%}", f"{width:.3%}", level, colour, figure)

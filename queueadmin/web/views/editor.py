@@ -83,6 +83,8 @@ def panel_context(workspace: Workspace) -> dict[str, Any]:
     panel = workspace.query.get("panel", "")
     panel = panel if panel in panels else "settings"
     place = judged.document.queues[queue]
+    giver = queue if place.children or place.parent is None else place.parent
+    blocked = labels.highest_with_nothing(judged, giver, workspace.label)
     context = {
         "panels": panels,
         "panel": panel,
@@ -90,6 +92,9 @@ def panel_context(workspace: Workspace) -> dict[str, Any]:
         "place": place,
         "share": judged.verdict.shares.get(queue, {}).get(workspace.label),
         "stopped": queue in judged.verdict.stopped,
+        "on_nodes": f"on {workspace.label or 'unlabelled'} nodes" if any(workspace.labels) else "",
+        "blocked": blocked,
+        "blocked_under": blocked and judged.document.queues[blocked].parent,
     }
     if panel == "settings":
         return {**context, "groups": fields.groups(workspace, judged, queue)}

@@ -14,8 +14,9 @@ from queueadmin.changes.models import Change
 from queueadmin.clusters.intake import refusing_bad_input
 from queueadmin.clusters.judging import judge
 from queueadmin.clusters.queries import find_revision
-from queueadmin.core.operations import Add, DropLabel, Move, Remove
+from queueadmin.core.operations import Add, DropLabel, GrantLabel, Move, Remove
 from queueadmin.core.operations.basic import Operation
+from queueadmin.core.operations.labels import highest_with_nothing
 from queueadmin.web.editor.operations import operation
 from queueadmin.web.requests import SignedIn, number, uploaded
 from queueadmin.web.views.editor import panel_context, rules_context, tree_context
@@ -42,7 +43,11 @@ def apply(request: SignedIn, name: str) -> HttpResponse:
             pk, rewrites, by=request.user, note=wanted.note, version=version, typing=typing
         ),
     )
-    return _updates(request, saved) if typing else _back(saved, **_next_view(wanted))
+    if typing:
+        return _updates(request, saved)
+    return (
+        _after_grant(request, saved, wanted) if isinstance(wanted, GrantLabel) else _back(saved, **_next_view(wanted))
+    )
 
 
 @require_POST
@@ -104,6 +109,19 @@ def _back(workspace: Workspace, **view: str | None) -> HttpResponse:
     query = workspace.query
     kept = {name: query[name] for name in ("queue", "panel", "key") if name in query}
     return redirect(workspace.link(workspace.tab or "cluster", **{**kept, **view}))
+
+
+def _after_grant(request: SignedIn, workspace: Workspace, done: GrantLabel) -> HttpResponse:
+    """Go to where the share has to come from, which may be levels above the queue."""
+    judged = workspace.judged
+    empty = judged and highest_with_nothing(judged, done.find(judged.document), done.label)
+    if not (judged and empty and (parent := judged.document.queues[empty].parent)):
+        return _back(workspace)
+    is_own = empty.path == done.queue
+    purpose = "" if is_own else f", so that it has some to pass down to {done.queue}"
+    messages.info(request, f"{empty} starts with nothing on {done.label} nodes. Type its share in Share out{purpose}.")
+    stays = is_own and not judged.document.queues[empty].children
+    return _back(workspace, queue=done.queue if stays else parent.path, panel="share", label=done.label, key=None)
 
 
 def _next_view(done: Operation) -> dict[str, str | None]:

@@ -1,0 +1,86 @@
+"""The editor and the review say what each figure is about."""
+
+import re
+
+import pytest
+from django.utils.html import strip_tags
+
+from queueadmin.changes.models import Change
+from queueadmin.core.findings import Severity, of_severity
+from tests.flows import SETTINGS
+from tests.real.yarn import scheduler_xml
+
+GPU = "accessible-node-labels.gpu"
+ML_HAS_GPU = scheduler_xml({**SETTINGS, f"root.{GPU}.capacity": 100, f"root.ml.{GPU}.capacity": 100})
+CORES_LEAD = b"""partitions:
+  - name: default
+    queues:
+      - name: root
+        queues:
+          - {name: a, resources: {guaranteed: {memory: 100Gi, vcore: 128}}}
+"""
+
+
+@pytest.fixture
+def editor(client, people):
+    client.force_login(people["editor"])
+    return client
+
+
+def edit(editor, query="", **form):
+    change = Change.objects.first()
+    return editor.post(f"/clusters/prod/edit/?{query}", {**({"change": change.pk} if change else {"base": 1}), **form})
+
+
+def words(response):
+    return " ".join(strip_tags(response.text.replace("><", "> <")).split())
+
+
+def test_the_chosen_labels_fields_come_first_and_the_others_name_their_nodes(simulate, editor):
+    simulate(ML_HAS_GPU)
+    page = editor.get("/clusters/prod/?queue=root.ml&label=gpu")
+    keys = re.findall(r'name="key" value="([^"]+)"', page.text)
+    assert keys[:4] == [f"{GPU}.capacity", f"{GPU}.maximum-capacity", f"{GPU}.maximum-am-resource-percent", "capacity"]
+    assert "cores on gpu nodes" in words(page)
+    assert "Maximum capacity on unlabelled nodes" in words(page)
+
+
+def test_a_cluster_without_labels_is_not_told_of_them(world, editor):
+    assert "on unlabelled nodes" not in words(editor.get("/clusters/prod/?queue=root.ml"))
+
+
+def test_a_first_share_of_a_label_leads_to_where_it_must_come_from(simulate, editor):
+    simulate(ML_HAS_GPU)
+    view = "queue=root.etl.hourly&panel=share&label=gpu"
+    led = edit(editor, view, op="grant-label", queue="root.etl.hourly", label="gpu")
+    there = editor.get(led.headers.get("HX-Redirect") or led.url)
+    assert "Share out root on gpu nodes" in words(there)
+    assert "root.etl has nothing on gpu nodes to pass down. Share out root" in words(
+        editor.get(f"/clusters/prod/?{view}")
+    )
+
+    edit(editor, op="share", queue="root", key=f"{GPU}.capacity", member="etl", value="25")
+    page = editor.get(f"/clusters/prod/?{view}")
+    assert "to pass down" not in words(page)
+    assert not of_severity(page.context["ws"].findings, Severity.ERROR)
+
+
+def test_the_form_that_adds_a_queue_explains_its_fields(world, editor):
+    assert "0.1 is 10%." in words(editor.get("/clusters/prod/?queue=root&panel=add"))
+    refused = edit(editor, op="add", queue="root", name="risk", **{"setting:maximum-am-resource-percent": "half"})
+    assert "Write a fraction from 0 to 1, such as 0.5 for half" in refused.text
+
+
+def test_a_share_of_the_cluster_names_the_resource_that_it_follows(simulate, editor):
+    simulate(CORES_LEAD, "yunikorn:1.8.0", filename="queues.yaml")
+    text = words(editor.get("/clusters/prod/"))
+    assert "50% of cores" in text
+    assert "Lowering its other resources does not move them." in text
+
+
+def test_the_review_gives_memory_cores_and_applications(world, editor):
+    edit(editor, op="add", queue="root", name="risk", share="25", balance="analytics")
+    text = words(editor.get(Change.objects.get().get_absolute_url()))
+    new = text[text.index("root.risk Ceiling: 1 TB, 256 cores") :]
+    assert "Max applications: 2,500" in new
+    assert "New 25% 256 GB, 64 cores" in new
