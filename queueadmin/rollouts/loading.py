@@ -209,7 +209,7 @@ def _activate(turn: Turn, step: Step, connector: Connector[Any], before: Snapsho
     if step.action == Action.REFRESH:
         turn.allow(connector.refresh_timeout)
         connector.refresh()
-        turn.say("The scheduler accepted the refresh.")
+        turn.say("The refresh ended with no error.")
     elif step.restarting and before and step.sees_restart(before):
         turn.say("The scheduler has restarted since this step began, so it is not restarted again.")
     else:

@@ -125,7 +125,8 @@ def _harms_others(rollout: Rollout, back: plan.Plan) -> bool:
 def finish_undone(rollout: Rollout) -> None:
     state = f"The cluster runs {rollout.cluster.live}, read back from the scheduler."
     if rollout.failure:
-        finish(rollout, Phase.FAILED, f"{rollout.failure} The last good file is back. {state}")
+        settled = ", so the change is not in force" if rollout.change_id else ""
+        finish(rollout, Phase.FAILED, f"{rollout.failure} The last good file is back{settled}. {state}")
     elif has_written(rollout):
         drained = rollout.steps.filter(action=Action.DRAIN).exists()
         undone = "the queues that it closed are open again" if drained else "the earlier config is back"

@@ -65,7 +65,7 @@ def test_each_difference_is_a_sentence(live, words):
 
 def test_another_checksum_is_a_mismatch():
     (sentence,) = YUNIKORN.read_back(DOCUMENT, replace(STARTED, checksum="ABC")).mismatches
-    assert "checksum ABC" in sentence
+    assert "checksum abc" in sentence
 
 
 def test_the_templates_report_names_the_source_and_a_loss():

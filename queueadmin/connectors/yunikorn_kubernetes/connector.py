@@ -158,7 +158,7 @@ def _await_checksum(rest: Rest, wanted: str, deadline: Deadline) -> str:
             return ""
         if not loaded.hot_refresh:
             raise Unreachable(NO_HOT_REFRESH)
-        problem = f"The scheduler still reports the checksum {loaded.checksum[:12]}. Only its log can say why."
+        problem = f"The scheduler still reports the checksum {loaded.checksum[:8].lower()}. Only its log can say why."
     return problem
 
 

@@ -55,8 +55,8 @@ def simulate(document: YuniKornDocument, environment: Environment, version: str)
 def read_back(document: YuniKornDocument, snapshot: Snapshot) -> ReadBack:
     live, mismatches = live_queues(snapshot), []
     if snapshot.checksum != document.own_checksum:
-        reported = f"the checksum {snapshot.checksum[:12]}" if snapshot.checksum else "no checksum"
-        mismatches.append(f"The scheduler reports {reported}; this config has {document.own_checksum[:12]}.")
+        reported = f"the checksum {snapshot.checksum[:8].lower()}" if snapshot.checksum else "no checksum"
+        mismatches.append(f"The scheduler reports {reported}; this config has {document.own_checksum[:8].lower()}.")
     for partition in document.partitions:
         loaded = started(partition)
         for queue in partition.queues:
