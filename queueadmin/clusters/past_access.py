@@ -17,6 +17,7 @@ from queueadmin.clusters.queries import in_force
 from queueadmin.core.catalogue import Type
 from queueadmin.core.document import Document, QueueId
 from queueadmin.core.findings import Unreadable
+from queueadmin.core.paths import upwards
 from queueadmin.core.scheduler import Principals
 
 NOBODY = Principals()
@@ -43,6 +44,8 @@ class Reading:
     caveats: tuple[str, ...] = ()
     set_by: Revision | None = None
     """The last revision that changed its existence, state or ACLs, or those of a queue above it."""
+    if_created: Principals | None = None
+    """Of a missing queue: who could submit to the nearest listed one above it."""
 
 
 @dataclass(frozen=True)
@@ -63,14 +66,15 @@ class Day:
     submit: Principals
     """Whoever could submit at some time of the day, by any revision that may have been running."""
     caveats: list[str]
+    if_created: Principals | None = None
+    """While the queue was missing: whoever could use it, if the scheduler had created it by itself."""
 
     @property
     def runs(self) -> list[list[Period]]:
         """The periods, with neighbours together where only their revision differs."""
 
         def answer(period: Period) -> tuple[object, ...]:
-            stored = period.stored
-            return period.loaded, period.otherwise, stored.standing, stored.queue, stored.submit, stored.set_by
+            return period.loaded, period.otherwise, replace(period.stored, revision=self.periods[0].stored.revision)
 
         return [list(run) for _, run in groupby(self.periods, answer)]
 
@@ -92,14 +96,17 @@ def access_on(cluster: Cluster, day: date, zone: tzinfo, queue: str, partition: 
     if not periods:
         raise Invalid(f"The history of {cluster} begins after {day}.")
     readings = [reading for period in periods for reading in (period.stored, *period.otherwise)]
-    submit = Principals(
-        frozenset().union(*(each.submit.users for each in readings)),
-        frozenset().union(*(each.submit.groups for each in readings)),
-    )
-    if any(each.submit.everyone for each in readings):
-        submit = Principals(everyone=True)
+    submit = _union([each.submit for each in readings])
+    above = [each.if_created for each in readings if each.if_created]
     caveats = [*(caveat for each in readings for caveat in each.caveats), *_caveats(cluster, start, periods, submit)]
-    return Day(day, str(zone), periods, submit, list(dict.fromkeys(caveats)))
+    return Day(day, str(zone), periods, submit, list(dict.fromkeys(caveats)), _union(above) if above else None)
+
+
+def _union(parts: list[Principals]) -> Principals:
+    if any(each.everyone for each in parts):
+        return Principals(everyone=True)
+    users, groups = (frozenset().union(*names) for names in ([p.users for p in parts], [p.groups for p in parts]))
+    return Principals(users, groups)
 
 
 def _midnight(day: date, zone: tzinfo) -> datetime:
@@ -170,9 +177,13 @@ class _Question:
         document, access = judged.document, judged.scheduler.access(judged.document, judged.environment)
         queue = self._find(document, self.name)
         if queue is None:
-            above = self._find(document, self.name.rpartition(".")[0])
+            above = next(filter(None, (self._find(document, name) for name in upwards(self.name))), None)
+            if above is None or above not in access:
+                return Reading(revision, Standing.MISSING)
             caveat = f"If the scheduler created the queue by itself, those who could submit to {above} could use it."
-            return Reading(revision, Standing.MISSING, caveats=(caveat,) if above else ())
+            stopped = not judged.verdict.stopped.isdisjoint(_upwards(document, above))
+            who = NOBODY if stopped else access[above].submit
+            return Reading(revision, Standing.MISSING, caveats=(caveat, *access[above].caveats), if_created=who)
         if queue not in access:
             return Reading(revision, Standing.UNREADABLE, queue)
         line = list(_upwards(document, queue))

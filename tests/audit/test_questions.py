@@ -75,7 +75,18 @@ def test_nobody_could_submit_below_a_stopped_queue_or_to_a_missing_one(past):
         ([], "stopped"),
         ([], "missing"),
     ]
+    assert names(missing.if_created) == []
     assert "those who could submit to root.etl could use it" in " ".join(missing.caveats)
+
+
+def test_a_queue_that_the_scheduler_may_have_created_is_not_said_to_admit_nobody(past, people, client):
+    client.force_login(people["auditor"])
+    query = {"queue": "root.etl.team.user1", "date": "2024-03-05"}
+    answer = client.get("/api/v1/clusters/prod/access/past/", query).json()
+    assert answer["if_created"] == {"everyone": False, "users": ["yarn"], "groups": ["etl"]}
+    page = " ".join(client.get("/clusters/prod/access/past/", query).text.split())
+    assert "2024-03-05: user yarn, group etl, if the scheduler created" in page
+    assert ask(past, 5).if_created is None
 
 
 def test_a_revision_that_was_only_stored_does_not_shut_anyone_out(past):

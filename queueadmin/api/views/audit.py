@@ -107,6 +107,9 @@ class AccessDayOut(serializers.Serializer[Any]):
     date = serializers.DateField()
     zone = CharField()
     submit = SubmittersOut(help_text="Whoever could submit at some time of the day.")
+    if_created = SubmittersOut(
+        allow_null=True, help_text="While the queue was not in the config: whoever could, had the scheduler created it."
+    )
     periods = AccessPeriodOut(many=True)
     caveats = ListField(child=CharField())
 
