@@ -127,6 +127,7 @@ class Schedule(Confirmation):
 class Emergency(Confirmation):
     reason = CharField(max_length=10_000)
     until = moment(default=None, allow_blank=True)
+    title = note(200)
 
 
 class Reload(Reason):

@@ -11,6 +11,7 @@ from queueadmin.audit.models import Event
 from queueadmin.changes.appraisal import appraise
 from queueadmin.changes.approvals import show_state
 from queueadmin.changes.checklist import checklist, unmet
+from queueadmin.changes.forecast import upset_schedules
 from queueadmin.changes.lookup import overlapping
 from queueadmin.changes.models import Change, Comment, Emergency, Review, Schedule, Version
 from queueadmin.clusters.copies import odd_hosts
@@ -37,6 +38,7 @@ class ClusterOut(serializers.ModelSerializer[Cluster]):
     verified_revision = IntegerField(source="verified.number", allow_null=True)
     observed_at = serializers.DateTimeField(source="observed.at", allow_null=True)
     mismatches = serializers.ListField(source="observed.mismatches", child=CharField())
+    misfit = CharField(source="observed.misfit", help_text="Why the guarantees do not fit the nodes, if they do not.")
     status = SerializerMethodField()
     status_detail = SerializerMethodField()
     odd_hosts = SerializerMethodField()
@@ -46,7 +48,7 @@ class ClusterOut(serializers.ModelSerializer[Cluster]):
         model = Cluster
         fields = (
             *("name", "kind", "version", "offline", "simulated", "revision", "checksum", "verified_revision"),
-            *("status", "status_detail", "observed_at", "mismatches", "mode", "odd_hosts", "stale_standbys"),
+            *("status", "status_detail", "observed_at", "mismatches", "mode", "odd_hosts", "stale_standbys", "misfit"),
         )
 
     def get_status(self, cluster: Cluster) -> str:
@@ -235,12 +237,14 @@ def change_json(change: Change) -> dict[str, Any]:
     show_state(change, appraisal)
     schedule, expiry = change.schedules.first(), getattr(change, "expiry", None)
     assessment, rollout = appraisal.assessment, change.rollouts.first()
+    checks = [*checklist(change, appraisal), *upset_schedules(change)]
     return {
         **ChangeOut(change).data,
         "findings": appraisal.findings_json(),
         "plan": plan_json(assessment.plan) if assessment else None,
         "diff": diff.as_json(assessment.edited) if assessment else None,
-        "blockers": unmet(checklist(change, appraisal)),
+        "blockers": unmet(checks),
+        "cautions": [{"code": check.code, "message": check.message} for check in checks if check.caution],
         "effects": sorted(appraisal.effects),
         "confirm": appraisal.to_confirm,
         "reviews": ReviewOut(change.version.reviews.all(), many=True).data,

@@ -45,6 +45,7 @@ class Act(models.TextChoices):
     FREEZE_LIFTED = "cluster.freeze-lifted", "Freeze lifted"
     DRIFT_FOUND = "cluster.drift-found", "Drift found"
     DRIFT_KEPT = "cluster.drift-kept", "Drift kept"
+    CLUSTER_SHRUNK = "cluster.shrunk", "Cluster too small"
     COMMENTED = "change.commented", "Comment"
     CHANGE_PROMOTED = "change.promoted", "Change promoted"
     GLASS_BROKEN = "change.glass-broken", "Emergency rollout"

@@ -1,16 +1,23 @@
 """Whether a scheduled rollout would start, as things stand today."""
 
+from collections.abc import Iterator
+
 from queueadmin.audit.models import Act
 from queueadmin.audit.refusals import Invalid
 from queueadmin.changes.appraisal import appraise, unloaded_edit
 from queueadmin.changes.approvals import tally
-from queueadmin.changes.checklist import approval, merges_by_itself, prediction
+from queueadmin.changes.checklist import Check, approval, merges_by_itself, prediction
 from queueadmin.changes.merging import appraise_merge, merge_change
-from queueadmin.changes.models import Change
+from queueadmin.changes.models import Change, Schedule, Timing
 from queueadmin.changes.rebasing import leaves_the_edit
 from queueadmin.changes.rights import may_roll_out
 from queueadmin.changes.versions import log
 from queueadmin.changes.windows import closed, local
+from queueadmin.core.document import BadEdit
+from queueadmin.core.findings import Unreadable
+from queueadmin.core.merge import merge
+
+MAX_FORESEEN = 5
 
 
 def schedule_problem(change: Change, subject: str = "It") -> str:
@@ -33,6 +40,36 @@ def schedule_problem(change: Change, subject: str = "It") -> str:
     if not may_roll_out(schedule.by, change, appraisal):
         return f"{schedule.by} may no longer roll out change {change.pk}: an operator must schedule it again"
     return closed(change.cluster, schedule.at)
+
+
+def upset_schedules(change: Change) -> Iterator[Check]:
+    """Which of the next scheduled rollouts could not start once this change is live."""
+    cluster = change.cluster
+    if not change.editable or change.stale or change.version.checksum == change.version.base.checksum:
+        return
+    sound = Schedule.objects.filter(change__cluster=cluster, state=Timing.PENDING, outcome="").exclude(change=change)
+    if own := change.schedule:
+        sound = sound.filter(at__gte=own.at)
+    for schedule in sound.select_related("change__current__base", "change__cluster").order_by("at")[:MAX_FORESEEN]:
+        if why := _upsets(change, schedule.change):
+            message = (
+                f"Once live, it stops “{schedule.change}” from rolling out at {local(cluster, schedule.at)}: {why}"
+            )
+            yield Check("upsets-schedule", True, message, caution=True)
+
+
+def _upsets(change: Change, other: Change) -> str:
+    if not merges_by_itself(other):
+        return "that must then be merged and approved again"
+    cluster = change.cluster
+    try:
+        base, ours, theirs = (
+            cluster.document(each.checksum) for each in (other.version.base, other.version, change.version)
+        )
+        merged = merge(cluster.scheduler, base, ours, theirs, cluster.environment)
+    except (BadEdit, Unreadable):
+        return ""  # A file that cannot be read has an error of its own.
+    return "" if leaves_the_edit(other, merged) else "the two conflict, so that must be merged and reviewed"
 
 
 def warn_of_risk(change: Change) -> None:

@@ -1,5 +1,7 @@
 """Putting a version before its reviewers. The caller holds the lock and has checked the person's rights."""
 
+from typing import Any
+
 from queueadmin.accounts.models import User
 from queueadmin.audit.edits import edit_details
 from queueadmin.audit.models import Act
@@ -36,10 +38,14 @@ def hand_in(change: Change, appraisal: Appraisal, *, by: User | None) -> None:
             reviewer=by, verdict=Verdict.CONSENTED, effects=sorted(appraisal.effects)
         )
     update_state(change, appraisal)
-    edited = edit_details(edits(change, change.version.base.checksum, change.version.checksum))
-    log(Act.CHANGE_SUBMITTED, change, change.title, by=by, reason=change.reason, **edited)
+    log(Act.CHANGE_SUBMITTED, change, change.title, by=by, reason=change.reason, **edits_of(change))
     if consent:
         log(Act.CONSENTED, change, change.title, by=by, comment="", terms=consent.terms)
+
+
+def edits_of(change: Change) -> dict[str, Any]:
+    """All that it edits, as the details of an event."""
+    return edit_details(edits(change, change.version.base.checksum, change.version.checksum))
 
 
 def _owes(user: User, change: Change, appraisal: Appraisal) -> bool:

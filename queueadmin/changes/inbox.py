@@ -6,7 +6,7 @@ from operator import or_
 from django.db.models import Case, Exists, F, OuterRef, Q, QuerySet, Value, When
 
 from queueadmin.accounts.models import User
-from queueadmin.changes.lookup import visible_changes
+from queueadmin.changes.lookup import schedules_at_risk, visible_changes
 from queueadmin.changes.models import (
     EDITABLE,
     SUBMITTED,
@@ -57,6 +57,7 @@ def _errands(user: User) -> dict[str, Q]:
         "See why it stopped": operator & Q(state__in=[State.HELD, State.FAILED]),
         "Review it": (unread | lapsed) & reviewer,
         "Consent as an owner": (unread | lapsed) & waited_for,
+        "See why it cannot start on time": operator & Q(pk__in=schedules_at_risk().values("change")),
         # An undo that has lost its schedule, even to an edit, would leave its change in force unnoticed.
         "End the temporary change": operator & Q(ends__isnull=False, state__in=EDITABLE) & unscheduled,
         "Roll it out": operator & Q(state=State.APPROVED) & fresh & unscheduled,

@@ -5,7 +5,7 @@ from django.shortcuts import get_object_or_404
 
 from queueadmin.accounts.models import User
 from queueadmin.audit.refusals import Outdated, Refusal, concerning
-from queueadmin.changes.models import OPEN, Change, Emergency, State
+from queueadmin.changes.models import OPEN, Change, Emergency, Schedule, State, Timing
 from queueadmin.clusters.access import lock_cluster, require, visible_clusters
 from queueadmin.clusters.models import Role
 
@@ -18,6 +18,10 @@ def visible_changes(user: User) -> QuerySet[Change]:
 def emergency_changes(changes: QuerySet[Change], *, unreviewed: bool = False) -> QuerySet[Change]:
     emergencies = Emergency.objects.filter(reviewed=None) if unreviewed else Emergency.objects.all()
     return changes.filter(pk__in=emergencies.values("change"))
+
+
+def schedules_at_risk() -> QuerySet[Schedule]:
+    return Schedule.objects.filter(state=Timing.PENDING).exclude(outcome="")
 
 
 def find_change(user: User, change_id: int) -> Change:

@@ -27,6 +27,8 @@ SUBMITTED = (*UNDER_REVIEW, State.FAILED, State.HELD, State.CANCELLED)
 """One whose rollout did not go live can be tried again, or edited."""
 EDITABLE = (State.DRAFT, *SUBMITTED)
 OPEN = (*EDITABLE, State.ROLLING_OUT)
+UNTITLED = "Emergency: "
+"""Starts the title that an emergency gets from its reason."""
 LATEST = timedelta(minutes=5)
 """How long after its time a scheduled rollout may still begin, as when another one is writing just then."""
 

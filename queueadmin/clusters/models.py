@@ -263,6 +263,12 @@ class Observation(models.Model):
     """Why each host that is down does not answer. It is in the snapshot too, which lists do not load."""
     announced = models.CharField(max_length=64, blank=True)
     """The checksum of the config that was last announced as stored but not loaded, while that lasts."""
+    misfit = models.TextField(blank=True, default="")
+    """Why the live revision's guarantees do not fit the nodes, if they do not."""
+    measured = models.CharField(max_length=129, blank=True, default="")
+    """The config and the cluster's size that `misfit` is about, as two checksums."""
+    misfit_due = models.DateTimeField(null=True)
+    """When to announce that the cluster has shrunk, unless it has grown back by then."""
 
     def __str__(self) -> str:
         return f"observation of {self.cluster}"

@@ -12,6 +12,7 @@ from queueadmin.audit.models import Act
 from queueadmin.audit.record import record
 from queueadmin.clusters.access import lock_cluster
 from queueadmin.clusters.copies import note_copies, note_restarts, without_stand_in
+from queueadmin.clusters.fit import note_fit
 from queueadmin.clusters.inventory import connector_for
 from queueadmin.clusters.judging import disproved, judge
 from queueadmin.clusters.models import Blob, Cluster, Observation, Revision
@@ -46,6 +47,7 @@ def poll(cluster_id: int) -> None:
             weigh_snapshot(cluster, snapshot)
             take_sample(cluster, snapshot, clock.now())
             _announce_unloaded(cluster, differed)
+            note_fit(cluster, snapshot)
         else:
             note_failure(cluster, problem)
 

@@ -10,7 +10,7 @@ from django.utils.text import Truncator
 
 from queueadmin.accounts.models import User
 from queueadmin.audit.models import Act, Event
-from queueadmin.changes.models import Change
+from queueadmin.changes.models import UNTITLED, Change
 from queueadmin.changes.windows import local
 from queueadmin.notifications.topics import RULES
 
@@ -46,7 +46,7 @@ def compose(delivery_id: str, event: Event, to: User | None = None) -> Message:
     queues = event.details.get("queues", [])
     more = f" and {len(queues) - MAX_QUEUES:,} more" if len(queues) > MAX_QUEUES else ""
     version = change and change.versions.filter(number=event.details.get("version", change.version.number)).first()
-    submitted = event.action == Act.CHANGE_SUBMITTED
+    submitted, emergency = event.action == Act.CHANGE_SUBMITTED, event.action == Act.GLASS_BROKEN
     as_owner = submitted and change and to and change.awaited.contains(to)
     named = {
         "Asked of you": "consent, as an owner of queues that it affects" if as_owner else "",
@@ -56,16 +56,18 @@ def compose(delivery_id: str, event: Event, to: User | None = None) -> Message:
         "Queues": ", ".join(queues[:MAX_QUEUES]) + more,
         "Ends": local(change.cluster, version.until) if change and version and version.until else "",
         "Loaded by": "a restart" if version and version.restart else "",
+        "Went past": ". ".join(event.details.get("skipped", [])) if emergency else "",
     }
     facts = [f"{label}: {one_line(value)}" for label, value in named.items() if value]
     headline = "Your consent is asked" if as_owner else rule.headline
+    title = f": {str(change).removeprefix(UNTITLED) if emergency else change}" if change else ""
     texts = [text for text in dict.fromkeys((event.summary, event.why)) if text and text != str(change)]
     return Message(
         id=delivery_id,
         event=event,
         topic=rule.topic.value,
-        subject=one_line(f"{event.cluster} - {headline}{f': {change}' if change else ''}"),
-        facts=[*facts, *_edits(event)] if submitted else facts,
+        subject=one_line(f"{event.cluster} - {headline}{title}"),
+        facts=[*facts, *_edits(event)] if submitted or emergency else facts,
         quoted=[one_line(line) for line in Truncator("\n".join(texts)).chars(MAX_TEXT).splitlines()],
         link=_link_to(event),
         address=address,

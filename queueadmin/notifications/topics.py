@@ -113,10 +113,15 @@ RULES: dict[str, Rule] = {
     Act.SCHEDULE_AT_RISK: Rule(Topic.SCHEDULE_MISSED, "Schedule at risk", (*_IN_CHARGE, _operators)),
     Act.EXPIRING: Rule(Topic.EXPIRING, "About to end", _IN_CHARGE),
     Act.DRIFT_FOUND: Rule(Topic.DRIFT, "Drift found", (_operators,)),
+    Act.CLUSTER_SHRUNK: Rule(Topic.DRIFT, "The guarantees no longer fit the nodes", (_operators,)),
     Act.POLICY_SET: Rule(Topic.POLICY, "Policy changed", (_admins,), own_doing=True),
     Act.FREEZE_SET: Rule(Topic.POLICY, "Freeze set", (_admins,), own_doing=True),
     Act.FREEZE_LIFTED: Rule(Topic.POLICY, "Freeze lifted", (_admins,), own_doing=True),
     Act.GLASS_BROKEN: Rule(Topic.EMERGENCY, "Emergency rollout", (_everyone,)),
+    # Not of the topic above, which may wake people.
+    Act.EMERGENCY_REVIEWED: Rule(
+        Topic.COMMENT, "Emergency reviewed", (_writers, _those_who(Act.GLASS_BROKEN)), own_doing=True
+    ),
 }
 
 

@@ -8,6 +8,7 @@ from django.db.models import F, Func, IntegerField, OuterRef, QuerySet, Subquery
 from queueadmin import clock
 from queueadmin.accounts.models import User
 from queueadmin.changes.drift import undecided_drift
+from queueadmin.changes.lookup import emergency_changes, schedules_at_risk
 from queueadmin.changes.models import Change, Freeze, State
 from queueadmin.clusters.access import visible_clusters
 from queueadmin.clusters.models import Cluster
@@ -24,6 +25,8 @@ def fleet(user: User) -> QuerySet[Cluster]:
         in_review=_count(_changes([State.IN_REVIEW])),
         approved=_count(_changes([State.APPROVED]).filter(current__base__config=F("cluster__live__config"))),
         stuck=_count(_changes([State.HELD, State.FAILED])),
+        at_risk=_count(Change.objects.filter(pk__in=schedules_at_risk().values("change"))),
+        unreviewed=_count(emergency_changes(Change.objects.all(), unreviewed=True)),
     )
     return counted.order_by("name")
 

@@ -6,18 +6,21 @@ from functools import cached_property
 
 from queueadmin import clock
 from queueadmin.accounts.models import User
+from queueadmin.audit.models import Act, Event
 from queueadmin.changes.actions.comment import may_comment
 from queueadmin.changes.actions.review_emergency import took_part
 from queueadmin.changes.actions.withdraw import role_to_withdraw
 from queueadmin.changes.appraisal import Appraisal
 from queueadmin.changes.approvals import Tally, had_a_hand, members, tally
 from queueadmin.changes.checklist import CONSULTATIVE, PASSING, Check, checklist
+from queueadmin.changes.forecast import upset_schedules
 from queueadmin.changes.models import SUBMITTED, Change, State
 from queueadmin.changes.rights import may_break_glass, may_put_off, may_roll_out
 from queueadmin.changes.temporary import undo_problem
 from queueadmin.changes.windows import next_open
 from queueadmin.clusters.access import roles
 from queueadmin.clusters.models import Role
+from queueadmin.notifications.channels import setup
 
 
 @dataclass
@@ -28,7 +31,7 @@ class Options:
 
     @cached_property
     def checks(self) -> list[Check]:
-        return checklist(self.change, self.appraisal)
+        return [*checklist(self.change, self.appraisal), *upset_schedules(self.change)]
 
     @cached_property
     def under_review(self) -> bool:
@@ -79,6 +82,12 @@ class Options:
         passable = {*CONSULTATIVE, *(["state"] if self.change.state == State.DRAFT else [])}
         needed = not (self.ready and self.roll_out)
         return needed and self._unmet <= passable and may_break_glass(self.user, self.change.cluster)
+
+    @property
+    def glass_is_heard(self) -> bool:
+        """Would any notification of an emergency go out?"""
+        event = Event(action=Act.GLASS_BROKEN, cluster=self.change.cluster.name)
+        return any(channel.wants(event) for channel in setup().channels.values())
 
     @property
     def to_confirm_with_end(self) -> list[str]:

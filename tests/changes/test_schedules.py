@@ -13,12 +13,13 @@ from queueadmin.changes.models import Expiry
 from queueadmin.changes.temporary import undo_problem
 from queueadmin.clusters.actions.set_roles import set_roles
 from queueadmin.clusters.models import Observation
-from queueadmin.core.operations import Add, Remove
+from queueadmin.core.operations import Add, Move, Remove
 from queueadmin.rollouts import timetable
 from queueadmin.rollouts.actions.break_glass import break_glass
 from queueadmin.rollouts.actions.cancel import cancel_rollout
 from queueadmin.rollouts.actions.reload import reload_cluster
 from queueadmin.rollouts.actions.schedule import schedule_rollout, unschedule
+from queueadmin.rollouts.fleet import fleet
 from queueadmin.rollouts.machine import advance
 from queueadmin.rollouts.models import Rollout
 from tests.flows import CONFIG, fresh, hours_later, in_hours, log_of, move, put, run
@@ -119,6 +120,33 @@ def test_a_schedule_that_would_be_missed_is_announced_at_once_and_once_only(worl
     tick()
     assert why in Event.objects.get(action=Act.SCHEDULE_AT_RISK).summary
     assert why in fresh(change).schedule.outcome
+
+
+def test_a_schedule_at_risk_needs_an_operator_and_shows_in_the_fleet(world, people):
+    change, timetable._seen.event = scheduled(world), None
+    assert change not in needs_you(people["operator"])
+    freeze(world, 40)
+    tick()
+    assert change in needs_you(people["operator"])
+    assert fleet(people["viewer"]).get().at_risk == 1
+
+
+@pytest.mark.parametrize(
+    ("carry_over", "edit", "why"),
+    [
+        (False, ELSEWHERE, ["that must then be merged and approved again"]),
+        (True, ELSEWHERE, []),
+        (True, Move(queue="root.ml", name="ai"), ["the two conflict, so that must be merged and reviewed"]),
+    ],
+)
+def test_a_change_that_would_upset_a_schedule_says_so_beforehand(world, api, carry_over, edit, why):
+    def cautions(change):
+        return [each["message"] for each in api("viewer").get(f"/api/v1/changes/{change.pk}/").json()["cautions"]]
+
+    world.set_policy(carry_over=carry_over)
+    change = scheduled(world)
+    assert [message.rpartition(": ")[2] for message in cautions(world.draft(edit))] == why
+    assert cautions(change) == []
 
 
 def test_it_is_merged_at_its_time_where_approvals_carry_over(world):

@@ -10,6 +10,7 @@ from queueadmin.audit.models import Act
 from queueadmin.audit.record import record
 from queueadmin.changes.actions.comment import comment
 from queueadmin.changes.actions.review import ask_for_changes
+from queueadmin.changes.actions.review_emergency import review_emergency
 from queueadmin.changes.temporary import prepare_undo
 from queueadmin.clusters.actions.set_roles import set_roles
 from queueadmin.notifications.actions import choose_topics, send_test
@@ -94,6 +95,27 @@ def test_people_can_opt_out_of_all_but_broken_glass(world, people, told):
     world.submitted(move(26, "ml", "analytics"))
     run(break_glass(world.draft(EDIT).pk, by=people["admin"], reason="INC-1"))
     assert told() == [("Emergency rollout", name) for name in sorted(people.keys() - {"outsider", "auditor"})]
+
+
+def test_an_emergency_names_its_edits_and_skipped_checks_and_its_review_is_told(world, people, mailbox, work, told):
+    change = world.draft(EDIT)
+    run(break_glass(change.pk, by=people["admin"], reason="INC-1"))
+    work()
+    mail = mailbox.mails[0][1]
+    assert mail["Subject"] == "prod - Emergency rollout: INC-1"
+    assert all(line in mail.get_content() for line in ("Went past: 0 of 1 approval", "Edit: root."))
+    told()
+    review_emergency(change.pk, by=people["approver"], comment="Not justified")
+    assert told() == [("Emergency reviewed", "admin"), ("Emergency reviewed", "editor")]
+
+
+def test_the_form_promises_a_notification_only_if_a_channel_wants_it(world, people, client, switch_on, mailbox):
+    client.force_login(people["admin"])
+    address = world.draft(EDIT).get_absolute_url()
+    for limits, promised in (({"topics": ["drift"]}, False), ({"clusters": ["staging"]}, False), ({}, True)):
+        switch_on(mailbox.table | limits)
+        page = client.get(address).text
+        assert ("A notification goes out" in page, "tell people yourself" in page) == (promised, not promised)
 
 
 def test_someone_who_lost_their_role_is_not_told_even_by_a_retry(world, mailbox, told):

@@ -5,6 +5,7 @@ from types import SimpleNamespace
 
 import pytest
 
+from queueadmin.changes.actions.review_emergency import review_emergency
 from queueadmin.changes.appraisal import appraise
 from queueadmin.clusters.status import Status
 from queueadmin.connectors.simulated import Simulated
@@ -73,3 +74,20 @@ def test_the_backlog_of_an_auto_created_queue_is_a_link_away(world, page, monkey
 def test_the_reshape_panel_names_who_has_applications_in_the_queue(world, page):
     assert "old: 2 unfinished" in page("/clusters/prod/?queue=root.legacy&panel=reshape")
     assert "None listed by the scheduler" in page("/clusters/prod/?queue=root.ml&panel=reshape")
+
+
+def test_a_refresh_of_an_unloaded_edit_says_beforehand_what_a_failure_puts_back(world, people, client):
+    client.force_login(people["operator"])
+    assert "is put back" not in client.get("/clusters/prod/rollouts/").text
+    world.edit_outside(put("root.ml", "maximum-capacity", "90"), load=False)
+    world.poll()
+    assert "If r2 does not load, it is taken off the cluster and r1" in client.get("/clusters/prod/rollouts/").text
+
+
+def test_the_cluster_list_counts_an_emergency_until_it_is_reviewed(world, people, page, api):
+    change = world.draft(put("root.ml", "user-limit-factor", "2"))
+    body = {"reason": "INC-1", "title": "Unblock ml"}
+    assert api("admin").post(f"/api/v1/changes/{change.pk}/break-glass/", body, "json").json()["title"] == "Unblock ml"
+    assert "1 emergency to review" in page("/")
+    review_emergency(change.pk, by=people["approver"], comment="Justified")
+    assert "to review" not in page("/")

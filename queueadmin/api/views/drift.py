@@ -41,11 +41,16 @@ class FleetOut(ClusterOut):
     in_review = IntegerField()
     approved = IntegerField(help_text="Those that are not stale.")
     stuck = IntegerField(help_text="Changes that are held or have failed.")
+    at_risk = IntegerField(help_text="Scheduled changes that would not start as things stand.")
+    unreviewed = IntegerField(help_text="Emergency changes that wait for a review.")
     rollouts = RolloutOut(many=True, source="unfinished", help_text="The unfinished ones.")
 
     class Meta:
         model = Cluster
-        fields = (*ClusterOut.Meta.fields, "open_drift", "in_review", "approved", "stuck", "rollouts")
+        fields = (
+            *ClusterOut.Meta.fields,
+            *("open_drift", "in_review", "approved", "stuck", "at_risk", "unreviewed", "rollouts"),
+        )
 
 
 class DriftOut(serializers.ModelSerializer[Drift]):

@@ -5,9 +5,9 @@ from queueadmin.audit.models import Act
 from queueadmin.audit.refusals import Forbidden, Invalid, action
 from queueadmin.changes.appraisal import appraise, appraised_first
 from queueadmin.changes.checklist import CONSULTATIVE, checklist
-from queueadmin.changes.handing_in import hand_in, require_reviewable
+from queueadmin.changes.handing_in import edits_of, hand_in, require_reviewable
 from queueadmin.changes.lookup import lock_change, require_version
-from queueadmin.changes.models import State
+from queueadmin.changes.models import UNTITLED, State
 from queueadmin.changes.rights import may_break_glass
 from queueadmin.changes.versions import choose_until, log
 from queueadmin.rollouts.models import Rollout
@@ -24,6 +24,7 @@ def break_glass(
     confirm: Collection[str] = (),
     version: int | None = None,
     until: str | None = None,
+    title: str = "",
 ) -> Rollout:
     """Roll out alone: past approvals, consent, freezes and windows, and past nothing else. A draft will do."""
     change, reason = lock_change(change_id), reason.strip()
@@ -31,11 +32,11 @@ def break_glass(
         raise Forbidden(f"Only the admins of {change.cluster}, and those whom its policy names, can break glass.")
     require_version(change, version)
     if not reason:
-        raise Invalid("Say what the emergency is. Everyone on the cluster will be told.")
+        raise Invalid("Say what the emergency is. Everyone on the cluster can read it.")
     if until and change.editable:
         choose_until(change, until, by=by)
     if change.state == State.DRAFT:
-        change.title = change.title or f"Emergency: {reason.splitlines()[0]}"[:200]
+        change.title = title.strip() or change.title or f"{UNTITLED}{reason.splitlines()[0]}"[:200]
         change.reason = change.reason or reason
         hand_in(change, require_reviewable(change), by=by)
     appraisal = appraise(change)
@@ -45,5 +46,5 @@ def break_glass(
     rollout = launch_change(change, appraisal, kept, by=by, confirm=confirm)
     change.emergencies.create(by=by, reason=reason, skipped=skipped, rollout=rollout.pk)
     rollout.say(f"{by} broke glass: {reason}", "warn")
-    log(Act.GLASS_BROKEN, change, reason, by=by, rollout=rollout.pk, skipped=skipped)
+    log(Act.GLASS_BROKEN, change, reason, by=by, rollout=rollout.pk, skipped=skipped, **edits_of(change))
     return rollout

@@ -43,6 +43,7 @@ def emergency(request: SignedIn, pk: int) -> HttpResponse:
         confirm=_typed(request),
         version=number(request.POST, "version"),
         until=text(request, "until", 40),
+        title=text(request, "title", 200),
     )
     return redirect(rollout)
 

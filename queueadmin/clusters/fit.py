@@ -1,0 +1,43 @@
+"""Whether a cluster's nodes can still give what its config guarantees."""
+
+from datetime import timedelta
+
+from queueadmin import clock
+from queueadmin.audit.models import Act
+from queueadmin.audit.record import record
+from queueadmin.clusters.judging import judge
+from queueadmin.clusters.models import Cluster
+from queueadmin.core.document import checksum
+from queueadmin.core.snapshot import Snapshot
+
+GRACE = timedelta(minutes=2)
+"""Nodes that restart, or register with a new scheduler process, are back by then."""
+
+
+def note_fit(cluster: Cluster, snapshot: Snapshot) -> None:
+    """The config is judged again only when it or the size has changed. The caller holds the lock."""
+    assert cluster.live
+    observed, config = cluster.observed, cluster.live.checksum
+    measured = f"{config} {_size(snapshot)}"
+    if measured != observed.measured:
+        misfit = _misfit(cluster, config)
+        if not misfit:
+            observed.misfit_due = None
+        elif not observed.misfit and observed.measured.startswith(config):
+            observed.misfit_due = clock.now() + GRACE
+        observed.misfit, observed.measured = misfit, measured
+        observed.save(update_fields=["misfit", "measured", "misfit_due"])
+    if observed.misfit_due and observed.misfit_due <= clock.now():
+        observed.misfit_due = None
+        observed.save(update_fields=["misfit_due"])
+        record(Act.CLUSTER_SHRUNK, observed.misfit, cluster=cluster, revision=cluster.live.number)
+
+
+def _size(snapshot: Snapshot) -> str:
+    sizes = sorted((node.partition, node.label, sorted(node.usable.items())) for node in snapshot.nodes)
+    return checksum(repr(sizes).encode())
+
+
+def _misfit(cluster: Cluster, config: str) -> str:
+    findings = judge(cluster, config).verdict.findings if cluster.readable(config) else ()
+    return next((finding.message for finding in findings if finding.about_nodes), "")
