@@ -167,7 +167,7 @@ def test_a_refusal_has_the_schedulers_reason(cluster, content, reason):
 
 def test_a_config_that_validates_but_never_loads_is_unknown(cluster):
     put(connect(cluster), BASE.replace(b'"*"', b'"etl  analysts"'))
-    with pytest.raises(Unknown, match=f"still reports the checksum {cluster.checksum()[:12]}"):
+    with pytest.raises(Unknown, match=f"still reports the checksum {cluster.checksum()[:8].lower()}"):
         connect(cluster, timeout=3).refresh()
 
 
