@@ -43,7 +43,7 @@ class Finding:
     clears_at: datetime | None = None
     """The next time at which a rollout would not have this effect."""
     formerly: str = ""
-    """Its message in an earlier release, whose fingerprint a rollout that is under way may hold."""
+    """Its message in an earlier release, whose fingerprint a waiver, or a rollout that is under way, may hold."""
 
     @property
     def owner(self) -> QueueId:

@@ -91,3 +91,14 @@ def test_the_cluster_list_counts_an_emergency_until_it_is_reviewed(world, people
     assert "1 emergency to review" in page("/")
     review_emergency(change.pk, by=people["approver"], comment="Justified")
     assert "to review" not in page("/")
+
+
+def test_the_limits_of_a_queue_are_unfolded_while_work_waits_in_it(world, page, monkeypatch):
+    def unfolded():
+        return page("/clusters/prod/?queue=root.ml").count('<details class="group" open>')
+
+    before, seen = unfolded(), world.connector.observe()
+    queues = tuple(replace(each, backlog=("3 applications wait.",)) for each in seen.queues)
+    monkeypatch.setattr(Simulated, "observe", lambda *_: replace(seen, queues=queues))
+    world.poll()
+    assert unfolded() == before + 1

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable, Collection
+from dataclasses import replace
 from functools import cached_property
 from typing import TypeVar
 
@@ -15,6 +16,7 @@ LABELS = "accessible-node-labels"
 
 _VARIABLE = re.compile(r"\$\{([^}$ ]+)\}")
 _OUTSIDE_VARIABLE = re.compile(r"\$\{((?:env|yarn|hadoop|fs|io|ipc)\.[^}$ ]+)\}")
+_ANY_NUMBER = "one such as 0.5 or 2"
 _EXAMPLES = {
     "maximum-am-resource-percent": "a fraction from 0 to 1, such as 0.5 for half",
     "minimum-user-limit-percent": "a percentage from 1 to 100, such as 25",
@@ -116,9 +118,12 @@ class Reader:
         text = self.get(f"{owner}.{key}" if owner else key)
         if text is None:
             return default
-        example = _EXAMPLES.get(key.rpartition(".")[2], "one such as 0.5 or 2")
+        example = _EXAMPLES.get(key.rpartition(".")[2], _ANY_NUMBER)
         complaint = f"is not a number. Write {example}, with no unit or % sign."
-        return self.parsed(owner, key, lambda: java.parse_float(text), complaint, default)
+        value = self.parsed(owner, key, lambda: java.parse_float(text), complaint, default)
+        if fault := self.faults.get((owner, key)):
+            self.faults[owner, key] = replace(fault, formerly=fault.message.replace(example, _ANY_NUMBER))
+        return value
 
     def parsed(self, owner: str, key: str, parse: Callable[[], T], complaint: str, default: T) -> T:
         try:

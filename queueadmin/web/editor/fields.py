@@ -104,6 +104,11 @@ class Group:
         wanted = field.busy or field.spec.onboarding or field is self.fields[0]
         return not wanted and self.busy and len(self.fields) > SHORT_GROUP
 
+    @property
+    def limiting(self) -> bool:
+        """Does it have the usual limits, which are what to raise when work waits?"""
+        return any(field.spec.onboarding and field.spec.type is not Type.ACL for field in self.fields)
+
 
 def groups(workspace: Workspace, judged: Judged, queue: QueueId) -> list[Group]:
     document = judged.document
