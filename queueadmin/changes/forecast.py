@@ -1,6 +1,9 @@
 """Whether a scheduled rollout would start, as things stand today."""
 
 from collections.abc import Iterator
+from threading import Lock
+
+from cachetools import LRUCache, cached
 
 from queueadmin.audit.models import Act
 from queueadmin.audit.refusals import Invalid
@@ -8,14 +11,15 @@ from queueadmin.changes.appraisal import appraise, unloaded_edit
 from queueadmin.changes.approvals import tally
 from queueadmin.changes.checklist import Check, approval, merges_by_itself, prediction
 from queueadmin.changes.merging import appraise_merge, merge_change
-from queueadmin.changes.models import Change, Schedule, Timing
+from queueadmin.changes.models import Change, Schedule, Timing, Version
 from queueadmin.changes.rebasing import leaves_the_edit
 from queueadmin.changes.rights import may_roll_out
 from queueadmin.changes.versions import log
 from queueadmin.changes.windows import closed, local
-from queueadmin.core.document import BadEdit
+from queueadmin.core.document import BadEdit, QueueId
 from queueadmin.core.findings import Unreadable
 from queueadmin.core.merge import merge
+from queueadmin.core.paths import upwards
 
 MAX_FORESEEN = 5
 
@@ -61,15 +65,33 @@ def upset_schedules(change: Change) -> Iterator[Check]:
 def _upsets(change: Change, other: Change) -> str:
     if not merges_by_itself(other):
         return "that must then be merged and approved again"
+    clash = _meet(change.version, other.version) and _conflicts(change, other)
+    return "the two conflict, so that must be merged and reviewed" if clash else ""
+
+
+def _meet(one: Version, other: Version) -> bool:
+    """Do they edit one queue, or one above the other's? Only then is a merge worth its seconds."""
+    sides = [{QueueId(*pair) for pair in version.queues} for version in (one, other)]
+    return any(
+        queue._replace(path=path) in theirs
+        for ours, theirs in (sides, sides[::-1])
+        for queue in ours
+        for path in (queue.path, *upwards(queue.path))
+    )
+
+
+def _sides(change: Change, other: Change) -> tuple[str, str, str]:
+    return other.version.base.checksum, other.version.checksum, change.version.checksum
+
+
+@cached(LRUCache(1000), lambda change, other: (other.pk, _sides(change, other)), Lock())
+def _conflicts(change: Change, other: Change) -> bool:
     cluster = change.cluster
     try:
-        base, ours, theirs = (
-            cluster.document(each.checksum) for each in (other.version.base, other.version, change.version)
-        )
-        merged = merge(cluster.scheduler, base, ours, theirs, cluster.environment)
+        base, ours, theirs = map(cluster.document, _sides(change, other))
+        return not leaves_the_edit(other, merge(cluster.scheduler, base, ours, theirs, cluster.environment))
     except (BadEdit, Unreadable):
-        return ""  # A file that cannot be read has an error of its own.
-    return "" if leaves_the_edit(other, merged) else "the two conflict, so that must be merged and reviewed"
+        return False  # A file that cannot be read has an error of its own.
 
 
 def warn_of_risk(change: Change) -> None:

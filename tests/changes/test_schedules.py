@@ -1,8 +1,11 @@
+from unittest.mock import Mock
+
 import pytest
 from huey.contrib.djhuey import HUEY
 
 from queueadmin.audit.models import Act, Event
 from queueadmin.audit.refusals import Forbidden, Invalid, Refusal
+from queueadmin.changes import forecast
 from queueadmin.changes.actions.edit import choose_end, edit_change
 from queueadmin.changes.actions.freeze import lift_freeze, set_freeze
 from queueadmin.changes.actions.open import open_change
@@ -147,6 +150,15 @@ def test_a_change_that_would_upset_a_schedule_says_so_beforehand(world, api, car
     change = scheduled(world)
     assert [message.rpartition(": ")[2] for message in cautions(world.draft(edit))] == why
     assert cautions(change) == []
+
+
+def test_reading_a_change_merges_it_with_a_schedule_once_and_only_if_their_queues_meet(world, monkeypatch):
+    world.set_policy(carry_over=True)
+    scheduled(world, move(36, "ml", "analytics"))
+    monkeypatch.setattr(forecast, "merge", merges := Mock(wraps=forecast.merge))
+    for change in [world.draft(ELSEWHERE), *[world.draft(move(26, "ml", "analytics"))] * 2]:
+        list(forecast.upset_schedules(change))
+    assert merges.call_count == 1
 
 
 def test_it_is_merged_at_its_time_where_approvals_carry_over(world):
