@@ -17,13 +17,15 @@ GRACE = timedelta(minutes=2)
 def note_fit(cluster: Cluster, snapshot: Snapshot) -> None:
     """The config is judged again only when it or the size has changed. The caller holds the lock."""
     assert cluster.live
-    observed, config = cluster.observed, cluster.live.checksum
-    measured = f"{config} {_size(snapshot)}"
+    if not any(node.usable for node in snapshot.nodes):
+        return  # No size is known, as when the scheduler has just started.
+    observed, config, size = cluster.observed, cluster.live.checksum, _size(snapshot)
+    measured = f"{config} {size}"
     if measured != observed.measured:
         misfit = _misfit(cluster, config)
         if not misfit:
             observed.misfit_due = None
-        elif not observed.misfit and observed.measured.startswith(config):
+        elif not observed.misfit and observed.measured and not observed.measured.endswith(size):
             observed.misfit_due = clock.now() + GRACE
         observed.misfit, observed.measured = misfit, measured
         observed.save(update_fields=["misfit", "measured", "misfit_due"])

@@ -52,6 +52,14 @@ def test_nodes_that_come_back_soon_are_not_announced(resize):
     assert announced() == 0
 
 
+def test_a_scheduler_that_restarts_and_lists_no_nodes_neither_clears_nor_repeats_it(resize):
+    resize(3)
+    for minutes, nodes in enumerate((3, 0, 3, 3), 1):
+        with hours_later(0, 3 * minutes):
+            assert resize(nodes).cluster.observed.misfit
+    assert announced() == 1
+
+
 def test_a_config_that_asks_too_much_is_not_called_a_shrinking(simulate):
     filename, config = CONFIGS["yunikorn:1.8.0"]
     world = simulate(config, "yunikorn:1.8.0", filename=filename)
