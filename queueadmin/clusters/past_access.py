@@ -1,6 +1,6 @@
 """Who could submit to a queue on a day."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
 from datetime import UTC, date, datetime, time, timedelta, tzinfo
 from itertools import groupby, pairwise
@@ -14,11 +14,12 @@ from queueadmin.clusters.commits import imported_commits
 from queueadmin.clusters.judging import judge
 from queueadmin.clusters.models import Cluster, Origin, Revision, Touch
 from queueadmin.clusters.queries import in_force
+from queueadmin.core.assessment import Judged
 from queueadmin.core.catalogue import Type
 from queueadmin.core.document import Document, QueueId
 from queueadmin.core.findings import Unreadable
-from queueadmin.core.paths import upwards
-from queueadmin.core.scheduler import Principals
+from queueadmin.core.paths import above, last_part, upwards
+from queueadmin.core.scheduler import Access, Principals
 
 NOBODY = Principals()
 ONE_LOOK = timedelta(seconds=5)
@@ -45,7 +46,7 @@ class Reading:
     set_by: Revision | None = None
     """The last revision that changed its existence, state or ACLs, or those of a queue above it."""
     if_created: Principals | None = None
-    """Of a missing queue: who could submit to the nearest listed one above it."""
+    """Of a missing queue that the scheduler may create: who could submit to the nearest listed one above it."""
 
 
 @dataclass(frozen=True)
@@ -97,9 +98,9 @@ def access_on(cluster: Cluster, day: date, zone: tzinfo, queue: str, partition: 
         raise Invalid(f"The history of {cluster} begins after {day}.")
     readings = [reading for period in periods for reading in (period.stored, *period.otherwise)]
     submit = _union([each.submit for each in readings])
-    above = [each.if_created for each in readings if each.if_created]
+    created = [each.if_created for each in readings if each.if_created]
     caveats = [*(caveat for each in readings for caveat in each.caveats), *_caveats(cluster, start, periods, submit)]
-    return Day(day, str(zone), periods, submit, list(dict.fromkeys(caveats)), _union(above) if above else None)
+    return Day(day, str(zone), periods, submit, list(dict.fromkeys(caveats)), _union(created) if created else None)
 
 
 def _union(parts: list[Principals]) -> Principals:
@@ -177,13 +178,7 @@ class _Question:
         document, access = judged.document, judged.scheduler.access(judged.document, judged.environment)
         queue = self._find(document, self.name)
         if queue is None:
-            above = next(filter(None, (self._find(document, name) for name in upwards(self.name))), None)
-            if above is None or above not in access:
-                return Reading(revision, Standing.MISSING)
-            caveat = f"If the scheduler created the queue by itself, those who could submit to {above} could use it."
-            stopped = not judged.verdict.stopped.isdisjoint(_upwards(document, above))
-            who = NOBODY if stopped else access[above].submit
-            return Reading(revision, Standing.MISSING, caveats=(caveat, *access[above].caveats), if_created=who)
+            return self._missing(revision, judged, access)
         if queue not in access:
             return Reading(revision, Standing.UNREADABLE, queue)
         line = list(_upwards(document, queue))
@@ -194,6 +189,27 @@ class _Question:
         if judged.verdict.stopped.isdisjoint(line):
             return found
         return replace(found, standing=Standing.STOPPED, submit=NOBODY)
+
+    def _missing(self, revision: Revision, judged: Judged, access: Mapping[QueueId, Access]) -> Reading:
+        document = judged.document
+        if parent := self._find(document, above(self.name)):
+            meant = [parent._replace(path=f"{parent.path}.{last_part(self.name)}")]
+        else:
+            partitions = [top.partition for top in document.queues if not top.path]
+            meant = [QueueId(partition, self.name) for partition in partitions if self.partition in ("", partition)]
+        hosts = [
+            next(host for path in upwards(queue.path) if (host := queue._replace(path=path)) in document.queues)
+            for queue in meant
+            if judged.scheduler.creates(document, judged.environment, queue)
+        ]
+        caveats = [
+            f"If the scheduler created the queue by itself, those who could submit to {host} could use it."
+            for host in hosts
+        ]
+        known = [access[host] for host in hosts if host in access]
+        caveats += [caveat for each in known for caveat in each.caveats]
+        who = _union([each.submit for each in known]) if known else None
+        return Reading(revision, Standing.MISSING, caveats=tuple(caveats), if_created=who)
 
     def _find(self, document: Document, name: str) -> QueueId | None:
         queues = [queue for queue in document.queues if queue.path and self.partition in ("", queue.partition)]

@@ -12,7 +12,7 @@ from queueadmin.core.findings import Finding, Unreadable
 from queueadmin.core.labels import NodeLabels
 from queueadmin.core.plan import Plan, Step
 from queueadmin.core.pool import Pool
-from queueadmin.core.snapshot import Environment, Intake, LiveQueue, Resources, Snapshot
+from queueadmin.core.snapshot import Door, Environment, Intake, LiveQueue, Resources, Snapshot
 
 D = TypeVar("D", bound=Document)
 
@@ -268,6 +268,11 @@ class Scheduler(ABC, Generic[D]):
     def intake(self, document: D, environment: Environment) -> Callable[[str], Intake] | None:
         """What meets a job, by the name that it gives its queue. None where there are no routers or reservations."""
         return None
+
+    def creates(self, document: D, environment: Environment, queue: QueueId) -> bool:
+        """May this queue, which the config does not list, be created for a job?"""
+        intake = self.intake(document, environment)
+        return intake is not None and intake(queue.path).door is Door.ON_DEMAND
 
     def tables(self, document: D, environment: Environment) -> Sequence[Table]:
         return ()

@@ -75,18 +75,36 @@ def test_nobody_could_submit_below_a_stopped_queue_or_to_a_missing_one(past):
         ([], "stopped"),
         ([], "missing"),
     ]
-    assert names(missing.if_created) == []
-    assert "those who could submit to root.etl could use it" in " ".join(missing.caveats)
+    assert missing.if_created is None
 
 
-def test_a_queue_that_the_scheduler_may_have_created_is_not_said_to_admit_nobody(past, people, client):
+def test_a_queue_that_the_scheduler_may_have_created_is_not_said_to_admit_nobody(simulate, people, client):
+    creating = {"root.ml.auto-queue-creation-v2.enabled": "true", f"root.ml.{SUBMIT}": " ml"}
+    with at(1, 12):
+        world = simulate(scheduler_xml(SETTINGS | CLOSED | creating), site={"yarn.acl.enable": "true"})
     client.force_login(people["auditor"])
-    query = {"queue": "root.etl.team.user1", "date": "2024-03-05"}
+    query = {"queue": "root.ml.team.user1", "date": "2024-03-05"}
     answer = client.get("/api/v1/clusters/prod/access/past/", query).json()
-    assert answer["if_created"] == {"everyone": False, "users": ["yarn"], "groups": ["etl"]}
+    assert answer["if_created"] == {"everyone": False, "users": ["yarn"], "groups": ["ml"]}
+    assert "those who could submit to root.ml could use it" in " ".join(answer["caveats"])
     page = " ".join(client.get("/clusters/prod/access/past/", query).text.split())
-    assert "2024-03-05: user yarn, group etl, if the scheduler created" in page
-    assert ask(past, 5).if_created is None
+    assert "2024-03-05: user yarn, group ml, if the scheduler created" in page
+    assert names(ask(world, 5, "ml.user1").if_created) == ["user yarn", "group ml"]
+    assert [ask(world, 5, queue).if_created for queue in ("root.etl", "root.mistyped", "root.legacy.a")] == [None] * 3
+
+
+def test_yunikorn_creates_queues_only_where_a_rule_leads_in_any_partition(simulate):
+    partition = (
+        "  - name: {}\n"
+        "    placementrules: [{{name: user, create: true, parent: {{name: fixed, value: root.pods}}}}]\n"
+        "    queues: [{{name: root, queues: [{{name: pods, parent: true, submitacl: {}}}, {{name: a}}]}}]\n"
+    )
+    config = f"partitions:\n{partition.format('default', 'user1')}{partition.format('gpu', 'user2')}"
+    with at(1, 12):
+        world = simulate(config.encode(), "yunikorn:1.8.0", filename="queues.yaml")
+    assert ask(world, 2, "root.pods.team.a1").if_created.users == {"user1", "user2"}
+    in_gpu = [access_on(world.cluster, date(2024, 3, 2), UTC, name, "gpu") for name in ("root.pods.b", "root.b", "a.b")]
+    assert [day.if_created and day.if_created.users for day in in_gpu] == [{"user2"}, None, None]
 
 
 def test_a_revision_that_was_only_stored_does_not_shut_anyone_out(past):

@@ -158,6 +158,12 @@ def test_the_warning_of_a_gap_says_where_jobs_go_meanwhile():
     assert gap.endswith("During the drain, group risk lands in root.pods.its-namespace.")
 
 
+def test_preemption_is_not_called_off_where_yunikorn_evicts_for_quotas():
+    judged = yunikorn()
+    judged = after(judged, put("", "preemption.enabled", "false"), put("", "preemption.quotapreemptionenabled", "true"))
+    assert judged.scheduler.preempts(judged.document, judged.environment, QueueId("default", "root.teams.ml")) is None
+
+
 def test_losing_a_label_that_is_in_use_is_a_warning():
     on_gpu = {f"{queue}.accessible-node-labels.gpu.capacity": "100" for queue in ("root", "root.ml")}
     base = yarn(THREE | on_gpu)

@@ -9,7 +9,7 @@ from queueadmin.changes.actions.review_emergency import review_emergency
 from queueadmin.changes.appraisal import appraise
 from queueadmin.clusters.status import Status
 from queueadmin.connectors.simulated import Simulated
-from queueadmin.core.operations import Remove
+from queueadmin.core.operations import Move, Remove
 from queueadmin.core.snapshot import LiveQueue
 from queueadmin.web.headline import headline
 from queueadmin.web.templatetags.operations import notices_beside
@@ -74,6 +74,8 @@ def test_the_backlog_of_an_auto_created_queue_is_a_link_away(world, page, monkey
 def test_the_reshape_panel_names_who_has_applications_in_the_queue(world, page):
     assert "old: 2 unfinished" in page("/clusters/prod/?queue=root.legacy&panel=reshape")
     assert "None listed by the scheduler" in page("/clusters/prod/?queue=root.ml&panel=reshape")
+    draft = world.draft(Move(queue="root.legacy", name="older"))
+    assert "no queue of this name yet" in page(f"/clusters/prod/?change={draft.pk}&queue=root.older&panel=reshape")
 
 
 def test_a_refresh_of_an_unloaded_edit_says_beforehand_what_a_failure_puts_back(world, people, client):

@@ -5,7 +5,8 @@ from collections.abc import Iterable
 from dataclasses import replace
 from itertools import product
 
-from queueadmin.core.paths import nearest
+from queueadmin.core.document import QueueId
+from queueadmin.core.paths import is_within, nearest
 from queueadmin.core.scheduler import Placement, Principals, Submission
 from queueadmin.core.snapshot import Environment, Resources
 from queueadmin.schedulers.yunikorn import acl, chains
@@ -61,6 +62,22 @@ def principals(document: YuniKornDocument) -> Principals:
             users, groups = (frozenset(filter(valid.fullmatch, listed.get(key, ()))) for key, valid in NAMES.items())
             parts.append(Principals(users, groups))
     return acl.union(parts)
+
+
+def creates(document: YuniKornDocument, queue: QueueId) -> bool:
+    partition, path = document.partition(queue.partition), queue.path
+    if partition is None or not (closest := nearest(path, partition.by_path)) or partition.by_path[closest].leaf:
+        return False
+    return any(rule.data.get("create") and is_within(path, _fixed_top(rule.data)) for rule in partition.rules)
+
+
+def _fixed_top(rule: Plain) -> str:
+    """The queue at or below which a rule places all that it places. A full path in a job's request gets past it."""
+    *_, top = chains.chain(rule)
+    if chains.kind(top) != "fixed" or chains.kind(rule) == "provided":
+        return ROOT
+    value = str(top.get("value", "")).lower()
+    return value if value.startswith(ROOT) else f"{ROOT}.{value}"
 
 
 class _Setup:

@@ -25,6 +25,12 @@ def exposed(document: YuniKornDocument, environment: Environment) -> set[QueueId
     return found
 
 
+def enforces_quotas(document: YuniKornDocument, queue: QueueId) -> bool:
+    """Pods above a lowered max may be evicted whatever the other switch and the queue's policy say."""
+    partition = document.partition(queue.partition)
+    return bool(partition and partition.section("preemption").get("quotapreemptionenabled"))
+
+
 def _open(properties: Mapping[str, str], reported: Mapping[str, object]) -> bool:
     """An update leaves a policy that is no longer set in force. Only the scheduler's own flag shows that."""
     if POLICY in properties:

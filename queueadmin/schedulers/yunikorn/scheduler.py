@@ -124,7 +124,12 @@ class YuniKorn(Scheduler[YuniKornDocument]):
         return guided.renamed(document, old, name) if document.queues[old].parent == parent else document
 
     def preempts(self, document: YuniKornDocument, environment: Environment, queue: QueueId) -> bool | None:
-        return queue in document.derived(preemption.exposed, environment)
+        if queue in document.derived(preemption.exposed, environment):
+            return True
+        return None if preemption.enforces_quotas(document, queue) else False
+
+    def creates(self, document: YuniKornDocument, environment: Environment, queue: QueueId) -> bool:
+        return placement.creates(document, queue)
 
     def tables(self, document: YuniKornDocument, environment: Environment) -> Sequence[Table]:
         return tables.tables(document, environment)
