@@ -69,7 +69,8 @@ def tally(change: Change, appraisal: Appraisal, effects: frozenset[str] | None =
         each for each in last if each.verdict == Verdict.CHANGES_ASKED and each.reviewer in approvers | owners
     ]
     if expiry := approved_with(change, appraisal):
-        return Tally([], objections, 0, [], f"Approved together with change {expiry.change_id}, which it undoes")
+        how = "Covered by the emergency of" if expiry.change.emergencies.exists() else "Approved together with"
+        return Tally([], objections, 0, [], f"{how} change {expiry.change_id}, which it undoes")
     agreeing = [each for each in last if each.verdict != Verdict.CHANGES_ASKED and effects <= {*each.effects}]
     approvals = [
         each

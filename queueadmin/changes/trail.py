@@ -20,7 +20,7 @@ from queueadmin.clusters.models import Origin, Revision
 MILESTONES = (Act.CHANGE_SUBMITTED, Act.GLASS_BROKEN, Act.ROLLOUT_STARTED, Act.ROLLED_OUT)
 COLUMNS = (
     *("at", "cluster", "change", "revision", "title", "requester", "approvers", "approved_with", "consenters"),
-    *("ticket", "result", "emergency", "emergency_reviewers", "setbacks"),
+    *("ticket", "result", "emergency", "emergency_reviewers", "setbacks", "waivers"),
 )
 SETBACKS = {Act.ROLLOUT_FAILED: State.FAILED, Act.ROLLOUT_HELD: State.HELD, Act.ROLLOUT_CANCELLED: State.CANCELLED}
 
@@ -32,9 +32,11 @@ class Setback(NamedTuple):
     at: datetime
     result: str
     outcome: str
+    approvers: tuple[str, ...]
+    """Of the version that it rolled out, which an edit may have replaced since."""
 
     def __str__(self) -> str:
-        return f"{self.rollout}:{self.result}"
+        return f"{self.rollout}:{self.result}:{','.join(self.approvers)}"
 
 
 @dataclass(frozen=True)
@@ -55,6 +57,7 @@ class Entry:
     consenters: tuple[str, ...] = ()
     emergency_reviewers: tuple[str, ...] = ()
     setbacks: tuple[Setback, ...] = ()
+    waivers: tuple[str, ...] = ()
 
 
 def milestones(events: QuerySet[Event], *, emergencies: bool = False) -> QuerySet[Event]:
@@ -90,7 +93,8 @@ def _entry(change_id: int, at: datetime, revision: Revision | None, as_of: datet
     covering = _covering(change, as_of)
     said = _last_words(covering or change, as_of)
     reviewers = change.emergencies.exclude(reviewer=None).values_list("reviewer__username", flat=True)
-    events = Event.objects.filter(change=change_id, action__in=[Act.GLASS_BROKEN, *SETBACKS]).order_by("number")
+    told = [Act.GLASS_BROKEN, Act.ERROR_WAIVED, Act.ROLLOUT_STARTED, *SETBACKS]
+    events = list(Event.objects.filter(change=change_id, action__in=told).order_by("number"))
     return Entry(
         at=at,
         cluster=change.cluster.name,
@@ -106,12 +110,18 @@ def _entry(change_id: int, at: datetime, revision: Revision | None, as_of: datet
         result=change.state,
         outcome=change.get_state_display(),
         emergency=any(event.action == Act.GLASS_BROKEN for event in events),
-        setbacks=tuple(
-            Setback(event.details["rollout"], event.at, SETBACKS[Act(event.action)].value, event.summary)
-            for event in events
-            if event.action in SETBACKS
-        ),
+        setbacks=tuple(_setbacks(change, events)),
+        waivers=tuple(f"{event.actor}: {event.summary}" for event in events if event.action == Act.ERROR_WAIVED),
     )
+
+
+def _setbacks(change: Change, events: list[Event]) -> Iterator[Setback]:
+    starts = {event.details["rollout"]: event.at for event in events if event.action == Act.ROLLOUT_STARTED}
+    for event in (each for each in events if each.action in SETBACKS):
+        rollout = event.details["rollout"]
+        start = starts.get(rollout, event.at)
+        approvers = _who(_last_words(_covering(change, start) or change, start), Verdict.APPROVED)
+        yield Setback(rollout, event.at, SETBACKS[Act(event.action)].value, event.summary, approvers)
 
 
 def _covering(change: Change, as_of: datetime) -> Change | None:

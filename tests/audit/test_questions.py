@@ -8,6 +8,8 @@ from queueadmin import clock
 from queueadmin.audit.refusals import Invalid
 from queueadmin.changes.actions.edit import edit_change
 from queueadmin.changes.actions.submit import submit
+from queueadmin.changes.actions.waive import waive_error
+from queueadmin.changes.appraisal import appraise
 from queueadmin.clusters.models import Blob, Cluster, Origin
 from queueadmin.clusters.past_access import access_on
 from queueadmin.clusters.revisions import add_revision
@@ -214,7 +216,7 @@ def test_a_live_change_still_lists_the_rollout_that_failed(world, people, api, c
     client.force_login(people["auditor"])
     assert f'href="{failed.get_absolute_url()}"' in client.get("/audit/changes/").text
     export = client.get("/api/v1/audit/export/", {"changes": "true", "format": "csv"})
-    assert b"".join(export.streaming_content).endswith(f'"{failed.pk}:failed"\r\n'.encode())
+    assert b"".join(export.streaming_content).endswith(f'"{failed.pk}:failed:approver",""\r\n'.encode())
 
 
 def test_the_page_has_one_row_for_a_run_of_revisions_with_the_same_answer(past, people, client):
@@ -227,3 +229,15 @@ def test_the_page_has_one_row_for_a_run_of_revisions_with_the_same_answer(past, 
     spans = [(each["period"].start.hour, each["end"].hour, str(each["period"].stored.revision)) for each in rows]
     assert spans == [(0, 10, "r1"), (10, 0, "r3")]
     assert [str(each["last"]) for each in rows] == ["r2", "r5"]
+
+
+def test_a_failed_rollout_keeps_its_approvers_and_its_waiver_after_an_edit(world, people, api, client):
+    change = world.draft(put("root.ml", "capacity", "30"))
+    waive_error(change.pk, appraise(change).blocking[0].fingerprint, by=people["operator"], reason="Our build takes it")
+    run(world.start(world.approve(submit(change.pk, by=people["editor"], title="Odd"))))
+    edit_change(change.pk, [put("root.ml", "capacity", "25")], by=people["editor"], note="Mend", version=None)
+    [row] = api("auditor").get("/api/v1/audit/changes/").json()["results"]
+    assert (row["approvers"], [each["approvers"] for each in row["setbacks"]]) == ([], [["approver"]])
+    client.force_login(people["auditor"])
+    page = client.get("/audit/changes/").text
+    assert all(text in page for text in ("approved by approver", "Error waived by operator", "Our build takes it"))

@@ -46,6 +46,7 @@ class SetbackOut(serializers.Serializer[Any]):
     at = DateTimeField()
     result = CharField(help_text="failed, held or cancelled")
     outcome = CharField()
+    approvers = ListField(child=CharField(), help_text="Of the version that it rolled out.")
 
 
 class TrailEntryOut(serializers.Serializer[Any]):
@@ -63,6 +64,7 @@ class TrailEntryOut(serializers.Serializer[Any]):
     emergency = BooleanField()
     emergency_reviewers = ListField(child=CharField())
     setbacks = SetbackOut(many=True, help_text="The change's rollouts that did not go live, oldest first.")
+    waivers = ListField(child=CharField(), help_text="Who waived which predicted error, and why.")
 
 
 class SubmittersOut(serializers.Serializer[Any]):
