@@ -7,8 +7,8 @@ from queueadmin.core.units import GB
 from tests.yunikorn.texts import at, check, codes, config, only, queue, read, source
 
 
-def leaf(settings):
-    return source(f"- {{name: a, {settings}}}")
+def leaf(settings, **rest):
+    return source(f"- {{name: a, {settings}}}", **rest)
 
 
 def nested(above, below):
@@ -39,7 +39,7 @@ REFUSED = [
     ("root-resources", source("", root="resources: {max: {}}")),
     ("node-sort", source("", partition="nodesortpolicy: {type: Fair}")),
     ("node-sort", source("", partition="nodesortpolicy: {resourceweights: {vcore: -1}}")),
-    ("acl-words", leaf("submitacl: 'user1, etl devs'")),
+    ("acl-words", leaf("submitacl: 'user1, etl devs'", root="")),
     ("acl-spaces", leaf("adminacl: 'user1  devs'")),
     ("quantity", leaf("resources: {max: {memory: 1.5Gi}}")),
     ("quantity", leaf("resources: {max: {memory: 500m}}")),
@@ -75,7 +75,7 @@ HARMFUL = [
     ("bare-memory", leaf("resources: {max: {memory: 4096}}")),
     ("bare-memory", leaf(limits("users: [a], maxresources: {memory: 4096}"))),
     ("misnamed-resource", leaf("resources: {max: {cpu: 4}}")),
-    ("acl-comma-space", leaf("submitacl: 'user1, etl'")),
+    ("acl-comma-space", leaf("submitacl: 'user1, etl'", root="")),
     ("acl-name-dropped", leaf("submitacl: 'system:serviceaccount:etl:runner'")),
     ("nested-root", source("- name: root")),
     ("no-default-partition", "partitions: [{name: gpu, queues: []}]"),
@@ -178,9 +178,9 @@ def test_other_partitions_are_reported_apart():
     ],
 )
 def test_one_click_mends_a_trap(written, mended):
-    document = read(leaf(written))
+    document = read(leaf(written, root=""))
     (finding,) = check(document).findings
-    assert document.edit(finding.fix.edits).settings == read(leaf(mended)).settings
+    assert document.edit(finding.fix.edits).settings == read(leaf(mended, root="")).settings
 
 
 def test_renaming_the_only_key_of_a_map_keeps_the_map_and_its_comments():

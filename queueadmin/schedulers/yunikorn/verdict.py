@@ -25,6 +25,7 @@ _PARTITION_RULES = (
     limits.partition_limits_match_root,
     limits.limits_hold,
     routing.rules_hold,
+    access.acls_restrict,
     templates.properties_reach_dynamic_queues,
 )
 _QUEUE_RULES = (

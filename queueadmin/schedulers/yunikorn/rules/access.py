@@ -4,10 +4,12 @@ import re
 from collections.abc import Iterator
 
 from queueadmin.core.findings import Finding
+from queueadmin.core.wording import listing
 from queueadmin.schedulers.yunikorn import acl
-from queueadmin.schedulers.yunikorn.config import QueueConfig
+from queueadmin.schedulers.yunikorn.config import PartitionConfig, QueueConfig
 from queueadmin.schedulers.yunikorn.quantities import GO_SPACE
 
+SUBMIT = "submitacl"
 _WORD = re.compile(f"[^{GO_SPACE}]+")
 _FORM = "Write users, one space, then groups, with commas and no spaces inside each list."
 
@@ -16,6 +18,26 @@ def acls_read_as_meant(queue: QueueConfig) -> Iterator[Finding]:
     for key in acl.KEYS:
         if text := queue.data.get(key):
             yield from _acl_faults(queue, key, text)
+
+
+def acls_restrict(partition: PartitionConfig) -> Iterator[Finding]:
+    openers: dict[QueueConfig | None, QueueConfig | None] = {None: None}
+    below: dict[QueueConfig, list[QueueConfig]] = {}
+    for queue in partition.queues:
+        opener = openers[queue] = openers[queue.parent] or (queue if _open_keys(queue) else None)
+        allowed = acl.allowed_by(queue, SUBMIT)
+        if opener and (allowed.users or allowed.groups):
+            below.setdefault(opener, []).append(queue)
+    for opener, queues in below.items():
+        message = (
+            f"The {SUBMIT} of {listing([*map(str, queues)], 4)} restricts nobody. {opener} admits everyone through "
+            f"{' and '.join(_open_keys(opener))}, and that holds for all below it. Admit everyone further down instead."
+        )
+        yield queues[0].warning("open-acl", message, SUBMIT)
+
+
+def _open_keys(queue: QueueConfig) -> list[str]:
+    return [key for key in acl.KEYS if acl.allowed_by(queue, key).everyone]
 
 
 def _acl_faults(queue: QueueConfig, key: str, text: str) -> Iterator[Finding]:
