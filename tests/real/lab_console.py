@@ -43,7 +43,8 @@ def console():
 @click.argument("queue", default="")
 @click.option("--label")
 def submit(cluster, user, queue, label):
-    """Run a test job of 1 GB, and say where it lands. On YARN it asks for this label, or else its queue's default."""
+    """Run a test job of 1 GB, and say where it lands. On YARN it asks for this label, or else its queue's default.
+    On YuniKorn it is a pod of the namespace dev."""
     return play(cluster, "submit", user, queue, label)
 
 
@@ -63,7 +64,8 @@ def end(cluster, queue):
 @click.option("--unloaded", is_flag=True)
 @click.option("--standby", is_flag=True)
 def edit(cluster, queue, key, value, unloaded, standby):
-    """Make drift: edit and load the file, or only store it, or only the standby's."""
+    """Make drift: edit and load the file, or only store it, or only the standby's.
+    After --unloaded, YuniKorn ignores updates until mend."""
     if standby:
         play(cluster, "edit_standby", queue, key, value)
     else:
@@ -74,7 +76,7 @@ def edit(cluster, queue, key, value, unloaded, standby):
 @cluster_argument
 @click.argument("label", default="")
 def pool(cluster, label):
-    """Create a node label and start a node with it. With no label, remove both."""
+    """Create a node label and start a node with it. With no label, remove both, which fails the node's jobs."""
     if label:
         play(cluster, "add_pool", label)
     else:
