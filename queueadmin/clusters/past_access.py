@@ -182,7 +182,7 @@ class _Question:
         if queue not in access:
             return Reading(revision, Standing.UNREADABLE, queue)
         line = list(_upwards(document, queue))
-        standing = Standing.PARENT if document.queues[queue].children else Standing.OPEN
+        standing = Standing.OPEN if judged.scheduler.is_leaf(document, judged.environment, queue) else Standing.PARENT
         found = Reading(
             revision, standing, queue, access[queue].submit, access[queue].caveats, self._set_by(revision, line)
         )

@@ -44,6 +44,8 @@ class Finding:
     """The next time at which a rollout would not have this effect."""
     formerly: str = ""
     """Its message in an earlier release, whose fingerprint a waiver, or a rollout that is under way, may hold."""
+    label: str = ""
+    """The node label whose use it is about."""
 
     @property
     def owner(self) -> QueueId:

@@ -121,6 +121,8 @@ def gap(plan: Plan, edited: list[QueueDiff], meanwhile: Callable[[], list[Rerout
             "second."
         )
         closed = [queue.path for queue in drained]
+        if paths.is_within(added[0].path, closed[0]):
+            message += f" The new queues must then stand outside {drained[0]}."
         strays = [
             f"{move.who[0].lower()}{move.who[1:]} lands in {move.new.queue}"
             for move in meanwhile()
@@ -144,7 +146,11 @@ def below_use(changes: list[ShareChange], preempts: Callable[[QueueId], bool | N
                 after = f"would be guaranteed {units.quantity(name, guaranteed) if guaranteed else 'nothing'}."
                 after = f"{after} {_PREEMPTION[preempts(change.queue)]}" if heir is change else f"{heir.queue} {after}"
                 message = f"{change.queue} uses {units.quantity(name, used)}{where} and {after}"
-                yield Finding(Severity.WARNING, "below-use", message, heir.queue.path, partition=heir.queue.partition)
+                message += (
+                    "" if heir.new else " While it has access to them, as by *, it can also start new work there."
+                )
+                partition, path = heir.queue
+                yield Finding(Severity.WARNING, "below-use", message, path, partition=partition, label=change.label)
                 break
 
 

@@ -269,6 +269,11 @@ class Scheduler(ABC, Generic[D]):
         """What meets a job, by the name that it gives its queue. None where there are no routers or reservations."""
         return None
 
+    def is_leaf(self, document: D, environment: Environment, queue: QueueId) -> bool:
+        """A queue with no listed child may still be a parent, of those that the scheduler creates."""
+        intake = self.intake(document, environment)
+        return not document.queues[queue].children and not (intake and intake(queue.path).door is Door.PARENT)
+
     def creates(self, document: D, environment: Environment, queue: QueueId) -> bool:
         """May this queue, which the config does not list, be created for a job?"""
         intake = self.intake(document, environment)

@@ -125,7 +125,7 @@ def _harms_others(rollout: Rollout, back: plan.Plan) -> bool:
 def finish_undone(rollout: Rollout) -> None:
     state = f"The cluster runs {rollout.cluster.live}, read back from the scheduler."
     if rollout.failure:
-        settled = ", so the change is not in force" if rollout.change_id else ""
+        settled = ", so now the change is known not to be in force" if rollout.change_id else ""
         finish(rollout, Phase.FAILED, f"{rollout.failure} The last good file is back{settled}. {state}")
     elif has_written(rollout):
         drained = rollout.steps.filter(action=Action.DRAIN).exists()

@@ -172,6 +172,7 @@ def test_losing_a_label_that_is_in_use_is_a_warning():
     live = Snapshot((LiveQueue("root.ml", used={"gpu": {"memory": GB}}),))
     [warning] = [each for each in assess(base, DropLabel(label="gpu"), live=live).findings if each.code == "below-use"]
     assert warning.message.startswith("root.ml uses 1 GB on gpu nodes and would be guaranteed nothing.")
+    assert (warning.label, warning.message.endswith("it can also start new work there.")) == ("gpu", True)
 
 
 OFF = put("root.teams", "properties.preemption.policy", "disabled")

@@ -84,3 +84,25 @@ def test_the_review_gives_memory_cores_and_applications(world, editor):
     new = text[text.index("root.risk Ceiling: 1 TB, 256 cores") :]
     assert "Max applications: 2,500" in new
     assert "New 25% 256 GB, 64 cores" in new
+
+
+@pytest.mark.parametrize(
+    ("target", "filename", "config"),
+    [
+        (
+            "yarn:3.4.2",
+            "capacity-scheduler.xml",
+            scheduler_xml(
+                {"root.queues": "a,pods", "root.a.capacity": "1w", "root.pods.capacity": "1w"}
+                | {"root.pods.auto-queue-creation-v2.enabled": "true"}
+            ),
+        ),
+        ("yunikorn:1.8.0", "queues.yaml", CORES_LEAD + b"          - {name: pods, parent: true}\n"),
+    ],
+    ids=["yarn", "yunikorn"],
+)
+def test_a_parent_with_no_listed_child_is_not_taken_for_a_leaf(simulate, editor, target, filename, config):
+    simulate(config, target, filename=filename)
+    for panel, text in (("add", "is a leaf"), ("reshape", "<h3>Split</h3>")):
+        pages = [editor.get(f"/clusters/prod/?queue=root.{name}&panel={panel}").text for name in ("a", "pods")]
+        assert [text in page for page in pages] == [True, False]

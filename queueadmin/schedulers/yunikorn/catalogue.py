@@ -123,7 +123,7 @@ CATALOGUE = (
     replace(_LIMITS, help=f"These become the limits of root. {_LIMITS.help}", scope=Scope.PARTITION),
     _of_partition(
         "preemption.enabled",
-        "Preemption",
+        "Allow preemption",
         "Whether a queue below its guarantee may evict the pods of others.",
         Type.BOOLEAN,
         "Preemption",

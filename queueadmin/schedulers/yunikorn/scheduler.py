@@ -128,6 +128,10 @@ class YuniKorn(Scheduler[YuniKornDocument]):
             return True
         return None if preemption.enforces_quotas(document, queue) else False
 
+    def is_leaf(self, document: YuniKornDocument, environment: Environment, queue: QueueId) -> bool:
+        owner = document.owners[queue]
+        return isinstance(owner, QueueConfig) and owner.leaf
+
     def creates(self, document: YuniKornDocument, environment: Environment, queue: QueueId) -> bool:
         return placement.creates(document, queue)
 

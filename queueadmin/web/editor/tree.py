@@ -180,7 +180,10 @@ class Tree:
         unfolded = self._unfolded() if shown is None else {self.top, *(self.parents[queue] for queue in shown)}
         marks: dict[QueueId, list[Tag]] = {}
         for finding in self.workspace.findings:
-            if finding.severity is Severity.ERROR or finding.code == "below-use":
+            if finding.severity is Severity.ERROR or (finding.code, finding.label) == (
+                "below-use",
+                self.workspace.label,
+            ):
                 tag = Tag("bad", "Error") if finding.severity is Severity.ERROR else Tag("warn", "Below its use")
                 marks.setdefault(finding.owner, []).append(tag)
         stack = [(queue, 0) for queue in reversed(self.children.get(self.top, ()))]

@@ -103,6 +103,7 @@ def panel_context(workspace: Workspace) -> dict[str, Any]:
         return {**context, "siblings": siblings(workspace, judged, queue), "left_out": left_out}
     if panel == "history":
         return {**context, **_history(workspace, judged, queue)}
+    context["leaf"] = judged.scheduler.is_leaf(judged.document, judged.environment, queue)
     if panel == "add":
         return {**context, **_choices(judged, queue)}
     return {**context, **_choices(judged, place.parent or queue), "reliance": reliance(judged, queue)}

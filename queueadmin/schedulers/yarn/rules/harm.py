@@ -187,7 +187,7 @@ def _label_share_is_usable(tree: Tree, queue: Queue, label: str) -> Iterator[Fin
     elif label not in queue.parent.portions:
         cause = f"its parent {queue.parent.path} has none. Give the parent a capacity for {label}"
     elif tree.sized and label not in tree.totals and not queue.parent.parent:
-        cause = "no node has that label. Check its spelling"
+        cause = "no node has that label"
     else:
         return
     message = f"{queue.path} gets nothing from its share of label {label}, because {cause}."
@@ -225,8 +225,9 @@ def _top_level_fits_cluster(tree: Tree) -> Iterator[Finding]:
     for label, size in tree.totals.items() if tree.sized else ():
         wanted = configured_total(tree, tree.root.listed, label)
         if any(size) and any(want > has for want, has in zip(wanted[:counted], size, strict=False)):
+            nodes = "unlabelled nodes" if not label and len(tree.totals) > 1 else "nodes"
             message = (
                 f"The queues under root are guaranteed {resources.describe(wanted, tree.site.types)}{of_label(label)}, "
-                "more than the nodes have, so YARN scales them down. Lower them, or add nodes."
+                f"more than the {nodes} have, so YARN scales them down. Lower them, or add nodes."
             )
             yield replace(tree.conf.warning("scaled-down", tree.root.path, "queues", message), about_nodes=True)
