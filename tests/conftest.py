@@ -14,6 +14,13 @@ hypothesis_settings.register_profile("seeded", derandomize=True, max_examples=60
 hypothesis_settings.load_profile("seeded")
 
 
+@pytest.hookimpl(trylast=True)
+def pytest_collection_modifyitems(items):
+    """Files with real components take minutes. They go first, so that the quick ones even out the workers' ends."""
+    slow = {item.path for item in items if item.get_closest_marker("real")}
+    items.sort(key=lambda item: item.path not in slow)
+
+
 @pytest.fixture
 def people(db):
     """Two editors, an approver, an operator, a viewer, an auditor, an admin, and an outsider with no role."""
