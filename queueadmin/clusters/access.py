@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from itertools import groupby
 from operator import attrgetter
 
-from django.db.models import Case, QuerySet, When
+from django.db.models import Case, Q, QuerySet, When
 from django.shortcuts import get_object_or_404
 
 from queueadmin.accounts.models import User
@@ -67,5 +67,6 @@ def visible_events(user: User) -> QuerySet[Event]:
     events = Event.objects.defer("canonical")
     if user.sees_everything:
         return events
-    theirs = events.filter(cluster__in=visible_clusters(user).values("name"))
-    return theirs | events.filter(cluster="", actor=user.username)
+    # As one list of names, the index gives the newest page. An OR of the two kinds would sort the whole trail.
+    names = visible_clusters(user).values_list("name", flat=True)
+    return events.filter(cluster__in=[*names, ""]).filter(~Q(cluster="") | Q(actor=user.username))
