@@ -6,27 +6,33 @@ Each request goes through Django's whole stack, with no network, in a process th
 of CPU time. Each edit, review and merge is of a file that the process has not seen before.
 """
 
-import json
 import os
 import resource
-import statistics
-import subprocess
 import sys
 import tempfile
 import time
-from functools import partial
+from collections import defaultdict
+from concurrent.futures import ProcessPoolExecutor
+from contextlib import contextmanager
+from functools import cache, partial
+from itertools import product
+from multiprocessing import get_context
+from statistics import median
 
 import click
 
-SCALES = (1, 10)
+from queueadmin.cli.server import database
+
 RUNS = 9
 PLAIN = {name: f"/{name}/" for name in ("account", "changes", "inbox", "notifications", "upload")}
 """The pages that show least. The cheapest of them is the baseline."""
 LISTS = {"tree": "/clusters/big/?change=live", "history": "/clusters/big/history/", "audit": "/audit/", "fleet": "/"}
 WORK = ("edit", "review", "merge")
+NAMES = (*PLAIN, *LISTS, *WORK)
 QUEUE = "root.team0.group0.job0"
 
 
+@cache
 def requests():
     from django.test import Client
 
@@ -53,35 +59,63 @@ def seeded(scheduler, scale):
     return fill(scheduler, scale, RUNS + 1)
 
 
-def measure():
-    """The kinds of request take turns, so that a machine whose speed drifts slows them all alike."""
-    from django.db import connection
-    from django.test.utils import CaptureQueriesContext
-
-    import queueadmin.wsgi  # noqa: F401
-
-    asked, counts = requests(), {}
-    for name, request in asked.items():
-        with CaptureQueriesContext(connection) as queries:
-            timed(request)
-        counts[name] = len(queries)
-    rounds = [{name: timed(request) for name, request in asked.items()} for _ in range(RUNS)]
-    times = {name: statistics.median(each[name] for each in rounds) for name in asked}
-    return {"ms": times, "queries": counts, "memory": resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024}
-
-
-def timed(request):
+def timed(name):
+    request = requests()[name]
     start = time.process_time()
     response = request()
     assert response.status_code == 200, response
     return 1000 * (time.process_time() - start)
 
 
-def in_own_process(home, *arguments):
-    inherited = {name: value for name, value in os.environ.items() if not name.startswith(("QUEUEADMIN_", "DATABASE_"))}
-    environment = {**inherited, "QUEUEADMIN_HOME": home, "DJANGO_SETTINGS_MODULE": "queueadmin.settings"}
-    command = [sys.executable, "-m", "tests.benchmarks.pages", *arguments]
-    return json.loads(subprocess.run(command, env=environment, stdout=subprocess.PIPE, check=True).stdout)
+def queries_of(name):
+    from django.db import connection
+    from django.test.utils import CaptureQueriesContext
+
+    requests()
+    with CaptureQueriesContext(connection) as queries:
+        timed(name)
+    return len(queries)
+
+
+def peak_memory():
+    return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024
+
+
+def start_in(home):
+    for name in [name for name in os.environ if name.startswith(("QUEUEADMIN_", "DATABASE_"))]:
+        del os.environ[name]
+    os.environ.update(QUEUEADMIN_HOME=home, DJANGO_SETTINGS_MODULE="queueadmin.settings")
+    with database():
+        import queueadmin.wsgi  # noqa: F401
+
+
+@contextmanager
+def own_process(home):
+    """Yields a function that makes a call in that process, and waits for its result."""
+    with ProcessPoolExecutor(1, get_context("spawn"), start_in, (home,)) as pool:
+        yield lambda *call: pool.submit(*call).result()
+
+
+@contextmanager
+def server(scheduler, scale):
+    with tempfile.TemporaryDirectory() as home:
+        with own_process(home) as run:
+            figures = run(seeded, scheduler, scale)
+        with own_process(home) as run:
+            figures["queries"] = {name: run(queries_of, name) for name in NAMES}
+            yield run, figures
+
+
+def measure(scheduler):
+    """The two sizes take turns at every request, so that a machine whose speed drifts slows both alike."""
+    with server(scheduler, 1) as usual, server(scheduler, 10) as large:
+        times = defaultdict(list)
+        for _, name, (run, _) in product(range(RUNS), NAMES, (usual, large)):
+            times[run, name].append(run(timed, name))
+        return [
+            {**figures, "ms": {name: median(times[run, name]) for name in NAMES}, "memory": run(peak_memory)}
+            for run, figures in (usual, large)
+        ]
 
 
 def outcomes(usual, large):
@@ -108,28 +142,15 @@ def outcomes(usual, large):
     )
 
 
-def at_scale(scheduler, scale):
-    with tempfile.TemporaryDirectory() as home:
-        return in_own_process(home, f"--scheduler={scheduler}", f"--seed={scale}") | in_own_process(home, "--measure")
-
-
 @click.command(help=__doc__)
 @click.option(
     "--scheduler", "schedulers", type=click.Choice(["yarn", "yunikorn"]), multiple=True, help="Default: both."
 )
-@click.option("--seed", type=int, hidden=True)
-@click.option("--measure", "measuring", is_flag=True, hidden=True)
-def main(schedulers, seed, measuring):
-    if seed or measuring:
-        from queueadmin.cli.server import database
-
-        with database():
-            click.echo(json.dumps(measure() if measuring else seeded(*schedulers, seed)))
-        return
+def main(schedulers):
     missed = 0
     for scheduler in schedulers or ("yarn", "yunikorn"):
         click.echo(scheduler)
-        for line, met in outcomes(*(at_scale(scheduler, scale) for scale in SCALES)):
+        for line, met in outcomes(*measure(scheduler)):
             click.echo(f"  {line}{'' if met else '  MISSED'}")
             missed += not met
     sys.exit(bool(missed))
