@@ -1,3 +1,4 @@
+import fcntl
 import shutil
 
 import pytest
@@ -5,7 +6,8 @@ from playwright.sync_api import expect, sync_playwright
 
 from tests.browser.person import PATIENCE_MS, Person
 from tests.browser.server import Server
-from tests.real.needs import need
+from tests.real import postgres
+from tests.real.needs import CHROMIUM, need
 
 FLAGS = ["--disable-gpu", "--disable-quic", "--disable-background-networking", "--disable-component-update"]
 
@@ -15,18 +17,27 @@ expect.set_options(timeout=PATIENCE_MS)
 @pytest.fixture(scope="module")
 def browser():
     """Not for the session: Django refuses to query while Playwright's event loop runs in this thread."""
-    need("chromium")
+    need(CHROMIUM)
     with sync_playwright() as playwright:
-        browser = playwright.chromium.launch(executable_path=shutil.which("chromium"), args=FLAGS)
+        browser = playwright.chromium.launch(executable_path=shutil.which(CHROMIUM), args=FLAGS)
         yield browser
         browser.close()
 
 
 @pytest.fixture(scope="session")
-def seeded(tmp_path_factory):
-    need("chromium")
-    with Server(tmp_path_factory.mktemp("seeded"), "--demo") as server:
-        return server.home
+def seeded(tmp_path_factory, worker_id):
+    """One for all the workers of a run, unless each has a PostgreSQL of its own."""
+    need(CHROMIUM)
+    own = tmp_path_factory.getbasetemp()
+    home = (own if worker_id == "master" or postgres.CHOSEN else own.parent) / "seeded"
+    with home.with_suffix(".lock").open("w") as lock:
+        fcntl.flock(lock, fcntl.LOCK_EX)
+        if not home.exists():
+            server = Server(tmp_path_factory.mktemp("seeding"), "--demo")
+            with server:
+                pass
+            server.home.rename(home)
+    return home
 
 
 @pytest.fixture(scope="module")

@@ -6,7 +6,7 @@ from playwright.sync_api import expect
 from tests.browser.server import Server
 from tests.browser.test_every_page import faults
 from tests.flows import CONFIG, LOADS, SETTINGS, clusters_toml
-from tests.real.needs import need
+from tests.real.needs import CHROMIUM, need
 from tests.real.yarn import scheduler_xml, wait_until
 
 pytestmark = pytest.mark.real
@@ -17,7 +17,7 @@ MORE_ML = {"root.ml.capacity": 25, "root.analytics.capacity": 40}
 
 @pytest.fixture(scope="module")
 def server(tmp_path_factory):
-    need("chromium")
+    need(CHROMIUM)
     server = Server(tmp_path_factory.mktemp("home"))
     for name in CLUSTERS:
         (folder := server.home / "simulated" / name).mkdir(parents=True)

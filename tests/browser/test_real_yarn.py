@@ -7,7 +7,7 @@ from tests.browser.person import typed_time
 from tests.browser.server import Server
 from tests.browser.test_every_page import UNFOLD
 from tests.flows import CONFIG, clusters_toml
-from tests.real.needs import need
+from tests.real.needs import CHROMIUM, need
 from tests.real.yarn import ResourceManager, wait_until
 
 pytestmark = pytest.mark.real
@@ -17,7 +17,7 @@ ROLES = {"editor": "editor,operator", "editor2": "editor,operator", "approver": 
 
 @pytest.fixture(scope="module")
 def manager(tmp_path_factory):
-    need("java", "mvn", "chromium")
+    need("java", "mvn", CHROMIUM)
     with ResourceManager(tmp_path_factory.mktemp("yarn"), CONFIG) as manager:
         yield manager
 

@@ -8,6 +8,10 @@ from pathlib import Path
 import pytest
 
 CACHE = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "queueadmin"
+CHROMIUM = "chromium-headless-shell"
+"""The same engine as the desktop browser, for about two thirds of the CPU time."""
+GO_BUILD = ["go", "build", "-buildvcs=false", "-gcflags=all=-N -l -dwarf=false", "-ldflags=-w"]
+"""Optimizing would take longer than these programs run."""
 
 
 def need(*programs):

@@ -16,7 +16,7 @@ import httpx2
 import yaml
 
 from tests.real.kubernetes import API_SERVER, ETCD, ApiServer, flags
-from tests.real.needs import CACHE, free_port
+from tests.real.needs import CACHE, GO_BUILD, free_port
 from tests.real.yarn import Daemon, wait_until
 
 PROGRAMS = ("go", "openssl", ETCD, API_SERVER)
@@ -45,7 +45,7 @@ def build(cache):
                 service = Path(part, "vendor/github.com/apache/yunikorn-core/pkg/webservice/webservice.go")
                 before, after = service.read_text().split('":9080"')
                 service.write_text(f"{before}Address{after}\nvar Address string\n")
-                subprocess.run(["go", "build", "-buildvcs=false", "-o", "program"], cwd=part, check=True)
+                subprocess.run([*GO_BUILD, "-o", "program"], cwd=part, check=True)
                 Path(part, "program").rename(program)
     return program
 

@@ -7,7 +7,7 @@ import subprocess
 from pathlib import Path
 
 from queueadmin.core.snapshot import LiveQueue, Node, Snapshot
-from tests.real.needs import CACHE
+from tests.real.needs import CACHE, GO_BUILD
 
 SOURCES = Path(__file__).with_name("yunikorn_judge")
 NODES = tuple(Node(name, {"memory": 100 << 30, "vcore": 32000}) for name in ("node1", "node2"))
@@ -19,7 +19,7 @@ def program():
     if not built.exists():
         CACHE.mkdir(parents=True, exist_ok=True)
         part = built.with_name(f"{built.name}.{os.getpid()}")
-        subprocess.run(["go", "build", "-mod=readonly", "-buildvcs=false", "-o", part, "."], cwd=SOURCES, check=True)
+        subprocess.run([*GO_BUILD, "-mod=readonly", "-o", part, "."], cwd=SOURCES, check=True)
         part.rename(built)
     return built
 
