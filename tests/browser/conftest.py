@@ -33,8 +33,7 @@ def seeded(tmp_path_factory, worker_id):
     with home.with_suffix(".lock").open("w") as lock:
         fcntl.flock(lock, fcntl.LOCK_EX)
         if not home.exists():
-            server = Server(tmp_path_factory.mktemp("seeding"), "--demo")
-            with server:
+            with Server(tmp_path_factory.mktemp("seeding"), "--demo") as server:
                 pass
             server.home.rename(home)
     return home

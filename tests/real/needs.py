@@ -9,9 +9,9 @@ import pytest
 
 CACHE = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "queueadmin"
 CHROMIUM = "chromium-headless-shell"
-"""The same engine as the desktop browser, for about two thirds of the CPU time."""
+"""The same engine as the desktop browser, for less CPU time."""
 GO_BUILD = ["go", "build", "-buildvcs=false", "-gcflags=all=-N -l -dwarf=false", "-ldflags=-w"]
-"""Optimizing would take longer than these programs run."""
+"""Not optimized, since every CI run builds these programs anew."""
 
 
 def need(*programs):
