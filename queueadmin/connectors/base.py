@@ -12,6 +12,7 @@ import msgspec
 from queueadmin.core.findings import Finding, Foreign
 from queueadmin.core.scheduler import Scheduler
 from queueadmin.core.snapshot import Loads, Snapshot
+from queueadmin.core.workloads.recording import WorkloadReport
 
 if TYPE_CHECKING:
     from queueadmin.connectors.pull_requests import PullRequests
@@ -227,6 +228,13 @@ class Connector(ABC, Generic[OptionsT]):
     @abstractmethod
     def observe(self, users: frozenset[str] = frozenset()) -> Snapshot:
         """Ask the scheduler for its state. Look up the groups of `users` and of those with applications."""
+
+    def workload(self, cursor: bytes) -> WorkloadReport | None:
+        """What runs now, and what ended since the poll that returned `cursor`. That is empty at the first poll.
+
+        None where the scheduler runs no applications.
+        """
+        return None
 
     def loads(self) -> Loads | None:
         """Read only this part of what `observe` returns."""

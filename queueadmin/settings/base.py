@@ -120,6 +120,7 @@ INSTALLED_APPS = [
     "queueadmin.audit",
     "queueadmin.accounts",
     "queueadmin.clusters",
+    "queueadmin.workloads",
     "queueadmin.changes",
     "queueadmin.rollouts",
     "queueadmin.identity",
