@@ -1,0 +1,1 @@
+"""Runs recorded jobs again under another config, and says how far the result can be trusted."""
