@@ -1,0 +1,1 @@
+"""Recordings as files: JSON Lines, one application a line."""

@@ -1,0 +1,125 @@
+"""Reads a recording file."""
+
+import gzip
+import io
+import json
+import re
+import zlib
+from collections.abc import Iterator
+from typing import IO
+
+import msgspec
+
+from queueadmin.core.findings import Unreadable
+from queueadmin.core.input_limits import too_large
+from queueadmin.core.workloads.files import coverage
+from queueadmin.core.workloads.files.faults import application_faults, coverage_faults
+from queueadmin.core.workloads.files.lines import APPLICATION, COVERED_LINE, Coverage
+from queueadmin.core.workloads.recording import RecordedApplication, Recording
+
+MAX_RECORDING_BYTES = 256 * 1024 * 1024
+MAX_LINES = 1_000_000
+MAX_SAMPLES = 5_000_000
+
+_GZIP = b"\x1f\x8b"
+_ONE_A_LINE = "A recording has one application on each line, as a JSON object."
+_NOT_A_NUMBER = re.compile(rb"[\[:,]\s*-?(NaN|Infinity)\s*[\]},]")
+
+
+def read_recording(file: IO[bytes]) -> Recording:
+    """Raises Unreadable."""
+    return parse_recording(unpacked(file))
+
+
+def unpacked(file: IO[bytes]) -> bytes:
+    """The text of a file that may be compressed, in UTF-8. Raises Unreadable."""
+    data = file.read(MAX_RECORDING_BYTES + 1)
+    try:
+        if data.startswith(_GZIP) and len(data) <= MAX_RECORDING_BYTES:
+            data = gzip.GzipFile(fileobj=io.BytesIO(data)).read(MAX_RECORDING_BYTES + 1)
+    except (EOFError, OSError, zlib.error):
+        raise _bad("The compressed file is cut or damaged. Copy or download it again.") from None
+    if len(data) > MAX_RECORDING_BYTES:
+        raise too_large(f"holds more than {MAX_RECORDING_BYTES >> 20} MiB")
+    try:
+        return data.decode(json.detect_encoding(data)).encode()
+    except UnicodeError as error:
+        line = data.count(b"\n", 0, getattr(error, "start", 0)) + 1
+        raise _bad("The text is cut, or is not in UTF-8.", line) from None
+
+
+def parse_recording(data: bytes) -> Recording:
+    """Raises Unreadable."""
+    if data.count(b"\n") > MAX_LINES:
+        raise too_large(f"has more than {MAX_LINES:,} lines")
+    if data.count(b"[") > MAX_SAMPLES:
+        raise too_large(f"has more than {MAX_SAMPLES:,} samples and other lists")
+    seen: dict[str, tuple[int, RecordedApplication]] = {}
+    parts: list[Coverage] = []
+    count = number = 0
+    for number, application, covered in _lines(data):
+        count += 1
+        parts += [covered] if covered else []
+        first, earlier = seen.setdefault(application.id, (number, application))
+        if earlier is not application:
+            seen[application.id] = first, _one_of(earlier, application, first, number)
+    if not seen:
+        raise _bad(f"The recording is empty. {_ONE_A_LINE}")
+    if count < (written := sum(part.applications or 0 for part in parts)):
+        cut = f"The file is cut: it has {count:,} of its {written:,} applications. Download it again."
+        raise _bad(f"{cut} If you took lines out, remove `applications` from `recording` in its first line.", number)
+    applications = sorted((application for _, application in seen.values()), key=lambda each: each.submitted)
+    known = coverage.joined(parts) if parts else coverage.inferred(applications)
+    return Recording(
+        applications=applications,
+        period=known.period,
+        poll_seconds=known.poll_seconds,
+        gaps=known.gaps,
+        cannot_show=known.cannot_show,
+    )
+
+
+def _lines(data: bytes) -> Iterator[tuple[int, RecordedApplication, Coverage | None]]:
+    lines = data.splitlines()
+    for number, line in enumerate(lines, 1):
+        if not line.strip():
+            continue
+        try:
+            application = APPLICATION.decode(line)
+            covered = COVERED_LINE.decode(line).recording if b'"recording"' in line else None
+        except (msgspec.DecodeError, RecursionError) as error:
+            is_last = not any(each.strip() for each in lines[number:])
+            raise _bad(_cause(error, line, is_last=is_last), number) from None
+        faults = (application_faults(application), coverage_faults(covered) if covered else ())
+        if fault := next((fault for each in faults for fault in each), None):
+            raise _bad(f"{fault}.", number)
+        yield number, application, covered
+
+
+def _one_of(earlier: RecordedApplication, later: RecordedApplication, first: int, line: int) -> RecordedApplication:
+    """Two downloads can both have an application, each with the samples of its own period."""
+    if (earlier.user, earlier.submitted) != (later.user, later.submitted):
+        raise _bad(f"Line {first:,} has another application with the same `id`. Give each one its own.", line)
+    samples = {sample.at: sample for sample in (*earlier.samples, *later.samples)}
+    newest = max(later, earlier, key=lambda each: (each.finished is not None, each.memory_seconds))
+    return msgspec.structs.replace(newest, samples=[samples[at] for at in sorted(samples)])
+
+
+def _cause(error: Exception, line: bytes, *, is_last: bool) -> str:
+    if not line.lstrip().startswith(b"{"):
+        return f"This line is not an application. {_ONE_A_LINE}"
+    if isinstance(error, RecursionError):
+        return "This line is nested too deeply."
+    if isinstance(error, msgspec.ValidationError):
+        return f"This application cannot be read: {str(error).replace('`$.', '`').replace(' - at ', ' at ')}."
+    if found := _NOT_A_NUMBER.search(line):
+        return f"{found[1].decode()} is not a time or an amount. Write a number, or leave the key out."
+    if "truncated" not in str(error):
+        return f"{error}. {_ONE_A_LINE}"
+    if is_last:
+        return "The file is cut in the middle of this line. Download it again, or remove the line."
+    return f"This line ends before its application does. {_ONE_A_LINE}"
+
+
+def _bad(message: str, line: int | None = None) -> Unreadable:
+    return Unreadable("bad-recording", message, line, refused=None)
