@@ -78,6 +78,7 @@ def test_a_higher_max_shows_that_one_user_gains_nothing():
     [
         (lambda size: team(most(10), listed(("users", "ann", size))), "the max of root.team is 10 GB", "User ann"),
         (lambda size: team(listed(("users", "*", size)), listed(("users", "*", 10))), "on root.team.a", "One user"),
+        (lambda size: team(listed(("users", "*", 10)), most(size)), "each user on root.team is 10 GB", "One user"),
     ],
 )
 def test_an_overridden_raise_offers_the_edit_that_works(make, cause, row):
@@ -102,6 +103,27 @@ def test_a_raise_that_helps_anyone_is_no_warning():
     leaf = listed(("users", "ann", 10), ("users", "*", 2))
     old, new = (team(listed(("users", "*", size)), leaf, leaf) for size in (10, 20))
     assert CHECKS.overridden(old, new, NODES) == []
+
+
+@pytest.mark.parametrize(
+    ("entries", "warns"),
+    [
+        ([("users", "*", 20)], True),
+        ([("users", "*", 21)], False),
+        ([("users", "ann", 15), ("users", "*", 10)], True),
+        ([("users", "ann", 30), ("users", "*", 10)], False),
+        ([("users", "ann", 10)], False),
+    ],
+)
+def test_a_higher_max_warns_only_if_no_single_user_gains(entries, warns):
+    old, new = (team(listed(*entries), most(size)) for size in (20, 40))
+    assert [each.facts[:2] for each in CHECKS.overridden(old, new, NODES)] == [("users", "*")] * warns
+
+
+def test_the_edit_for_one_user_stops_at_what_the_queue_can_get():
+    old, new = (team(listed(("users", "*", 10)), most(size)) for size in (20, 400))
+    [finding] = CHECKS.overridden(old, new, NODES)
+    assert finding.fix.label == "Raise the limit for each user on root.team to 100 GB"
 
 
 def exceeded(old, new):

@@ -1,4 +1,4 @@
-"""Raised limits that give nobody more, because another limit binds."""
+"""Raised limits that give no user more, because another limit binds."""
 
 import math
 from collections.abc import Iterable, Iterator, Mapping
@@ -26,6 +26,9 @@ class _Reach(NamedTuple):
 class _Raise(NamedTuple):
     cap: Cap
     measure: str
+    subject: Subject
+    """Who gains nothing. Of a queue's own limit that is everyone together, or else each single user."""
+    wanted: int
     reach: _Reach
     in_the_way: list[Cap]
 
@@ -102,6 +105,12 @@ class _Side:
         held = (each for each in below if each[0] == USERS and self.caps.at(cap.queue.id.path, each) is cap)
         return [*dict.fromkeys([cap.subject, *held])]
 
+    def users(self, queue: QueueConfig) -> list[Subject]:
+        """`*`, and each user who is named on the queue, above it or below it."""
+        related = (*queue.ancestors(), *queue.walk())
+        named = (subject for each in related for subject in self.caps.entries.get(each.id.path, ()))
+        return [*dict.fromkeys([ANY_USER, *(subject for subject in named if subject[0] == USERS)])]
+
 
 def findings(old: Caps, new: Caps, groups: Mapping[str, tuple[str, ...]]) -> Iterator[Finding]:
     by_cause: dict[tuple[object, ...], list[_Raise]] = {}
@@ -111,29 +120,45 @@ def findings(old: Caps, new: Caps, groups: Mapping[str, tuple[str, ...]]) -> Ite
 
 
 def _in_vain(old: _Side, new: _Side) -> Iterator[_Raise]:
-    for path, queue in new.caps.partition.by_path.items():
+    for path in new.caps.partition.by_path:
         if not (former := old.caps.partition.by_path.get(path)):
             continue
         pairs = [(old.caps.own.get(path), new.caps.own.get(path))]
         pairs += [(old.caps.at(path, subject), cap) for subject, cap in new.caps.entries.get(path, {}).items()]
         for was, cap in ((was, cap) for was, cap in pairs if was and cap):
             for measure in (name for name, value in cap.most.items() if value > was.most.get(name, value)):
-                reach, wanted = new.reach(queue, cap.subject, measure), cap.most[measure]
-                if reach.amount < wanted and all(
-                    new.amount(queue, each, measure) == old.amount(former, each, measure) for each in new.affected(cap)
-                ):
-                    caps = dict.fromkeys([*reach.binders, *new.upper(queue, cap.subject)])
-                    yield _Raise(
-                        cap, measure, reach, [each for each in caps if each.most.get(measure, wanted) < wanted]
-                    )
+                if found := _stuck(old, new, former, cap, measure):
+                    yield found
+
+
+def _stuck(old: _Side, new: _Side, former: QueueConfig, cap: Cap, measure: str) -> _Raise | None:
+    queue = cap.queue
+    assert queue
+
+    def stays(subjects: Iterable[Subject]) -> bool:
+        return all(new.amount(queue, each, measure) == old.amount(former, each, measure) for each in subjects)
+
+    subject, wanted = cap.subject, cap.most[measure]
+    reach = new.reach(queue, subject, measure)
+    if reach.amount >= wanted or not stays(new.affected(cap)):
+        # A limit on the applications of each user is meant to share out a queue's count, so that gets no warning.
+        if cap.item or measure == APPLICATIONS or stays([subject]) or not stays(new.users(queue)):
+            return None
+        subject, wanted, reach = ANY_USER, int(reach.amount), new.reach(queue, ANY_USER, measure)
+    caps = dict.fromkeys([*reach.binders, *new.upper(queue, subject)])
+    return _Raise(
+        cap, measure, subject, wanted, reach, [each for each in caps if each.most.get(measure, wanted) < wanted]
+    )
 
 
 def _finding(raises: list[_Raise]) -> Finding:
-    cap, measure, reach, _ = raises[0]
+    cap, measure, subject, _, reach, _ = raises[0]
     assert cap.queue
     raised = listing([*dict.fromkeys(each.cap.title(each.measure) for each in raises)], 3)
     binders = listing([each.title(measure) for each in reach.binders], 3)
     most = in_words(measure, int(reach.amount))
+    helps_several = any(each.subject != each.cap.subject for each in raises)
+    effect = "helps only several users together. One user gets nothing more" if helps_several else "changes nothing"
     if reach.binders[0].queue is None:
         cause = f"on the present nodes, which have {most}. It takes effect only when nodes are added."
     elif reach.binders[1:]:
@@ -143,11 +168,11 @@ def _finding(raises: list[_Raise]) -> Finding:
     owner = cap.item.owner if cap.item else cap.queue
     return owner.warning(
         OVERRIDDEN,
-        f"Raising {raised} changes nothing {cause}",
+        f"Raising {raised} {effect} {cause}",
         cap.setting(measure),
         line=cap.item.line if cap.item else None,
         fix=_fix(raises),
-        facts=(*cap.subject, measure, cap.most[measure]),
+        facts=(*subject, measure, cap.most[measure]),
     )
 
 
@@ -158,7 +183,7 @@ def _fix(raises: list[_Raise]) -> Fix | None:
     wanted: dict[tuple[Cap, str], int] = {}
     for each in raises:
         for cap in (cap for cap in each.in_the_way if cap.queue):
-            wanted[cap, each.measure] = max(each.cap.most[each.measure], wanted.get((cap, each.measure), 0))
+            wanted[cap, each.measure] = max(each.wanted, wanted.get((cap, each.measure), 0))
     edits: tuple[Edit, ...] = rewritten({_place(*key): _written(key[1], value) for key, value in wanted.items()})
     steps = [f"{_edited(cap, measure)} to {in_words(measure, value)}" for (cap, measure), value in wanted.items()]
     return Fix(f"Raise {listing([*dict.fromkeys(steps)])}", edits) if edits else None
