@@ -1,0 +1,1 @@
+"""What the Usage pages and their API show, worked out from the hourly figures."""
