@@ -3,7 +3,8 @@
 import math
 import time
 import zlib
-from collections.abc import Iterable
+from collections import Counter
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from pathlib import Path
 
@@ -11,7 +12,8 @@ import msgspec
 
 from queueadmin import clock
 from queueadmin.connectors.base import Connector, Moved, Options, Refused, Stored
-from queueadmin.connectors.simulated import namespaces
+from queueadmin.connectors.simulated import namespaces, workload
+from queueadmin.connectors.simulated.loads import Load, Placed, resources
 from queueadmin.connectors.simulated.reservations import Booking, booked
 from queueadmin.connectors.simulated.work import with_work
 from queueadmin.connectors.transport import files
@@ -19,6 +21,7 @@ from queueadmin.connectors.transport.deadline import Deadline
 from queueadmin.core.document import Document, QueueId
 from queueadmin.core.findings import Finding, Severity, Unreadable, of_severity
 from queueadmin.core.parts.loading import Startup
+from queueadmin.core.parts.queue_tree import QueueTree
 from queueadmin.core.snapshot import (
     MAX_PODS,
     Application,
@@ -32,28 +35,10 @@ from queueadmin.core.snapshot import (
     Snapshot,
     SubCluster,
 )
-from queueadmin.core.units import GB, MEMORY, VCORE
+from queueadmin.core.units import MEMORY, VCORE
+from queueadmin.core.workloads.recording import WorkloadReport
 from queueadmin.schedulers.yarn.reservations import YarnSnapshot
 from queueadmin.schedulers.yunikorn.namespaces.part import Namespaces
-
-GB_PER_CORE = 4
-
-
-class Load(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
-    queue: str
-    user: str
-    applications: int
-    memory_gb: int
-    partition: str = ""
-    dynamic: bool = False
-    """Whether a placement rule made the queue, which then lives as long as its parent is listed."""
-    namespace: str = ""
-    pods: int = 2
-    """Of each application, if there is a namespace."""
-
-    @property
-    def listed_queue(self) -> QueueId:
-        return QueueId(self.partition, self.queue.rpartition(".")[0] if self.dynamic else self.queue)
 
 
 class SimulatedOptions(Options, frozen=True, kw_only=True):
@@ -122,12 +107,10 @@ class Simulated(Connector[SimulatedOptions]):
         idle = scheduler.simulate(scheduler.read(process.loaded), environment)
         queues = dict(idle.by_id)
         applications: list[Application] = []
-        for load in self.options.loads:
-            for queue, ids in self._applications_by_queue(load, process).items():
-                there = load if queue == load.queue else msgspec.structs.replace(load, queue=queue, dynamic=False)
-                if queue in process.closed or there.listed_queue in queues:
-                    _add_load(queues, there, len(ids), draining=queue in process.closed)
-                    applications += [_application(each, there) for each in ids]
+        for part in self._placed(process, idle):
+            _add_load(queues, part, draining=part.load.queue in process.closed)
+            applications += [_application(each, part.load, ApplicationState.RUNNING) for each in part.running]
+            applications += [_application(each, part.load, ApplicationState.ACCEPTED) for each in part.waiting]
         if isinstance(idle, YarnSnapshot):
             idle = replace(idle, reservations=booked(self.options.reservations))
         queues = with_work(queues, applications)
@@ -148,6 +131,15 @@ class Simulated(Connector[SimulatedOptions]):
             return namespaces.with_namespaces(snapshot, self.file.with_name(namespaces.FILENAME))
         return snapshot
 
+    def workload(self, cursor: bytes) -> WorkloadReport | None:
+        scheduler = self.target.scheduler
+        if not QueueTree.of(scheduler):
+            return None
+        process, at = self._process(), clock.now().timestamp()
+        idle = scheduler.simulate(scheduler.read(process.loaded), self._environment())
+        placed = self._placed(process, idle)
+        return workload.report(placed, self.options.groups, cursor, at, masters=isinstance(idle, YarnSnapshot))
+
     def move_application(self, application: str, queue: str) -> None:
         process = self._process()
         process.evicted[application] = queue
@@ -156,17 +148,24 @@ class Simulated(Connector[SimulatedOptions]):
     def kill_application(self, application: str) -> None:
         self.move_application(application, "")
 
-    def _applications_by_queue(self, load: Load, process: _Process) -> dict[str, list[str]]:
-        found: dict[str, list[str]] = {}
-        for number in range(self._applications_left(load, process)):
-            application = f"app-{zlib.crc32(load.queue.encode())}-{number}"
-            if queue := process.evicted.get(application, load.queue):
-                found.setdefault(queue, []).append(application)
-        return found
+    def _placed(self, process: _Process, idle: Snapshot) -> Iterator[Placed]:
+        taken: Counter[str] = Counter()
+        for load in self.options.loads:
+            parts: dict[str, Placed] = {}
+            for number in range(self._applications_left(load, process)):
+                application = f"app-{zlib.crc32(load.queue.encode())}-{taken[load.queue] + number}"
+                if queue := process.evicted.get(application, load.queue):
+                    there = load if queue == load.queue else msgspec.structs.replace(load, queue=queue, dynamic=False)
+                    part = parts.setdefault(queue, Placed(there, [], []))
+                    (part.running if number < load.applications - load.waiting else part.waiting).append(application)
+            taken[load.queue] += load.applications
+            for queue, part in parts.items():
+                if queue in process.closed or part.load.listed_queue in idle.by_id:
+                    yield part
 
     def _environment(self) -> Environment:
         options = self.options
-        size = _resources(options.node_memory_gb)
+        size = resources(options.node_memory_gb)
         nodes = (
             Node(f"node-{number + 1:02}", size, ready=number < options.nodes)
             for number in range(options.nodes + options.nodes_not_ready)
@@ -222,13 +221,13 @@ def _reason(findings: tuple[Finding, ...]) -> str:
     return reasons[0].message if reasons else "A refresh cannot load this config."
 
 
-def _application(name: str, load: Load) -> Application:
+def _application(name: str, load: Load, state: ApplicationState) -> Application:
     count = load.pods if load.namespace else 0
     return Application(
         name,
         load.user,
         load.queue,
-        ApplicationState.RUNNING,
+        state,
         load.partition,
         namespace=load.namespace,
         pods=tuple(f"{load.namespace}/{name}-{number + 1}" for number in range(min(count, MAX_PODS))),
@@ -236,14 +235,8 @@ def _application(name: str, load: Load) -> Application:
     )
 
 
-def _resources(gigabytes: int) -> dict[str, int]:
-    return {MEMORY: gigabytes * GB, VCORE: gigabytes * 1000 // GB_PER_CORE}
-
-
-def _add_load(queues: dict[QueueId, LiveQueue], load: Load, count: int, *, draining: bool) -> None:
-    day = clock.now().timestamp() // 60 / (24 * 60)
-    swell = 1 + 0.15 * math.sin(math.tau * day + zlib.crc32(load.queue.encode()))
-    amount = _resources(round(load.memory_gb * swell * count / load.applications))
+def _add_load(queues: dict[QueueId, LiveQueue], part: Placed, *, draining: bool) -> None:
+    load, amount, count = part.load, part.held, len(part.running) + len(part.waiting)
     names = load.queue.split(".")
     for depth in range(1, len(names) + 1):
         at = QueueId(load.partition, ".".join(names[:depth]))

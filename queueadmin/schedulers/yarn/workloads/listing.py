@@ -7,9 +7,9 @@ from collections.abc import Iterable
 import msgspec
 
 from queueadmin.core.workloads.recording import Period, Recording
+from queueadmin.schedulers.hadoop.json_answers import decode
 from queueadmin.schedulers.yarn.workloads.applications import Converter, paths_by_name
 from queueadmin.schedulers.yarn.workloads.apps_answer import App, AppsAnswer, clock_of
-from queueadmin.schedulers.hadoop.json_answers import decode
 
 START = re.compile(rb'(?:\xef\xbb\xbf)?\s*\{\s*"apps"\s*:')
 POLL_SECONDS = 30
