@@ -4,6 +4,7 @@ import click
 
 from queueadmin.cli.inputs import Config, reading
 from queueadmin.core.findings import Unreadable
+from queueadmin.core.parts.listings import SavedListings
 from queueadmin.core.workloads.files.queues import name_queues
 from queueadmin.core.workloads.files.reader import parse_recording, unpacked
 from queueadmin.core.workloads.recording import Recording
@@ -25,6 +26,7 @@ def open_recording(path: str, config: Config) -> Recording:
                 data = unpacked(file)
         except OSError as error:
             raise Unreadable("unreadable-file", f"The file cannot be read: {error.strerror}.", refused=None) from None
-        recording = parse_recording(data)
+        listings = SavedListings.of(config.scheduler)
+        recording = (listings and listings.read(config.document, data)) or parse_recording(data)
         name_queues(recording, config.document)
         return recording

@@ -29,6 +29,13 @@ def size(amount: int) -> str:
     return f"{amount} bytes" if amount else "0"
 
 
+def duration(seconds: float) -> str:
+    """Never in days: the hours of many applications together are no calendar time."""
+    if round(seconds) < 100:
+        return f"{seconds:.0f} s"
+    return f"{seconds / 60:.0f} min" if seconds < 5970 else f"{number(seconds / 3600, int(seconds < 360_000))} h"
+
+
 def is_size(name: str) -> bool:
     """Is this resource counted in bytes?"""
     return name in (MEMORY, "ephemeral-storage") or name.startswith("hugepages-")

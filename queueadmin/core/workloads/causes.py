@@ -56,6 +56,10 @@ class Cause(msgspec.Struct, frozen=True, array_like=True, omit_defaults=True, gc
         return msgspec.structs.replace(self, user="", holder="")
 
 
+UNSAMPLED = Cause(CauseCode.UNKNOWN, "unsampled")
+"""Of a wait that no poll saw."""
+
+
 class Wait(NamedTuple):
     application: RecordedApplication
     cause: Cause
@@ -68,6 +72,19 @@ Moment = Sequence[tuple[RecordedApplication, Sample]]
 
 Tally = dict[Cause, float]
 """Seconds of waiting."""
+
+Blame = dict[Cause, float]
+"""Parts of one wait, which add up to 1. Empty when nothing is to blame."""
+
+
+def shared(blames: Sequence[Blame]) -> Blame:
+    """Each gets an equal part."""
+    if len(blames) == 1:
+        return blames[0]
+    together: Blame = {}
+    for blame in blames:
+        add(together, {cause: part / len(blames) for cause, part in blame.items()})
+    return together
 
 
 def lost_share(sample: Sample) -> float:

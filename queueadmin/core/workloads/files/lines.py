@@ -12,15 +12,16 @@ class Coverage(msgspec.Struct, kw_only=True, omit_defaults=True):
     poll_seconds: float
     gaps: tuple[Period, ...] = ()
     cannot_show: tuple[str, ...] = ()
-    applications: int | None = None
-    """How many were written, so that a file that was cut between two lines is noticed."""
+    marks_last: bool = False
+    """Its last line has `last`, so that a file that was cut between two lines is noticed."""
 
 
-class CoveredLine(msgspec.Struct):
-    """The further key of a download's first line."""
+class Marks(msgspec.Struct):
+    """The further keys of a download's first and last line."""
 
     recording: Coverage | None = None
+    last: bool = False
 
 
 APPLICATION = msgspec.json.Decoder(RecordedApplication)
-COVERED_LINE = msgspec.json.Decoder(CoveredLine)
+MARKS = msgspec.json.Decoder(Marks)

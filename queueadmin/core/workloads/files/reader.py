@@ -14,7 +14,7 @@ from queueadmin.core.findings import Unreadable
 from queueadmin.core.input_limits import too_large
 from queueadmin.core.workloads.files import coverage
 from queueadmin.core.workloads.files.faults import application_faults, coverage_faults
-from queueadmin.core.workloads.files.lines import APPLICATION, COVERED_LINE, Coverage
+from queueadmin.core.workloads.files.lines import APPLICATION, MARKS, Coverage, Marks
 from queueadmin.core.workloads.recording import RecordedApplication, Recording
 
 MAX_RECORDING_BYTES = 256 * 1024 * 1024
@@ -56,18 +56,18 @@ def parse_recording(data: bytes) -> Recording:
         raise too_large(f"has more than {MAX_SAMPLES:,} samples and other lists")
     seen: dict[str, tuple[int, RecordedApplication]] = {}
     parts: list[Coverage] = []
-    count = number = 0
-    for number, application, covered in _lines(data):
-        count += 1
-        parts += [covered] if covered else []
+    ends = number = 0
+    for number, application, marks in _lines(data):
+        parts += [marks.recording] if marks.recording else []
+        ends += marks.last
         first, earlier = seen.setdefault(application.id, (number, application))
         if earlier is not application:
             seen[application.id] = first, _one_of(earlier, application, first, number)
     if not seen:
         raise _bad(f"The recording is empty. {_ONE_A_LINE}")
-    if count < (written := sum(part.applications or 0 for part in parts)):
-        cut = f"The file is cut: it has {count:,} of its {written:,} applications. Download it again."
-        raise _bad(f"{cut} If you took lines out, remove `applications` from `recording` in its first line.", number)
+    if ends < sum(part.marks_last for part in parts):
+        advice = "If you removed lines on purpose, also remove `marks_last` from the first line."
+        raise _bad(f"The file is cut: its last application is missing. Download it again. {advice}", number)
     applications = sorted((application for _, application in seen.values()), key=lambda each: each.submitted)
     known = coverage.joined(parts) if parts else coverage.inferred(applications)
     return Recording(
@@ -79,21 +79,21 @@ def parse_recording(data: bytes) -> Recording:
     )
 
 
-def _lines(data: bytes) -> Iterator[tuple[int, RecordedApplication, Coverage | None]]:
+def _lines(data: bytes) -> Iterator[tuple[int, RecordedApplication, Marks]]:
     lines = data.splitlines()
     for number, line in enumerate(lines, 1):
         if not line.strip():
             continue
         try:
             application = APPLICATION.decode(line)
-            covered = COVERED_LINE.decode(line).recording if b'"recording"' in line else None
+            marks = MARKS.decode(line)
         except (msgspec.DecodeError, RecursionError) as error:
             is_last = not any(each.strip() for each in lines[number:])
             raise _bad(_cause(error, line, is_last=is_last), number) from None
-        faults = (application_faults(application), coverage_faults(covered) if covered else ())
+        faults = (application_faults(application), coverage_faults(marks.recording) if marks.recording else ())
         if fault := next((fault for each in faults for fault in each), None):
             raise _bad(f"{fault}.", number)
-        yield number, application, covered
+        yield number, application, marks
 
 
 def _one_of(earlier: RecordedApplication, later: RecordedApplication, first: int, line: int) -> RecordedApplication:
@@ -117,7 +117,7 @@ def _cause(error: Exception, line: bytes, *, is_last: bool) -> str:
     if "truncated" not in str(error):
         return f"{error}. {_ONE_A_LINE}"
     if is_last:
-        return "The file is cut in the middle of this line. Download it again, or remove the line."
+        return "The file is cut in the middle of this line. Download it again."
     return f"This line ends before its application does. {_ONE_A_LINE}"
 
 

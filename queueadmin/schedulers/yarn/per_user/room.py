@@ -106,11 +106,14 @@ class Room:
             return Most(amounts, ceiling_bound(self.tree, self.queue, self.label))
         return Most(amounts, Bound(path, weight_key(user) if self._weight(user) < 1 else FACTOR))
 
-    def masters(self, user: str = ANYONE) -> Most:
-        """For one user's masters. It follows from the guarantee, while that of the queue follows from the ceiling."""
+    def masters(self, user: str = ANYONE, asking: int = 1) -> Most:
+        """For one user's masters. It follows from the guarantee, while that of the queue follows from the ceiling.
+
+        `asking` is the number of users whose running applications ask for more.
+        """
         part, whole = self.portion.am_percent, self.portion.am_limit
         if self.has_factor:
-            weight = min(java.f32(max(self.queue.user_limit / 100, 1) * self._weight(user)), 1)
+            weight = min(java.f32(max(self.queue.user_limit / 100, 1 / max(1, asking)) * self._weight(user)), 1)
             part = java.f32(java.f32(part * weight) * self.queue.user_limit_factor)
         own = self.tree.calculator.scale_up(self.portion.minimum, part, self.step)
         amounts = tuple(max(0, amount) for amount in self._smaller(whole, own))

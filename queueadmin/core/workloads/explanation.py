@@ -1,0 +1,99 @@
+"""The causes of waiting, grouped and worded for people."""
+
+from collections import defaultdict
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any
+
+from queueadmin.core.parts.waiting import WaitingCauses
+from queueadmin.core.wording import listing
+from queueadmin.core.workloads.causes import UNSAMPLED, Cause, CauseCode
+
+MOST_NAMED = 4
+_UNSAMPLED = "The cause is unknown. Masters waited, and the recording does not show what else ran at that moment."
+TITLES = {
+    CauseCode.USER_LIMIT: "User limit",
+    CauseCode.MASTER_LIMIT: "Room for masters",
+    CauseCode.PARALLEL_LIMIT: "Limit on running applications",
+    CauseCode.CEILING: "Ceiling",
+    CauseCode.CLUSTER_FULL: "Full cluster",
+    CauseCode.LABEL: "Node label",
+    CauseCode.TOO_LARGE: "Fits no node",
+    CauseCode.GANG: "Gang",
+    CauseCode.UNEXPLAINED: "No limit",
+    CauseCode.UNKNOWN: "Unknown",
+}
+
+
+@dataclass(frozen=True)
+class Reason:
+    """One limit, with all the users and holders that it concerned."""
+
+    cause: Cause
+    seconds: float
+    share: float
+    message: str
+    users: tuple[str, ...]
+    """The one who waited most comes first."""
+    holders: tuple[str, ...]
+
+    @property
+    def title(self) -> str:
+        return TITLES[self.cause.code]
+
+    def as_json(self) -> dict[str, Any]:
+        cause = self.cause
+        return {
+            "code": cause.code.value,
+            "share": round(self.share, 4),
+            "seconds": round(self.seconds, 1),
+            "message": self.message,
+            "partition": cause.partition,
+            "queue": cause.queue or None,
+            "setting": cause.setting or None,
+            "value": cause.value or None,
+            "label": cause.label,
+            "users": self.users,
+            "holders": self.holders,
+        }
+
+
+@dataclass(frozen=True)
+class Explanation:
+    seconds: float
+    reasons: tuple[Reason, ...]
+    """The largest first."""
+
+    def main(self, most: int = 5, least_share: float = 0.01) -> tuple[Reason, ...]:
+        """Those worth a person's time."""
+        return tuple(reason for reason in self.reasons[:most] if reason.share >= least_share) or self.reasons[:1]
+
+
+def explain(part: WaitingCauses[Any], causes: Mapping[Cause, float]) -> Explanation:
+    grouped: defaultdict[Cause, dict[Cause, float]] = defaultdict(dict)
+    for cause, seconds in causes.items():
+        if seconds > 0:
+            grouped[cause.general][cause] = seconds
+    total = sum(sum(each.values()) for each in grouped.values())
+    reasons = (_reason(part, general, each, total) for general, each in grouped.items())
+    return Explanation(total, tuple(sorted(reasons, key=lambda reason: (-reason.seconds, reason.message))))
+
+
+def _reason(part: WaitingCauses[Any], general: Cause, causes: Mapping[Cause, float], total: float) -> Reason:
+    users = _by_seconds([(cause.user, seconds) for cause, seconds in causes.items()])
+    holders = _by_seconds([(cause.holder, seconds) for cause, seconds in causes.items()])
+    message = _UNSAMPLED if general == UNSAMPLED else part.describe(general)
+    if users:
+        message += f" This held back {listing(users, MOST_NAMED)}."
+    if holders:
+        own = "its guarantee" if len(holders) == 1 else "their guarantees"
+        message += f" {listing(holders, MOST_NAMED)} held more than {own}."
+    seconds = sum(causes.values())
+    return Reason(general, seconds, seconds / total, message, users, holders)
+
+
+def _by_seconds(named: list[tuple[str, float]]) -> tuple[str, ...]:
+    sums: defaultdict[str, float] = defaultdict(float)
+    for name, seconds in named:
+        sums[name] += seconds
+    return tuple(sorted(filter(None, sums), key=lambda name: (-sums[name], name)))

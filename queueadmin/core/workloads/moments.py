@@ -1,0 +1,145 @@
+"""A recording as the moments in which somebody waited."""
+
+import math
+from bisect import bisect_left, bisect_right
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from itertools import pairwise
+from operator import attrgetter
+from typing import Any, NamedTuple
+
+from queueadmin.core.document import Document, QueueId
+from queueadmin.core.parts.waiting import WaitingCauses
+from queueadmin.core.snapshot import Environment
+from queueadmin.core.workloads.causes import UNSAMPLED, CauseCode, Tally, Wait, add, tally
+from queueadmin.core.workloads.files.coverage import GAP_POLLS, merged
+from queueadmin.core.workloads.recording import Outcome, Period, RecordedApplication, Recording, Sample, Size
+
+MOST_MOMENTS = 20_000
+MOST_SAMPLES = 1_000_000
+"""With more than either, moments are taken at even steps, and each stands for several polls."""
+
+_UNSEEN_MASTER = Size(1024, 1)
+_AT = attrgetter("at")
+
+
+class Stretch(NamedTuple):
+    """A time through which the samples say what an application held and asked for."""
+
+    start: float
+    end: float
+    application: RecordedApplication
+    samples: Sequence[Sample]
+    is_estimated: bool = False
+
+    def sample_at(self, time: float) -> Sample:
+        return self.samples[max(0, bisect_right(self.samples, time, key=_AT) - 1)]
+
+
+def causes_by_queue(
+    part: WaitingCauses[Any], document: Document, environment: Environment, recording: Recording
+) -> dict[QueueId, Tally]:
+    """By the leaf in which they waited."""
+    found: defaultdict[QueueId, Tally] = defaultdict(dict)
+    for at, seconds, stretches in _moments(recording):
+        waits = part.waits(document, environment, [(each.application, each.sample_at(at)) for each in stretches])
+        if estimated := {each.application.id for each in stretches if each.is_estimated}:
+            waits = [_doubted(wait) if wait.application.id in estimated else wait for wait in waits]
+        for queue, causes in tally(waits, seconds).items():
+            add(found[queue], causes)
+    return dict(found)
+
+
+def _doubted(wait: Wait) -> Wait:
+    """An estimate can show that a limit was reached, but not that none was."""
+    return wait._replace(cause=UNSAMPLED) if wait.cause.code is CauseCode.UNEXPLAINED else wait
+
+
+def _moments(recording: Recording) -> Iterator[tuple[float, float, list[Stretch]]]:
+    """Each with its time, and the seconds that it stands for. None is in a gap or outside the period."""
+    poll = recording.poll_seconds
+    polls = sorted({sample.at for application in recording.applications for sample in application.samples})
+    stretches = sorted(
+        (stretch for application in recording.applications for stretch in _stretches(application, recording, polls)),
+        key=attrgetter("start"),
+    )
+    # A poll stands for the time after it, also when it is the last thing in the period.
+    end = recording.period.end + (poll if polls and polls[-1] == recording.period.end else 0)
+    unseen = merged([Period(-math.inf, recording.period.start), *recording.gaps, Period(end, math.inf)])
+    spans = _seen(merged(span for stretch in stretches for span in _waiting(stretch, poll)), unseen)
+    following, alive = 0, list[Stretch]()
+    for time, seconds in _steps(spans, stretches, poll):
+        # The samples of one poll agree with each other. Between two polls, an ended job and its successor overlap.
+        latest = polls[max(0, bisect_right(polls, time) - 1)] if polls else time
+        at = latest if 0 <= time - latest < 1.25 * poll else time
+        while following < len(stretches) and stretches[following].start <= at:
+            alive.append(stretches[following])
+            following += 1
+        alive = [stretch for stretch in alive if at < stretch.end]
+        yield at, seconds, alive
+
+
+def _stretches(application: RecordedApplication, recording: Recording, polls: list[float]) -> Iterator[Stretch]:
+    samples, poll = application.samples, recording.poll_seconds
+    if samples:
+        yield Stretch(samples[0].at, samples[-1].at + poll / 2, application, samples)
+    end = samples[0].at if samples else application.finished or recording.period.end
+    # Polls are a fair sample even of what ends between them. Only a time without polls is estimated.
+    earlier = bisect_left(polls, end)
+    is_unpolled = end - (polls[earlier - 1] if earlier else -math.inf) > GAP_POLLS * poll
+    if is_unpolled and application.submitted < end and application.outcome is not Outcome.REJECTED:
+        yield Stretch(application.submitted, end, application, _estimated(application, end), is_estimated=True)
+
+
+def _estimated(application: RecordedApplication, end: float) -> list[Sample]:
+    """From its times and totals alone: it waited for its master, and then held its mean."""
+    master, started = application.master or _UNSEEN_MASTER, application.started
+    if started is None and (application.memory_seconds or any(each.held_containers for each in application.samples)):
+        started = application.submitted
+    reason = application.samples[0].reason if application.samples and started is None else ""
+    waiting = Sample(application.submitted, 0, 0, 0, master.memory_mb, master.vcores, 1, reason=reason)
+    if started is None or started >= end:
+        return [waiting]
+    seconds = (application.finished or (application.samples[-1].at if application.samples else end)) - started
+    held = (total / max(1, seconds) for total in (application.memory_seconds, application.vcore_seconds))
+    running = Sample(started, next(held), next(held), 1, 0, 0, 0)
+    return [waiting, running] if started > application.submitted else [running]
+
+
+def _waiting(stretch: Stretch, poll: float) -> Iterator[Period]:
+    end = stretch.end if stretch.is_estimated else stretch.samples[-1].at + poll
+    for sample, following in pairwise([*stretch.samples, None]):
+        if sample.asked_containers:
+            yield Period(sample.at, following.at if following else end)
+
+
+def _seen(spans: list[Period], unseen: list[Period]) -> list[Period]:
+    found = []
+    for start, end in spans:
+        place = bisect_right(unseen, start, key=attrgetter("start")) - 1
+        while place + 1 < len(unseen) and unseen[place].end < end:
+            found.append(Period(max(start, unseen[place].end), min(end, unseen[place + 1].start)))
+            place += 1
+    return [span for span in found if span.end > span.start]
+
+
+def _steps(spans: list[Period], stretches: list[Stretch], poll: float) -> Iterator[tuple[float, float]]:
+    """Even steps through the spans, as if they followed each other."""
+    starts, before = [span.start for span in spans], [0.0]
+    for span in spans:
+        before.append(before[-1] + span.end - span.start)
+
+    def spanned(time: float) -> float:
+        place = bisect_right(starts, time) - 1
+        return before[place] + min(time, spans[place].end) - starts[place] if place >= 0 else 0
+
+    if not (total := before[-1]):
+        return
+    work = sum(spanned(stretch.end) - spanned(stretch.start) for stretch in stretches)
+    count = max(
+        1, min(max(round(total / poll), len(spans)), MOST_MOMENTS, int(MOST_SAMPLES * total / max(work, total)))
+    )
+    for step in range(count):
+        offset = (step + 0.5) * total / count
+        place = bisect_right(before, offset) - 1
+        yield starts[place] + offset - before[place], total / count

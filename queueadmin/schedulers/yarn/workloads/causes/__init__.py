@@ -1,0 +1,1 @@
+"""Which of the Capacity Scheduler's limits keeps each application waiting."""
