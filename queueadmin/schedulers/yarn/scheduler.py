@@ -26,6 +26,8 @@ from queueadmin.schedulers.yarn.text import detect_format
 from queueadmin.schedulers.yarn.tree import build, build_unsized
 from queueadmin.schedulers.yarn.upgrades import YarnUpgrades
 from queueadmin.schedulers.yarn.versions.queues import FORKS, VERSIONS
+from queueadmin.schedulers.yarn.workloads.causes.part import YarnWaitingCauses
+from queueadmin.schedulers.yarn.workloads.saved_answer import YarnSavedListings
 
 
 class Yarn(Scheduler[YarnDocument]):
@@ -47,6 +49,8 @@ class Yarn(Scheduler[YarnDocument]):
         Reservations,
         YarnUpgrades,
         YarnLimitChecks,
+        YarnWaitingCauses,
+        YarnSavedListings,
     )
 
     recognises = staticmethod(recognises)
