@@ -109,7 +109,7 @@ class Room:
     def masters(self, user: str = ANYONE, asking: int = 1) -> Most:
         """For one user's masters. It follows from the guarantee, while that of the queue follows from the ceiling.
 
-        `asking` is the number of users whose running applications ask for more.
+        `asking` is the number of users who wait for a master or for more containers.
         """
         part, whole = self.portion.am_percent, self.portion.am_limit
         if self.has_factor:

@@ -26,6 +26,8 @@ class Containers:
         self.blame = cache(self._blame)
         self.capped = cache(self._capped)
         self._ceilings = cache(self._reached_ceilings)
+        self._largest = cache(self._largest_ask)
+        self._active = cache(self._active_users)
         self._is_full = cache(self._has_no_room)
         self._full = cache(self._who_fills)
         self._borrowers = cache(self._above_guarantee)
@@ -36,6 +38,10 @@ class Containers:
         if impossible := self.impossible(leaf, container):
             return impossible
         blame = self.capped(leaf, user, container)
+        if not blame:
+            # A leaf stops at the first container that does not fit, so smaller ones wait behind it.
+            larger = tuple(map(max, container, self._largest(leaf)))
+            blame = shared(self._ceilings(leaf, larger))
         if not blame and self._is_full(leaf.label, container):
             blame = self._full(leaf, is_behind)
         # This limit only divides a shortage among users, so the shortage keeps half of the blame.
@@ -57,10 +63,18 @@ class Containers:
     def _capped(self, leaf: Leaf, user: str, container: Vector) -> Blame:
         """The settings that would refuse it even if nodes were free. Where several do, all must be raised."""
         reached = self._ceilings(leaf, container)
-        cap = leaf.user_cap(user)
-        if cap and self.calculator.compare(self.tree.cluster, self.usage.of_user(leaf, user), cap.most) > 0:
-            reached = [*reached, {replace(cap.cause, user=user): 1}]
-        return shared(reached)
+        passed = self._passed(leaf, user)
+        return shared([*reached, {replace(passed.cause, user=user): 1}] if passed else reached)
+
+    def _passed(self, leaf: Leaf, user: str) -> Cap | None:
+        """A user who is exactly at the limit still gets one container."""
+        cap, held = leaf.user_cap(user), self.usage.of_user(leaf, user)
+        return cap if cap and self.calculator.compare(self.tree.cluster, held, cap.most) > 0 else None
+
+    def _largest_ask(self, leaf: Leaf) -> Vector:
+        asks = self.usage.asks.get((leaf.queue.path, leaf.label), ())
+        sizes = [size for user, size in asks if not self._passed(leaf, user)]
+        return tuple(map(max, self.usage.zero, self.usage.zero, *sizes))
 
     def _reached_ceilings(self, leaf: Leaf, container: Vector) -> list[Blame]:
         return [
@@ -78,8 +92,7 @@ class Containers:
         return blame or {cap.cause: 1}
 
     def _sharing(self, leaf: Leaf, user: str) -> Blame:
-        asking = self.usage.asking.get((leaf.queue.path, leaf.label), set())
-        if leaf.queue.user_limit >= 100 or len(asking) < 2:
+        if leaf.queue.user_limit >= 100 or len(self._active(leaf)) < 2:
             return {}
         limit = resources.times(self._part_of_one(leaf), leaf.room.weights.get(user, 1))
         if self.calculator.compare(self.tree.cluster, self.usage.of_user(leaf, user), limit) <= 0:
@@ -87,10 +100,15 @@ class Containers:
         cause = leaf.cause(CauseCode.USER_LIMIT, Kind.SHARING, USER_LIMIT, decimal(leaf.queue.user_limit))
         return {replace(cause, user=user): 1}
 
+    def _active_users(self, leaf: Leaf) -> set[str]:
+        """Those who run something in it, and ask for more."""
+        place = leaf.queue.path, leaf.label
+        return self.usage.asking[place].intersection(self.usage.by_user.get(place, ()))
+
     def _shared_limit(self, leaf: Leaf) -> Vector:
         """An equal part of what the asking users hold, or else the minimum percent of what the queue has."""
         usage, total, step = self.usage, self.tree.total(leaf.label), leaf.room.step
-        asking = usage.asking[leaf.queue.path, leaf.label]
+        asking = self._active(leaf)
         theirs = resources.total((usage.of_user(leaf, user) for user in asking), usage.zero)
         equal = resources.times(plus(theirs, step), 1 / (sum(leaf.room.weights.get(each, 1) for each in asking) or 1))
         current = plus(usage.used(leaf.queue.path, leaf.label), step)

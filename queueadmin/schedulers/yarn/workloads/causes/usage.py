@@ -42,7 +42,9 @@ class Usage:
         self.running: list[Job] = []
         self.unstarted: list[Job] = []
         self.asking: defaultdict[Place, set[str]] = defaultdict(set)
-        """The users whose running applications ask for more."""
+        """The users who wait for a master or for more containers."""
+        self.asks: defaultdict[Place, set[tuple[str, Vector]]] = defaultdict(set)
+        """Of the running applications: the user, and the size of the containers."""
         held: defaultdict[Place, defaultdict[str, list[Vector]]] = defaultdict(lambda: defaultdict(list))
         usual = self._usual_master(moment)
         for application, sample in moment:
@@ -52,6 +54,7 @@ class Usage:
             if not sample.held_containers:
                 if sample.asked_containers:
                     self.unstarted.append(Job(application, sample, self.zero, self.asked(sample), master_label))
+                    self.asking[application.queue, master_label].add(application.user)
                 continue
             amounts = self.vector(sample.held_mb, sample.held_vcores, sample.held_other)
             self.running.append(Job(application, sample, amounts, master, master_label))
@@ -61,6 +64,7 @@ class Usage:
             held[application.queue, label][application.user].append(amounts)
             if sample.asked_containers:
                 self.asking[application.queue, label].add(application.user)
+                self.asks[application.queue, label].add((application.user, self.asked(sample)))
         self.by_user = {
             place: {user: resources.total(each, self.zero) for user, each in users.items()}
             for place, users in held.items()
