@@ -19,9 +19,11 @@ from queueadmin.connectors.yunikorn_kubernetes.configmaps import Layers
 from queueadmin.connectors.yunikorn_kubernetes.kube import Kube
 from queueadmin.connectors.yunikorn_kubernetes.options import YuniKornOptions
 from queueadmin.connectors.yunikorn_kubernetes.rest import Loaded, Rest
+from queueadmin.connectors.yunikorn_kubernetes.workload.report import read_workload
 from queueadmin.core.findings import Unreadable
 from queueadmin.core.parts.loading import expected_checksum
 from queueadmin.core.snapshot import Snapshot
+from queueadmin.core.workloads.recording import WorkloadReport
 from queueadmin.schedulers.yunikorn.shim_settings import HOT_REFRESH
 
 POLL_SECONDS = 0.5
@@ -151,6 +153,9 @@ class YuniKornKubernetes(Connector[YuniKornOptions]):
         except ConnectorError as error:
             notices.append(f"Whether nodes are ready or cordoned is unknown. {error}")
         return replace(snapshot, notices=(*_hot_refresh_notice(loaded, stored_on), *notices))
+
+    def workload(self, cursor: bytes) -> WorkloadReport:
+        return read_workload(self.options.url, cursor, self.options.timeout)
 
     def diagnose(self) -> Iterator[Diagnosis]:
         with Kube(self.options, Deadline(self.options.timeout)) as kube:

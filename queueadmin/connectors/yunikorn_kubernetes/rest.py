@@ -118,7 +118,11 @@ class Rest(Http):
         return "", ""
 
     def partitions(self, deadline: Deadline) -> set[str]:
-        return {partition.name for partition in self._get("partitions", list[_Partition], deadline)}
+        return set(self.application_counts(deadline))
+
+    def application_counts(self, deadline: Deadline) -> dict[str, dict[str, int]]:
+        """By partition and state."""
+        return {each.name: each.applications for each in self._get("partitions", list[_Partition], deadline)}
 
     def objection(self, content: bytes, deadline: Deadline) -> str:
         """Why validate-conf refuses this config, if it does."""

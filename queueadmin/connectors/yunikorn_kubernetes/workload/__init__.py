@@ -1,0 +1,1 @@
+"""Reads what runs and what has ended from the scheduler's REST API."""

@@ -1,0 +1,1 @@
+"""What ran on YuniKorn, and why it waited."""
