@@ -1,11 +1,13 @@
 """`queueadmin check`"""
 
+from dataclasses import replace
 from itertools import islice
 
 import click
 
 from queueadmin.cli.inputs import Config, Inputs, file_command, has_errors, print_assumed_version, read
 from queueadmin.cli.output import Failure, counted, no_answer, print_findings, print_json, say
+from queueadmin.cli.rules_file import RulesFile, rules_option
 from queueadmin.core import units
 from queueadmin.core.findings import Severity, Unreadable, of_severity
 from queueadmin.core.limits import Limit, Prominence
@@ -22,25 +24,34 @@ MOST_QUEUES_FOR_NOTES = 500
 @click.argument("files", metavar="FILE...", nargs=-1, required=True)
 @click.option("--queues", "with_queues", is_flag=True, help="Also list each queue's effective share and limits.")
 @click.option("--require-version", is_flag=True, help="Exit 2 unless --scheduler gives a version.")
+@rules_option
 @file_command
-def command(inputs: Inputs, files: tuple[str, ...], with_queues: bool, require_version: bool, as_json: bool) -> int:
+def command(
+    inputs: Inputs,
+    files: tuple[str, ...],
+    with_queues: bool,
+    require_version: bool,
+    rules_path: str | None,
+    as_json: bool,
+) -> int:
     """Predict whether the scheduler would start on a config.
 
-    Exits 1 if a file has an error. Exits 2 if a file cannot be read, or can be checked only in part.
+    Exits 1 if a file has an error, or breaks a house rule that blocks. Exits 2 if a file cannot be read, or can be
+    checked only in part.
     """
     if require_version and not inputs.version:
         raise Failure(
             "Give the version that your cluster runs, because versions differ in what they accept. "
             'In .pre-commit-config.yaml, give the hook a line such as args: [--scheduler, "yarn:3.4.2"]'
         )
-    status, by_kind = 0, {}
+    status, by_kind, rules = 0, {}, RulesFile(rules_path)
     for path in files:
         try:
             config = inputs.parse(path, read(path))
         except Unreadable as error:
             status = max(status, _report_unreadable(path, error, as_json))
         else:
-            status = max(status, _check(config, with_queues, as_json))
+            status = max(status, _check(config, rules, with_queues, as_json))
             by_kind[config.scheduler.kind] = config
     print_assumed_version(by_kind.values())
     return status
@@ -54,8 +65,9 @@ def _report_unreadable(path: str, error: Unreadable, as_json: bool) -> int:
     return 1 if error.refused else 2
 
 
-def _check(config: Config, with_queues: bool, as_json: bool) -> int:
-    path, verdict = config.path, config.check()
+def _check(config: Config, rules: RulesFile, with_queues: bool, as_json: bool) -> int:
+    path, own = config.path, config.check()
+    verdict = replace(own, findings=(*own.findings, *rules.findings(config)))
     if as_json:
         checksum = expected_checksum(config.scheduler, config.document)
         print_json(_as_json(path, verdict) | config.scheduler_json() | ({"checksum": checksum} if checksum else {}))
@@ -66,7 +78,7 @@ def _check(config: Config, with_queues: bool, as_json: bool) -> int:
         print_findings(path, verdict.findings)
         if verdict.accepted and config.environment.nodes and not with_queues:
             _print_tight_limits(path, verdict)
-        _print_summary(config, verdict)
+        _print_summary(config, verdict, fails=has_errors(own))
     if has_errors(verdict):
         return 1
     return 0 if verdict.accepted else no_answer(f"part of {path} was not checked")
@@ -77,7 +89,7 @@ def _as_json(path: str, verdict: Verdict) -> dict[str, object]:
     return {"file": path, "accepted": verdict.accepted, "findings": findings, "queues": {}, **verdict.values}
 
 
-def _print_summary(config: Config, verdict: Verdict) -> None:
+def _print_summary(config: Config, verdict: Verdict, *, fails: bool) -> None:
     scheduler = f"{config.scheduler.title} {config.scheduler.version}"
     errors = len(of_severity(verdict.findings, Severity.ERROR))
     verb = "start on" if Startup.of(config.scheduler) else "save"
@@ -86,7 +98,10 @@ def _print_summary(config: Config, verdict: Verdict) -> None:
     elif not verdict.accepted:
         outcome, colour = f"{scheduler} would reject it", "red"
     elif errors:
-        outcome, colour = f"{scheduler} would {verb} it, but then fail", "red"
+        outcome, colour = (
+            f"{scheduler} would {verb} it, but {'then fail' if fails else 'it breaks a house rule'}",
+            "red",
+        )
     else:
         outcome, colour = f"{scheduler} would {verb} it", "green"
     counts = f"{counted(errors, 'error')}, {counted(len(verdict.findings) - errors, 'warning')}"

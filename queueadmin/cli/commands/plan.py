@@ -7,6 +7,7 @@ import click
 
 from queueadmin.cli.inputs import Config, Inputs, file_command, print_assumed_version, read, reading
 from queueadmin.cli.output import no_answer, print_findings, print_json, say
+from queueadmin.cli.rules_file import RulesFile, rules_option
 from queueadmin.core.comparison import ConfigComparison
 from queueadmin.core.diff import diff
 from queueadmin.core.findings import NOT_CHECKED, Finding, Severity, Unreadable, of_severity
@@ -19,16 +20,20 @@ from queueadmin.core.scheduler import Scheduler
 @click.argument("old_path", metavar="OLD")
 @click.argument("new_path", metavar="NEW")
 @click.option("--restart", is_flag=True, help="Load NEW with a restart, after any drain.")
+@rules_option
 @file_command
-def command(inputs: Inputs, old_path: str, new_path: str, restart: bool, as_json: bool) -> int:
+def command(inputs: Inputs, old_path: str, new_path: str, restart: bool, rules_path: str | None, as_json: bool) -> int:
     """Show the steps from OLD to NEW, and the rollback plan.
 
-    Exits 1 if NEW has an error or no plan exists. Exits 2 if a part of either file cannot be checked.
+    Exits 1 if NEW has an error, no plan exists, or a house rule blocks the change. Exits 2 if a part of either file
+    cannot be checked.
     """
-    old = inputs.open(old_path)
+    old, rules = inputs.open(old_path), RulesFile(rules_path)
     with reading(new_path):
         try:
-            plan, undo = _plans(old, inputs.parse(new_path, read(new_path), like=old), restart)
+            new = inputs.parse(new_path, read(new_path), like=old)
+            plan, undo = _plans(old, new, restart)
+            plan = replace(plan, findings=(*plan.findings, *rules.findings(new, old)))
         except Unreadable as error:
             if not error.refused:
                 raise
@@ -105,6 +110,8 @@ def _print(path: str, plan: Plan, undo: Plan | None) -> None:
     if undo is None:
         say("There is no plan until the problems above are fixed.", colour="red")
         return
+    if not _is_usable(plan):
+        say("A house rule blocks this change. Without that rule, this would be the plan.", colour="red")
     unsure = " Part of it was not checked." if plan.direct is None else ""
     _print_steps(f"{plan.job}.{unsure}", plan)
     if _is_usable(undo):

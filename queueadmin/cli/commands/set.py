@@ -1,11 +1,13 @@
 """`queueadmin set`"""
 
 from collections.abc import Iterator
+from dataclasses import replace
 
 import click
 
 from queueadmin.cli.inputs import Inputs, file_command, has_errors, print_assumed_version, read, reading
 from queueadmin.cli.output import Failure, no_answer, print_findings, print_json, say, write
+from queueadmin.cli.rules_file import RulesFile, rules_option
 from queueadmin.core import diff
 from queueadmin.core.document import Address, Document, Put, QueueId
 from queueadmin.core.operations.values import set_all
@@ -23,6 +25,7 @@ GENERAL = "general"
 @click.option("-o", "--output", metavar="FILE", default="-", help="Write the result to this file.")
 @click.option("-i", "--in-place", is_flag=True, help="Replace FILE.")
 @click.option("--force", is_flag=True, help="Write the file even if the result has errors or unchecked parts.")
+@rules_option
 @file_command
 def command(
     inputs: Inputs,
@@ -34,6 +37,7 @@ def command(
     output: str,
     in_place: bool,
     force: bool,
+    rules_path: str | None,
     as_json: bool,
 ) -> int:
     """Change settings in a config and check the result. The rest of the file stays exactly as it is.
@@ -43,6 +47,7 @@ def command(
     """
     if in_place and (output != "-" or path == "-"):
         raise click.UsageError("--in-place needs a file to replace, and cannot be used with --output.")
+    rules = RulesFile(rules_path)
     with reading(path):
         original = read(path)
         old = inputs.parse(path, original)
@@ -51,6 +56,7 @@ def command(
     target = path if in_place else output
     new = inputs.parse(target, data, like=old)
     verdict = new.check()
+    verdict = replace(verdict, findings=(*verdict.findings, *rules.findings(new, old)))
     failed = has_errors(verdict)
     written = target != "-" and (force or bool(verdict.accepted and not failed))
     if written and in_place:

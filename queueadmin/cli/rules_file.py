@@ -1,0 +1,60 @@
+"""The file that `--rules` names, and its findings."""
+
+from collections.abc import Iterator
+from datetime import UTC, datetime
+from typing import TYPE_CHECKING
+
+import click
+
+from queueadmin import schedulers
+from queueadmin.cli.inputs import Config, read, reading
+from queueadmin.core.comparison import ConfigComparison
+from queueadmin.core.findings import Finding, Severity, in_reading_order
+from queueadmin.core.parts.values import ValuesInForce
+from queueadmin.core.wording import listing
+
+if TYPE_CHECKING:
+    from queueadmin.core.house_rules.judge import Judgement
+
+rules_option = click.option("--rules", "rules_path", metavar="FILE", help="Also apply the house rules in this file.")
+
+
+class RulesFile:
+    """The code of house rules is imported only when a file is given, so that the commands start quickly."""
+
+    def __init__(self, path: str | None) -> None:
+        """Ends the command if the file is unreadable. Its rules may be for any scheduler."""
+        self.rules = None
+        if path is not None:
+            from queueadmin.core.house_rules.file import read_rules
+
+            known = (ValuesInForce.of(schedulers.scheduler_for(kind, "")) for kind in schedulers.KINDS)
+            with reading(path):
+                self.rules = read_rules(read(path), list(filter(None, known)))
+
+    def findings(self, config: Config, old: Config | None = None) -> tuple[Finding, ...]:
+        """With `old`, only what the change brings or makes worse is an error."""
+        if self.rules is None or not config.source.whole:
+            return ()
+        from queueadmin.core.house_rules.judge import judge_change, judge_config
+
+        now = datetime.now(UTC)
+        if old:
+            judged = judge_change(self.rules, ConfigComparison(old.checked, config.checked), now)
+        else:
+            judged = judge_config(self.rules, config.checked, now)
+        broken = config.in_file(each.finding for each in judged.breaches if each.certain or each.exception)
+        return in_reading_order([*broken, *_not_judged(config, judged)])
+
+
+def _not_judged(config: Config, judged: "Judgement") -> Iterator[Finding]:
+    from queueadmin.core.house_rules.judge import NOT_JUDGED
+
+    unknown: dict[str, list[str]] = {}
+    for each in judged.breaches:
+        if not each.certain and not each.exception:
+            unknown.setdefault(each.rule.name, []).append(str(each.queue))
+    causes = {name: f"the value of {listing(queues, 4)} is unknown" for name, queues in unknown.items()}
+    advice = "" if config.environment.nodes else ". Give --nodes if it depends on the cluster's size"
+    for name, why in {**judged.not_judged, **{name: cause + advice for name, cause in causes.items()}}.items():
+        yield Finding(Severity.WARNING, NOT_JUDGED, f"The house rule “{name}” was not judged: {why}.", facts=(name,))

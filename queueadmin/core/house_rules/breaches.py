@@ -1,0 +1,161 @@
+"""Where one config breaks a rule."""
+
+import math
+from collections.abc import Iterator
+from typing import Any, NamedTuple
+
+from queueadmin.core import paths
+from queueadmin.core.comparison import CheckedConfig
+from queueadmin.core.document import Address, Document, QueueId
+from queueadmin.core.house_rules.rule import Kind, Rights, Rule, compiled
+from queueadmin.core.house_rules.validate import bounds, measure_of
+from queueadmin.core.parts.acls import Acls
+from queueadmin.core.parts.values import InForce, Measure, Unit, ValuesInForce
+from queueadmin.core.wording import listing, of_label
+
+Owned = frozenset[QueueId] | None
+"""The queues for which owners are named. None where that is unknown, as for a file."""
+PLACES = 4
+"""Schedulers compute in 32-bit floats, in which 80% is not quite 80%."""
+
+
+class Fault(NamedTuple):
+    """One way in which a queue breaks a rule."""
+
+    queue: QueueId | None
+    """None where the change as a whole breaks it."""
+    aspect: str
+    """Tells it from the queue's other faults, and is the same for the same fault in another config."""
+    fact: str
+    """Follows the queue's path in a sentence."""
+    excess: float = 0
+    setting: str | None = None
+    line: int | None = None
+    certain: bool = True
+    """False if the value is unknown, so that the rule may be broken."""
+
+
+class NotJudged(Exception):
+    """The message says why the rule cannot be applied to this config at all."""
+
+
+def covered(rule: Rule, config: CheckedConfig) -> list[QueueId]:
+    document = config.document
+    queues = [queue for top in tops(rule, document) for queue in document.subtree(top)[not rule.itself :]]
+    return [each for each in queues if config.is_leaf(each)] if rule.leaves_only or rule.kind is Kind.OWNER else queues
+
+
+def tops(rule: Rule, document: Document) -> list[QueueId]:
+    """The queue that `under` names, in each partition that has it."""
+    partitions = (each for each in document.queues if not each.path and rule.partition in ("", each.partition))
+    return [top for each in partitions if (top := document.child_id(each, rule.under)) in document.queues]
+
+
+def faults(rule: Rule, config: CheckedConfig, owned: Owned) -> list[Fault]:
+    """For a rule that is not about changes. Raises NotJudged."""
+    queues = covered(rule, config)
+    if not queues:
+        if not tops(rule, config.document):
+            raise NotJudged(f"the config has no queue {rule.under}{rule.partition and f' in {rule.partition}'}")
+        raise NotJudged(f"there is no queue below {rule.under}. To cover that queue itself, add itself = true")
+    if rule.kind is Kind.BOUND:
+        return list(_out_of_bounds(rule, config, queues))
+    if rule.kind is Kind.NO_OPEN_ACL:
+        return list(_open_acls(rule, config, queues))
+    places = config.document.queues
+    if rule.kind is Kind.NAME:
+        matches = compiled(rule.pattern).fullmatch
+        names = ((queue, places[queue].name) for queue in queues)
+        return [
+            Fault(queue, name, f"has the name “{name}”", line=places[queue].line)
+            for queue, name in names
+            if not matches(name)
+        ]
+    if owned is None:
+        raise NotJudged("only the server knows the owners")
+    return [Fault(each, "", "has no owner", line=places[each].line) for each in queues if not has_owner(each, owned)]
+
+
+def has_owner(queue: QueueId, owned: frozenset[QueueId]) -> bool:
+    return any(QueueId(queue.partition, path) in owned for path in paths.upwards(queue.path))
+
+
+def _out_of_bounds(rule: Rule, config: CheckedConfig, queues: list[QueueId]) -> Iterator[Fault]:
+    scheduler = config.scheduler
+    part: ValuesInForce[Any] | None = ValuesInForce.of(scheduler)
+    measure = part and measure_of(rule, part)
+    if part is None or measure is None or (rule.label and not measure.by_label):
+        what = f"{rule.setting or rule.effective}{' by label' if measure else ''}"
+        raise NotJudged(f"{scheduler.title} {scheduler.version} has no {what}")
+    low, high = bounds(rule, measure, part)
+    values = list(part.values(config.document, config.environment, queues, measure, rule.label))
+    if not values:
+        raise NotJudged(f"no queue that it covers has {measure.key}{of_label(rule.label)}")
+    allowed = {word.lower() for word in rule.allowed} if measure.choices else set(rule.allowed)
+    for queue, found in values:
+        value = found.value
+        if isinstance(value, str):
+            if (value.lower() if measure.choices else value) not in allowed:
+                yield _fault(queue, measure, found, f"“{value}”", value)
+        elif value is None or math.isnan(value):
+            yield _fault(queue, measure, found, "unknown", f"unknown {found.origin}")._replace(certain=False)
+        elif (value := round(value, PLACES)) > round(high, PLACES):
+            yield _fault(queue, measure, found, measure.unit.show(value), "above")._replace(excess=value - high)
+        elif value < round(low, PLACES):
+            yield _fault(queue, measure, found, measure.unit.show(value), "below")._replace(excess=low - value)
+
+
+def _fault(queue: QueueId, measure: Measure, found: InForce, shown: str, aspect: str) -> Fault:
+    origin = f" ({found.origin})" if found.origin else ""
+    fact = f"has {measure.key} {shown}{found.label and f' on {found.label} nodes'}{origin}"
+    return Fault(queue, f"{found.label} {aspect}", fact, 0, found.setting, found.line)
+
+
+def _open_acls(rule: Rule, config: CheckedConfig, queues: list[QueueId]) -> Iterator[Fault]:
+    acls, document = Acls.of(config.scheduler), config.document
+    if acls is None:
+        raise NotJudged(f"{config.scheduler.title} has no ACLs")
+    access, keys = config.access(), {Rights.SUBMIT: acls.submit_key, Rights.ADMINISTER: acls.admin_key}
+    inside = {*queues}
+    for right, key in keys.items():
+        if rule.rights not in (right, Rights.BOTH):
+            continue
+        opened = {queue for queue, each in access.items() if getattr(each, right).everyone}
+        for queue in (each for each in queues if each in opened):
+            top = queue
+            while (parent := document.queues[top].parent) and parent in opened:
+                top = parent
+            written = document.settings.get(Address(*queue, key)) if top == queue else None
+            fact = f"lets everyone {right}{f' (inherited from {top.path})' if top != queue else ''}"
+            yield Fault(queue, right, fact, 0, key, written.line if written else document.queues[queue].line)
+        for address, setting in document.settings.items():
+            # A template's ACL opens the queues that the scheduler creates.
+            is_template = address.key.endswith(f".{key}") and address.owner in inside and address.owner not in opened
+            if is_template and "*" in map(str.strip, str(setting.value).split(" ", 1)):
+                fact = f"lets everyone {right} in the queues that are created under it"
+                yield Fault(address.owner, address.key, fact, 0, address.key, setting.line)
+
+
+def demand(rule: Rule, part: ValuesInForce[Any] | None) -> str:
+    """What the rule asks, to follow its name in a sentence."""
+    if rule.kind is Kind.NO_OPEN_ACL:
+        return f"does not let everyone {'submit or administer' if rule.rights is Rights.BOTH else rule.rights}"
+    if rule.kind is Kind.OWNER:
+        return "needs an owner for it, or for a queue above it"
+    if rule.kind is Kind.NAME:
+        return f"needs a name that matches {rule.pattern}"
+    if rule.kind is Kind.TICKET:
+        return f"needs a ticket that matches {rule.pattern} in the reason"
+    if rule.kind is Kind.MAX_LOSS:
+        percent = "%" * (not isinstance(rule.max, str) or rule.max[-1].isdigit())
+        return f"lets one change take at most {rule.max}{percent} of its guarantee"
+    measure = part and measure_of(rule, part)
+    name = f"{rule.setting or rule.effective}{rule.label and f' on label {rule.label}'}".replace(
+        "label *", "every label"
+    )
+    if rule.allowed:
+        return f"allows only {listing(rule.allowed)} for {name}"
+    unit = measure.unit if measure else Unit.NUMBER
+    sides = {"at least": rule.min, "at most": rule.max}
+    shown = (f"{side} {b if isinstance(b, str) else unit.show(b)}" for side, b in sides.items() if b is not None)
+    return f"needs {name} to be {' and '.join(shown)}"
