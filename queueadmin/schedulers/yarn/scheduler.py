@@ -25,6 +25,7 @@ from queueadmin.schedulers.yarn.sub_cluster import YarnRoutingTarget
 from queueadmin.schedulers.yarn.text import detect_format
 from queueadmin.schedulers.yarn.tree import build, build_unsized
 from queueadmin.schedulers.yarn.upgrades import YarnUpgrades
+from queueadmin.schedulers.yarn.values.in_force import YarnValues
 from queueadmin.schedulers.yarn.versions.queues import FORKS, VERSIONS
 from queueadmin.schedulers.yarn.workloads.causes.part import YarnWaitingCauses
 from queueadmin.schedulers.yarn.workloads.saved_answer import YarnSavedListings
@@ -49,8 +50,12 @@ class Yarn(Scheduler[YarnDocument]):
         Reservations,
         YarnUpgrades,
         YarnLimitChecks,
+<<<<<<< Updated upstream
         YarnWaitingCauses,
         YarnSavedListings,
+=======
+        YarnValues,
+>>>>>>> Stashed changes
     )
 
     recognises = staticmethod(recognises)
