@@ -16,6 +16,7 @@ from queueadmin.schedulers.yunikorn.catalogue import catalogue_of
 from queueadmin.schedulers.yunikorn.document import YuniKornDocument
 from queueadmin.schedulers.yunikorn.effects import restarts
 from queueadmin.schedulers.yunikorn.in_force import YuniKornValues
+from queueadmin.schedulers.yunikorn.in_force import YuniKornValues
 from queueadmin.schedulers.yunikorn.namespaces.part import Namespaces
 from queueadmin.schedulers.yunikorn.parts import (
     YuniKornAcls,
@@ -48,6 +49,7 @@ class YuniKorn(Scheduler[YuniKornDocument]):
         YuniKornReports,
         Namespaces,
         YuniKornLimits,
+        YuniKornValues,
         YuniKornUpgrades,
         YuniKornValues,
     )
