@@ -4,7 +4,9 @@ from abc import ABC, abstractmethod
 from collections.abc import Iterable, Sequence
 from typing import ClassVar
 
-from queueadmin.core.parts.placement import Submission
+from msgspec.structs import replace
+
+from queueadmin.core.parts.placement import Placement, Submission
 from queueadmin.core.scheduler import D, SchedulerPart
 from queueadmin.core.snapshot import Environment
 from queueadmin.core.workloads.recording import RecordedApplication, Recording
@@ -18,7 +20,7 @@ class Replaying(SchedulerPart[D], ABC):
 
     @abstractmethod
     def jobs(self, recording: Recording, environment: Environment) -> list[Job]:
-        """One for each application, in the same order. A rejected application has no stages."""
+        """One for each application, in the same order. None of them was rejected."""
 
     @abstractmethod
     def run(
@@ -42,3 +44,7 @@ class Replaying(SchedulerPart[D], ABC):
     def submission(self, application: RecordedApplication, queue: str | None) -> Submission:
         """What the placement rules see of an application that names this queue, or none."""
         return Submission(application.user, application.groups, queue, partition=application.partition)
+
+    def placed(self, job: Job, was: Placement, now: Placement) -> Job:
+        """The job under rules that accept it, and that place it otherwise than those that it really met."""
+        return replace(job, queue=now.queue or job.queue)

@@ -27,13 +27,13 @@ _SWITCHES = (BY_PRIORITY, "lazy-preemption-enabled")
 def findings(tree: Tree) -> Iterator[Finding]:
     """The first cause only, since it makes the others moot."""
     written = [address for address in tree.document.settings if _is_about_preemption(tree, address)]
-    if obstacle := _obstacle(tree):
+    if cause := obstacle(tree):
         if written:
             more = f" and {len(written) - 1:,} more" if written[1:] else ""
             message = f"The file has preemption settings ({_named(written[0])}{more}), but nothing is ever preempted: "
-            yield _warning(tree, written[0], "off", f"{message}{obstacle}.")
+            yield _warning(tree, written[0], "off", f"{message}{cause}.")
         elif tree.site.flag(PREEMPTION) and is_switched_off_here(tree):
-            message = f"Preemption is on in yarn-site.xml, but nothing is ever preempted: {obstacle}."
+            message = f"Preemption is on in yarn-site.xml, but nothing is ever preempted: {cause}."
             yield _warning(tree, Address("", "", FOREIGN + PREEMPTION), "off", message)
     elif tree.site.flag(PREEMPTION) and (nothing := _nothing_to_take(tree)):
         yield nothing
@@ -66,7 +66,8 @@ def _is_on(tree: Tree, name: str) -> bool:
     return java.configured_flag(tree.conf.yarn(name))
 
 
-def _obstacle(tree: Tree) -> str:
+def obstacle(tree: Tree) -> str:
+    """Why nothing is ever preempted. Empty if something may be."""
     site = tree.site
     if not site.flag(PREEMPTION) and site.knows(PREEMPTION):
         return f"preemption is off. Set {PREEMPTION} to true in yarn-site.xml, or remove these settings"

@@ -1,0 +1,95 @@
+"""Sends recorded jobs through the placement rules of another config."""
+
+from bisect import bisect_right
+from collections.abc import Sequence
+from functools import cached_property
+from typing import Any, NamedTuple
+
+from queueadmin.core import paths
+from queueadmin.core.document import Document
+from queueadmin.core.parts.placement import Placement, PlacementRules, Submission
+from queueadmin.core.parts.replaying import Replaying
+from queueadmin.core.snapshot import Environment
+from queueadmin.core.workloads.recording import RecordedApplication
+from queueadmin.core.workloads.replay.jobs import ConfigFrom, Job
+
+
+class _Alike(NamedTuple):
+    """Applications that every rule treats in the same way."""
+
+    numbers: list[int]
+    was: Placement
+    """What the rules that they met say of them."""
+    submissions: list[Submission]
+    """What they may have asked for, the likeliest first."""
+
+
+class Placed(NamedTuple):
+    jobs: list[Job | None]
+    """None for one that the rules reject."""
+    undecided: int
+    """How many were left where they were, because the rules need something that the recording does not have."""
+
+
+class Placer:
+    """A job stays where it was recorded unless the new rules treat it otherwise than those that it met."""
+
+    def __init__(
+        self,
+        part: Replaying[Any],
+        applications: Sequence[RecordedApplication],
+        ran: Sequence[ConfigFrom],
+        environment: Environment,
+    ) -> None:
+        self._part, self._applications, self._ran, self._environment = part, applications, ran, environment
+        self._rules = PlacementRules.of(part.scheduler)
+
+    def place(self, jobs: Sequence[Job], document: Document) -> Placed:
+        placed: list[Job | None] = list(jobs)
+        undecided = 0
+        asked = [each for alike in self._alike for each in alike.submissions]
+        answers = iter(self._rules.place(document, self._environment, asked) if self._rules else ())
+        for numbers, was, submissions in self._alike:
+            possible = [next(answers) for _ in submissions]
+            now = next((each for each in possible if each.accepted is not False), possible[0])
+            if now.accepted is None:
+                undecided += len(numbers) * (was.accepted is not None or now.queue != was.queue)
+            elif not now.accepted and was.accepted is not False:
+                for number in numbers:
+                    placed[number] = None
+            elif now.accepted and (now.queue, now.partition) != (was.queue, was.partition):
+                for number in numbers:
+                    placed[number] = self._part.placed(jobs[number], was, now)
+        return Placed(placed, undecided)
+
+    @cached_property
+    def _alike(self) -> list[_Alike]:
+        if not (rules := self._rules):
+            return []
+        changes = [each.since for each in self._ran[1:]]
+        by_config: dict[int, dict[object, list[int]]] = {}
+        for number, each in enumerate(self._applications):
+            key = (each.user, each.groups, each.queue, each.asked_queue, each.partition, each.namespace)
+            by_config.setdefault(bisect_right(changes, each.submitted), {}).setdefault(key, []).append(number)
+        found = []
+        for index, groups in by_config.items():
+            document = self._ran[index].document
+            guesses = [self._guesses(rules, document, self._applications[each[0]]) for each in groups.values()]
+            answers = iter(rules.place(document, self._environment, [each for some in guesses for each in some]))
+            for numbers, some in zip(groups.values(), guesses, strict=True):
+                found.append(self._likeliest(numbers, [(each, next(answers)) for each in some]))
+        return found
+
+    def _guesses(self, rules: PlacementRules[Any], document: Document, job: RecordedApplication) -> list[Submission]:
+        if job.asked_queue is not None:
+            return [self._part.submission(job, job.asked_queue or None)]
+        names = dict.fromkeys((rules.requested_name(document, job.queue), paths.last_part(job.queue)))
+        unnamed = self._part.submission(job, None)
+        return [unnamed, *(self._part.submission(job, name) for name in names)]
+
+    def _likeliest(self, numbers: list[int], tried: list[tuple[Submission, Placement]]) -> _Alike:
+        """Where a rule leads to its queue, a job is taken to have named none."""
+        queue = self._applications[numbers[0]].queue
+        fitting = [(job, answer) for job, answer in tried if answer.queue == queue and answer.accepted is not False]
+        job, was = (fitting or tried[1:] or tried)[0]
+        return _Alike(numbers, was, [each for each, _ in fitting] if fitting and job.queue else [job])

@@ -1,0 +1,167 @@
+"""One recording, ready to be replayed under any number of configs."""
+
+from collections.abc import Sequence
+from functools import cached_property
+from typing import Any, NamedTuple
+
+from msgspec.structs import replace
+
+from queueadmin.core import paths
+from queueadmin.core.comparison import CheckedConfig
+from queueadmin.core.document import Document, QueueId
+from queueadmin.core.parts.replaying import Replaying
+from queueadmin.core.scheduler import Scheduler
+from queueadmin.core.snapshot import Environment
+from queueadmin.core.workloads.recording import Outcome, Recording
+from queueadmin.core.workloads.replay import trust, wording
+from queueadmin.core.workloads.replay.correction import Known, corrected
+from queueadmin.core.workloads.replay.figures import Fared, as_recorded, figures_of
+from queueadmin.core.workloads.replay.jobs import ConfigFrom, Job, JobResult, NotModelled, Progress
+from queueadmin.core.workloads.replay.placing import Placer
+from queueadmin.core.workloads.replay.prediction import Figures, Match, Quality, WhatIf
+from queueadmin.core.workloads.replay.what_if import copied, with_load, with_nodes
+
+AS_IT_WAS = WhatIf()
+
+
+class Replay(NamedTuple):
+    """The recorded jobs under one config. Queues are those in which the jobs were recorded."""
+
+    queues: dict[QueueId, list[Fared]]
+    withheld: dict[QueueId, str]
+    """The other queues, each with why it has no figures."""
+    undecided: int = 0
+    """Jobs of which the placement rules could not tell where they go."""
+
+
+class Replayer:
+    def __init__(
+        self, scheduler: Scheduler[Any], recording: Recording, ran: Sequence[ConfigFrom], environment: Environment
+    ) -> None:
+        """`ran` has the configs that really ran, oldest first. Raises BadEdit if the scheduler runs no jobs."""
+        self.part = Replaying.require(scheduler)
+        self.scheduler, self.recording, self.ran, self.environment = scheduler, recording, ran, environment
+        start, end = recording.period
+        within = [
+            each
+            for each in recording.applications
+            if each.submitted <= end and (each.finished is None or each.finished >= start)
+        ]
+        fared = [as_recorded(each, recording.period) for each in within]
+        self._accepted = [each for each in fared if each.application.outcome is not Outcome.REJECTED]
+        self.recorded: dict[QueueId, list[Fared]] = {each.application.queue_id: [] for each in self._accepted}
+        for each in fared:
+            # What a rejected application asked for may be any text, and is no queue for that reason alone.
+            if (queue := each.application.queue_id) in self.recorded or queue in ran[-1].document.queues:
+                self.recorded.setdefault(queue, []).append(each)
+        self._applications = [each.application for each in self._accepted]
+        self._placer = Placer(self.part, self._applications, ran, environment)
+        self._known: list[Known] | None = None
+
+    @cached_property
+    def jobs(self) -> list[Job]:
+        return self.part.jobs(replace(self.recording, applications=self._applications), self.environment)
+
+    def known(self, progress: Progress | None = None) -> list[Known]:
+        """The replay of what really ran. It is made once."""
+        if self._known is None:
+            results = self.part.run(self.jobs, self.ran, self.environment, progress=progress)
+            self._known = list(map(Known, self.jobs, self._accepted, results))
+        return self._known
+
+    @cached_property
+    def cannot_run(self) -> str:
+        """Why nothing can be replayed at all."""
+        if not any(any(node.usable.values()) for node in self.environment.nodes or ()):
+            return "A replay needs to know the cluster's nodes."
+        ended = sum(each.total is not None for each in self._accepted)
+        if reason := trust.too_little(self.recording, ended):
+            return reason
+        if any(self._is_refused(each.document, self.environment) for each in self.ran):
+            return f"{self.scheduler.title} would not load a config that is said to have run in this period."
+        return ""
+
+    @cached_property
+    def matches(self) -> dict[QueueId, Match]:
+        by_queue: dict[QueueId, list[Known]] = {}
+        for each in () if self.cannot_run else self.known():
+            by_queue.setdefault(each.job.queue_id, []).append(each)
+        found = {queue: trust.match_of(jobs, self.recording.poll_seconds) for queue, jobs in by_queue.items()}
+        return {queue: match for queue, match in found.items() if match}
+
+    @cached_property
+    def match(self) -> Match | None:
+        if self.cannot_run or not (match := trust.match_of(self.known(), self.recording.poll_seconds)):
+            return None
+        counts = {queue: len(jobs) for queue, jobs in self.recorded.items()}
+        return replace(match, quality=trust.overall_quality(self.matches, counts))
+
+    @cached_property
+    def withheld(self) -> str:
+        """Why no config can have figures. Empty if it can."""
+        if reason := self.cannot_run or _for_all(self._not_modelled):
+            return reason
+        return wording.poor_match(self.match) if self.match and self.match.quality is Quality.POOR else ""
+
+    def figures(self, document: Document, what_if: WhatIf = AS_IT_WAS) -> dict[QueueId, Figures]:
+        """Of the queues for which they can be trusted. Raises BadEdit for a bad what-if."""
+        return {queue: figures_of(jobs) for queue, jobs in self.replay(document, what_if).queues.items()}
+
+    def has_always_run(self, document: Document) -> bool:
+        return all(each.document.checksum == document.checksum for each in self.ran)
+
+    def replay(self, document: Document, what_if: WhatIf = AS_IT_WAS, progress: Progress | None = None) -> Replay:
+        """Raises BadEdit for a bad what-if."""
+        if self.withheld:
+            return Replay({}, dict.fromkeys(self.recorded, self.withheld))
+        environment = with_nodes(self.environment, what_if.nodes)
+        if self._is_refused(document, environment):
+            return Replay({}, dict.fromkeys(self.recorded, f"{self.scheduler.title} would not load this config."))
+        if self.has_always_run(document) and not what_if:
+            return self._trusted(self.recorded, [])
+        placed, undecided = self._placer.place(self.jobs, document)
+        missing = list(self.part.not_modelled(document, environment, [job for job in placed if job]))
+        if reason := _for_all(missing):
+            return Replay({}, dict.fromkeys(self.recorded, reason))
+        chosen = with_load(self.jobs, what_if.load)
+        jobs = [
+            job if submitted is None else copied(job, submitted, serial)
+            for serial, (number, submitted) in enumerate(chosen)
+            if (job := placed[number])
+        ]
+        results = iter(self.part.run(jobs, [ConfigFrom(0, document)], environment, progress=progress))
+        known = self.known()
+        pairs: dict[QueueId, list[tuple[Known, str, JobResult]]] = {queue: [] for queue in self.recorded}
+        for number, submitted in chosen:
+            job, own = placed[number], known[number]
+            result = next(results) if job else JobResult(rejected=True)
+            if submitted is None:
+                pairs[own.job.queue_id].append((own, (job or own.job).queue, result))
+        queues = {
+            queue: [*corrected(some), *(each for each in self.recorded[queue] if each.rejected)]
+            for queue, some in pairs.items()
+        }
+        return self._trusted(queues, missing)._replace(undecided=undecided)
+
+    @cached_property
+    def _not_modelled(self) -> list[NotModelled]:
+        return [each for ran in self.ran for each in self.part.not_modelled(ran.document, self.environment, self.jobs)]
+
+    def _trusted(self, queues: dict[QueueId, list[Fared]], missing: list[NotModelled]) -> Replay:
+        reasons = {queue: each.message for each in (*self._not_modelled, *missing) for queue in each.queues or ()}
+        withheld = {}
+        for queue, jobs in queues.items():
+            used = {queue.path, *(each.queue for each in jobs)} if reasons else ()
+            above = (QueueId(queue.partition, path) for each in sorted(used) for path in paths.upwards(each))
+            if reason := next((reasons[each] for each in above if each in reasons), ""):
+                withheld[queue] = reason
+            elif (match := self.matches.get(queue)) and match.quality is Quality.POOR:
+                withheld[queue] = wording.poor_match(match)
+        return Replay({queue: jobs for queue, jobs in queues.items() if queue not in withheld}, withheld)
+
+    def _is_refused(self, document: Document, environment: Environment) -> bool:
+        return CheckedConfig(self.scheduler, document, environment).verdict.accepted is False
+
+
+def _for_all(missing: Sequence[NotModelled]) -> str:
+    return next((each.message for each in missing if each.queues is None), "")
