@@ -69,7 +69,9 @@ def _apply(event: Event, run: Run, runs: Runs, lost_until: int) -> None:
         case Detail.FAILED:
             runs.finish(run, Outcome.FAILED, at, pods_until=at)
         case Detail.NONE:
-            runs.finish(run, Outcome.FINISHED if state.idle_since else Outcome.KILLED, state.idle_since or at, pods_until=at)
+            runs.finish(
+                run, Outcome.FINISHED if state.idle_since else Outcome.KILLED, state.idle_since or at, pods_until=at
+            )
         case Detail.REJECTED:
             runs.reject(run, rejection_of(event.message), at)
         case Detail.QUEUE_FORBIDS | Detail.QUEUE_ALLOWS:

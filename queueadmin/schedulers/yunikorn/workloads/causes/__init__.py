@@ -1,0 +1,1 @@
+"""Which of YuniKorn's limits keeps each application waiting."""
