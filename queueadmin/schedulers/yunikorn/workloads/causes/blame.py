@@ -1,4 +1,4 @@
-"""Why one pod is not placed. The checks are in the scheduler's order, and what the scheduler itself said counts first."""
+"""Why one pod is not placed. The checks are in the scheduler's order, and what it said itself counts first."""
 
 from collections.abc import Sequence
 from functools import cache
@@ -104,7 +104,9 @@ class Judge:
             return {}
         if nodes.has_room(request, held, cordoned=True):
             return {Cause(CauseCode.CLUSTER_FULL, Kind.CORDONED): 1}
-        return self._with_holders(Cause(CauseCode.CLUSTER_FULL, Kind.SCATTERED), ROOT, nodes.tightest(request, held), leaf)
+        return self._with_holders(
+            Cause(CauseCode.CLUSTER_FULL, Kind.SCATTERED), ROOT, nodes.tightest(request, held), leaf
+        )
 
     def _full(self, leaf: str, request: Request, resource: str) -> Blame:
         """Only a guarantee lets a queue take room back. The nearest queue that has one for this resource decides."""

@@ -48,14 +48,14 @@ _SOURCES = {
     Kind.OWN: "Its {setting} is {value}.",
     Kind.TEMPLATE: "The {setting} of {queue} is {value}.",
     Kind.NAMESPACE: "The annotation {annotation} allows {value}.",
-    Kind.NOT_IN_CONFIG: "Its limit of {value} is not in the config. A namespace's annotation or an earlier config set it.",
+    Kind.NOT_IN_CONFIG: "Its limit of {value} is from a namespace's annotation or from an earlier config.",
 }
 _SENTENCES = {
     Kind.UNNAMED_LIMIT: "A user or a group was at one of its limits. The recording does not show at which.",
     Kind.UNNAMED_COUNT: "A queue ran as many applications as it may. The recording does not show which.",
-    Kind.UNNAMED_MAX: "The pods did not fit in the max of a queue, or in the cluster. The recording does not show which.",
+    Kind.UNNAMED_MAX: "Pods did not fit in a queue's max, or in the cluster. The recording does not show which.",
     Kind.NO_GUARANTEE: "The cluster was full, and {queue} cannot take room back, because its {setting} is not set.",
-    Kind.GUARANTEE_USED: "The cluster was full, and {queue} had no room left in its guarantee. Its {setting} is {value}.",
+    Kind.GUARANTEE_USED: "The cluster was full, and {queue} had used up its guarantee. Its {setting} is {value}.",
     Kind.LENT: (
         "The cluster was full before {queue} had its guarantee. It waited for pods to end or be preempted. "
         "Its {setting} is {value}."
@@ -71,7 +71,7 @@ _SENTENCES = {
     Kind.NO_PREEMPTION: (
         "The cluster was full before a queue had its guarantee. Nothing is taken back, because {setting} is {value}."
     ),
-    Kind.SCATTERED: "No node had room for a pod. What was free was spread over the nodes in pieces that were too small.",
+    Kind.SCATTERED: "No node had room for a pod. What was free was spread over the nodes in smaller pieces.",
     Kind.CORDONED: "Only cordoned nodes had room for the pods.",
     Kind.NO_NODES: "The partition had no usable node.",
     Kind.TOO_LARGE: "Pods asked for {value}. No usable node has that much.",

@@ -101,7 +101,9 @@ class QueueLimits:
             return Cause(code, Kind.OWN, partition, path, setting, value)
         annotations = (namespaces_of(self.live) or {}).get(namespace)
         if annotations and _measured(declared(annotations).quota).get(measure) == most:
-            return Cause(code, Kind.NAMESPACE, partition, path, value=f"{in_words(measure, most)} for the namespace {namespace}")
+            return Cause(
+                code, Kind.NAMESPACE, partition, path, value=f"{in_words(measure, most)} for the namespace {namespace}"
+            )
         owner, template = self.template(path)
         if _measured(template).get(measure) == most:
             return Cause(code, Kind.TEMPLATE, partition, owner, f"childtemplate.{setting}", value)

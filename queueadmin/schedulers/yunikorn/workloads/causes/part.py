@@ -44,7 +44,9 @@ class YuniKornWaiting(WaitingCauses[YuniKornDocument]):
 
     def cannot_show(self, document: YuniKornDocument, environment: Environment) -> tuple[str, ...]:
         if environment.nodes is None:
-            return ("Without --nodes, a pod that fits no node is not found, and a full cluster only if YuniKorn said so.",)
+            return (
+                "Without --nodes, a pod that fits no node is not found, and a full cluster only if YuniKorn said so.",
+            )
         return ()
 
 
@@ -89,11 +91,7 @@ def _waiting_pods(application: RecordedApplication, sample: Sample) -> list[Pod]
     """Empty unless they agree with the sample."""
     if not application.pods or len(application.pods) > MOST_PODS:
         return []
-    pods = [
-        pod
-        for pod in application.pods
-        if pod.asked <= sample.at + POLL_TAKES and sample.at < _end_of_wait(pod)
-    ]
+    pods = [pod for pod in application.pods if pod.asked <= sample.at + POLL_TAKES and sample.at < _end_of_wait(pod)]
     return pods if sum(pod.count for pod in pods) == sample.asked_containers else []
 
 
