@@ -16,7 +16,6 @@ from queueadmin.schedulers.yunikorn.catalogue import catalogue_of
 from queueadmin.schedulers.yunikorn.document import YuniKornDocument
 from queueadmin.schedulers.yunikorn.effects import restarts
 from queueadmin.schedulers.yunikorn.in_force import YuniKornValues
-from queueadmin.schedulers.yunikorn.in_force import YuniKornValues
 from queueadmin.schedulers.yunikorn.namespaces.part import Namespaces
 from queueadmin.schedulers.yunikorn.parts import (
     YuniKornAcls,
@@ -30,6 +29,8 @@ from queueadmin.schedulers.yunikorn.shapes import SHAPES, recognises, unwrap
 from queueadmin.schedulers.yunikorn.snapshot import YuniKornSnapshot
 from queueadmin.schedulers.yunikorn.upgrades import YuniKornUpgrades
 from queueadmin.schedulers.yunikorn.versions import VERSIONS
+from queueadmin.schedulers.yunikorn.workloads.causes.part import YuniKornWaiting
+from queueadmin.schedulers.yunikorn.workloads.saved_answer import YuniKornSavedListings
 
 
 class YuniKorn(Scheduler[YuniKornDocument]):
@@ -51,6 +52,8 @@ class YuniKorn(Scheduler[YuniKornDocument]):
         YuniKornLimits,
         YuniKornValues,
         YuniKornUpgrades,
+        YuniKornWaiting,
+        YuniKornSavedListings,
         YuniKornValues,
     )
 
