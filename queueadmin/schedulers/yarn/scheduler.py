@@ -26,7 +26,6 @@ from queueadmin.schedulers.yarn.text import detect_format
 from queueadmin.schedulers.yarn.tree import build, build_unsized
 from queueadmin.schedulers.yarn.upgrades import YarnUpgrades
 from queueadmin.schedulers.yarn.values.in_force import YarnValues
-from queueadmin.schedulers.yarn.values.in_force import YarnValues
 from queueadmin.schedulers.yarn.versions.queues import FORKS, VERSIONS
 from queueadmin.schedulers.yarn.workloads.causes.part import YarnWaitingCauses
 from queueadmin.schedulers.yarn.workloads.saved_answer import YarnSavedListings
@@ -52,12 +51,8 @@ class Yarn(Scheduler[YarnDocument]):
         YarnUpgrades,
         YarnLimitChecks,
         YarnValues,
-<<<<<<< Updated upstream
         YarnWaitingCauses,
         YarnSavedListings,
-=======
-        YarnValues,
->>>>>>> Stashed changes
     )
 
     recognises = staticmethod(recognises)

@@ -54,7 +54,6 @@ class YuniKorn(Scheduler[YuniKornDocument]):
         YuniKornUpgrades,
         YuniKornWaiting,
         YuniKornSavedListings,
-        YuniKornValues,
     )
 
     recognises = staticmethod(recognises)
