@@ -6,7 +6,7 @@ import click
 
 COMMANDS = (
     *("check", "plan", "place", "route", "diff", "merge", "set", "convert", "compare-versions"),
-    *("explain",),
+    *("explain", "replay"),
     *("pull", "propose", "status"),
     *("serve", "worker", "user", "token", "doctor", "audit", "backup", "restore", "history"),
 )

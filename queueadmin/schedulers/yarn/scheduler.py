@@ -28,6 +28,7 @@ from queueadmin.schedulers.yarn.upgrades import YarnUpgrades
 from queueadmin.schedulers.yarn.values.in_force import YarnValues
 from queueadmin.schedulers.yarn.versions.queues import FORKS, VERSIONS
 from queueadmin.schedulers.yarn.workloads.causes.part import YarnWaitingCauses
+from queueadmin.schedulers.yarn.workloads.replay.part import YarnReplaying
 from queueadmin.schedulers.yarn.workloads.saved_answer import YarnSavedListings
 
 
@@ -52,6 +53,7 @@ class Yarn(Scheduler[YarnDocument]):
         YarnLimitChecks,
         YarnValues,
         YarnWaitingCauses,
+        YarnReplaying,
         YarnSavedListings,
     )
 
