@@ -349,20 +349,6 @@ class Observation(models.Model):
         self.snapshot, self.at, self.error, self.failures = snapshot, clock.now(), "", 0
 
 
-class Sample(models.Model):
-    """Every queue's guaranteed and used memory at one time."""
-
-    cluster = models.ForeignKey(Cluster, models.CASCADE, related_name="samples")
-    at = models.DateTimeField()
-    packed = models.BinaryField()
-
-    class Meta:
-        indexes = [models.Index(fields=["cluster", "at"])]
-
-    def __str__(self) -> str:
-        return f"{self.cluster} at {self.at}"
-
-
 @lru_cache(maxsize=8)
 def _unpacked(packed: bytes, scheduler: Scheduler[Any]) -> Snapshot:
     return msgspec.json.decode(zlib.decompress(packed), type=scheduler.snapshot_type)

@@ -29,13 +29,13 @@ def swept(monkeypatch):
     return swept
 
 
-def test_polls_and_samples_go_on_and_the_old_observation_is_not_called_fresh(prod, swept):
+def test_polls_go_on_and_the_old_observation_is_not_called_fresh(prod, swept):
     assert swept() == []
     with hours_later(-2):
         assert status(prod.cluster).code == "overdue"
         assert "ago" not in ago(prod.cluster.observed.at)
         assert (swept(), swept()) == (["poll_cluster"], [])
-        assert (status(prod.poll()).code, prod.cluster.samples.count()) == ("verified", 2)
+        assert status(prod.poll()).code == "verified"
 
 
 def test_a_drain_is_still_watched(prod, swept):

@@ -5,6 +5,7 @@ import json
 import re
 import shutil
 import tarfile
+import zlib
 from collections import Counter
 from contextlib import suppress
 from datetime import UTC, datetime
@@ -12,9 +13,12 @@ from pathlib import Path
 from uuid import UUID
 
 import httpx2
+import msgspec
 import pytest
 from django.apps import apps
 
+from queueadmin.core.units import MB
+from queueadmin.core.workloads.figures import ALL, Span
 from tests.real import postgres
 from tests.real.server import PASSWORD, Server
 from tests.real.yarn import wait_until
@@ -54,7 +58,33 @@ def selects(server):
         WHERE t.type = 'table' GROUP BY t.name
     """)
     ours = tuple(f"{app.label}_" for app in apps.get_app_configs() if app.name.startswith("queueadmin."))
-    return [f"SELECT {names} FROM {table}" for table, names in columns if table.startswith(ours)]
+    kept = [(table, names) for table, names in columns if table.startswith(ours) and table != "clusters_sample"]
+    return [f"SELECT {names} FROM {table}" for table, names in kept]
+
+
+def samples(server):
+    """By cluster and hour, each queue's sums of guaranteed and used bytes, from the release's table of samples."""
+    found = Counter()
+    for cluster, at, packed in server.query("SELECT cluster_id, at, packed FROM clusters_sample"):
+        hour = int(datetime.fromisoformat(at).replace(tzinfo=UTC).timestamp() // 3600)
+        for partition, queues in msgspec.msgpack.decode(zlib.decompress(packed)).items():
+            for path, amounts in queues.items():
+                for name, amount in zip(("guaranteed", "used"), amounts, strict=True):
+                    found[cluster, hour, partition, path, name] += amount * MB
+    assert found.total()
+    return found
+
+
+def hourly_samples(server):
+    """The same, from the hourly figures that they became."""
+    found = Counter()
+    for cluster, hour, packed in server.query("SELECT cluster_id, start, packed FROM workloads_block WHERE hours = 1"):
+        span = msgspec.msgpack.decode(zlib.decompress(packed), type=Span)
+        assert span.seen == span.samples > 0
+        for queue, figures in span.of(ALL).items():
+            for name in ("guaranteed", "used"):
+                found[cluster, hour, *queue, name] += getattr(figures.resources["memory"], name)
+    return found
 
 
 def rows(server, queries):
@@ -127,9 +157,10 @@ def head_of(server):
 
 
 def test_it_is_upgraded_in_place_with_every_row(old):
-    before = rows(old, selects(old))
+    before, sampled = rows(old, selects(old)), samples(old)
     old.run("token", "admin", "--list", check=True)  # It migrates, and writes nothing else.
     assert lost(before, old) == []
+    assert hourly_samples(old) == sampled
 
 
 @pytest.mark.real
@@ -164,5 +195,6 @@ def test_its_backup_restores_into_postgresql_with_every_row_and_its_open_changes
     source = rows(old, [query for query in selects(old) if not query.endswith(NOT_BACKED_UP)])
     assert sum(map(len, source.values())) > 100
     assert lost(source, new) == []
+    assert hourly_samples(new) == samples(old)
     with new:
         finish_open_changes(new, head_of(old))

@@ -14,7 +14,6 @@ from queueadmin.api.serializers.base import (
     strings,
 )
 from queueadmin.api.serializers.history import RevisionOut
-from queueadmin.clusters.polling.usage import Point
 from queueadmin.core.document import Value
 from queueadmin.core.findings import FindingJson
 from queueadmin.core.parts.acls import Principals
@@ -23,6 +22,7 @@ from queueadmin.core.scheduler import Share
 from queueadmin.core.snapshot import LiveQueue
 from queueadmin.core.upgrade.summary import VersionComparisonJson
 from queueadmin.schedulers.yunikorn.namespaces.origins import NamespaceLimits
+from queueadmin.workloads.memory_use import Point
 
 
 class ConfigQuery(Serializer):

@@ -16,7 +16,6 @@ from queueadmin.clusters.history.download import config_file
 from queueadmin.clusters.history.queries import blame, find_revision, revision_at
 from queueadmin.clusters.history.queue_names import known_queues, refusing_bad_names
 from queueadmin.clusters.models import Cluster, Revision
-from queueadmin.clusters.polling.usage import series
 from queueadmin.clusters.uploads import refusing_bad_input
 from queueadmin.core.comparison import CheckedConfig
 from queueadmin.core.document import QueueId, Value
@@ -24,6 +23,7 @@ from queueadmin.core.parts.reports import Reports
 from queueadmin.core.queue_names import resolve
 from queueadmin.core.upgrade.summary import VersionComparisonJson, comparison_json
 from queueadmin.schedulers.yunikorn.namespaces.part import Namespaces
+from queueadmin.workloads.memory_use import series
 
 
 class ConfigView(View):

@@ -21,7 +21,6 @@ from queueadmin.clusters.polling.host_files import note_copies, note_restarts
 from queueadmin.clusters.polling.namespaces import note_annotations
 from queueadmin.clusters.polling.read import Reading, confirmed, half_written, known_texts, users_of
 from queueadmin.clusters.polling.refresh_count import LoadRecord, after_own_load
-from queueadmin.clusters.polling.usage import take_sample
 from queueadmin.clusters.polling.version import new_version, note_version
 from queueadmin.connectors.base import ConnectorError, Moved, Stored
 from queueadmin.core.snapshot import Snapshot
@@ -58,7 +57,6 @@ def poll(cluster_id: int) -> None:
         if problem:
             note_failure(cluster, problem)
     if evaluation and evaluation.report:
-        take_sample(cluster, evaluation.report.snapshot, clock.now())
         check_capacity(cluster, evaluation.report.snapshot)
 
 

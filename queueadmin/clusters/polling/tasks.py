@@ -3,6 +3,7 @@
 from datetime import timedelta
 from functools import partial
 
+from django.dispatch import Signal
 from huey.contrib.djhuey import db_task
 
 from queueadmin import clock
@@ -13,11 +14,19 @@ from queueadmin.clusters.polling.poll import longest_pause, poll
 
 REQUEUE_AFTER = timedelta(seconds=150)
 
+polled = Signal()
+"""Sent after each poll by the worker, with `cluster_id`. The connector may still have the scheduler's answers then."""
+
 
 @db_task()  # type: ignore[untyped-decorator]
 def poll_cluster(cluster_id: int) -> None:
     failing = Observation.objects.filter(cluster=cluster_id, failures__gt=0).exists()
-    run_in_thread(f"poll {cluster_id}", partial(poll, cluster_id), wait=not failing)
+    run_in_thread(f"poll {cluster_id}", partial(_poll_and_tell, cluster_id), wait=not failing)
+
+
+def _poll_and_tell(cluster_id: int) -> None:
+    poll(cluster_id)
+    polled.send_robust(None, cluster_id=cluster_id)
 
 
 def sweep() -> None:

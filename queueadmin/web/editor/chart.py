@@ -3,7 +3,7 @@
 from datetime import datetime
 from typing import NamedTuple
 
-from queueadmin.clusters.polling.usage import Point
+from queueadmin.workloads.memory_use import Point
 
 WIDTH, HEIGHT = 360, 120
 

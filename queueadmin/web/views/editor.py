@@ -9,7 +9,6 @@ from django.views.decorators.http import require_safe
 
 from queueadmin import clock
 from queueadmin.clusters.history.queries import blame, revisions_touching
-from queueadmin.clusters.polling.usage import series
 from queueadmin.core.comparison import CheckedConfig
 from queueadmin.core.dependents import dependents_of
 from queueadmin.core.document import Address, QueueId
@@ -26,6 +25,7 @@ from queueadmin.web.editor.tree import Tree
 from queueadmin.web.forms.editor import ChartForm
 from queueadmin.web.middleware import SignedIn, is_htmx
 from queueadmin.web.workspace import Workspace
+from queueadmin.workloads.memory_use import series
 
 PANELS = {
     "settings": "Settings",

@@ -4,11 +4,9 @@ import pytest
 
 from queueadmin import clock
 from queueadmin.clusters.history.queries import blame, revision_at, revisions_touching
-from queueadmin.clusters.polling.usage import series, take_sample
 from queueadmin.clusters.status import status
 from queueadmin.connectors.simulated.connector import Simulated
 from queueadmin.core.document import QueueId
-from queueadmin.core.units import GB
 from tests.shortcuts import CONFIG, move, put, run
 
 
@@ -75,19 +73,6 @@ def test_history_is_known_by_queue_by_setting_and_by_date(prod):
     assert {key: revision.number for key, revision in blamed.items()} == {"capacity": 1, "user-limit-factor": 2}
     assert [revision.number for revision in revisions_touching(cluster, "root.etl")] == [3]
     assert revision_at(cluster, clock.now() + timedelta(hours=36)).number == 2
-
-
-@pytest.mark.slow
-def test_samples_are_thinned_with_age_so_their_number_is_bounded(prod):
-    cluster, start = prod.cluster, clock.now()
-    moments = [timedelta(hours=hours) for hours in range(0, 500 * 24, 31)]
-    moments += [moments[-1] + timedelta(minutes=minutes) for minutes in range(6, 24 * 60, 6)]
-    for moment in moments:
-        take_sample(cluster, cluster.observed.snapshot, start + moment)
-    points = series(cluster, QueueId("", "root.analytics"), start)
-    assert 150 < len(points) < 250 < len(moments)
-    assert timedelta(days=390) < points[-1].at - points[0].at <= timedelta(days=400)
-    assert (round(points[0].guaranteed / GB), round(points[0].used / GB, -2) in (400, 500)) == (461, True)
 
 
 def test_a_file_with_a_predicted_error_is_not_verified_by_its_queues_alone(prod):

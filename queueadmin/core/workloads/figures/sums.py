@@ -1,0 +1,140 @@
+"""The figures of one queue. They are sums and peaks, so that any spans of time can be put together."""
+
+from collections.abc import Mapping
+from typing import NamedTuple, TypeVar
+
+import msgspec
+
+from queueadmin.core.units import MEMORY
+from queueadmin.core.workloads.causes import Tally
+from queueadmin.core.workloads.figures.histogram import Histogram
+
+K = TypeVar("K")
+
+
+class Amounts(msgspec.Struct, array_like=True, gc=False):
+    """One resource, as the polls saw it. All but the peaks are multiplied by the seconds for which they held."""
+
+    used: float = 0
+    pending: float = 0
+    guaranteed: float = 0
+    borrowed: float = 0
+    unused: float = 0
+    ceiling: float = 0
+    guarantee_known: float = 0
+    """For how many seconds the guarantee was known and enforced. It can be known to be zero."""
+    ceiling_known: float = 0
+    """For how many seconds it had a ceiling."""
+    peak: float = 0
+    pending_peak: float = 0
+
+    def add(self, other: "Amounts", times: float = 1) -> None:
+        self.used += other.used * times
+        self.pending += other.pending * times
+        self.guaranteed += other.guaranteed * times
+        self.borrowed += other.borrowed * times
+        self.unused += other.unused * times
+        self.ceiling += other.ceiling * times
+        self.guarantee_known += other.guarantee_known * times
+        self.ceiling_known += other.ceiling_known * times
+        if other.peak > self.peak:
+            self.peak = other.peak
+        if other.pending_peak > self.pending_peak:
+            self.pending_peak = other.pending_peak
+
+
+class Use(NamedTuple):
+    """One resource, over the time that was seen. All but the peaks are means. None means unknown, or no ceiling."""
+
+    mean: float | None = None
+    peak: float | None = None
+    pending: float | None = None
+    pending_peak: float | None = None
+    guarantee: float | None = None
+    ceiling: float | None = None
+    borrowed: float | None = None
+    unused: float | None = None
+
+
+class Figures(msgspec.Struct, array_like=True, gc=False):
+    """Those of a parent include all queues below it."""
+
+    seen: float = 0
+    """The seconds that polls covered, and one for each of `samples`. With none, this is a gap."""
+    samples: int = 0
+    """Single samples, which have only the memory that was used and guaranteed."""
+    resources: dict[str, Amounts] = {}
+    users: dict[str, dict[str, float]] = {}
+    """The resource-seconds of each user, from the scheduler's own totals. A gap can have some too."""
+    submitted: int = 0
+    finished: int = 0
+    """Those that ended in any way, except by rejection."""
+    rejected: int = 0
+    preempted: int = 0
+    """Containers or pods."""
+    waits: Histogram = msgspec.field(default_factory=Histogram)
+    """From submission to start, of those that started in this span."""
+    totals: Histogram = msgspec.field(default_factory=Histogram)
+    """From submission to end, of those that were seen to end in this span."""
+    waiting: float = 0
+    """The seconds that applications lost, each by its `lost_share`."""
+    waited: float = 0
+    """The seconds in which any application waited."""
+    causes: Tally = {}
+    """They add up to `waiting`."""
+    user_waiting: dict[str, float] = {}
+    user_submitted: dict[str, int] = {}
+
+    def add(self, other: "Figures", times: float = 1) -> None:
+        """With `times`, `other` has what one poll saw in one second, and stands for that many."""
+        self.seen += other.seen * times
+        self.samples += other.samples
+        for name, amounts in other.resources.items():
+            if (mine := self.resources.get(name)) is None:
+                mine = self.resources[name] = Amounts()
+            mine.add(amounts, times)
+        for user, consumed in other.users.items():
+            add_each(self.users.setdefault(user, {}), consumed)
+        if other.submitted:
+            self.submitted += other.submitted
+            for user, count in other.user_submitted.items():
+                self.user_submitted[user] = self.user_submitted.get(user, 0) + count
+        self.finished += other.finished
+        self.rejected += other.rejected
+        self.preempted += other.preempted
+        if other.waits.buckets:
+            self.waits.add(other.waits)
+        if other.totals.buckets:
+            self.totals.add(other.totals)
+        if other.waiting:
+            self.waiting += other.waiting * times
+            self.waited += other.waited * times
+            add_each(self.causes, other.causes, times)
+            add_each(self.user_waiting, other.user_waiting, times)
+
+    def use(self, resource: str) -> Use:
+        polled = self.seen - self.samples
+        seconds = self.seen if resource == MEMORY else polled
+        if seconds <= 0:
+            return Use()
+        sums = self.resources.get(resource) or Amounts()
+        known = sums.guarantee_known > 0
+        return Use(
+            mean=sums.used / seconds,
+            peak=sums.peak if polled > 0 else None,
+            pending=sums.pending / polled if polled > 0 else None,
+            pending_peak=sums.pending_peak if polled > 0 else None,
+            guarantee=sums.guaranteed / seconds if known else None,
+            ceiling=sums.ceiling / sums.ceiling_known if sums.ceiling_known else None,
+            borrowed=sums.borrowed / seconds if known else None,
+            unused=sums.unused / seconds if known else None,
+        )
+
+    def consumed(self, resource: str) -> float:
+        """Resource-seconds, from the scheduler's own totals."""
+        return sum(each.get(resource, 0) for each in self.users.values())
+
+
+def add_each(into: dict[K, float], more: Mapping[K, float], times: float = 1) -> None:
+    for key, amount in more.items():
+        into[key] = into.get(key, 0) + amount * times

@@ -1,0 +1,1 @@
+"""Following each application from poll to poll, and keeping it in little space."""

@@ -1,0 +1,187 @@
+"""The figures of any period, which is widened to whole hours. The caller checks the reader's role."""
+
+import math
+from bisect import bisect_right
+from collections.abc import Callable, Iterator
+from itertools import pairwise
+from threading import Lock
+from typing import NamedTuple, TypeVar
+
+from cachetools import LRUCache, cached
+
+from queueadmin import clock
+from queueadmin.clusters.models import Cluster
+from queueadmin.core.document import QueueId
+from queueadmin.core.workloads.figures import ALL, Figures, Span
+from queueadmin.core.workloads.figures.hours import HOUR, hour_of
+from queueadmin.core.workloads.figures.span import add_queues
+from queueadmin.core.workloads.gaps import joined
+from queueadmin.core.workloads.recording import Period
+from queueadmin.workloads.models import Gap, Recorder
+from queueadmin.workloads.now import recorder_of
+from queueadmin.workloads.storage import blocks
+from queueadmin.workloads.storage.blocks import STEPS, Place
+from queueadmin.workloads.storage.current import OPEN_HOURS
+
+__all__ = ["STEPS", "Point", "gaps", "labels", "last", "series", "step_for", "total", "totals"]
+
+CACHED_FIGURES = 20_000
+
+T = TypeVar("T")
+
+
+class Point(NamedTuple):
+    start: float
+    end: float
+    figures: Figures
+
+
+class _Closed(NamedTuple):
+    """Some blocks of one cluster, as they are in one edition."""
+
+    cluster_id: int
+    edition: str
+    places: tuple[Place, ...]
+
+
+def last(seconds: float) -> Period:
+    now = clock.now().timestamp()
+    return Period(now - seconds, now)
+
+
+def totals(cluster: Cluster, period: Period, label: str = ALL) -> dict[QueueId, Figures]:
+    """Every queue that existed or had applications in the period, parents too. Do not change the figures."""
+
+    def read(recorder: Recorder) -> dict[QueueId, Figures]:
+        hours = _hours(period)
+        closed = _closed_totals(_closed(recorder, hours), label)
+        if not (spans := [span for _, span in _open(recorder, hours)]):
+            return dict(closed.of(ALL))
+        found: dict[QueueId, Figures] = {}
+        for queues in (closed.of(ALL), *(span.of(label) for span in spans)):
+            add_queues(found, queues)
+        seen = closed.seen + sum(span.seen for span in spans)
+        for figures in found.values():
+            figures.seen, figures.samples = seen, closed.samples
+        return found
+
+    return _of_one_edition(cluster, read)
+
+
+def total(cluster: Cluster, queue: QueueId, period: Period, label: str = ALL) -> Figures:
+    hours = _hours(period)
+    return _points(cluster, queue, label, [hours.start, hours.stop], STEPS[-1])[0].figures
+
+
+def series(cluster: Cluster, queue: QueueId, period: Period, label: str = ALL, hours: int = 1) -> list[Point]:
+    """A point for each step of so many hours, one of `STEPS`, also in gaps. The first and the last can be shorter."""
+    whole = _hours(period)
+    inner = range(whole.start - whole.start % hours + hours, whole.stop, hours)
+    return _points(cluster, queue, label, [whole.start, *inner, whole.stop], hours)
+
+
+def step_for(period: Period, points: int = 400) -> int:
+    """The shortest of `STEPS` that gives about so many points at most."""
+    return next((step for step in STEPS if len(_hours(period)) <= step * points), STEPS[-1])
+
+
+def labels(cluster: Cluster, period: Period) -> list[str]:
+    """The node labels that have figures. With any, the empty label is among them."""
+    recorder, hours = recorder_of(cluster), _hours(period)
+    closed = blocks.shards(cluster.pk, _closed(recorder, hours).places, QueueId("", ""))
+    found = {label for _, span in (*closed, *_open(recorder, hours)) for label in span.by_label} - {ALL, ""}
+    return ["", *sorted(found)] if found else []
+
+
+def gaps(cluster: Cluster, period: Period, *, kept_from: float = 0) -> tuple[Period, ...]:
+    """This includes the time before the first poll, the time of deleted figures, and that since an overdue poll."""
+    recorder = recorder_of(cluster)
+    past = Period(period.start, min(period.end, clock.now().timestamp()))
+    if recorder.began is None or recorder.at is None:
+        return joined([past], past)
+    rows = Gap.objects.filter(cluster=cluster, end__gt=past.start, start__lt=past.end).values_list("start", "end")
+    found = [Period(*row) for row in rows]
+    found.append(Period(past.start, max(recorder.began.timestamp(), recorder.first_hour * HOUR, kept_from)))
+    if recorder.overdue:
+        found.append(Period(recorder.at.timestamp(), past.end))
+    return joined(found, past)
+
+
+def _hours(period: Period) -> range:
+    start = hour_of(period.start)
+    return range(start, max(start + 1, math.ceil(period.end / HOUR)))
+
+
+def _closed(recorder: Recorder, hours: range) -> _Closed:
+    places = blocks.cover(max(hours.start, recorder.first_hour), hours.stop, recorder.closed_until)
+    return _Closed(recorder.pk, recorder.edition, tuple(places))
+
+
+def _open(recorder: Recorder, hours: range) -> Iterator[tuple[int, Span]]:
+    """The open hours are that of the last poll, and perhaps the one before."""
+    if recorder.at and hours.start <= hour_of(recorder.at.timestamp()) <= hours.stop:
+        yield from (
+            (hour, span)
+            for hour, span in OPEN_HOURS.load(recorder.pk).items()
+            if hour in hours and hour >= recorder.first_hour
+        )
+
+
+def _of_one_edition(cluster: Cluster, read: Callable[[Recorder], T]) -> T:
+    """If an hour is closed between two queries, it would be counted twice or not at all."""
+    recorder = recorder_of(cluster)
+    while True:
+        found, edition = read(recorder), recorder.edition
+        if (recorder := recorder_of(cluster)).edition == edition:
+            return found
+
+
+@cached(LRUCache(CACHED_FIGURES, lambda span: 1 + len(span.of(ALL))), lock=Lock())
+def _closed_totals(closed: _Closed, label: str) -> Span:
+    """The figures of this label, kept as those of `ALL`."""
+    found: dict[QueueId, Figures] = {}
+    coverage = {}
+    for place, shard in blocks.shards(closed.cluster_id, closed.places):
+        coverage[place] = shard.seen, shard.samples
+        for queue, raw in shard.of(label).items():
+            if queue in found:
+                found[queue].add(blocks.decode_figures(raw))
+            else:
+                found[queue] = blocks.decode_figures(raw)
+    seen, samples = sum(each[0] for each in coverage.values()), sum(each[1] for each in coverage.values())
+    for figures in found.values():
+        figures.seen, figures.samples = seen, samples
+    return Span(seen, samples, {ALL: found})
+
+
+@cached(LRUCache(CACHED_FIGURES, lambda found: 1 + len(found)), lock=Lock())
+def _closed_figures(closed: _Closed, queue: QueueId, label: str) -> list[tuple[int, float, int, bytes | None]]:
+    """For each block: its start, the time seen, its samples, and the queue's figures."""
+    return [
+        (place.start, shard.seen, shard.samples, bytes(raw) if (raw := shard.of(label).get(queue)) else None)
+        for place, shard in blocks.shards(closed.cluster_id, closed.places, queue)
+    ]
+
+
+def _points(cluster: Cluster, queue: QueueId, label: str, edges: list[int], longest: int) -> list[Point]:
+    def read(recorder: Recorder) -> list[Point]:
+        places = blocks.cover(max(edges[0], recorder.first_hour), edges[-1], recorder.closed_until, longest)
+        parts = [
+            (start, seen, samples, blocks.decode_figures(raw) if raw else Figures())
+            for start, seen, samples, raw in _closed_figures(
+                _Closed(cluster.pk, recorder.edition, tuple(places)), queue, label
+            )
+        ]
+        for hour, span in _open(recorder, range(edges[0], edges[-1])):
+            parts.append((hour, span.seen, span.samples, span.of(label).get(queue) or Figures()))
+        found: dict[int, Figures] = {}
+        for start, seen, samples, figures in parts:
+            figures.seen, figures.samples = seen, samples
+            if (first := found.setdefault(bisect_right(edges, start), figures)) is not figures:
+                first.add(figures)
+        return [
+            Point(start * HOUR, end * HOUR, found.get(number) or Figures())
+            for number, (start, end) in enumerate(pairwise(edges), 1)
+        ]
+
+    return _of_one_edition(cluster, read)

@@ -1,0 +1,1 @@
+"""How recordings are kept in rows."""
