@@ -22,6 +22,7 @@ from queueadmin.rollouts import tasks as rollouts
 from queueadmin.rollouts.schedules import tasks as schedules
 from queueadmin.server import heartbeat
 from queueadmin.server.schema import exclusive
+from queueadmin.workloads import tasks as recording
 
 SWEEP_SECONDS = 0.5
 RETRY_SECONDS = 5
@@ -29,6 +30,8 @@ POLL_GRACE_SECONDS = 3
 SWEEPS: dict[Callable[[], object], float] = {
     rollouts.sweep: SWEEP_SECONDS,
     polling.sweep: SWEEP_SECONDS,
+    recording.sweep: RETRY_SECONDS,
+    recording.expire_all: recording.EXPIRE_EVERY.total_seconds(),
     schedules.sweep: SWEEP_SECONDS,
     notifications.sweep: SWEEP_SECONDS,
     identity.sweep: identity.EVERY.total_seconds(),

@@ -63,6 +63,8 @@ OPTIONAL_CLUSTER_FILES = [*([] if CLUSTER_FILES else [HOME / "clusters.toml"]), 
 NOTIFICATIONS_FILE = Path(verbatim("NOTIFICATIONS") or HOME / "notifications.toml")
 NOTIFICATIONS_FILE_NAMED = bool(verbatim("NOTIFICATIONS"))
 POLL_SECONDS = whole_number("POLL_SECONDS", 15, 0, 10**9)
+APPLICATION_DAYS = whole_number("APPLICATION_DAYS", 35, 1, 3650)
+USAGE_DAYS = whole_number("USAGE_DAYS", 400, 1, 3650)
 WORKER_THREADS = whole_number("WORKER_THREADS", 8, 1, 10_000)
 
 _database_url = env.str("QUEUEADMIN_DATABASE_URL", "") or env.str("DATABASE_URL", "")
