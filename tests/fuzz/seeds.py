@@ -57,6 +57,7 @@ YAML = [
     *["|\n", ">-\n", "|+2\n", " # a", "---\n", "...\n", "%YAML 1.1\n", "{", "}", "[", "]", ", ", '"', "'", "\r", "\t"],
     *["\\ud800", "\\U0011000F", "\\0", "\x85", "\u2028", "\ufeff", "😀", "null", "[]", "{}", "!%ff ", "!<a b> "],
 ]
+JSON = ["[", "]", "{", "}", ",", ":", '"', "null", "-", "NaN", "1e308", "1e-9", "0", "99999999999", "\n", "\\ud800"]
 TOML = ["[", "]", "[[", "{}", "[]", '""', "'''", " = ", "\\u0000", "1979-05-27", "inf", "nan", "-1", "~a/", "//[", ":a"]
 
 
@@ -94,6 +95,19 @@ def yarn_site():
 
 def nodes():
     yield json.dumps({"nodes": [{"memory_mb": 9000, "vcores": 8, "label": "a", "resources": {"gpu": 1}}] * 2}).encode()
+
+
+def recording():
+    samples = [[60, 5120, 5, 5, 36864, 36, 36], [90, 716800, 7, 7, 34816, 34, 34, {"gpu": 1}, None, "master-limit"]]
+    first = {"id": "a", "user": "ann", "queue": "root.etl", "submitted": 40, "started": 42, "samples": samples}
+    second = {"id": "b", "user": "bob", "queue": "ml", "submitted": 1, "finished": 500, "label": "gpu"}
+    second |= {"master": {"memory_mb": 1024, "vcores": 1}, "pods": [[{"memory_mb": 1, "vcores": 1}, 1, 2, 3]]}
+    for more in ({}, {"recording": {"period": [0, 600], "poll_seconds": 30, "gaps": [[100, 200]]}}):
+        yield f"{json.dumps(first | more)}\n{json.dumps(second)}\n".encode()
+    app = {"id": "application_1_1", "user": "ann", "queue": "etl", "state": "FINISHED", "memorySeconds": 9000}
+    app |= {"startedTime": 1000, "launchTime": 90_000, "finishedTime": 200_000, "elapsedTime": 199_000}
+    waiting = app | {"id": "application_1_2", "state": "ACCEPTED", "launchTime": 0, "finishedTime": 0}
+    yield json.dumps({"apps": {"app": [app, waiting]}}).encode()
 
 
 def yunikorn():

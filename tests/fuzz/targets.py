@@ -3,6 +3,7 @@
 Choices come from the input's checksum, so a saved input is an ordinary file that repeats its fault.
 """
 
+import io
 import json
 import tempfile
 from collections.abc import Callable, Iterable
@@ -22,9 +23,16 @@ from queueadmin.core.diff import diff, edits_between
 from queueadmin.core.document import BadEdit
 from queueadmin.core.findings import Unreadable
 from queueadmin.core.merge import merge
+from queueadmin.core.parts.listings import SavedListings
 from queueadmin.core.parts.placement import PlacementRules, Submission
 from queueadmin.core.parts.reports import Reports
+from queueadmin.core.parts.waiting import WaitingCauses
 from queueadmin.core.snapshot import Environment
+from queueadmin.core.workloads.explanation import explain
+from queueadmin.core.workloads.files.queues import name_queues
+from queueadmin.core.workloads.files.reader import parse_recording, unpacked
+from queueadmin.core.workloads.files.writer import recording_lines
+from queueadmin.core.workloads.moments import causes_by_queue
 from queueadmin.notifications import channels
 from queueadmin.schedulers import detect, scheduler_class, scheduler_for
 from tests.fuzz import seeds
@@ -102,6 +110,21 @@ def nodes(data):
     _judge_sample(data, Environment(read_nodes(data)))
 
 
+def recording(data):
+    """Read a recording or a ResourceManager's answer, explain it, and write it again."""
+    rng, scheduler = Random(data), scheduler_for("yarn")
+    document, part = _samples()[0], WaitingCauses.require(scheduler)
+    text = unpacked(io.BytesIO(data))
+    listed = SavedListings.require(scheduler).read(document, text)
+    read = listed or parse_recording(text)
+    name_queues(read, document)
+    for causes in causes_by_queue(part, document, rng.choice([Environment(), CLUSTER]), read).values():
+        _printable([reason.as_json() for reason in explain(part, causes).reasons])
+    if not listed:
+        assert parse_recording(b"".join(recording_lines(read))) == read, "a recording changed by being written"
+        parse_recording(b"".join(recording_lines(read, replace_users=True)))
+
+
 def clusters(data):
     with tempfile.NamedTemporaryFile() as file:
         Path(file.name).write_bytes(data)
@@ -170,6 +193,7 @@ TARGETS = {
     "yarn-shapes": Target(partial(unwrap, "yarn"), seeds.yarn_shapes, seeds.YAML),
     "yarn-site": Target(site, seeds.yarn_site, seeds.XML),
     "nodes": Target(nodes, seeds.nodes, seeds.YAML),
+    "recording": Target(recording, seeds.recording, seeds.JSON),
     "yunikorn": Target(partial(check_config, "yunikorn"), seeds.yunikorn, seeds.YAML),
     "yunikorn-edit": Target(partial(splice, "yunikorn"), seeds.yunikorn, seeds.YAML),
     "yunikorn-shapes": Target(partial(unwrap, "yunikorn"), seeds.yunikorn_shapes, seeds.YAML),

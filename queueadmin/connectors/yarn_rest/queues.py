@@ -7,10 +7,11 @@ from dataclasses import replace
 from typing import Any
 
 from queueadmin.connectors.yarn_rest import responses, work
+from queueadmin.connectors.yarn_rest.backlog import Lineage, backlog
 from queueadmin.connectors.yarn_rest.responses import many
 from queueadmin.core.paths import above, nearest
 from queueadmin.core.snapshot import LiveQueue, Resources
-from queueadmin.core.units import MB, MEMORY, VCORE, size
+from queueadmin.core.units import MB, MEMORY, VCORE
 
 
 def live_queues(root: responses.Queue) -> tuple[LiveQueue, ...]:
@@ -55,7 +56,8 @@ def request_name(path: str, queues: Iterable[LiveQueue]) -> str:
     return names[path] if path in paths and Counter(names.values())[names[path]] == 1 else path
 
 
-def _walk(queue: responses.Queue, path: str, *, dynamic: bool) -> Iterator[LiveQueue]:
+def _walk(queue: responses.Queue, path: str, parents: Lineage = (), *, dynamic: bool) -> Iterator[LiveQueue]:
+    lineage = ((path, queue), *parents)
     yield LiveQueue(
         path,
         state=queue.state,
@@ -65,13 +67,13 @@ def _walk(queue: responses.Queue, path: str, *, dynamic: bool) -> Iterator[LiveQ
         applications=queue.num_applications,
         used=_used(queue),
         reported=_reported(queue),
-        backlog=tuple(_backlog(queue)),
+        backlog=tuple(backlog(lineage)),
         work=work.of_queue(queue, resources),
         users=work.of_users(queue, resources),
     )
     for child in _children(queue):
         reserved = queue.hide_reservation_queues
-        yield from _walk(child, child.queue_path or f"{path}.{child.queue_name}", dynamic=reserved)
+        yield from _walk(child, child.queue_path or f"{path}.{child.queue_name}", lineage, dynamic=reserved)
 
 
 def _children(queue: responses.Queue) -> list[responses.Queue]:
@@ -80,34 +82,6 @@ def _children(queue: responses.Queue) -> list[responses.Queue]:
 
 def _used(queue: responses.Queue) -> dict[str, Resources]:
     return {usage.partition_name: resources(usage.used) for usage in many(queue.resources.resource_usages_by_partition)}
-
-
-def _backlog(queue: responses.Queue) -> Iterator[str]:
-    if queue.max_applications is None:
-        return
-    usages = many(queue.resources.resource_usages_by_partition)
-    if count := queue.num_pending_applications:
-        held, limit, per_user = (
-            MB * sum(getattr(each, name).memory for each in usages) for name in ("am_used", "am_limit", "user_am_limit")
-        )
-        yield (
-            f"{count:,} application{' waits' if count == 1 else 's wait'} in ACCEPTED for capacity to start an "
-            f"ApplicationMaster. ApplicationMasters use {size(held)} of the {size(limit)} that the application master "
-            "share allows."
-        )
-        if 0 < per_user < limit:
-            yield (
-                f"One user's ApplicationMasters may use only {size(per_user)} of that. A higher user limit factor "
-                "raises it."
-            )
-    ceilings = {each.partition_name: each for each in many(queue.capacities.queue_capacities_by_partition)}
-    for usage in usages:
-        if usage.pending.memory and not count:
-            ceiling = (found := ceilings.get(usage.partition_name)) and found.effective_max_resource
-            where = f" on {usage.partition_name} nodes" if usage.partition_name else ""
-            of = f" of its ceiling of {size(ceiling.memory * MB)}" if ceiling and ceiling.memory else ""
-            wanted, used = size(usage.pending.memory * MB), size(usage.used.memory * MB)
-            yield f"It requests {wanted} more{where}, and uses {used}{of}."
 
 
 def _reported(queue: responses.Queue) -> dict[str, Any]:

@@ -8,6 +8,7 @@ from queueadmin.core.snapshot import Snapshot
 from queueadmin.schedulers.yarn import effective, placement
 from queueadmin.schedulers.yarn.conf import as_warning
 from queueadmin.schedulers.yarn.model import Tree
+from queueadmin.schedulers.yarn.per_user import full
 from queueadmin.schedulers.yarn.per_user import warnings as user_warnings
 from queueadmin.schedulers.yarn.per_user.listing import Listing
 from queueadmin.schedulers.yarn.per_user.master_size import usual_master
@@ -42,6 +43,7 @@ def check(tree: Tree, live: Snapshot | None = None) -> Verdict:
         findings += [
             *misleading_values.findings(tree),
             *user_warnings.findings(tree, master),
+            *full.findings(tree, live, master),
             *label_reach.findings(tree),
             *site_conflicts.findings(tree),
             *closed_queues.findings(tree),

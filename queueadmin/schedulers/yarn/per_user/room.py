@@ -1,6 +1,6 @@
 """What a leaf gives its users while the rest of the cluster is idle, as UsersManager and LeafQueue work it out."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from functools import cached_property
 from typing import NamedTuple
 
@@ -119,6 +119,17 @@ class Room:
         amounts = tuple(max(0, amount) for amount in self._smaller(whole, own))
         is_lower = amounts[: enforced(self.tree)] != whole[: enforced(self.tree)]
         return Most(amounts, Bound(self.queue.path, FACTOR if is_lower and self.has_factor else AM_PERCENT))
+
+    def all_masters(self, used: Callable[[str], Vector]) -> Vector:
+        """A part of what the queue can reach while each queue uses this much. Busy neighbours make it smaller."""
+        if self.label:
+            return self.portion.am_limit
+        tree, reach, own = self.tree, self.ceiling, used(self.queue.path)
+        for queue in self.queue.lineage():
+            amounts = zip(own, ceiling(tree, queue, ""), used(queue.path), strict=True)
+            reach = self._smaller(reach, tuple(held + most - taken for held, most, taken in amounts))
+        usable = reach if tree.calculator.fits(self.portion.minimum, reach) else self.portion.minimum
+        return tree.calculator.scale_up(usable, self.portion.am_percent, self.step)
 
     def at_once(self, master: Vector) -> Count:
         """How many applications with such masters can run, if they belong to many users."""

@@ -16,7 +16,7 @@ from queueadmin.schedulers.yarn.queue_settings import AM_PERCENT
 from queueadmin.schedulers.yarn.resources import Vector
 from queueadmin.schedulers.yarn.workloads.causes.kinds import Kind
 from queueadmin.schedulers.yarn.workloads.causes.limits import Leaf, decimal
-from queueadmin.schedulers.yarn.workloads.causes.usage import Job, Usage, minus, plus
+from queueadmin.schedulers.yarn.workloads.causes.usage import Job, Usage, plus
 from queueadmin.schedulers.yarn.workloads.reasons import Reason
 
 _ADMITTED = (Reason.ACTIVATED, Reason.USER_LIMIT)
@@ -115,18 +115,7 @@ class Admission:
         return leaf.cause(CauseCode.MASTER_LIMIT, kind, key, decimal(leaf.room.portion.am_percent))
 
     def _room_of_queue(self, leaf: Leaf) -> Vector:
-        """A part of what the queue could reach now, which is less than its ceiling while other queues are busy."""
-        room, usage, calculator = leaf.room, self.usage, self.tree.calculator
-        if leaf.label:
-            return room.portion.am_limit
-        reach, own = room.ceiling, usage.used(leaf.queue.path, "")
-        for path, most in (
-            *((cap.path, cap.most) for cap in leaf.ceilings),
-            (self.tree.root.path, self.tree.total("")),
-        ):
-            reach = calculator.smaller(self.tree.cluster, reach, plus(own, minus(most, usage.used(path, ""))))
-        usable = reach if calculator.fits(room.portion.minimum, reach) else room.portion.minimum
-        return calculator.scale_up(usable, room.portion.am_percent, room.step)
+        return leaf.room.all_masters(lambda path: self.usage.used(path, ""))
 
     def _room_of_user(self, leaf: Leaf, user: str) -> Vector:
         return leaf.room.masters(user, len(self.usage.asking.get((leaf.queue.path, leaf.label), ()))).amounts

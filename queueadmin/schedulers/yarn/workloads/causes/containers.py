@@ -38,10 +38,6 @@ class Containers:
         if impossible := self.impossible(leaf, container):
             return impossible
         blame = self.capped(leaf, user, container)
-        if not blame:
-            # A leaf stops at the first container that does not fit, so smaller ones wait behind it.
-            larger = tuple(map(max, container, self._largest(leaf)))
-            blame = shared(self._ceilings(leaf, larger))
         if not blame and self._is_full(leaf.label, container):
             blame = self._full(leaf, is_behind)
         # This limit only divides a shortage among users, so the shortage keeps half of the blame.
@@ -64,7 +60,10 @@ class Containers:
         """The settings that would refuse it even if nodes were free. Where several do, all must be raised."""
         reached = self._ceilings(leaf, container)
         passed = self._passed(leaf, user)
-        return shared([*reached, {replace(passed.cause, user=user): 1}] if passed else reached)
+        if passed:
+            return shared([*reached, {replace(passed.cause, user=user): 1}])
+        # A leaf stops at the first container that does not fit, so smaller ones wait behind it.
+        return shared(reached or self._ceilings(leaf, tuple(map(max, container, self._largest(leaf)))))
 
     def _passed(self, leaf: Leaf, user: str) -> Cap | None:
         """A user who is exactly at the limit still gets one container."""
