@@ -70,26 +70,27 @@ class Poll:
             if event.subject == Subject.APPLICATION and event.detail in event_rules.OF_PODS:
                 keys.setdefault(name := hashed(event.name), set()).add(hashed(event.reference))
                 first_event.setdefault(name, event.time)
-        restarted = self.before.process != self.answers.process
         for listed in sorted(self.answers.completed if self.before.at else (), key=lambda each: each.last_change):
             name, ended = hashed(listed.id), listed.last_change
             if self.before.ended_until < ended <= self.ended_until and first_event.get(name, ended) >= ended:
                 self._end_as_listed(name, listed)
-        doubtful = dict(self.before.unrecovered)
+        restarted = self.before.process != self.answers.process
+        recovering = self.now - self.answers.process // MILLISECOND < RECOVERY
+        doubtful = []
         for name in list(self.runs.open) if self.lossy else ():
-            doubtful[name] = state = self.runs.open.pop(name).state
+            state = self.runs.open.pop(name).state
             state.last_seen = self.before.at
-        for name, state in doubtful.items():
+            if restarted:
+                state.queue_forbids = state.user_forbids = False
+            doubtful.append((name, state, recovering and restarted))
+        doubtful += [(name, state, recovering) for name, state in self.before.unrecovered.items()]
+        for name, state, may_return in doubtful:
             run, other = Run(name, state, self.runs.sizes), self.runs.open.get(name)
             if not (other and other.state.serial) and self._goes_on(state, self.active.get(name), keys.get(name, ())):
                 self.runs.open[name], state.last_seen = run, 0
-                if restarted:
-                    state.queue_forbids = state.user_forbids = False
             elif state.idle_since and not state.pods:
                 self.runs.finish(run, Outcome.FINISHED, state.idle_since, pods_until=state.idle_since)
-            elif self.now - self.answers.process // MILLISECOND < RECOVERY and (
-                restarted or name in self.before.unrecovered
-            ):
+            elif may_return and state.serial and name not in self.unrecovered:
                 self.unrecovered[name] = state
             else:
                 self.runs.finish(run, Outcome.LOST, state.last_seen, pods_until=state.last_seen)
