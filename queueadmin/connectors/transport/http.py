@@ -2,7 +2,6 @@
 
 import base64
 import ipaddress
-import re
 import ssl
 import time
 from collections.abc import Iterator, Mapping
@@ -14,16 +13,15 @@ import httpx2
 import msgspec
 
 from queueadmin.connectors.base import Options, Unknown, Unreachable
-from queueadmin.connectors.transport import files
+from queueadmin.connectors.transport import files, trust
 from queueadmin.connectors.transport.deadline import Deadline
 from queueadmin.connectors.transport.kerberos import Tickets
+from queueadmin.schedulers.hadoop import json_answers
 
 T = TypeVar("T")
 JSON = "application/json"
 MAX_ANSWER = 512 * 1024 * 1024
 """A ResourceManager spends about 15 KB on each queue."""
-NOT_FINITE = re.compile(rb'":(?<=\w":)(?:NaN|-?INF)')
-"""Hadoop writes these bare, which is not JSON. Inside a string a quote follows a backslash, so no text matches."""
 CHECK_VARIABLES = "Check the worker's proxy variables (SOCKS is not supported), SSL_CERT_FILE and SSL_CERT_DIR."
 CHECK_ADDRESS = "Check that it is running, and its host and port in clusters.toml."
 RETRY_PAUSES = (0.2, 1.0)
@@ -109,13 +107,14 @@ class Http:
         address = httpx2.URL(url)
         self.name = f"{title} at {address.netloc.decode()}"
         self._host, self._tickets = address.host, tickets
+        trust_env = not is_loopback(address.host)
         try:
             self._client = httpx2.Client(
                 base_url=address,
                 params=parameters,
                 headers={"Accept": JSON, **(headers or {})},
-                verify=_trusting(ca_file) if ca_file else True,
-                trust_env=not is_loopback(address.host),
+                verify=trust.context(ca_file, trust_env=trust_env),
+                trust_env=trust_env,
             )
         except (ImportError, OSError, ValueError, httpx2.InvalidURL):
             # The message may quote a proxy's address, with its password.
@@ -129,7 +128,7 @@ class Http:
 
     def get(self, path: str, shape: type[T], deadline: Deadline, **parameters: str) -> T:
         """Raises Unreachable, since a read changes nothing."""
-        return self._decode(self._ask("GET", path, None, parameters, deadline), path, shape)
+        return self.decode(self._ask("GET", path, None, parameters, deadline), path, shape)
 
     def get_any(self, path: str, deadline: Deadline, **parameters: str) -> Answer:
         """A read whose status the caller judges. Raises Unreachable."""
@@ -137,7 +136,7 @@ class Http:
 
     def post(self, path: str, content: bytes, shape: type[T], deadline: Deadline) -> T:
         """Only for a question that changes nothing. Raises Unreachable."""
-        return self._decode(self._ask("POST", path, content, {}, deadline), path, shape)
+        return self.decode(self._ask("POST", path, content, {}, deadline), path, shape)
 
     def send(self, method: str, path: str, content: bytes, deadline: Deadline, content_type: str = JSON) -> Answer:
         """A request that changes something, so it is made once. The caller judges the status.
@@ -155,12 +154,12 @@ class Http:
             cause = str(error).rstrip(".") or f"no answer within {deadline}"
             raise Unknown(f"The request to {self.name} was interrupted ({cause}). It may have taken effect.") from error
 
-    def _decode(self, answer: Answer, path: str, shape: type[T]) -> T:
+    def decode(self, answer: Answer, path: str, shape: type[T]) -> T:
         """Raises Unreachable for any answer but a 200 of that shape."""
         if answer.status != httpx2.codes.OK:
             raise self.bad_status(answer, path)
         try:
-            return msgspec.json.decode(NOT_FINITE.sub(b'":null', answer.body), type=shape, strict=False)
+            return json_answers.decode(answer.body, shape)
         except (msgspec.DecodeError, UnicodeDecodeError, RecursionError) as error:
             raise Unexpected(f"{self.name} gave an unexpected answer for /{path} ({error}). Check url.") from error
 
@@ -252,15 +251,6 @@ class Http:
         if answer.wants_kerberos:
             return "It requires Kerberos: set kerberos, with a principal and a keytab."
         return "It requires a different user, or credentials."
-
-
-def _trusting(ca_file: str) -> ssl.SSLContext:
-    try:
-        return ssl.create_default_context(cafile=ca_file)
-    except ssl.SSLError as error:
-        raise Unreachable(f"The ca_file {ca_file} contains no certificate in PEM form.") from error
-    except OSError as error:
-        raise Unreachable(f"The ca_file {ca_file} cannot be read: {error.strerror}.") from error
 
 
 def _causes(error: BaseException | None) -> Iterator[BaseException]:
