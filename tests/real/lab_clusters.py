@@ -2,6 +2,7 @@
 
 import re
 import shlex
+import threading
 from contextlib import suppress
 
 from click import ClickException
@@ -105,15 +106,15 @@ class Yarn:
         groups = ["sh", "-c", f'grep -F -- "$0 :" {shlex.quote(str(self._groups))}']
         return {"type": "yarn-file", "user": tables[0]["user"], "groups_command": groups, "hosts": [*map(host, tables)]}
 
-    def submit(self, user, queue, label=None):
+    def submit(self, user, queue, label=None, job=None):
         manager = self.active
-        app = manager.app(manager.submit(user, queue or "default", name="test job", label=label))
+        app = manager.app(manager.submit(user, queue or "default", name="test job", label=label, job=job))
         if app["state"] == "FAILED":
             return f"Turned away: {app['diagnostics'].strip().splitlines()[0]}"
         # REST cannot leave the label to the queue, as other clients do, and only a submission shows which queue it is.
         if label is None and (default := manager.queues()[app["queue"]].get("defaultNodeLabelExpression")):
             manager.kill(app["id"])
-            return self.submit(user, queue, default)
+            return self.submit(user, queue, default, job)
         return f"{app['id']} is in {app['queue']}, {_whereabouts(manager, app['id'])}"
 
     def end(self, queue):
@@ -207,21 +208,32 @@ class YuniKorn:
     def places(self):
         return [f"{self.cluster.url}/ws/v1/partition/default/queues"]
 
-    def submit(self, user, queue, label=None):
+    def submit(self, user, queue, label=None, job=None):
         if label:
             raise ClickException("YuniKorn has no node labels. Leave out --label.")
         groups = [GROUPS[user]] if user in GROUPS else []
         app = self.cluster.app(self.cluster.submit(user, queue, namespace="dev", groups=groups))
         if app["applicationState"] == "Rejected":
             return f"Turned away: {app['rejectedMessage']}"
+        for _ in range(job.containers if job else 0):
+            self.cluster.add_pod(user, queue, app=app["applicationID"], namespace="dev", groups=groups)
+        if job and job.seconds:
+            timer = threading.Timer(job.seconds, self._finish, [app["applicationID"]])
+            timer.daemon = True
+            timer.start()
         return f"{app['applicationID']} is in {app['queueName']}."
 
     def end(self, queue):
         active = self.cluster.get("partition/default/applications/active")
         ids = [app["applicationID"] for app in active if _within(app["queueName"], queue)]
         for each in ids:
-            self.cluster.finish(each)
+            self._finish(each)
         return ids
+
+    def _finish(self, app_id):
+        pods = [each["metadata"] for each in self.cluster.api.get("/api/v1/pods")["items"]]
+        self.cluster.end_pods(*(each["name"] for each in pods if app_id in each.get("annotations", {}).values()))
+        self.cluster.finish(app_id)
 
     def edit(self, queue, key, value, load):
         self.cluster.ignore_updates(not load)

@@ -12,6 +12,7 @@ from queueadmin.core.document import BadEdit
 from queueadmin.core.findings import Unreadable
 from tests.real.lab_mail import Sink
 from tests.real.oidc_provider import OidcProvider
+from tests.real.yarn import Job
 
 cluster_argument = click.argument("cluster")
 
@@ -37,15 +38,18 @@ def console():
     pass
 
 
-@console.command(options_metavar="[--label LABEL]")
+@console.command(options_metavar="[--label LABEL] [--containers N] [--seconds N]")
 @cluster_argument
 @click.argument("user")
 @click.argument("queue", default="")
 @click.option("--label")
-def submit(cluster, user, queue, label):
+@click.option("--containers", type=click.IntRange(0, 100), default=0)
+@click.option("--seconds", type=click.IntRange(0, 6 * 3600), default=0)
+def submit(cluster, user, queue, label, containers, seconds):
     """Run a test job of 1 GB, and say where it lands. On YARN it asks for this label, or else its queue's default.
-    On YuniKorn it is a pod of the namespace dev."""
-    return act_on(cluster, "submit", user, queue, label)
+    On YuniKorn it is a pod of the namespace dev. It asks for more containers or pods of 1 GB with --containers.
+    With --seconds it ends: on YARN once it has held each container that long, on YuniKorn that long from now."""
+    return act_on(cluster, "submit", user, queue, label, Job(containers, seconds) if containers or seconds else None)
 
 
 @console.command()

@@ -17,6 +17,7 @@ import time
 from html import escape
 from http.cookiejar import CookieJar, DefaultCookiePolicy
 from pathlib import Path
+from typing import NamedTuple
 
 import httpx2
 
@@ -104,6 +105,18 @@ def build(version, cache):
             subprocess.run([javac, "-proc:none", "-cp", "lib/*", "IdleMaster.java"], cwd=part, check=True)
             part.rename(home)
     return home
+
+
+class Job(NamedTuple):
+    """What a master asks for. It holds each container for `seconds`, or for ever, and then finishes."""
+
+    containers: int = 0
+    seconds: float = 0
+    size: tuple[str, ...] = ()
+    """Such as memory-mb=2048. The default is 1 GB and one core."""
+
+    def arguments(self):
+        return [str(self.containers), str(self.seconds), *self.size]
 
 
 class Daemon:
@@ -237,6 +250,8 @@ class ResourceManager:
             "yarn.node-attribute.fs-store.root-dir": (self.folder / "attributes").as_uri(),
             # An application that only sleeps never reports in, and would be failed after ten minutes.
             "yarn.am.liveness-monitor.expiry-interval-ms": 7 * 3600 * 1000,
+            # So would a container in which nothing is started.
+            "yarn.resourcemanager.rm.container-allocation.expiry-interval-ms": 7 * 3600 * 1000,
         }
 
     def _java(self, main, heap="512m"):
@@ -313,17 +328,19 @@ class ResourceManager:
         metrics = self._get("metrics")["clusterMetrics"]
         return metrics.get("totalClusterResourcesAcrossPartition", {}).get("memory") or metrics["totalMB"]
 
-    def submit(self, user, queue, running=False, memory_mb=1024, name="idle", label=""):
+    def submit(self, user, queue, running=False, memory_mb=1024, name="idle", label="", job=None):
         """Return the id once the scheduler has taken or rejected the application.
 
         It holds a container if its queue has room, but is RUNNING only with `running`, which costs a JVM.
+        So does a `job`, which is not waited for.
         The queue's default label never applies: Hadoop gives it to a request whose label is null, and the REST API
         turns a missing or null label into "", which asks for an unlabelled node.
         """
         app_id = self._post("apps/new-application", None, user).json()["application-id"]
         # The node runs the command through one more shell, so it goes by a file.
         script = self.folder / f"{app_id}.sh"
-        work = self._java("IdleMaster", heap="64m") if running else ["tail", "-f", str(script)]
+        master = [*self._java("IdleMaster", heap="64m"), *(job or Job()).arguments()]
+        work = master if running or job else ["tail", "-f", str(script)]
         self._containers.append(container := Daemon(self.folder, app_id))
         record = f"printf %s $$ > {shlex.quote(str(container.pid_file))}"
         script.write_text(f"{record}\nset -- {os.getpid()} {shlex.join(work)}\n{TIED}\n")
@@ -338,7 +355,7 @@ class ResourceManager:
         if label:
             body |= {"app-node-label-expression": label, "am-container-node-label-expression": label}
         self._post("apps", body, user)
-        settled = ("RUNNING" if running else "ACCEPTED", "FAILED", "KILLED")
+        settled = (*(() if running else ("ACCEPTED",)), "RUNNING", "FINISHED", "FAILED", "KILLED")
         wait_until(lambda: self.app(app_id)["state"] in settled, f"{app_id} to be {settled[0]}")
         return app_id
 
