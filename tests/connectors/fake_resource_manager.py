@@ -2,6 +2,7 @@
 
 import json
 import threading
+import time
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from urllib.parse import urlsplit
 
@@ -13,7 +14,15 @@ API = "/ws/v1/cluster"
 class Handler(BaseHTTPRequestHandler):
     def do_GET(self):
         address = urlsplit(self.path)
-        self.answer(400 if "limit=0" in address.query else self.server.get(address.path.removeprefix(API)))
+        if "limit=0" in address.query:
+            self.answer(400)
+        elif address.path == f"{API}/apps":
+            self.answer(self.server.list_applications(address.query))
+        else:
+            self.answer(self.server.get(address.path.removeprefix(API)))
+
+    def date_time_string(self, timestamp=None):
+        return super().date_time_string(self.server.now())
 
     def do_PUT(self):
         body, path = self.rfile.read(int(self.headers["Content-Length"])), urlsplit(self.path).path
@@ -59,6 +68,12 @@ class FakeResourceManager(ThreadingHTTPServer):
             "/scheduler-conf/version": {"versionID": str(self.version)},
         }
         return (usual | self.answers).get(path, 404)
+
+    def now(self):
+        return time.time()
+
+    def list_applications(self, query):
+        return self.get("/apps")
 
     def move(self, application, body):
         if application == "application_0_0000":

@@ -23,6 +23,7 @@ from queueadmin.connectors.yarn_rest import applications
 from queueadmin.core.document import Document, checksum
 from queueadmin.core.findings import Unreadable
 from queueadmin.core.snapshot import Loads, Snapshot
+from queueadmin.core.workloads.recording import WorkloadReport
 
 ATTEMPTS = 5
 EARLIER_VERSIONS = 20
@@ -194,6 +195,9 @@ class Git(Connector[GitOptions]):
 
     def observe(self, users: frozenset[str] = frozenset()) -> Snapshot:
         return self.watcher.observe(users)
+
+    def workload(self, cursor: bytes) -> WorkloadReport | None:
+        return self.watcher.workload(cursor)
 
     def move_application(self, application: str, queue: str) -> None:
         if managers := self.watcher.managers:

@@ -13,6 +13,7 @@ from queueadmin.connectors.yarn_rest.managers import Managers
 from queueadmin.connectors.yunikorn_kubernetes import namespaces
 from queueadmin.connectors.yunikorn_kubernetes.rest import Rest
 from queueadmin.core.snapshot import Loads, Snapshot
+from queueadmin.core.workloads.recording import WorkloadReport
 
 UNPROVEN = "Without it, a change of settings that YARN does not report, such as mappings, cannot be verified."
 
@@ -27,6 +28,9 @@ class Watcher(ABC):
 
     @abstractmethod
     def observe(self, users: frozenset[str]) -> Snapshot: ...
+
+    def workload(self, cursor: bytes) -> WorkloadReport | None:
+        return None
 
     def objection(self, content: bytes) -> str:
         """Why the scheduler would never load this config, if it can say so without loading it."""
@@ -49,6 +53,9 @@ class YarnWatcher(Watcher):
 
     def observe(self, users: frozenset[str]) -> Snapshot:
         return self.managers.observe(users)
+
+    def workload(self, cursor: bytes) -> WorkloadReport:
+        return self.managers.workload(cursor)
 
     def loads(self, deadline: Deadline) -> Loads | None:
         if self.options.deployed_file:

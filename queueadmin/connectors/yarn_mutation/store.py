@@ -15,9 +15,11 @@ from queueadmin.connectors.transport.deadline import Deadline
 from queueadmin.connectors.transport.http import BadStatus
 from queueadmin.connectors.yarn_rest import responses
 from queueadmin.connectors.yarn_rest.managers import NOT_MUTABLE
-from queueadmin.connectors.yarn_rest.reader import API, BE_AN_ADMIN, WRAPPERS, Reader
+from queueadmin.connectors.yarn_rest.options import BE_AN_ADMIN
+from queueadmin.connectors.yarn_rest.reader import API, WRAPPERS, Reader
 from queueadmin.core.document import BadEdit
 from queueadmin.schedulers.xml import content, properties
+from queueadmin.schedulers.yarn.workloads.apps_answer import many
 
 PATH = f"{API}/scheduler-conf"
 READS = 3
@@ -61,7 +63,7 @@ def read(reader: Reader, deadline: Deadline) -> Contents:
     try:
         version = _version(reader, deadline)
         for _ in range(READS):
-            listed = responses.many(reader.get(PATH, responses.Properties, deadline).property)
+            listed = many(reader.get(PATH, responses.Properties, deadline).property)
             before, version = version, None if version is None else _version(reader, deadline)
             if before == version:
                 # As in a file, an empty value counts as none.

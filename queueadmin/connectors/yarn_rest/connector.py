@@ -12,6 +12,7 @@ from queueadmin.connectors.yarn_rest.restarting import RestartResult
 from queueadmin.core.findings import Unreadable
 from queueadmin.core.parts.acls import Acls, Principals
 from queueadmin.core.snapshot import Environment, Loads, Snapshot
+from queueadmin.core.workloads.recording import WorkloadReport
 
 YarnOptionsT = TypeVar("YarnOptionsT", bound=YarnOptions)
 NO_RESTART = "clusters.toml does not configure a restart for this cluster. Add one, such as restart_command."
@@ -40,6 +41,9 @@ class YarnConnector(Connector[YarnOptionsT]):
 
     def observe(self, users: frozenset[str] = frozenset()) -> Snapshot:
         return self.managers.observe(users)
+
+    def workload(self, cursor: bytes) -> WorkloadReport:
+        return self.managers.workload(cursor)
 
     def loads(self) -> Loads | None:
         return None if self.mutable_store else self.managers.loads(Deadline(self.options.timeout))

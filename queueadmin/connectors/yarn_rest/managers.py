@@ -14,7 +14,11 @@ from queueadmin.connectors.transport.kerberos import Tickets
 from queueadmin.connectors.yarn_rest.options import YarnOptions
 from queueadmin.connectors.yarn_rest.reader import Reader, Status
 from queueadmin.connectors.yarn_rest.site import is_on
+from queueadmin.connectors.yarn_rest.workload import cursor as cursors
+from queueadmin.connectors.yarn_rest.workload.lists import Lists, ended_since
+from queueadmin.connectors.yarn_rest.workload.report import report
 from queueadmin.core.snapshot import Host, HostRole, Loads, Snapshot
+from queueadmin.core.workloads.recording import WorkloadReport
 
 LOOK_SECONDS = 10
 TAKEOVER_PAUSES = (1, 2, 3, 4)
@@ -69,6 +73,7 @@ class Managers:
         self.options, self.mutable_store, self._per_refresh = options, mutable_store, per_refresh
         self.all = tuple(Manager(url) for url in options.urls)
         self.tickets = Tickets(options.kerberos, home) if options.kerberos else None
+        self._observed: tuple[Manager, Lists] | None = None
 
     def reader(self, manager: Manager) -> Reader:
         return Reader(manager.url, self.options.user, ca_file=self.options.ca_file, tickets=self.tickets)
@@ -119,7 +124,8 @@ class Managers:
         active, probes = self._find_active(deadline)
         with self.reader(active) as reader:
             status = reader.active_status(deadline)
-            snapshot = reader.snapshot(status, deadline)
+            snapshot, listed = reader.observation(status, deadline)
+            self._observed = active, listed
             loads = None if self.mutable_store else self._loads(active, status, reader.refreshes(deadline))
         site = snapshot.site
         faults = [self.wrong_store(site), self.unlisted_peers(site)] if site else []
@@ -132,6 +138,21 @@ class Managers:
             hosts=tuple(each.as_host() for each in probes),
             notices=tuple(filter(None, (*snapshot.notices, *faults, notice))),
         )
+
+    def workload(self, cursor: bytes) -> WorkloadReport:
+        """It uses the lists of an observation that was just made, once."""
+        deadline, last = Deadline(self.options.timeout), cursors.read(cursor)
+        observed, self._observed = self._observed, None
+        # Another worker may have reported since.
+        if observed and (not observed[1].fresh or (last and observed[1].asked <= last.at)):
+            observed = None
+        with self.reader(observed[0] if observed else self.active(deadline)) as reader:
+            listed = observed[1] if observed else reader.applications(deadline)
+            found = report(listed, last, lambda since: ended_since(reader, since, deadline))
+        groups, _ = self.groups(frozenset(each.user for each in found.applications), deadline)
+        for each in found.applications:
+            each.groups = groups.get(each.user)
+        return found
 
     def loads(self, deadline: Deadline) -> Loads:
         with self.reader(active := self.active(deadline)) as reader:

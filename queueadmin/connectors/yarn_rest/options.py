@@ -7,6 +7,8 @@ from queueadmin.connectors.transport.commands import Command
 from queueadmin.connectors.transport.http import check_url, require_encryption
 from queueadmin.connectors.transport.kerberos import Kerberos
 
+BE_AN_ADMIN = "Set user, or the Kerberos principal, to someone in yarn.admin.acl."
+
 
 class YarnOptions(Options, frozen=True, kw_only=True):
     url: str | tuple[str, ...] = ()

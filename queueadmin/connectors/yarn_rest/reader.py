@@ -1,10 +1,7 @@
 """What one ResourceManager says about itself."""
 
 import re
-import time
-from collections import Counter
 from dataclasses import dataclass
-from datetime import UTC, datetime
 from enum import StrEnum
 
 import httpx2
@@ -15,23 +12,20 @@ from queueadmin.connectors.transport.deadline import Deadline
 from queueadmin.connectors.transport.http import Answer, BadStatus, Http, Unexpected
 from queueadmin.connectors.transport.kerberos import Tickets
 from queueadmin.connectors.yarn_rest import responses, site
+from queueadmin.connectors.yarn_rest.options import BE_AN_ADMIN
 from queueadmin.connectors.yarn_rest.queues import live_queues, node_size, resources
 from queueadmin.connectors.yarn_rest.reservations import with_reservations
-from queueadmin.connectors.yarn_rest.responses import many
+from queueadmin.connectors.yarn_rest.workload import lists
+from queueadmin.connectors.yarn_rest.workload.retention import Retention, retention_of
 from queueadmin.core.process_marks import is_among, running_at
-from queueadmin.core.snapshot import Application, ApplicationState, HostRole, LiveQueue, Node, Snapshot
-from queueadmin.core.units import MB
+from queueadmin.core.snapshot import HostRole, LiveQueue, Node, Snapshot
 from queueadmin.schedulers.yarn.reservations import YarnSnapshot
+from queueadmin.schedulers.yarn.workloads.apps_answer import many
 
 API = "ws/v1/cluster"
-UNFINISHED = "NEW,NEW_SAVING,SUBMITTED,ACCEPTED,RUNNING"
-FINISHED = "FINISHED,FAILED,KILLED"
-RECENT_APPLICATIONS = 500
-RECENT_SECONDS = 24 * 3600
 CALL_COUNTS = "Hadoop:service=ResourceManager,name=RpcDetailedActivityForPort*"
 WRAPPERS = re.compile(r"^(?:(?:java\.io\.IOException|org\.apache\.hadoop\.[\w.]+): |Failed to re-init queues ?: )+")
 NO_RECOVERY = "Recovery is off, so a restart of the ResourceManager kills every application."
-BE_AN_ADMIN = "Set user, or the Kerberos principal, to someone in yarn.admin.acl."
 
 
 class NodeState(StrEnum):
@@ -98,6 +92,7 @@ class Reader(Http):
             # Hadoop's filter against forged requests asks only that this header be there.
             headers={"X-XSRF-HEADER": "queueadmin"},
         )
+        self._user = re.split("[/@]", tickets.login.principal)[0] if tickets else user
 
     def failure(self, answer: Answer, path: str) -> ConnectorError:
         """What an answer other than success means, to a request that changes something."""
@@ -157,34 +152,44 @@ class Reader(Http):
             return None
         return sum(port.refresh_queues_num_ops for port in ports) if ports else None
 
-    def site_settings(self, deadline: Deadline) -> dict[str, str]:
-        return site.kept(self.every_setting(deadline))
-
     def every_setting(self, deadline: Deadline) -> dict[str, str]:
         """These may hold secrets, so they must not be stored or shown."""
         listed = self.get("conf", responses.SiteAnswer, deadline).properties
         return {each.key: each.value for each in listed if each.value is not None}
 
     def snapshot(self, status: Status, deadline: Deadline) -> Snapshot:
-        try:
-            settings = self.site_settings(deadline)
-            notices = () if site.is_on(settings, "yarn.resourcemanager.recovery.enabled") else (NO_RECOVERY,)
-        except (BadStatus, Unexpected) as error:
-            settings, notices = None, (f"Site settings are unknown. {error}",)
+        return self.observation(status, deadline)[0]
+
+    def observation(self, status: Status, deadline: Deadline) -> tuple[Snapshot, lists.Lists]:
+        settings, retention, notices = self._site(deadline)
         scheduler = (settings or {}).get("yarn.resourcemanager.scheduler.class", "")
         if scheduler.endswith((".FairScheduler", ".FifoScheduler")):
             raise Unreachable(f"{self.name} runs the {scheduler.rpartition('.')[2]}, not the CapacityScheduler.")
         queues = self.queues(deadline)
+        listed = lists.look(self, status.started_on, retention, queues, deadline, recent=True)
         snapshot = YarnSnapshot(
             queues=queues,
             nodes=self._nodes(deadline),
-            applications=self._applications(queues, deadline),
+            applications=listed.applications(),
             version=status.version,
             started=status.started,
             site=settings,
             notices=notices,
         )
-        return with_reservations(snapshot, self, deadline)
+        return with_reservations(snapshot, self, deadline), listed
+
+    def applications(self, deadline: Deadline) -> lists.Lists:
+        """Only that part of an observation."""
+        started_on, retention = self.info(deadline).started_on, self._site(deadline)[1]
+        return lists.look(self, started_on, retention, self.queues(deadline), deadline, recent=False)
+
+    def _site(self, deadline: Deadline) -> tuple[dict[str, str] | None, Retention, tuple[str, ...]]:
+        try:
+            settings = self.every_setting(deadline)
+        except (BadStatus, Unexpected) as error:
+            return None, Retention(), (f"Site settings are unknown. {error}",)
+        notices = () if site.is_on(settings, "yarn.resourcemanager.recovery.enabled") else (NO_RECOVERY,)
+        return site.kept(settings), retention_of(settings, self._user), notices
 
     def queues(self, deadline: Deadline) -> tuple[LiveQueue, ...]:
         return live_queues(self.get(f"{API}/scheduler", responses.SchedulerAnswer, deadline).scheduler.scheduler_info)
@@ -204,24 +209,3 @@ class Reader(Http):
             # A gateway may drop the query.
             if node.state in tuple(NodeState)
         )
-
-    def _applications(self, queues: tuple[LiveQueue, ...], deadline: Deadline) -> tuple[Application, ...]:
-        # Up to 3.3, an application's queue may be given by its last name.
-        leaves = [(queue.path.rpartition(".")[2], queue.path) for queue in queues if queue.leaf]
-        counts = Counter(name for name, _ in leaves)
-        paths = {name: path for name, path in leaves if counts[name] == 1}
-        since = str(int((time.time() - RECENT_SECONDS) * 1000))
-        recent = {"states": FINISHED, "finishedTimeBegin": since, "limit": str(RECENT_APPLICATIONS)}
-        found = {}
-        for query in ({"states": UNFINISHED}, recent):
-            listed = self.get(f"{API}/apps", responses.AppsAnswer, deadline, deSelects="resourceRequests", **query).apps
-            for app in many(listed.app if listed else None):
-                queue = paths.get(app.queue, app.queue)
-                started = datetime.fromtimestamp(app.started_time / 1000, UTC) if app.started_time else None
-                memory = app.allocated_mb * MB if app.allocated_mb >= 0 else None
-                finished = app.state in FINISHED.split(",")
-                state, seconds = ApplicationState(app.state), app.elapsed_time // 60_000 * 60
-                found[app.id] = Application(
-                    app.id, app.user, queue, state, "", app.name, finished, started, memory, seconds=seconds
-                )
-        return tuple(found[each] for each in sorted(found))

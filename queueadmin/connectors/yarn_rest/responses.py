@@ -2,37 +2,12 @@
 
 from __future__ import annotations
 
-from typing import TypeVar
-
 import msgspec
 
 from queueadmin.core.snapshot import QueueState
-
-T = TypeVar("T")
-
-
-def many(items: list[T] | T | None) -> list[T]:
-    """Some versions write a list of one as the item itself."""
-    return [] if items is None else items if isinstance(items, list) else [items]
-
-
-class Shape(msgspec.Struct, rename="camel"):
-    pass
-
-
-class Amount(Shape):
-    name: str
-    value: int
-
-
-class Amounts(Shape):
-    resource_information: list[Amount] | Amount | None = None
-
-
-class Resource(Shape):
-    memory: int = 0
-    v_cores: int = 0
-    resource_informations: Amounts = msgspec.field(default_factory=Amounts)
+from queueadmin.schedulers.yarn.workloads.apps_answer import Resource as Resource
+from queueadmin.schedulers.yarn.workloads.apps_answer import Shape as Shape
+from queueadmin.schedulers.yarn.workloads.apps_answer import many as many
 
 
 class VectorEntry(Shape):
@@ -200,25 +175,6 @@ class Nodes(Shape):
 
 class NodesAnswer(Shape):
     nodes: Nodes | None
-
-
-class App(Shape):
-    id: str
-    user: str
-    state: str
-    queue: str = ""
-    name: str = ""
-    started_time: int = 0
-    elapsed_time: int = 0
-    allocated_mb: int = msgspec.field(default=-1, name="allocatedMB")
-
-
-class Apps(Shape):
-    app: list[App] | App | None = None
-
-
-class AppsAnswer(Shape):
-    apps: Apps | None
 
 
 class Fault(Shape):

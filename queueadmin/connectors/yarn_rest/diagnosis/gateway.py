@@ -11,6 +11,7 @@ from queueadmin.connectors.transport.deadline import Deadline
 from queueadmin.connectors.transport.http import BadStatus
 from queueadmin.connectors.yarn_rest import responses
 from queueadmin.connectors.yarn_rest.reader import API, Reader, fault_in
+from queueadmin.schedulers.yarn.workloads.apps_answer import AppsAnswer
 
 NO_APPLICATION = f"{API}/apps/application_0_0000/queue"
 """An id contains the time at which its ResourceManager started, so no cluster has this one."""
@@ -71,7 +72,7 @@ def queries(reader: Reader, deadline: Deadline) -> Diagnosis:
     """YARN refuses a limit of 0, so an answer shows that it did not get the query."""
     subject = "A request's query reaches the ResourceManager"
     try:
-        reader.get(f"{API}/apps", responses.AppsAnswer, deadline, limit="0")
+        reader.get(f"{API}/apps", AppsAnswer, deadline, limit="0")
     except Unreachable as error:
         refused = isinstance(error, BadStatus) and error.status == httpx2.codes.BAD_REQUEST
         return Diagnosis(subject, "" if refused else str(error))

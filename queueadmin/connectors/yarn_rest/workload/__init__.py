@@ -1,0 +1,1 @@
+"""What a ResourceManager adds to the recording at each poll."""
