@@ -18,6 +18,7 @@ Day = Literal["mon", "tue", "wed", "thu", "fri", "sat", "sun"]
 DAYS: tuple[Day, ...] = get_args(Day)
 MAX_APPROVALS = 10
 MAX_ROWS = 1000
+MAX_WAITING_MINUTES = 7 * 24 * 60
 Count = Annotated[int, msgspec.Meta(ge=1, le=MAX_APPROVALS)]
 
 
@@ -65,6 +66,8 @@ class Policy(msgspec.Struct, frozen=True, kw_only=True):
     time_zone: str = "UTC"
     windows: Annotated[tuple[Window, ...], msgspec.Meta(max_length=MAX_ROWS)] = ()
     """With no windows, rollouts are allowed at any time."""
+    waiting_minutes: Annotated[int, msgspec.Meta(ge=0, le=MAX_WAITING_MINUTES)] = 60
+    """How long work may wait in a queue before its owners are notified. With 0, they never are."""
 
     @property
     def zone(self) -> ZoneInfo:

@@ -3,6 +3,7 @@ from django.db import models
 from queueadmin import clock
 from queueadmin.accounts.models import User
 from queueadmin.audit.models import Event
+from queueadmin.clusters.models import Cluster
 
 
 class Preference(models.Model):
@@ -49,3 +50,14 @@ class Delivery(models.Model):
 
     def __str__(self) -> str:
         return f"{self.event} to {self.channel}"
+
+
+class LongWaits(models.Model):
+    """The queues whose present spell of waiting has been reported. A cluster with none has no row."""
+
+    cluster = models.OneToOneField(Cluster, models.CASCADE, primary_key=True, related_name="long_waits")
+    queues = models.JSONField()
+    """Each as its partition and path."""
+
+    def __str__(self) -> str:
+        return f"long waits on {self.cluster}"

@@ -31,6 +31,7 @@ PAGE_FIELDS = {
     **{f"{rows}-{count}_FORMS": 0 for rows in ("owner", "window") for count in ("TOTAL", "INITIAL")},
     "verdict": "ask",
     "time_zone": "UTC",
+    "waiting_minutes": 60,
     "kill": "*",
     "result": "x",
 }

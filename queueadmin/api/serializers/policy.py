@@ -8,7 +8,7 @@ from rest_framework.serializers import ModelSerializer
 
 from queueadmin.api.serializers.base import Serializer, local_time, optional_text
 from queueadmin.changes.models import Freeze
-from queueadmin.changes.policy import DAYS, MAX_APPROVALS, MAX_ROWS
+from queueadmin.changes.policy import DAYS, MAX_APPROVALS, MAX_ROWS, MAX_WAITING_MINUTES
 
 TIME_FORMATS = ["%H:%M", "%H:%M:%S", "%H:%M:%S.%f"]
 """DRF's default would drop an offset, and so move the window."""
@@ -49,6 +49,7 @@ class PolicyRules(StrictSerializer):
     break_glass = PeopleRule(required=False)
     time_zone = CharField(max_length=64, required=False)
     windows = ListField(child=WindowRule(), max_length=MAX_ROWS, required=False)
+    waiting_minutes = IntegerField(min_value=0, max_value=MAX_WAITING_MINUTES, required=False, help_text="0 is never.")
 
 
 class NewFreezeIn(Serializer):

@@ -8,7 +8,7 @@ from django import forms
 from django.http import QueryDict
 from msgspec.structs import asdict
 
-from queueadmin.changes.policy import DAYS, MAX_APPROVALS, MAX_ROWS, Policy, time_zones
+from queueadmin.changes.policy import DAYS, MAX_APPROVALS, MAX_ROWS, MAX_WAITING_MINUTES, Policy, time_zones
 from queueadmin.core.lines import words
 from queueadmin.web.forms.base import ClusterTime, Form, InvalidForm, Names, Number, Text
 
@@ -82,6 +82,7 @@ class PolicyForm(Form):
     emergency_users = Names(_users, label="Users allowed in an emergency", max_length=10_000)
     emergency_groups = Names(_groups, label="Groups allowed in an emergency", max_length=10_000)
     time_zone = TimeZone()
+    waiting_minutes = forms.IntegerField(label="Notify after, in minutes", min_value=0, max_value=MAX_WAITING_MINUTES)
 
     def __init__(self, data: QueryDict | None = None, initial: dict[str, Any] | None = None) -> None:
         super().__init__(data, initial=initial)

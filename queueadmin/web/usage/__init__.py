@@ -1,0 +1,1 @@
+"""The charts and heat maps of the Usage pages."""
