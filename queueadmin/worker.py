@@ -17,6 +17,7 @@ from queueadmin.background import threads
 from queueadmin.clusters import inventory
 from queueadmin.clusters.polling import tasks as polling
 from queueadmin.identity import tasks as identity
+from queueadmin.notifications import long_waits
 from queueadmin.notifications import tasks as notifications
 from queueadmin.rollouts import tasks as rollouts
 from queueadmin.rollouts.schedules import tasks as schedules
@@ -34,6 +35,7 @@ SWEEPS: dict[Callable[[], object], float] = {
     recording.expire_all: recording.EXPIRE_EVERY.total_seconds(),
     schedules.sweep: SWEEP_SECONDS,
     notifications.sweep: SWEEP_SECONDS,
+    long_waits.sweep: long_waits.EVERY.total_seconds(),
     identity.sweep: identity.EVERY.total_seconds(),
     heartbeat.beat: heartbeat.BEAT_SECONDS,
 }

@@ -18,6 +18,7 @@ from queueadmin.api.views import (
     rollouts,
     routing,
     timing,
+    usage,
 )
 
 app_name = "api"
@@ -45,6 +46,9 @@ cluster_routes = [
     path("access/", analysis.Access.as_view()),
     path("upgrade/", analysis.Upgrade.as_view()),
     path("reports/", analysis.SchedulerReports.as_view()),
+    path("usage/", usage.Usage.as_view()),
+    path("usage/queue/", usage.QueueUsage.as_view()),
+    path("usage/waiting/", usage.WaitingNow.as_view()),
     path("queue-history/", analysis.QueueHistory.as_view()),
     path("changes/", drafts.Drafts.as_view()),
     path("revisions/", history.Revisions.as_view()),

@@ -83,6 +83,7 @@ class Details(EditDetails, ImportDetails, total=False):
     kind: str
     moved: dict[str, dict[str, list[str]]]
     old: str
+    partition: str
     revision: int
     was: str
     # Rollouts

@@ -58,6 +58,7 @@ class Act(models.TextChoices):
     DRIFT_FOUND = "cluster.drift-found", "Drift found"
     DRIFT_KEPT = "cluster.drift-kept", "Drift kept"
     CLUSTER_SHRUNK = "cluster.shrunk", "Cluster too small"
+    QUEUE_WAITING = "cluster.queue-waiting", "Long wait in a queue"
     NAMESPACE_CHANGED = "cluster.namespace-changed", "Namespace annotations changed"
     COMMENTED = "change.commented", "Comment"
     CHANGE_PROMOTED = "change.promoted", "Change promoted"

@@ -19,6 +19,7 @@ Pages = dict[str, tuple[str, ...]]
 PART_OF = {
     "edit": "cluster",
     "past-access": "access",
+    "queue-usage": "usage",
     **dict.fromkeys(("revision", "compare", "stray"), "history"),
 }
 """Pages that are reached from another, and have no link here."""
@@ -61,6 +62,7 @@ def _pages(workspace: Workspace, route: str) -> dict[str, Pages]:
     access = {"Access": ("access",)} if Acls.of(scheduler) else {}
     by_part: list[tuple[type[SchedulerPart[Any]], str, Pages]] = [
         (QueueTree, "Queues", {"Tree": ("cluster",), **access, **tables, "File": ("file",)}),
+        (QueueTree, "Usage", {"Queues": ("usage",)}),
         (PlacementRules, "Placement", {"Placement": ("placement",)}),
         (QueueTree, "Nodes", {"Nodes": ("nodes",), **reservations}),
         (RoutingPolicies, "Weights", {"Grid": ("grid",), **tables, "File": ("file",)}),

@@ -25,6 +25,7 @@ from queueadmin.web.views import (
     sign_in,
     start_rollout,
     upgrade,
+    usage,
     versions,
 )
 
@@ -55,6 +56,8 @@ cluster_routes = [
     path("unarchive/", cluster_admin.unarchive, name="unarchive"),
     path("release/", cluster_admin.release, name="release"),
     path("confirm-load/", cluster_admin.confirm_loaded, name="confirm-load"),
+    path("usage/", usage.usage, name="usage"),
+    path("usage/queue/", usage.queue_usage, name="queue-usage"),
     path("history/", history.history, name="history"),
     path("hidden/", hidden_text.hidden_text, name="hidden"),
     path("hidden/<int:event>/show/", hidden_text.show_again, name="show-text"),

@@ -1,13 +1,11 @@
 """The pages on which a config is read and edited."""
 
-from datetime import timedelta
 from typing import Any
 
 from django.http import HttpResponse
 from django.shortcuts import redirect, render
 from django.views.decorators.http import require_safe
 
-from queueadmin import clock
 from queueadmin.clusters.history.queries import blame, revisions_touching
 from queueadmin.core.comparison import CheckedConfig
 from queueadmin.core.dependents import dependents_of
@@ -16,16 +14,14 @@ from queueadmin.core.parts.placement import PlacementRules
 from queueadmin.core.parts.queue_tree import QueueTree, stop_key
 from queueadmin.schedulers.yarn.node_labels import NodeLabels
 from queueadmin.web.editor import fields
-from queueadmin.web.editor.chart import chart
 from queueadmin.web.editor.choices import choices
 from queueadmin.web.editor.namespaces import NamespaceView
 from queueadmin.web.editor.placement import try_placement
 from queueadmin.web.editor.siblings import siblings
 from queueadmin.web.editor.tree import Tree
-from queueadmin.web.forms.editor import ChartForm
 from queueadmin.web.middleware import SignedIn, is_htmx
+from queueadmin.web.usage.panel import panel_chart
 from queueadmin.web.workspace import Workspace
-from queueadmin.workloads.memory_use import series
 
 PANELS = {
     "settings": "Settings",
@@ -138,13 +134,10 @@ def _history(workspace: Workspace, checked: CheckedConfig, queue: QueueId) -> di
     assert base
     document = (workspace.before or checked).document
     keys = [address.key for address in document.settings if address.owner == queue]
-    days = min(ChartForm(workspace.query).valid_part().get("days", 7), 400)
     return {
         "blamed": [
             (key, document.value(Address(*queue, key)), by) for key, by in blame(cluster, queue, keys, base).items()
         ],
         "revisions": revisions_touching(cluster, queue.path)[:10],
-        "chart": chart(series(cluster, queue, clock.now() - timedelta(days=days))),
-        "days": days,
-        "spans": {1: "Day", 7: "Week", 31: "Month", 400: "Year"},
+        **(panel_chart(workspace, queue) if queue.path else {}),
     }
