@@ -20,6 +20,8 @@
 //
 // The error of a crash starts with "panic:", and that of a deadlock with "hang:".
 //
+// A request that is an object is a workload, which workload.go describes. Its answer is a list of one outcome.
+//
 // The core keeps users, groups and the running config in package variables, so each request has its own process.
 package main
 
@@ -34,12 +36,19 @@ import (
 	"strings"
 )
 
-const childFlag = "-run-core"
+const (
+	childFlag    = "-run-core"
+	workloadFlag = "-run-workload"
+)
 
 func main() {
 	log.SetFlags(0)
 	if len(os.Args) == 2 && os.Args[1] == childFlag {
 		runCore()
+		return
+	}
+	if len(os.Args) == 2 && os.Args[1] == workloadFlag {
+		runWorkload()
 		return
 	}
 	in, out := json.NewDecoder(os.Stdin), json.NewEncoder(os.Stdout)
@@ -59,10 +68,14 @@ func isolate(request []byte) []any {
 	self, err := os.Executable()
 	must(err)
 	var stderr strings.Builder
-	child := exec.Command(self, childFlag)
+	flag, collection := childFlag, "GOGC=off"
+	if request[0] == '{' {
+		flag, collection = workloadFlag, "GOGC=400"
+	}
+	child := exec.Command(self, flag)
 	child.Stdin, child.Stderr = bytes.NewReader(request), &stderr
 	// A fixed environment, because the core reads settings from it.
-	child.Env = []string{"GOMAXPROCS=1", "GOGC=off", "GOMEMLIMIT=1GiB"}
+	child.Env = []string{"GOMAXPROCS=1", collection, "GOMEMLIMIT=1GiB"}
 	output, runErr := child.Output()
 
 	var results []any
