@@ -17,6 +17,8 @@ class Version:
     """Whether quota preemption is part of scheduling a queue's pending pods, and has no loop of its own."""
     evicts_after_restart: bool
     """Whether a start begins the quota delay of each queue that it finds above its max."""
+    preempts_within_max: bool
+    """Whether a pod that would exceed a queue's max preempts only below that queue."""
     reads_placeholder_ids: bool
     """Whether the shim parses service.placeholderRunAsUser, placeholderRunAsGroup and placeholderFsGroup."""
 
@@ -31,6 +33,7 @@ VERSIONS = {
             nested_root_hides_limits=True,
             evicts_only_while_pending=True,
             evicts_after_restart=False,
+            preempts_within_max=False,
             reads_placeholder_ids=False,
         ),
         Version(
@@ -40,6 +43,7 @@ VERSIONS = {
             nested_root_hides_limits=False,
             evicts_only_while_pending=False,
             evicts_after_restart=True,
+            preempts_within_max=True,
             reads_placeholder_ids=True,
         ),
     )
