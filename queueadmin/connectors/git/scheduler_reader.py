@@ -12,6 +12,7 @@ from queueadmin.connectors.yarn_rest import diagnosis
 from queueadmin.connectors.yarn_rest.managers import Managers
 from queueadmin.connectors.yunikorn_kubernetes import namespaces
 from queueadmin.connectors.yunikorn_kubernetes.rest import Rest
+from queueadmin.connectors.yunikorn_kubernetes.workload.report import read_workload
 from queueadmin.core.snapshot import Loads, Snapshot
 from queueadmin.core.workloads.recording import WorkloadReport
 
@@ -29,8 +30,8 @@ class Watcher(ABC):
     @abstractmethod
     def observe(self, users: frozenset[str]) -> Snapshot: ...
 
-    def workload(self, cursor: bytes) -> WorkloadReport | None:
-        return None
+    @abstractmethod
+    def workload(self, cursor: bytes) -> WorkloadReport: ...
 
     def objection(self, content: bytes) -> str:
         """Why the scheduler would never load this config, if it can say so without loading it."""
@@ -82,6 +83,9 @@ class YuniKornWatcher(Watcher):
         deadline = Deadline(self.options.timeout)
         with Rest(self.options.urls[0]) as rest:
             return rest.snapshot(rest.loaded(deadline).checksum, deadline)
+
+    def workload(self, cursor: bytes) -> WorkloadReport:
+        return read_workload(self.options.urls[0], cursor, self.options.timeout)
 
     def objection(self, content: bytes) -> str:
         with suppress(Unreachable), Rest(self.options.urls[0]) as rest:
