@@ -19,7 +19,6 @@ from queueadmin.core.workloads.moments import causes_by_queue
 from queueadmin.core.workloads.recording import Period, RecordedApplication, Recording, Sample, Size
 from queueadmin.schedulers.yarn.scheduler import Yarn
 from tests.benchmarks.yarn_check import big_config
-from tests.real.yarn import scheduler_xml
 
 POLL = 30
 
@@ -47,7 +46,7 @@ def timed(name, work):
 @click.option("--recorded", default=50_000)
 def main(running, recorded):
     rng, scheduler = Random(0), Yarn(Yarn.versions[-1])
-    document = scheduler.read(scheduler_xml(big_config(200)))
+    document = scheduler.read(big_config(200))
     leaves = [queue.path for queue, place in document.queues.items() if queue.path and not place.children]
     nodes = tuple(Node(str(number), {"memory": 100 * GB, "vcore": 64_000}) for number in range(running // 5))
     moment = [(each, each.samples[0]) for each in (application(rng, number, leaves, [0]) for number in range(running))]

@@ -44,7 +44,7 @@ def test_a_cause_has_its_setting_and_share(explain):
     (cause,) = answer(explain, "--queue", "etl")["causes"]
     facts = {"code": "user-limit", "share": 1, "queue": "root.etl", "setting": "user-limit-factor", "users": ["ann"]}
     assert facts.items() <= cause.items()
-    assert "user-limit-factor of root.etl is 1" in cause["message"]
+    assert "user-limit-factor of root.etl was 1" in cause["message"]
 
 
 def test_a_parent_adds_up_its_leaves_and_a_period_cuts_them(explain):

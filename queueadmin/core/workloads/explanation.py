@@ -10,7 +10,10 @@ from queueadmin.core.wording import listing
 from queueadmin.core.workloads.causes import UNSAMPLED, Cause, CauseCode
 
 MOST_NAMED = 4
-_UNSAMPLED = "The cause is unknown. Masters waited, and the recording does not show what else ran at that moment."
+_OF_NO_SCHEDULER = {
+    UNSAMPLED: "The cause is unknown. Masters waited, and the recording does not show what else ran at that moment.",
+    Cause(CauseCode.UNKNOWN): "The cause is unknown, because the config of that time could not be judged.",
+}
 TITLES = {
     CauseCode.USER_LIMIT: "User limit",
     CauseCode.MASTER_LIMIT: "Room for masters",
@@ -82,7 +85,7 @@ def explain(part: WaitingCauses[Any], causes: Mapping[Cause, float]) -> Explanat
 def _reason(part: WaitingCauses[Any], general: Cause, causes: Mapping[Cause, float], total: float) -> Reason:
     users = _by_seconds([(cause.user, seconds) for cause, seconds in causes.items()])
     holders = _by_seconds([(cause.holder, seconds) for cause, seconds in causes.items()])
-    message = _UNSAMPLED if general == UNSAMPLED else part.describe(general)
+    message = _OF_NO_SCHEDULER.get(general) or part.describe(general)
     if users:
         message += f" This held back {listing(users, MOST_NAMED)}."
     if holders:

@@ -4,7 +4,6 @@ import math
 from bisect import bisect_left, bisect_right
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from itertools import pairwise
 from operator import attrgetter
 from typing import Any, NamedTuple
 
@@ -16,7 +15,7 @@ from queueadmin.core.workloads.files.coverage import GAP_POLLS, merged
 from queueadmin.core.workloads.recording import Outcome, Period, RecordedApplication, Recording, Sample, Size
 
 MOST_MOMENTS = 20_000
-MOST_SAMPLES = 1_000_000
+MOST_SAMPLES = 500_000
 """With more than either, moments are taken at even steps, and each stands for several polls."""
 
 _UNSEEN_MASTER = Size(1024, 1)
@@ -108,9 +107,9 @@ def _estimated(application: RecordedApplication, end: float) -> list[Sample]:
 
 def _waiting(stretch: Stretch, poll: float) -> Iterator[Period]:
     end = stretch.end if stretch.is_estimated else stretch.samples[-1].at + poll
-    for sample, following in pairwise([*stretch.samples, None]):
+    for sample, until in zip(stretch.samples, [*map(_AT, stretch.samples[1:]), end], strict=True):
         if sample.asked_containers:
-            yield Period(sample.at, following.at if following else end)
+            yield Period(sample.at, until)
 
 
 def _seen(spans: list[Period], unseen: list[Period]) -> list[Period]:

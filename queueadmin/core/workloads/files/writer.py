@@ -14,8 +14,8 @@ REPLACED = (
     "The names of users are replaced, also in the names of groups, queues and namespaces. "
     "Settings for one user, and queues that are named after one, no longer match the config."
 )
-_ALWAYS = ("id", "user", "queue", "submitted", "started", "finished", "master")
-_ALWAYS += ("memory_seconds", "vcore_seconds", "preempted_containers", "samples")
+_FIRST = ("id", "user", "queue", "submitted", "started", "finished", "master")
+_ALWAYS = (*_FIRST, "memory_seconds", "vcore_seconds", "preempted_containers", "samples")
 _SAMPLE_FIELDS = 7
 
 

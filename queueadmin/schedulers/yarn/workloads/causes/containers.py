@@ -38,7 +38,7 @@ class Containers:
         if impossible := self.impossible(leaf, container):
             return impossible
         blame = self.capped(leaf, user, container)
-        if not blame and self._is_full(leaf.label, container):
+        if not blame and self._is_full(leaf.label, self._in_front(leaf, container)):
             blame = self._full(leaf, is_behind)
         # This limit only divides a shortage among users, so the shortage keeps half of the blame.
         if sharing := self._sharing(leaf, user):
@@ -62,8 +62,11 @@ class Containers:
         passed = self._passed(leaf, user)
         if passed:
             return shared([*reached, {replace(passed.cause, user=user): 1}])
-        # A leaf stops at the first container that does not fit, so smaller ones wait behind it.
-        return shared(reached or self._ceilings(leaf, tuple(map(max, container, self._largest(leaf)))))
+        return shared(reached or self._ceilings(leaf, self._in_front(leaf, container)))
+
+    def _in_front(self, leaf: Leaf, container: Vector) -> Vector:
+        """A leaf stops at the first container that does not fit, so smaller ones wait behind it."""
+        return tuple(map(max, container, self._largest(leaf)))
 
     def _passed(self, leaf: Leaf, user: str) -> Cap | None:
         """A user who is exactly at the limit still gets one container."""
@@ -72,7 +75,7 @@ class Containers:
 
     def _largest_ask(self, leaf: Leaf) -> Vector:
         asks = self.usage.asks.get((leaf.queue.path, leaf.label), ())
-        sizes = [size for user, size in asks if not self._passed(leaf, user)]
+        sizes = [size for user, size in asks if not self._passed(leaf, user) and leaf.fits_a_node(size)]
         return tuple(map(max, self.usage.zero, self.usage.zero, *sizes))
 
     def _reached_ceilings(self, leaf: Leaf, container: Vector) -> list[Blame]:

@@ -42,16 +42,16 @@ _SENTENCES = {
         "One user had no room for another application master{on}. {Setting}. "
         "A user's room also grows with the queue's capacity and user-limit-factor."
     ),
-    Kind.QUEUE_PARALLEL: "{queue} ran as many applications as it may. Its {setting} is {value}.",
+    Kind.QUEUE_PARALLEL: "{queue} ran as many applications as it may. Its {setting} was {value}.",
     Kind.USER_PARALLEL: "One user ran as many applications as a user may, in all queues together. {Setting}.",
-    Kind.CEILING: "{queue} was at its ceiling{on}. Its {setting} is {value}.",
-    Kind.GUARANTEE_USED: "{Nodes} full, and {queue} already had its guarantee. Its {setting} is {value}.",
+    Kind.CEILING: "{queue} was at its ceiling{on}. Its {setting} was {value}.",
+    Kind.GUARANTEE_USED: "{Nodes} full, and {queue} already had its guarantee. Its {setting} was {value}.",
     Kind.LENT: "{Nodes} full before {queue} had its guarantee. It waited for containers to end or be preempted.",
     Kind.NO_PREEMPTION: (
-        f"{{Nodes}} full before {{queue}} had its guarantee. Nothing is taken back, because {PREEMPTION} is off."
+        f"{{Nodes}} full before {{queue}} had its guarantee. Nothing was taken back, because {PREEMPTION} was off."
     ),
-    Kind.EXEMPT: "{Nodes} full, and what {queue} had borrowed could not be taken back. Its {setting} is {value}.",
-    Kind.OWN_JOBS: "{Nodes} full, and jobs of {queue} waited behind its other jobs. Its {setting} is {value}.",
+    Kind.EXEMPT: "{Nodes} full, and what {queue} had borrowed could not be taken back. Its {setting} was {value}.",
+    Kind.OWN_JOBS: "{Nodes} full, and jobs of {queue} waited behind its other jobs. Its {setting} was {value}.",
     Kind.TOO_SMALL: "{Nodes} full, and no other queue held more than its guarantee.",
     Kind.NO_NODES: "The cluster had no usable node without a label.",
     Kind.NO_ACCESS: "Jobs asked for the label {label}, which their queue may not use. {Setting}.",
@@ -59,7 +59,7 @@ _SENTENCES = {
     Kind.NO_LABELLED_NODES: "Jobs asked for the label {label}, and no usable node had it.",
     Kind.TOO_LARGE: "Jobs asked for containers of {value}. No node{with_label} is that large.",
     Kind.NO_LIMIT: (
-        "No limit explains this. The queue and the cluster had room. "
+        "The queue and the cluster had room, so no limit explains it. "
         "Usually the containers were about to start, or waited for a certain node or rack."
     ),
     Kind.UNSIZED: "The cause is unknown, because most limits are parts of the cluster, and its size is unknown.",
@@ -74,7 +74,7 @@ def describe(cause: Cause) -> str:
         setting=cause.setting,
         value=cause.value,
         label=cause.label,
-        Setting=f"{setting} is {cause.value}",
+        Setting=f"{setting} was {cause.value}",
         Nodes=f"The {cause.label} nodes were" if cause.label else "The cluster was",
         on=f" on the {cause.label} nodes" * bool(cause.label),
         with_label=f" with the label {cause.label}" * bool(cause.label),
