@@ -30,6 +30,7 @@ from queueadmin.schedulers.yunikorn.snapshot import YuniKornSnapshot
 from queueadmin.schedulers.yunikorn.upgrades import YuniKornUpgrades
 from queueadmin.schedulers.yunikorn.versions import VERSIONS
 from queueadmin.schedulers.yunikorn.workloads.causes.part import YuniKornWaiting
+from queueadmin.schedulers.yunikorn.workloads.replay.part import YuniKornReplaying
 from queueadmin.schedulers.yunikorn.workloads.saved_answer import YuniKornSavedListings
 
 
@@ -53,6 +54,7 @@ class YuniKorn(Scheduler[YuniKornDocument]):
         YuniKornValues,
         YuniKornUpgrades,
         YuniKornWaiting,
+        YuniKornReplaying,
         YuniKornSavedListings,
     )
 
