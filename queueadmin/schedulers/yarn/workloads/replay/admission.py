@@ -49,9 +49,9 @@ class Admission:
         else:
             self._held.setdefault((queue, user), deque()).append(application)
         if not application.is_activated and application.master_user.activated:
-            # Its request for a master reaches the scheduler anyway, which lowers the other users' limits.
             application.makes_user_active = True
-            application.master_user.want(1)
+            application.master_user.waiting_masters += 1
+            application.master_user.update_activity()
 
     def remove(self, application: Application) -> None:
         queue, user = application.queue, application.job.user
@@ -120,11 +120,13 @@ class Admission:
         user.activated += more
         user.masters += amount
         user.leaf.masters += amount
+        user.update_activity()
 
     def _stop_counting_as_active(self, application: Application) -> None:
         if application.makes_user_active:
             application.makes_user_active = False
-            application.master_user.want(-1)
+            application.master_user.waiting_masters -= 1
+            application.master_user.update_activity()
 
 
 def _master_fits(user: UserUse, master: Amount) -> bool:

@@ -19,10 +19,10 @@ def want(ask: Ask, count: int) -> None:
     ask.wanted += count
     if not had:
         insort(user.asks, ask, key=_ORDER)
-        user.want(1)
+        user.update_activity()
     elif not ask.wanted:
         user.asks.remove(ask)
-        user.want(-1)
+        user.update_activity()
     wake(user.leaf)
 
 

@@ -73,17 +73,17 @@ class UserUse:
     used: Amount = 0
     masters: Amount = 0
     activated: int = 0
-    wants: int = 0
-    """Its asks, and its waiting masters that count as such. With any, the user is active."""
+    waiting_masters: int = 0
+    """Those that it submitted while it had an activated application, and that a limit still holds back."""
     asks: list[Ask] = field(default_factory=list)
     """In the order of their applications."""
 
-    def want(self, more: int) -> None:
-        self.wants += more
-        if self.wants:
+    def update_activity(self) -> None:
+        """The active users share the queue. A waiting master makes its user one, though it can be given nothing."""
+        if self.asks or (self.waiting_masters and self.activated):
             self.leaf.active_users[self] = None
         else:
-            del self.leaf.active_users[self]
+            self.leaf.active_users.pop(self, None)
 
 
 class Application(msgspec.Struct, eq=False):
