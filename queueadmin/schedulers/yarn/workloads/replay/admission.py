@@ -48,10 +48,6 @@ class Admission:
             self._let_in(application)
         else:
             self._held.setdefault((queue, user), deque()).append(application)
-        if not application.is_activated and application.master_user.activated:
-            application.makes_user_active = True
-            application.master_user.waiting_masters += 1
-            application.master_user.update_activity()
 
     def remove(self, application: Application) -> None:
         queue, user = application.queue, application.job.user
@@ -60,7 +56,6 @@ class Admission:
         queue.by_user[user] -= 1
         if not queue.by_user[user]:
             del queue.by_user[user]
-        self._stop_counting_as_active(application)
         if application.is_activated:
             self._count_master(application, -1)
         if application.is_runnable:
@@ -107,7 +102,6 @@ class Admission:
         application.is_activated = True
         self._count_master(application, 1)
         self._activated(application)
-        self._stop_counting_as_active(application)
 
     def _count_runnable(self, application: Application, more: int) -> None:
         application.is_runnable = more > 0
@@ -120,13 +114,6 @@ class Admission:
         user.activated += more
         user.masters += amount
         user.leaf.masters += amount
-        user.update_activity()
-
-    def _stop_counting_as_active(self, application: Application) -> None:
-        if application.makes_user_active:
-            application.makes_user_active = False
-            application.master_user.waiting_masters -= 1
-            application.master_user.update_activity()
 
 
 def _master_fits(user: UserUse, master: Amount) -> bool:

@@ -19,10 +19,11 @@ def want(ask: Ask, count: int) -> None:
     ask.wanted += count
     if not had:
         insort(user.asks, ask, key=_ORDER)
-        user.update_activity()
+        user.leaf.active_users[user] = None
     elif not ask.wanted:
         user.asks.remove(ask)
-        user.update_activity()
+        if not user.asks:
+            del user.leaf.active_users[user]
     wake(user.leaf)
 
 
@@ -93,8 +94,8 @@ def user_limit(user: UserUse) -> Amount:
     """A user who is at or below it gets one more container, of any size."""
     leaf = user.leaf
     arithmetic = leaf.nodes.arithmetic
-    if (limit := user.limit) is None:
-        limit = user.limit = arithmetic.pack(leaf.room.limit(user.name))
+    if (limit := leaf.user_limits.get(user.weight)) is None:
+        limit = leaf.user_limits[user.weight] = arithmetic.pack(leaf.room.limit(user.name))
     if not leaf.shares_among_users or (len(leaf.active_users) == 1 and user.weight >= 1):
         return limit
     megabytes, step = arithmetic.megabytes, leaf.room.step[0] or 1
@@ -102,7 +103,8 @@ def user_limit(user: UserUse) -> Amount:
     for each in leaf.active_users:
         used += each.used
         weights += each.weight
-    consumed = megabytes(leaf.used)
+    # Each user counts with their own dominant resource, so this can be more than the queue has.
+    consumed = sum([megabytes(each.used) for each in leaf.users.values()])
     capacity = leaf.guarantee if consumed < leaf.guarantee else consumed + step
     part = max((megabytes(used) + step) / (weights or 1), capacity * leaf.counts.settings.user_limit / 100)
     shared = -(-part // step) * user.weight // 1 * step
@@ -157,7 +159,7 @@ def _allowed(ask: Ask) -> int:
 
 
 def _next_fifo(leaf: QueueUse) -> tuple[Ask | None, int]:
-    firsts = [user.asks[0] for user in leaf.active_users if user.asks]
+    firsts = [user.asks[0] for user in leaf.active_users]
     if len(firsts) > 1:
         firsts.sort(key=_ORDER)
     for position, ask in enumerate(firsts):
@@ -169,7 +171,7 @@ def _next_fifo(leaf: QueueUse) -> tuple[Ask | None, int]:
 
 def _next_fair(leaf: QueueUse) -> tuple[Ask | None, int]:
     """The application that holds the least memory, until it holds more than the next."""
-    asks = [ask for user in leaf.active_users if user.asks and _allowed(user.asks[0]) > 0 for ask in user.asks]
+    asks = [ask for user in leaf.active_users if _allowed(user.asks[0]) > 0 for ask in user.asks]
     if not asks:
         return None, 0
     if len(asks) == 1:

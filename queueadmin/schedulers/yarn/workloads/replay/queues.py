@@ -68,6 +68,11 @@ class Queues:
             user = leaf.users[name] = UserUse(name, leaf, leaf.room.weights.get(name, 1))
         return user
 
+    def forget(self, counts: QueueCounts, user: str) -> None:
+        """The user has no applications left in this leaf."""
+        for use in self.uses[counts.settings.path].values():
+            use.users.pop(user, None)
+
     def _counts(self, settings: Queue) -> QueueCounts:
         if not (counts := self.counts.get(settings.path)):
             above = self._counts(settings.parent).lineage if settings.parent else ()
@@ -106,8 +111,9 @@ class Queues:
         inherited = use.parent is not None and not use.parent.preemptable
         use.preemptable = not java.configured_flag(tree.get(f"{settings.path}.{EXEMPT}"), inherited)
         use.master_limits.clear()
+        use.user_limits.clear()
         for user in use.users.values():
-            user.weight, user.limit = use.room.weights.get(user.name, 1), None
+            user.weight = use.room.weights.get(user.name, 1)
 
     def _register(self, queue: Queue) -> Queue | None:
         """Note a created queue and its created parents. Returns the highest parent that has a new child."""

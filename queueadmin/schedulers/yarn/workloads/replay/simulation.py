@@ -220,8 +220,8 @@ class Simulation:
         del self.open[application.order]
         self.admission.remove(application)
         queue = application.queue
-        if application.master_user.leaf.active_users:
-            wake(application.master_user.leaf)
+        if application.job.user not in queue.by_user:
+            self.queues.forget(queue, application.job.user)
         if not queue.applications and (parent := queue.settings.parent) and parent.kind in (Kind.V1, Kind.V2):
             queue.emptied = self.now
             self._at(self.now + (_DELETED_AFTER if parent.kind is Kind.V2 else 3), self._delete, (queue, self.now))

@@ -57,8 +57,13 @@ class QueueUse:
     ready: dict[QueueUse, None] = field(default_factory=dict)
     """The children that may be able to take a container. Like the others here, it is a set that keeps its order."""
     users: dict[str, UserUse] = field(default_factory=dict)
+    """Those who have applications."""
     active_users: dict[UserUse, None] = field(default_factory=dict)
-    master_limits: dict[object, Amount] = field(default_factory=dict)
+    """Those who ask for containers."""
+    user_limits: dict[float, Amount] = field(default_factory=dict)
+    """What user-limit-factor allows, by a user's weight. Like the next, it is filled when needed."""
+    master_limits: dict[tuple[int, float], Amount] = field(default_factory=dict)
+    """For one user's masters, by the number of users and a user's weight."""
 
 
 @dataclass(slots=True, eq=False)
@@ -68,22 +73,11 @@ class UserUse:
     name: str
     leaf: QueueUse
     weight: float = 1
-    limit: Amount | None = None
-    """What user-limit-factor allows. None until it is needed."""
     used: Amount = 0
     masters: Amount = 0
     activated: int = 0
-    waiting_masters: int = 0
-    """Those that it submitted while it had an activated application, and that a limit still holds back."""
     asks: list[Ask] = field(default_factory=list)
     """In the order of their applications."""
-
-    def update_activity(self) -> None:
-        """The active users share the queue. A waiting master makes its user one, though it can be given nothing."""
-        if self.asks or (self.waiting_masters and self.activated):
-            self.leaf.active_users[self] = None
-        else:
-            self.leaf.active_users.pop(self, None)
 
 
 class Application(msgspec.Struct, eq=False):
@@ -105,7 +99,6 @@ class Application(msgspec.Struct, eq=False):
     held_mb: int = 0
     is_runnable: bool = False
     is_activated: bool = False
-    makes_user_active: bool = False
     has_ended: bool = False
 
 
