@@ -65,7 +65,7 @@ def recording(case, ran, *, pods=True):
     )
 
 
-def _size(amounts):
+def size_of(amounts):
     other = {name: amount for name, amount in amounts.items() if name not in ("memory", "vcore")}
     return Size(amounts.get("memory", 0) / MB, amounts.get("vcore", 0) / 1000, other or None)
 
@@ -76,7 +76,7 @@ def _application(given, report, polls, with_pods):
     for pod in (pod for pod in pods if pod["started"] is not None):
         ended = polls[-1] if pod["ended"] is None else pod["ended"]
         used.update({name: amount * (ended - pod["started"]) for name, amount in pod["size"].items()})
-    total = _size(used)
+    total = size_of(used)
     seen = [at for at in polls if pods and given["submitted"] <= at and (finished is None or at < finished)]
     members = Counter(json.dumps(pod["size"]) for pod in pods if pod["placeholder"])
     return RecordedApplication(
@@ -97,7 +97,7 @@ def _application(given, report, polls, with_pods):
         groups=tuple(given["groups"]),
         asked_queue=given["queue"],
         namespace=given["tags"]["namespace"],
-        gang=[(count, _size(json.loads(size))) for size, count in members.items()] or None,
+        gang=[(count, size_of(json.loads(size))) for size, count in members.items()] or None,
         pods=_pods(pods) if with_pods else None,
     )
 
@@ -105,14 +105,14 @@ def _application(given, report, polls, with_pods):
 def _pods(pods):
     keys = ("asked", "started", "ended", "placeholder", "preempted")
     equal = Counter((json.dumps(pod["size"]), *map(pod.get, keys)) for pod in pods)
-    return [Pod(_size(json.loads(size)), *rest[:3], count, *rest[3:]) for (size, *rest), count in equal.items()]
+    return [Pod(size_of(json.loads(size)), *rest[:3], count, *rest[3:]) for (size, *rest), count in equal.items()]
 
 
 def _sample(pods, at):
     present = [pod for pod in pods if pod["asked"] <= at and (pod["ended"] is None or at < pod["ended"])]
     held = [pod["size"] for pod in present if pod["started"] is not None and pod["started"] <= at]
     asked = [pod["size"] for pod in present if pod["started"] is None or at < pod["started"]]
-    has, wants = (_size(sum(map(Counter, sizes), Counter())) for sizes in (held, asked))
+    has, wants = (size_of(sum(map(Counter, sizes), Counter())) for sizes in (held, asked))
     return Sample(
         at, has.memory_mb, has.vcores, len(held), wants.memory_mb, wants.vcores, len(asked), has.other, wants.other
     )

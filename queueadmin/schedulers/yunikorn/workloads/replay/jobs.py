@@ -53,7 +53,8 @@ def sizes_of(job: Job) -> Iterator[Size]:
 
 def job_of(application: RecordedApplication, recording: Recording) -> PodJob:
     job = _from_pods(application, recording) if application.pods else infer_job(application, recording)
-    fields = msgspec.structs.asdict(job) | {"partition": partition_name(job.partition), "gang": application.gang}
+    fields = msgspec.structs.asdict(job)
+    fields.update(partition=partition_name(job.partition), gang=application.gang)
     refused = any(sample.reason in REFUSED_BY_NODES for sample in application.samples)
     return PodJob(**fields, namespace=application.namespace, refused_by_nodes=refused)
 
