@@ -2,8 +2,9 @@
 
 import re
 from dataclasses import dataclass
-from datetime import UTC, tzinfo
+from datetime import UTC, timedelta, tzinfo
 from typing import Any
+from urllib.parse import urlencode
 
 from django.conf import settings
 from django.urls import get_script_prefix, reverse
@@ -112,8 +113,19 @@ def link(route: str, *arguments: object) -> str:
 
 
 def _link_to(event: Event) -> str:
+    if event.action == Act.QUEUE_WAITING:
+        return _link_to_usage(event)
     if event.change and event.action not in (Act.HANDED_OVER, Act.PULL_REQUEST_OPENED):
         return link("change", event.change)
     if rollout := event.details.get("rollout"):
         return link("rollout", rollout)
     return link("history" if event.action == Act.DRIFT_FOUND else "cluster", event.cluster)
+
+
+def _link_to_usage(event: Event) -> str:
+    """By its days, so that the link still shows this waiting when it is opened later."""
+    (first, *others), day = event.details["queues"], event.at.astimezone(_zone(event)).date()
+    view = {"partition": event.details["partition"], "queue": "" if others else first}
+    query = urlencode({name: value for name, value in view.items() if value} | {"from": day - timedelta(1)})
+    page = link("usage" if others else "queue-usage", event.cluster)
+    return page and f"{page}?{query}"

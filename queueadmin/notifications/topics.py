@@ -8,10 +8,13 @@ from django.db import models
 from queueadmin.accounts.models import User
 from queueadmin.audit.models import Act, Event
 from queueadmin.changes.models import Change, Expiry, Review
+from queueadmin.changes.owners.affected import nearest_owned
+from queueadmin.changes.policy import policy_of
 from queueadmin.changes.review.approvals import members
 from queueadmin.changes.review.recipients import reviewers_of
 from queueadmin.clusters.models import Cluster, Role
 from queueadmin.clusters.names import named
+from queueadmin.core.document import QueueId
 
 
 class Topic(models.TextChoices):
@@ -25,6 +28,7 @@ class Topic(models.TextChoices):
     SCHEDULE_MISSED = "schedule_missed", "A scheduled rollout does not start, or is at risk"
     EXPIRING = "expiring", "A temporary change expires soon"
     DRIFT = "drift", "A cluster drifts from its config"
+    WAITING = "waiting", "Applications wait for a long time in a queue that you own or operate"
     POLICY = "policy", "The policy or a freeze changes on a cluster where you are an admin"
     EMERGENCY = "emergency", "Someone starts an emergency rollout"
 
@@ -83,6 +87,14 @@ def _relying_on_the_undo(event: Event, cluster: Cluster) -> Iterable[User]:
     return [expiry.by, *(review.reviewer for review in agreed), *_operators(event, cluster)]
 
 
+def _owners_or_operators(event: Event, cluster: Cluster) -> Iterable[User]:
+    """The queues of one event have the same owners. If e-mail can reach none of them, the operators must know."""
+    tops = {owners.top: owners for owners in policy_of(cluster).owners}
+    top = nearest_owned(tops, QueueId(event.details["partition"], event.details["queues"][0]))
+    owners = list(filter(tops[top].includes, members(cluster).exclude(email=""))) if top else []
+    return owners or _operators(event, cluster)
+
+
 def _everyone(event: Event, cluster: Cluster) -> Iterable[User]:
     return members(cluster)
 
@@ -120,6 +132,7 @@ RULES: dict[str, Rule] = {
     Act.PUT_BACK: Rule(Topic.EXPIRING, "Undone early", _IN_CHARGE),
     Act.DRIFT_FOUND: Rule(Topic.DRIFT, "Drift found", (_operators,)),
     Act.CLUSTER_SHRUNK: Rule(Topic.DRIFT, "The guarantees no longer fit the nodes", (_operators,)),
+    Act.QUEUE_WAITING: Rule(Topic.WAITING, "Applications are waiting", (_owners_or_operators,)),
     Act.POLICY_SET: Rule(Topic.POLICY, "Policy changed", (_admins,), skips_actor=True),
     Act.FREEZE_SET: Rule(Topic.POLICY, "Freeze set", (_admins,), skips_actor=True),
     Act.FREEZE_LIFTED: Rule(Topic.POLICY, "Freeze removed", (_admins,), skips_actor=True),

@@ -95,7 +95,7 @@ def test_any_two_revisions_compare_and_one_can_be_rolled_back_to(editor):
 def test_undoing_one_change_keeps_the_later_ones(editor):
     editor.open(YARN, queue="root.analytics.bi", panel="history")
     editor.sees("More room for dashboards", "#panel")
-    expect(editor.page.locator(".chart")).to_be_visible()
+    expect(editor.page.locator("time-chart canvas")).to_be_visible()
     editor.follow("r2")
     editor.follow("Undo only this change")
     editor.sees("Moves 204.8 GB from root.analytics.bi to root.analytics.adhoc.", "#headline")

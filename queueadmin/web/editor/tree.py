@@ -18,9 +18,11 @@ from queueadmin.core.parts.queue_tree import QueueTree
 from queueadmin.core.scheduler import Share
 from queueadmin.core.snapshot import LiveQueue, QueueState
 from queueadmin.core.units import MEMORY, resources
+from queueadmin.core.workloads.waiting_now import QueueWait
 from queueadmin.web.editor.namespaces import NamespaceView
 from queueadmin.web.editor.share_bars import Picture, pictures
 from queueadmin.web.workspace import Workspace
+from queueadmin.workloads.now import waiting_now
 
 ROW_BUDGET = 120
 """Deeper levels stay collapsed once the table has this many rows."""
@@ -63,6 +65,8 @@ class Row:
     annotations: str = ""
     """What namespace annotations do to its limits, if there are any."""
     annotations_link: str = ""
+    waiting: QueueWait | None = None
+    """Who waits in it now. An unfolded parent leaves that to its children."""
 
     @property
     def parts(self) -> list[tuple[float | None, str]]:
@@ -100,6 +104,7 @@ class Tree:
         self.children: dict[QueueId, list[QueueId]] = {}
         self.others = other_resources(checked)
         self.namespaces = NamespaceView.of(checked)
+        self.waits = waiting_now(workspace.cluster)
         self._gather()
         self.rows = list(islice(self._rows(), MAX_ROWS))
 
@@ -219,6 +224,7 @@ class Tree:
             list(self._other_figures(queue, live)),
             annotations,
             self.workspace.link(queue=self._listed_above(queue).path) if annotations and self.is_current else "",
+            None if unfolded and queue in self.children else self.waits.get(queue),
         )
 
     def _other_figures(self, queue: QueueId, live: LiveQueue | None) -> Iterator[tuple[str, str]]:
@@ -247,7 +253,7 @@ class Tree:
         used = live.used.get(self.workspace.label, {}) if live else {}
         if share and any(used.get(name, 0) > most for name, most in share.enforced_ceiling.items()):
             yield Tag("warn", "Above its max")
-        if live and live.backlog:
+        if live and live.backlog and queue not in self.waits:
             yield Tag("warn", "Work is waiting")
         stopped = queue in self.checked.verdict.stopped
         if live and live.state != QueueState.RUNNING:

@@ -18,7 +18,7 @@ from queueadmin.core.operations.shares import NOBODY
 from queueadmin.core.operations.values import own_pool, spelt, spelt_items
 from queueadmin.core.rebalance import read_amount
 from queueadmin.schedulers.yarn.node_labels import DropLabel, GrantLabel
-from queueadmin.web.forms.base import ExactText, Form, Names, Number, Repeated, choose_form
+from queueadmin.web.forms.base import ExactText, Form, Names, Repeated, choose_form
 from queueadmin.web.specs import spec_of
 
 SETTING, SHARE = "setting:", "share:"
@@ -224,7 +224,3 @@ class PlacementForm(Form):
     tags = Names()
     app = ExactText(required=False)
     nodes = ExactText(required=False)
-
-
-class ChartForm(Form):
-    days = Number()

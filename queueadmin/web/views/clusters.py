@@ -18,6 +18,7 @@ from queueadmin.web.forms.clusters import UploadForm
 from queueadmin.web.middleware import SignedIn
 from queueadmin.web.pagination import paged, paged_list
 from queueadmin.web.workspace import Workspace
+from queueadmin.workloads.now import recorders
 
 
 @require_safe
@@ -28,6 +29,7 @@ def clusters(request: SignedIn) -> HttpResponse:
         "running": running(page),
         "frozen": frozen_until(page),
         "stopped": with_stopped_queues(page),
+        "recorders": recorders(page),
         "may_upload": may_upload(request.user),
     }
     context["archived"] = visible_clusters(request.user).exclude(archived=None)
