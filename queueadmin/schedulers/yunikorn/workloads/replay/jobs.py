@@ -16,6 +16,7 @@ from queueadmin.core.workloads.replay.inference import infer_job
 from queueadmin.core.workloads.replay.jobs import Job, Stage, Tasks
 from queueadmin.schedulers.yunikorn.config import partition_name
 from queueadmin.schedulers.yunikorn.workloads.reasons import REFUSED_BY_NODES
+from queueadmin.schedulers.yunikorn.workloads.replay.drivers import drivers
 
 RETRY_SECONDS = 60
 """An equal pod that is asked for this close to a preemption does the work of the preempted one."""
@@ -51,8 +52,13 @@ def sizes_of(job: Job) -> Iterator[Size]:
     yield from (tasks.size for stage in job.stages for tasks in stage)
 
 
-def job_of(application: RecordedApplication, recording: Recording) -> PodJob:
-    job = _from_pods(application, recording) if application.pods else infer_job(application, recording)
+def jobs_of(recording: Recording) -> list[Job]:
+    applications = recording.applications
+    return [_job(each, recording, driver) for each, driver in zip(applications, drivers(applications), strict=True)]
+
+
+def _job(application: RecordedApplication, recording: Recording, driver: Size | None) -> PodJob:
+    job = _from_pods(application, recording) if application.pods else infer_job(application, recording, driver)
     fields = msgspec.structs.asdict(job)
     fields.update(partition=partition_name(job.partition), gang=application.gang)
     refused = any(sample.reason in REFUSED_BY_NODES for sample in application.samples)

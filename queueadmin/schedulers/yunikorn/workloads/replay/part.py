@@ -11,7 +11,7 @@ from queueadmin.core.workloads.replay.jobs import ConfigFrom, Job, JobResult, No
 from queueadmin.schedulers.yunikorn.config import partition_name
 from queueadmin.schedulers.yunikorn.document import YuniKornDocument
 from queueadmin.schedulers.yunikorn.namespaces.annotations import NAMESPACE_TAG
-from queueadmin.schedulers.yunikorn.workloads.replay.jobs import job_of
+from queueadmin.schedulers.yunikorn.workloads.replay.jobs import jobs_of
 from queueadmin.schedulers.yunikorn.workloads.replay.left_out import left_out
 from queueadmin.schedulers.yunikorn.workloads.replay.simulation import Entry, Simulation
 
@@ -24,7 +24,7 @@ class YuniKornReplaying(Replaying[YuniKornDocument]):
     )
 
     def jobs(self, recording: Recording, environment: Environment) -> list[Job]:
-        return [job_of(application, recording) for application in recording.applications]
+        return jobs_of(recording)
 
     def run(
         self,
