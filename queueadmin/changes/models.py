@@ -230,6 +230,8 @@ class StoredPolicy(models.Model):
     number = models.PositiveIntegerField(default=0)
     """Grows with each save."""
     rules = models.JSONField(default=dict)
+    house_rules = models.JSONField(default=dict)
+    """The rules, their exceptions, and a `number` of their own. Empty until they are first saved."""
 
     def __str__(self) -> str:
         return f"policy {self.number}"

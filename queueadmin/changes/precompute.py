@@ -24,7 +24,7 @@ def read_change(change_id: int) -> Change:
 
 def precompute_checks(report: ChangeReport) -> None:
     """For the checklist, and for counting approvals and consents."""
-    _ = report.blocking, report.effects
+    _ = report.blocking, report.effects, report.house_rules
     affected_subtrees(policy_of(report.cluster), report.comparison)
 
 

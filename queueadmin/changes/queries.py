@@ -10,8 +10,9 @@ from queueadmin.actions import set_subject
 from queueadmin.changes.models import OPEN, Change, Emergency, Schedule
 from queueadmin.changes.permissions import require_may_change_undo
 from queueadmin.clusters.drift import UNSETTLED
-from queueadmin.clusters.models import Drift, Role
+from queueadmin.clusters.models import Cluster, Drift, Role
 from queueadmin.clusters.permissions import lock_cluster, require_role, visible_clusters
+from queueadmin.core.document import QueueId
 from queueadmin.refusals import Outdated, Refusal
 
 ALIVE = tuple(state for state in OPEN if state != Change.State.CANCELLED)
@@ -86,6 +87,12 @@ def overlapping(change: Change) -> list[tuple[Change, list[str]]]:
         for other in others.select_related("current", "author")
     )
     return [(other, queues) for other, queues in shared if queues]
+
+
+def proposed_queues(cluster: Cluster) -> set[QueueId]:
+    """The queues that open changes edit or add. A new queue may need its owners or rules before it can go live."""
+    edited = cluster.changes.filter(state__in=OPEN).order_by().values_list("current__queues", flat=True)
+    return {QueueId(partition, path) for queues in edited for partition, path in queues or () if path}
 
 
 def undecided_drift() -> QuerySet[Drift]:

@@ -6,8 +6,10 @@ from rest_framework.fields import BooleanField, CharField, IntegerField
 from rest_framework.serializers import ModelSerializer, SerializerMethodField
 
 from queueadmin.api.serializers.base import ReasonIn, Serializer, TypedField, positive_integer
+from queueadmin.changes.house_rules.judging import drift_breaches
 from queueadmin.clusters.models import Cluster, Drift, Revision, StrayFile
 from queueadmin.core import diff
+from queueadmin.core.findings import FindingJson
 from queueadmin.core.lines import Line, hunks
 
 ConfigPair = tuple[Cluster, str, str]
@@ -60,10 +62,15 @@ class DriftOut(ModelSerializer[Drift]):
     before = IntegerField(source="before.number")
     after = IntegerField(source="after.number")
     undecided = BooleanField(default=False)
+    house_rules = SerializerMethodField(help_text="Of a drift that is undecided: the house rules that it breaks.")
 
     class Meta:
         model = Drift
-        fields = ("id", "before", "after", "summary", "state", "undecided", "change", "found")
+        fields = ("id", "before", "after", "summary", "state", "undecided", "change", "found", "house_rules")
+
+    def get_house_rules(self, drift: Drift) -> list[FindingJson]:
+        breaches = drift_breaches(drift.cluster, drift) if getattr(drift, "undecided", False) else []
+        return [each.finding.as_json() for each in breaches]
 
 
 class HostFileOut(ModelSerializer[StrayFile]):

@@ -5,6 +5,7 @@ from queueadmin.actions import action
 from queueadmin.audit.models import Act
 from queueadmin.audit.record import record
 from queueadmin.changes.actions.open import open_change
+from queueadmin.changes.house_rules.judging import by_rule, drift_breaches
 from queueadmin.changes.merge.rebase import merge_if_clean
 from queueadmin.changes.merge.with_live import readable_ancestor
 from queueadmin.changes.models import Change
@@ -19,8 +20,9 @@ from queueadmin.clusters.precompute import precomputed_by, read_cluster
 from queueadmin.refusals import Invalid, Outdated
 
 
-def _prepare_keeping(cluster_id: int, *_: Any, **__: Any) -> Cluster:
+def _prepare_keeping(cluster_id: int, drift_id: int, **_: Any) -> Cluster:
     stored_config_error(cluster := read_cluster(cluster_id))
+    drift_breaches(cluster, _undecided(cluster, drift_id, None))
     return cluster
 
 
@@ -33,6 +35,11 @@ def keep_drift(cluster_id: int, drift_id: int, *, by: User, revision: int | None
     drift = _undecided(cluster, drift_id, revision)
     if live_revision(cluster).checksum == drift.after.checksum and (fault := stored_config_error(cluster)):
         raise Invalid(f"The next restart is predicted to fail because of {drift.after}. Fix or undo that edit. {fault}")
+    if blocking := [each for each in drift_breaches(cluster, drift) if each.blocks]:
+        raise Invalid(
+            f"The edit breaks the house rule {by_rule(blocking)[0]}. Fix or undo it, or ask an admin for an exception.",
+            findings=[each.finding.as_json() for each in blocking],
+        )
     drift.state = Drift.State.KEPT
     drift.save()
     summary = f"Kept the outside edits from {drift} ({drift.summary})"

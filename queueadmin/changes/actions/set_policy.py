@@ -1,15 +1,14 @@
-from collections.abc import Callable, Iterator, Mapping
-from functools import wraps
-from typing import Any, Concatenate, ParamSpec
+from collections.abc import Iterator, Mapping
+from typing import Any
 
 import msgspec
 
 from queueadmin.accounts.models import User
 from queueadmin.actions import action
-from queueadmin.changes.models import UNDER_REVIEW, Change
 from queueadmin.changes.policy import Owners, Policy, as_stored, policy_of, save_policy, stored_policy, time_zones
+from queueadmin.changes.queries import proposed_queues
 from queueadmin.changes.review.approvals import members
-from queueadmin.changes.review.recount import recount
+from queueadmin.changes.review.recount import recount_afterwards
 from queueadmin.clusters.history.queries import live_revision
 from queueadmin.clusters.models import Cluster, Role
 from queueadmin.clusters.permissions import lock_cluster, require_role
@@ -18,21 +17,7 @@ from queueadmin.core.document import QueueId
 from queueadmin.core.queue_names import Unresolved, resolve
 from queueadmin.refusals import Invalid, Outdated
 
-P = ParamSpec("P")
-
 MAX_PROBLEMS = 10
-
-
-def _recount_afterwards(act: Callable[Concatenate[int, P], None]) -> Callable[Concatenate[int, P], None]:
-    """Each change under a lock of its own, since each may take seconds to work out."""
-
-    @wraps(act)
-    def run(cluster_id: int, /, *args: P.args, **kwargs: P.kwargs) -> None:
-        act(cluster_id, *args, **kwargs)
-        for pk in Change.objects.filter(cluster=cluster_id, state__in=UNDER_REVIEW).values_list("pk", flat=True):
-            recount(pk)
-
-    return run
 
 
 def _prepare(cluster_id: int, *_: Any, **__: Any) -> None:
@@ -40,7 +25,7 @@ def _prepare(cluster_id: int, *_: Any, **__: Any) -> None:
     cluster.document(live_revision(cluster).checksum)
 
 
-@_recount_afterwards
+@recount_afterwards
 @precomputed_by(_prepare)
 @action
 def set_policy(cluster_id: int, rules: Mapping[str, Any], *, by: User | None, number: int | None = None) -> None:
@@ -58,6 +43,7 @@ def set_policy(cluster_id: int, rules: Mapping[str, Any], *, by: User | None, nu
     document = cluster.readable(cluster.live.checksum) if cluster.live else None
     known = {
         *(each.top for each in old.owners),
+        *proposed_queues(cluster),
         *(queue for queue in (document.queues if document else ()) if queue.path),
     }
     owners, unknown = _placed(new.owners, known)

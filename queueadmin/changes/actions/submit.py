@@ -1,11 +1,13 @@
 from queueadmin.accounts.models import User
 from queueadmin.actions import action
+from queueadmin.changes.house_rules.judging import judge
 from queueadmin.changes.models import Change
 from queueadmin.changes.precompute import report_precomputed
 from queueadmin.changes.queries import lock_for_editing
+from queueadmin.changes.review.report import ChangeReport
 from queueadmin.changes.review.submission import require_reviewable, submit_version
 from queueadmin.changes.versions import choose_until
-from queueadmin.refusals import Refusal
+from queueadmin.refusals import Invalid, Refusal
 
 
 @report_precomputed
@@ -19,5 +21,14 @@ def submit(
     if until is not None:
         choose_until(change, until, by=by)
     change.title, change.reason = title.strip() or change.title, reason.strip() or change.reason
-    submit_version(change, require_reviewable(change), by=by)
+    report = require_reviewable(change)
+    _require_rules_kept(change, report)
+    submit_version(change, report, by=by)
     return change
+
+
+def _require_rules_kept(change: Change, report: ChangeReport) -> None:
+    if broken := [each.finding for each in judge(change.cluster, report.comparison, change, submitting=True).blocking]:
+        more = f" There are {len(broken):,} such breaches." if broken[1:] else ""
+        advice = f"Fix that, or ask an admin of {change.cluster} for an exception."
+        raise Invalid(f"{broken[0].message}{more} {advice}", findings=[each.as_json() for each in broken])

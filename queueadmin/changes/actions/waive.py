@@ -21,6 +21,8 @@ def waive_error(change_id: int, fingerprint: str, *, by: User, reason: str) -> C
         raise Invalid("Say why you think the prediction is wrong.")
     report = change_report(change)
     error = next((each for each in report.blocking if each.fingerprint == fingerprint), None)
+    if any(each.finding.fingerprint == fingerprint for each in report.house_rules.blocking):
+        raise Refusal("A house rule cannot be waived. An admin of the cluster can grant an exception.")
     if error is None or not change.editable:
         raise Refusal("That error does not block this change.")
     if report.comparison is None:

@@ -131,7 +131,8 @@ def merge_report(change: Change, merged: Merge) -> ChangeReport:
     if theirs.checksum != cluster.live.checksum:
         old = CheckedConfig(old.scheduler, theirs, replace(old.environment, live=None))
     comparison = ConfigComparison(old, replace(old, document=merged.document), version.restart)
-    return ChangeReport(cluster, comparison, waivers=waivers_of(change), temporary=version.until is not None)
+    temporary = version.until is not None
+    return ChangeReport(cluster, comparison, waivers=waivers_of(change), temporary=temporary, change=change)
 
 
 def readable_ancestor(cluster: Cluster, revision: Revision | None) -> Document | None:

@@ -1,16 +1,19 @@
 """Which approvals count, when they are voided, and whose consent is still owed."""
 
 from dataclasses import dataclass
+from datetime import datetime
 
 from django.db.models import Q, QuerySet
 
 from queueadmin.accounts.models import User
+from queueadmin.changes.house_rules.judging import judge
 from queueadmin.changes.models import UNDER_REVIEW, Change, Expiry, Review, Version
 from queueadmin.changes.owners.affected import AffectedSubtree, affected_subtrees, stays_inside
-from queueadmin.changes.policy import policy_of
+from queueadmin.changes.policy import People, policy_of
 from queueadmin.changes.review.report import ChangeReport, undo_effects, unloaded_edit
 from queueadmin.clusters.models import Cluster, Role
 from queueadmin.clusters.permissions import roles
+from queueadmin.core.house_rules.rule import Rule
 
 
 @dataclass(frozen=True)
@@ -31,6 +34,13 @@ class ApprovalCount:
     """The approvers who approved before the plan gained an effect, or who are `unconfirmed`."""
     unconfirmed: tuple[User, ...] = ()
     """People whose approval does not count until their sign-in provider confirms that they have not left."""
+    rules: tuple[Rule, ...] = ()
+    """The house rules that it breaks and that ask for further approvals. `needed` includes those."""
+
+    def given_for(self, rule: Rule) -> int:
+        """How many of the approvals are from the people that the rule names."""
+        named = People(users=rule.approvers, groups=rule.approver_groups)
+        return sum(not rule.named or named.includes(each.reviewer) for each in self.approvals)
 
     @property
     def owed(self) -> list[AffectedSubtree]:
@@ -39,6 +49,7 @@ class ApprovalCount:
     @property
     def state(self) -> Change.State:
         enough = len(self.approvals) >= self.needed and not self.objections and not self.owed
+        enough = enough and all(self.given_for(rule) >= rule.approvals for rule in self.rules)
         return Change.State.APPROVED if enough else Change.State.IN_REVIEW
 
     def owns_all(self, user: User) -> bool:
@@ -58,11 +69,14 @@ def members(cluster: Cluster) -> QuerySet[User]:
     return User.objects.filter(Q(is_superuser=True) | Q(pk__in=cluster.grants.values("user")), is_active=True)
 
 
-def count_approvals(change: Change, report: ChangeReport, effects: frozenset[str] | None = None) -> ApprovalCount:
+def count_approvals(
+    change: Change, report: ChangeReport, effects: frozenset[str] | None = None, at: datetime | None = None
+) -> ApprovalCount:
     """Count each person's last review of this version.
 
     An approval stops counting when the plan gains an effect that it did not show, or when the approver's groups are no
     longer confirmed. A request for changes always counts. A running rollout passes the `effects` that it started with.
+    `at` is the time of the rollout, by which an exception to a house rule may have expired.
     """
     cluster, policy = change.cluster, policy_of(change.cluster)
     effects = report.effects if effects is None else effects
@@ -74,7 +88,8 @@ def count_approvals(change: Change, report: ChangeReport, effects: frozenset[str
     objections = [
         each for each in last if each.decision == Review.Decision.CHANGES_ASKED and each.reviewer in approvers | owners
     ]
-    if expiry := covering_expiry(change, report):
+    rules = tuple(judge(cluster, report.comparison, change, at).asking)
+    if not rules and (expiry := covering_expiry(change, report)):
         how = "Covered by the emergency rollout of" if expiry.change.emergencies.exists() else "Approved together with"
         return ApprovalCount([], objections, 0, [], f"{how} change {expiry.change_id}, which it undoes")
     current = [each for each in last if each.decision != Review.Decision.CHANGES_ASKED and effects <= {*each.effects}]
@@ -91,14 +106,15 @@ def count_approvals(change: Change, report: ChangeReport, effects: frozenset[str
         Consent(concern, [each.reviewer for each in agreeing if concern.owners.includes(each.reviewer)])
         for concern in concerned
     ]
-    harmless = not effects and not report.waivers and not change.version.restart
+    harmless = not effects and not report.waivers and not change.version.restart and not rules
     if policy.owners_act_alone and harmless and report.comparison and stays_inside(policy, report.comparison):
         why = "It stays inside its owners' share, so it needs only their consent"
         return ApprovalCount(approvals, objections, 0, consents, why, unconfirmed=unconfirmed)
     needed = policy.destructive_approvals if effects else policy.approvals
+    needed += max((rule.approvals for rule in rules), default=0)
     lapsed = (each.reviewer for each in last if each.decision == Review.Decision.APPROVED and each not in agreeing)
     awaited = tuple(each for each in lapsed if each in approvers)
-    return ApprovalCount(approvals, objections, needed, consents, lapsed=awaited, unconfirmed=unconfirmed)
+    return ApprovalCount(approvals, objections, needed, consents, lapsed=awaited, unconfirmed=unconfirmed, rules=rules)
 
 
 def void_approvals(change: Change, last: Version | None) -> list[str]:

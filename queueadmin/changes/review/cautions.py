@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 
+from queueadmin.changes.house_rules.judging import by_rule, judge_undo
 from queueadmin.changes.models import Change
 from queueadmin.changes.owners.moved_queues import owner_moves
 from queueadmin.changes.review.checklist import Check
@@ -9,6 +10,7 @@ from queueadmin.changes.review.report import ChangeReport
 from queueadmin.changes.review.running_drains import drains_put_at_risk
 from queueadmin.changes.timing.schedule_risk import schedules_put_at_risk
 from queueadmin.clusters.polling.awaited_merges import awaited_configs
+from queueadmin.core.house_rules.rule import RuleAction
 from queueadmin.core.plan import LOSES_APPLICATIONS
 from queueadmin.schedulers.yarn.reservations import BROKEN_BY_REFRESH
 
@@ -18,6 +20,7 @@ def cautions(change: Change, report: ChangeReport) -> list[Check]:
         "loses-applications": _losses(change, report),
         "upsets-schedule": schedules_put_at_risk(change),
         "upsets-drain": drains_put_at_risk(change, report),
+        "undo-breaks-rule": _undo_breaks_rules(change, report),
         "owners": owner_moves(change, report),
         "reservations": _running_reservations(change, report),
         "pull-requests": _pull_requests(change, report),
@@ -28,6 +31,12 @@ def cautions(change: Change, report: ChangeReport) -> list[Check]:
 def _losses(change: Change, report: ChangeReport) -> Iterator[str]:
     if change.editable and any(each.code == LOSES_APPLICATIONS for each in report.destructive):
         yield "Its restart kills applications"
+
+
+def _undo_breaks_rules(change: Change, report: ChangeReport) -> Iterator[str]:
+    broken = judge_undo(change, report.comparison).new if change.editable else []
+    for phrase in by_rule(each for each in broken if each.counts and each.rule.action is not RuleAction.WARN):
+        yield f"Its undo will not start by itself, because that breaks the house rule {phrase}"
 
 
 def _pull_requests(change: Change, report: ChangeReport) -> Iterator[str]:

@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from queueadmin import clock
 from queueadmin.audit.models import Act, Event
+from queueadmin.changes.house_rules.judging import by_rule, judge
 from queueadmin.changes.merge.rebase import merges_by_itself
 from queueadmin.changes.models import SUBMITTED, Change
 from queueadmin.changes.review.approvals import ApprovalCount, count_approvals
@@ -18,7 +19,10 @@ from queueadmin.clusters.status import read_only, untested_version
 from queueadmin.clusters.uploads import require_config
 from queueadmin.core.comparison import ConfigComparison
 from queueadmin.core.findings import Finding
+from queueadmin.core.house_rules.judge import HOUSE_RULE
+from queueadmin.core.house_rules.rule import RuleAction
 from queueadmin.core.snapshot import QueueState
+from queueadmin.core.wording import counted, listing
 from queueadmin.refusals import CheckJson, Invalid
 
 
@@ -30,7 +34,7 @@ class Check(NamedTuple):
     """It does not block, but it is shown as a warning."""
 
 
-SKIPPED_IN_EMERGENCY = frozenset({"approval", "consent", "changes-asked", "closed"})
+SKIPPED_IN_EMERGENCY = frozenset({"approval", "consent", "changes-asked", "closed", HOUSE_RULE})
 """The checks that an emergency rollout skips."""
 MOMENTARY = frozenset({"busy"})
 """The checks that fail only for a moment, so that a schedule waits for them."""
@@ -41,7 +45,7 @@ def checklist(change: Change, report: ChangeReport, at: datetime | None = None) 
     if not change.editable:
         return [Check("state", False, f"The change is {change.get_state_display().lower()}")]
     checks = [prediction(report), *_failed_waiver(change, report), _freshness(change)]
-    checks += [*_storable(report), *approval(count_approvals(change, report))]
+    checks += [*_storable(report), *house_rules(report, change, at), *approval(count_approvals(change, report, at=at))]
     if change.state not in SUBMITTED:
         checks.append(Check("state", False, f"Still a {Change.State.DRAFT.label.lower()}: submit it for review"))
     if change.cluster.hold:
@@ -64,6 +68,17 @@ def prediction(report: ChangeReport) -> Check:
         message = f"No error found by the rules of {scheduler.scheduler.version}, but {scheduler} is untested"
         return Check("errors", True, message, caution=True)
     return Check("errors", True, f"Predicted to load on {scheduler}")
+
+
+def house_rules(report: ChangeReport, change: Change | None, at: datetime | None = None) -> Iterator[Check]:
+    """One check for each rule that it breaks. A rule that asks for further approvals is among the approvals."""
+    new = judge(report.cluster, report.comparison, change, at).new
+    for phrase in by_rule(each for each in new if each.blocks):
+        yield Check(HOUSE_RULE, False, f"It breaks the house rule {phrase}")
+    for phrase in by_rule(each for each in new if each.exception):
+        yield Check(HOUSE_RULE, True, f"An exception lets it pass the house rule {phrase}", caution=True)
+    for phrase in by_rule(each for each in new if each.counts and each.rule.action is RuleAction.WARN):
+        yield Check(HOUSE_RULE, True, f"It breaks a house rule that only warns, {phrase}", caution=True)
 
 
 def _storable(report: ChangeReport) -> Iterator[Check]:
@@ -163,7 +178,13 @@ def approval(votes: ApprovalCount) -> Iterator[Check]:
     message = votes.exemption or (f"{count} ({names})" if names else count)
     if votes.unconfirmed and len(votes.approvals) < votes.needed:
         message += f". The approval of {', '.join(map(str, votes.unconfirmed))} counts again once they sign in"
+    if votes.rules:
+        message += f", because it breaks the house rule {listing([f'“{rule.name}”' for rule in votes.rules])}"
     yield Check("approval", len(votes.approvals) >= votes.needed, message)
+    for rule in (each for each in votes.rules if each.named):
+        given = min(votes.given_for(rule), rule.approvals)
+        message = f"{given} of {counted(rule.approvals, 'approval')} from {rule.named}, for “{rule.name}”"
+        yield Check("approval", given == rule.approvals, message)
     for each in votes.consents:
         owners, why = each.concern
         if each.givers:

@@ -3,12 +3,14 @@
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 
+from queueadmin.changes.house_rules.judging import judge
 from queueadmin.changes.models import Change
 from queueadmin.clusters.analysis.checks import compare_configs, disproved, loaded_checksum
 from queueadmin.clusters.analysis.setting_faults import fault_findings
 from queueadmin.clusters.models import Cluster
 from queueadmin.core.comparison import ConfigComparison
 from queueadmin.core.findings import Finding, FindingJson, Severity, Unreadable, of_severity
+from queueadmin.core.house_rules.judge import Judgement
 from queueadmin.core.plan import Plan
 
 DISPROVED = "The cluster has already loaded a config with this error, so the error does not block the change."
@@ -24,9 +26,21 @@ class ChangeReport:
     temporary: bool = False
     current: bool = True
     """False for a past or stale change, which the cluster's present state does not concern."""
+    change: Change | None = None
+    """For the house rules, which read its reason and may have an exception for it."""
 
     @cached_property
     def findings(self) -> list[Finding]:
+        """With the new breaches of house rules. Those are not among `errors`, so they cannot be waived."""
+        broken = [each.finding for each in self.house_rules.new]
+        return [*of_severity(broken, Severity.ERROR), *self._predicted, *of_severity(broken, Severity.WARNING)]
+
+    @cached_property
+    def house_rules(self) -> Judgement:
+        return judge(self.cluster, self.comparison, self.change)
+
+    @cached_property
+    def _predicted(self) -> list[Finding]:
         found = self.comparison.findings if self.comparison else [self.unreadable] if self.unreadable else []
         return [*self._setting_faults(), *found, *self.cluster.running_version.warnings()]
 
@@ -46,7 +60,7 @@ class ChangeReport:
 
     @property
     def errors(self) -> list[Finding]:
-        return of_severity(self.findings, Severity.ERROR)
+        return of_severity(self._predicted, Severity.ERROR)
 
     @property
     def blocking(self) -> list[Finding]:
@@ -60,17 +74,17 @@ class ChangeReport:
 
     @property
     def destructive(self) -> list[Finding]:
-        return of_severity(self.findings, Severity.DESTRUCTIVE)
+        return of_severity(self._predicted, Severity.DESTRUCTIVE)
 
     @cached_property
     def new_warnings(self) -> list[Finding]:
         inherited = self.comparison.inherited if self.comparison else frozenset()
-        return [each for each in of_severity(self.findings, Severity.WARNING) if each.fingerprint not in inherited]
+        return [each for each in of_severity(self._predicted, Severity.WARNING) if each.fingerprint not in inherited]
 
     @property
     def old_warnings(self) -> list[Finding]:
         new = set(self.new_warnings)
-        return [each for each in of_severity(self.findings, Severity.WARNING) if each not in new]
+        return [each for each in of_severity(self._predicted, Severity.WARNING) if each not in new]
 
     @property
     def effects(self) -> frozenset[str]:
@@ -111,7 +125,7 @@ def change_report(change: Change) -> ChangeReport:
     old = loaded_checksum(cluster) if current or not cluster.readable(version.base.checksum) else version.base.checksum
     waivers = waivers_of(change)
     report = config_report(cluster, old, version.checksum, restart=version.restart, now=current, waivers=waivers)
-    return replace(report, temporary=version.until is not None)
+    return replace(report, temporary=version.until is not None, change=change)
 
 
 def unloaded_edit(cluster: Cluster) -> str:

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 from queueadmin.core import paths
 from queueadmin.core.comparison import CheckedConfig
 from queueadmin.core.document import Address, Document, QueueId
-from queueadmin.core.house_rules.rule import Kind, Rights, Rule, compiled
+from queueadmin.core.house_rules.rule import Rights, Rule, RuleKind, compiled
 from queueadmin.core.house_rules.validate import bounds, measure_of
 from queueadmin.core.parts.acls import Acls
 from queueadmin.core.parts.values import InForce, Measure, Unit, ValuesInForce
@@ -42,7 +42,9 @@ class NotJudged(Exception):
 def covered(rule: Rule, config: CheckedConfig) -> list[QueueId]:
     document = config.document
     queues = [queue for top in tops(rule, document) for queue in document.subtree(top)[not rule.itself :]]
-    return [each for each in queues if config.is_leaf(each)] if rule.leaves_only or rule.kind is Kind.OWNER else queues
+    return (
+        [each for each in queues if config.is_leaf(each)] if rule.leaves_only or rule.kind is RuleKind.OWNER else queues
+    )
 
 
 def tops(rule: Rule, document: Document) -> list[QueueId]:
@@ -58,12 +60,12 @@ def faults(rule: Rule, config: CheckedConfig, owned: Owned) -> list[Fault]:
         if not tops(rule, config.document):
             raise NotJudged(f"the config has no queue {rule.under}{rule.partition and f' in {rule.partition}'}")
         raise NotJudged(f"there is no queue below {rule.under}. To cover that queue itself, add itself = true")
-    if rule.kind is Kind.BOUND:
+    if rule.kind is RuleKind.BOUND:
         return list(_out_of_bounds(rule, config, queues))
-    if rule.kind is Kind.NO_OPEN_ACL:
+    if rule.kind is RuleKind.NO_OPEN_ACL:
         return list(_open_acls(rule, config, queues))
     places = config.document.queues
-    if rule.kind is Kind.NAME:
+    if rule.kind is RuleKind.NAME:
         matches = compiled(rule.pattern).fullmatch
         names = ((queue, places[queue].name) for queue in queues)
         return [
@@ -138,15 +140,15 @@ def _open_acls(rule: Rule, config: CheckedConfig, queues: list[QueueId]) -> Iter
 
 def demand(rule: Rule, part: ValuesInForce[Any] | None) -> str:
     """What the rule asks, to follow its name in a sentence."""
-    if rule.kind is Kind.NO_OPEN_ACL:
+    if rule.kind is RuleKind.NO_OPEN_ACL:
         return f"does not let everyone {'submit or administer' if rule.rights is Rights.BOTH else rule.rights}"
-    if rule.kind is Kind.OWNER:
+    if rule.kind is RuleKind.OWNER:
         return "needs an owner for it, or for a queue above it"
-    if rule.kind is Kind.NAME:
+    if rule.kind is RuleKind.NAME:
         return f"needs a name that matches {rule.pattern}"
-    if rule.kind is Kind.TICKET:
+    if rule.kind is RuleKind.TICKET:
         return f"needs a ticket that matches {rule.pattern} in the reason"
-    if rule.kind is Kind.MAX_LOSS:
+    if rule.kind is RuleKind.MAX_LOSS:
         percent = "%" * (not isinstance(rule.max, str) or rule.max[-1].isdigit())
         return f"lets one change take at most {rule.max}{percent} of its guarantee"
     measure = part and measure_of(rule, part)

@@ -7,10 +7,8 @@ from collections.abc import Callable, Sequence
 from datetime import datetime
 from typing import Any
 
-import msgspec
-
 from queueadmin.core.findings import Unreadable
-from queueadmin.core.house_rules.rule import Rule, RuleException, RuleSet
+from queueadmin.core.house_rules.rule import Rule, RuleException, RuleSet, given
 from queueadmin.core.house_rules.validate import MAX_EXCEPTIONS, MAX_RULES, BadRule, hint, read_exception, read_rule
 from queueadmin.core.parts.values import ValuesInForce
 
@@ -107,8 +105,7 @@ def write_rules(rules: RuleSet) -> str:
 
 def as_toml(table: Rule | RuleException) -> str:
     """JSON spells printable text, numbers and lists as TOML does."""
-    values = msgspec.to_builtins(table, builtin_types=[datetime])
     return "".join(
         f"{key} = {value.isoformat() if isinstance(value, datetime) else json.dumps(value, ensure_ascii=False)}\n"
-        for key, value in values.items()
+        for key, value in given(table).items()
     )

@@ -12,7 +12,16 @@ from queueadmin.core.document import Document, QueueId
 from queueadmin.core.findings import Finding, Severity
 from queueadmin.core.house_rules.breaches import Fault, NotJudged, Owned, demand, faults, has_owner, tops
 from queueadmin.core.house_rules.losses import losses
-from queueadmin.core.house_rules.rule import ABOUT_CHANGES, ROOT, Action, Kind, Rule, RuleException, RuleSet, compiled
+from queueadmin.core.house_rules.rule import (
+    ABOUT_CHANGES,
+    ROOT,
+    Rule,
+    RuleAction,
+    RuleException,
+    RuleKind,
+    RuleSet,
+    compiled,
+)
 from queueadmin.core.parts.values import ValuesInForce
 from queueadmin.core.renames import renames
 
@@ -46,7 +55,7 @@ class Breach:
 
     @property
     def blocks(self) -> bool:
-        return self.counts and self.rule.action is Action.BLOCK
+        return self.counts and self.rule.action is RuleAction.BLOCK
 
     @property
     def fact(self) -> str:
@@ -63,7 +72,7 @@ class Breach:
             sentences.append(f"An exception allows this until {until}: {self.exception.reason}")
         elif self.old:
             sentences.append("It was so before this change")
-        elif rule.action is Action.APPROVE:
+        elif rule.action is RuleAction.APPROVE:
             sentences.append(f"Such a change {rule.consequence[0].lower()}{rule.consequence[1:]}")
         if rule.advice and self.counts:
             sentences.append(rule.advice)
@@ -98,7 +107,7 @@ class Judgement:
     @property
     def asking(self) -> list[Rule]:
         """The rules that ask for further approvals."""
-        broken = (each.rule for each in self.new if each.counts and each.rule.action is Action.APPROVE)
+        broken = (each.rule for each in self.new if each.counts and each.rule.action is RuleAction.APPROVE)
         return list(dict.fromkeys(broken))
 
 
@@ -128,7 +137,7 @@ def judge_change(
     proposal, new = proposal or Proposal(), comparison.new
     found, skipped = new.document.derived(_compared, rules.enabled, comparison, owned)
     breaches, skipped = list(found), dict(skipped)
-    for rule in (each for each in rules.enabled if each.kind is Kind.TICKET):
+    for rule in (each for each in rules.enabled if each.kind is RuleKind.TICKET):
         if proposal.reason is None:
             skipped[rule.name] = "it is about the reason with which a change is submitted"
         elif _concerns(rule, comparison) and not compiled(rule.pattern).search(proposal.reason):
@@ -178,7 +187,7 @@ def _compared(
         named = {each.queue for each in worse}
         breaches += _breaches(rule, worse, new)
         breaches += _breaches(rule, [each for each in own if each.queue not in named], new, old=True)
-    for rule in (each for each in rules if each.kind is Kind.MAX_LOSS):
+    for rule in (each for each in rules if each.kind is RuleKind.MAX_LOSS):
         breaches += _breaches(rule, losses(rule, comparison, moved), new)
         if not tops(rule, old.document):
             skipped = skipped | {rule.name: f"the config has no queue {rule.under}"}

@@ -14,7 +14,7 @@ ROOT = "root"
 TICKET = "[A-Z][A-Z0-9]+-[0-9]+"
 
 
-class Kind(StrEnum):
+class RuleKind(StrEnum):
     BOUND = "bound"
     NO_OPEN_ACL = "no-open-acl"
     OWNER = "owner"
@@ -24,18 +24,18 @@ class Kind(StrEnum):
 
 
 TITLES = {
-    Kind.BOUND: "Bounds on a value",
-    Kind.NO_OPEN_ACL: "No open ACL",
-    Kind.OWNER: "Every leaf has an owner",
-    Kind.NAME: "A pattern for names",
-    Kind.TICKET: "A ticket in every reason",
-    Kind.MAX_LOSS: "The most that one change may take",
+    RuleKind.BOUND: "Bounds on a value",
+    RuleKind.NO_OPEN_ACL: "No open ACL",
+    RuleKind.OWNER: "Every leaf has an owner",
+    RuleKind.NAME: "A pattern for names",
+    RuleKind.TICKET: "A ticket in every reason",
+    RuleKind.MAX_LOSS: "The most that one change may take",
 }
-ABOUT_CHANGES = frozenset({Kind.TICKET, Kind.MAX_LOSS})
+ABOUT_CHANGES = frozenset({RuleKind.TICKET, RuleKind.MAX_LOSS})
 """No config breaks these by itself."""
 
 
-class Action(StrEnum):
+class RuleAction(StrEnum):
     BLOCK = "block"
     APPROVE = "approve"
     WARN = "warn"
@@ -47,11 +47,11 @@ class Rights(StrEnum):
     ADMINISTER = "administer"
 
 
-class Rule(msgspec.Struct, frozen=True, kw_only=True, omit_defaults=True):
+class Rule(msgspec.Struct, frozen=True, kw_only=True):
     """It covers the queues below `under`. Which other fields apply depends on `kind`."""
 
     name: str
-    kind: Kind = Kind.BOUND
+    kind: RuleKind = RuleKind.BOUND
     under: str
     partition: str = ""
     itself: bool = False
@@ -64,7 +64,7 @@ class Rule(msgspec.Struct, frozen=True, kw_only=True, omit_defaults=True):
     allowed: tuple[str, ...] = ()
     pattern: str = ""
     rights: Rights = Rights.BOTH
-    action: Action = Action.BLOCK
+    action: RuleAction = RuleAction.BLOCK
     approvals: int = 1
     approvers: tuple[str, ...] = ()
     approver_groups: tuple[str, ...] = ()
@@ -75,15 +75,15 @@ class Rule(msgspec.Struct, frozen=True, kw_only=True, omit_defaults=True):
     def scope(self) -> str:
         """For people: which queues it covers."""
         top = f"{self.under} in {self.partition}" if self.partition else self.under
-        if self.kind is Kind.TICKET:
+        if self.kind is RuleKind.TICKET:
             return "Every change" if top == ROOT else f"Every change of {top} or a queue below it"
-        below = "every leaf" if self.leaves_only or self.kind is Kind.OWNER else "every queue"
+        below = "every leaf" if self.leaves_only or self.kind is RuleKind.OWNER else "every queue"
         return f"{top} and {below} below it" if self.itself else f"{below.capitalize()} below {top}"
 
     @property
     def consequence(self) -> str:
-        if self.action is not Action.APPROVE:
-            return "Blocks" if self.action is Action.BLOCK else "Warns"
+        if self.action is not RuleAction.APPROVE:
+            return "Blocks" if self.action is RuleAction.BLOCK else "Warns"
         return f"Needs {counted(self.approvals, 'more approval')}{f', from {self.named}' if self.named else ''}"
 
     @property
@@ -93,7 +93,7 @@ class Rule(msgspec.Struct, frozen=True, kw_only=True, omit_defaults=True):
         return " or ".join(names) if len(names) < 4 else f"among {listing(names)}"
 
 
-class RuleException(msgspec.Struct, frozen=True, kw_only=True, omit_defaults=True):
+class RuleException(msgspec.Struct, frozen=True, kw_only=True):
     """Until it expires, the rule does not apply to `queue` and `change`. One that is left out stands for all."""
 
     rule: str
@@ -132,13 +132,26 @@ class RuleSet(msgspec.Struct, frozen=True, kw_only=True):
         return tuple(rule for rule in self.rules if rule.enabled)
 
 
+def given(table: Rule | RuleException) -> dict[str, Any]:
+    """The fields that do not have their default value."""
+    values = ((field, getattr(table, field.name)) for field in msgspec.structs.fields(table))
+    return {field.name: value for field, value in values if value != field.default}
+
+
 STARTERS = (
     Rule(name="Leave room for others", under=ROOT, effective="ceiling-percent", max=80, enabled=False),
-    Rule(name="No open ACL", kind=Kind.NO_OPEN_ACL, under=ROOT, action=Action.WARN, enabled=False),
-    Rule(name="Every leaf has an owner", kind=Kind.OWNER, under=ROOT, action=Action.WARN, enabled=False),
-    Rule(name="Plain names", kind=Kind.NAME, under=ROOT, pattern="[a-z][a-z0-9_-]*", enabled=False),
-    Rule(name="Name a ticket", kind=Kind.TICKET, under=ROOT, pattern=TICKET, enabled=False),
-    Rule(name="Large cuts need care", kind=Kind.MAX_LOSS, under=ROOT, max=50, action=Action.APPROVE, enabled=False),
+    Rule(name="No open ACL", kind=RuleKind.NO_OPEN_ACL, under=ROOT, action=RuleAction.WARN, enabled=False),
+    Rule(name="Every leaf has an owner", kind=RuleKind.OWNER, under=ROOT, action=RuleAction.WARN, enabled=False),
+    Rule(name="Plain names", kind=RuleKind.NAME, under=ROOT, pattern="[a-z][a-z0-9_-]*", enabled=False),
+    Rule(name="Name a ticket", kind=RuleKind.TICKET, under=ROOT, pattern=TICKET, enabled=False),
+    Rule(
+        name="Large cuts need care",
+        kind=RuleKind.MAX_LOSS,
+        under=ROOT,
+        max=50,
+        action=RuleAction.APPROVE,
+        enabled=False,
+    ),
 )
 
 

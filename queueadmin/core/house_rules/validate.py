@@ -9,7 +9,17 @@ from typing import Any, TypeVar
 import msgspec
 
 from queueadmin.core.document import BadEdit
-from queueadmin.core.house_rules.rule import ROOT, TICKET, Action, Kind, Rights, Rule, RuleException, compiled
+from queueadmin.core.house_rules.rule import (
+    ROOT,
+    TICKET,
+    Rights,
+    Rule,
+    RuleAction,
+    RuleException,
+    RuleKind,
+    compiled,
+    given,
+)
 from queueadmin.core.parts.values import Measure, Unit, ValuesInForce
 from queueadmin.core.rebalance import read_amount
 
@@ -23,18 +33,18 @@ MAX_APPROVALS = 5
 
 _COVERING = ("itself", "leaves_only")
 KEYS_OF = {
-    Kind.BOUND: (*_COVERING, "setting", "effective", "label", "min", "max", "allowed"),
-    Kind.NO_OPEN_ACL: (*_COVERING, "rights"),
-    Kind.OWNER: ("itself",),
-    Kind.NAME: (*_COVERING, "pattern"),
-    Kind.TICKET: ("pattern",),
-    Kind.MAX_LOSS: (*_COVERING, "max"),
+    RuleKind.BOUND: (*_COVERING, "setting", "effective", "label", "min", "max", "allowed"),
+    RuleKind.NO_OPEN_ACL: (*_COVERING, "rights"),
+    RuleKind.OWNER: ("itself",),
+    RuleKind.NAME: (*_COVERING, "pattern"),
+    RuleKind.TICKET: ("pattern",),
+    RuleKind.MAX_LOSS: (*_COVERING, "max"),
 }
 APPROVAL_KEYS = ("approvals", "approvers", "approver_groups")
 COMMON_KEYS = ("name", "kind", "under", "partition", "action", "advice", "enabled", *APPROVAL_KEYS)
 _EXPECTED = {
-    "kind": f"one of {', '.join(Kind)}",
-    "action": f"one of {', '.join(Action)}",
+    "kind": f"one of {', '.join(RuleKind)}",
+    "action": f"one of {', '.join(RuleAction)}",
     "rights": f"one of {', '.join(Rights)}",
     "expires": "a date or a time, such as 2026-01-31 or 2026-01-31T22:00:00Z",
     **dict.fromkeys(("min", "max"), 'a number, or an amount in quotes such as "500 GB"'),
@@ -60,11 +70,11 @@ def read_rule(table: Mapping[str, Any], schedulers: Sequence[ValuesInForce[Any]]
     if isinstance(allowed := table.get("allowed"), list):
         table = {**table, "allowed": [str(each).lower() if isinstance(each, bool) else each for each in allowed]}
     rule = _converted({"under": ROOT, **table}, Rule)
-    for key in msgspec.to_builtins(rule):
+    for key in given(rule):
         if key not in (*COMMON_KEYS, *KEYS_OF[rule.kind]):
             kinds = " or ".join(kind for kind, keys in KEYS_OF.items() if key in keys)
             raise BadRule(key, f"{key} has no effect in a rule of the kind {rule.kind}. It is for the kind {kinds}.")
-        if key in APPROVAL_KEYS and rule.action is not Action.APPROVE:
+        if key in APPROVAL_KEYS and rule.action is not RuleAction.APPROVE:
             raise BadRule(key, f"{key} has no effect unless the action is approve.")
     if rule.under != ROOT and not rule.under.startswith(f"{ROOT}."):
         raise BadRule("under", f"“{rule.under}” is not a full path. Write one such as root or root.etl.")
@@ -72,12 +82,12 @@ def read_rule(table: Mapping[str, Any], schedulers: Sequence[ValuesInForce[Any]]
         raise BadRule("approvals", f"A rule can ask for 1 to {MAX_APPROVALS} more approvals.")
     if rule.approvers and not rule.approver_groups and len(set(rule.approvers)) < rule.approvals:
         raise BadRule("approvers", f"Name at least {rule.approvals} approvers, or ask for fewer approvals.")
-    if rule.kind is Kind.BOUND:
+    if rule.kind is RuleKind.BOUND:
         _check_bound(rule, schedulers)
-    elif rule.kind is Kind.MAX_LOSS:
+    elif rule.kind is RuleKind.MAX_LOSS:
         loss_bound(rule)
-    elif rule.kind in (Kind.NAME, Kind.TICKET):
-        rule = msgspec.structs.replace(rule, pattern=rule.pattern or (TICKET if rule.kind is Kind.TICKET else ""))
+    elif rule.kind in (RuleKind.NAME, RuleKind.TICKET):
+        rule = msgspec.structs.replace(rule, pattern=rule.pattern or (TICKET if rule.kind is RuleKind.TICKET else ""))
         _check_pattern(rule)
     return rule
 
@@ -90,8 +100,10 @@ def read_exception(table: Mapping[str, Any], rules: Sequence[Rule]) -> RuleExcep
     rule = next((each for each in rules if each.name == found.rule), None)
     if rule is None:
         raise BadRule("rule", f"There is no rule “{found.rule}”.{hint(found.rule, (each.name for each in rules))}")
-    if found.queue and (rule.kind is Kind.TICKET or found.queue.partition(".")[0] != ROOT):
-        why = "This rule is about a change, not a queue" if rule.kind is Kind.TICKET else "Give the queue's full path"
+    if found.queue and (rule.kind is RuleKind.TICKET or found.queue.partition(".")[0] != ROOT):
+        why = (
+            "This rule is about a change, not a queue" if rule.kind is RuleKind.TICKET else "Give the queue's full path"
+        )
         raise BadRule("queue", f"The exception cannot be for “{found.queue}”. {why}.")
     if not 2000 <= found.expires.year <= 9000:
         raise BadRule("expires", f"expires must be {_EXPECTED['expires']}.")
@@ -137,7 +149,7 @@ def _check_pattern(rule: Rule) -> None:
         expression = compiled(rule.pattern)
     except ValueError as cause:
         raise BadRule("pattern", f"The pattern is not a regular expression that RE2 reads: {cause}.") from None
-    if rule.kind is Kind.TICKET and expression.search(""):
+    if rule.kind is RuleKind.TICKET and expression.search(""):
         raise BadRule("pattern", "The pattern matches an empty reason, so every change would pass.")
 
 

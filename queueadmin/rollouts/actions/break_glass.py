@@ -28,7 +28,7 @@ def break_glass(
     until: str | None = None,
     title: str = "",
 ) -> Rollout:
-    """An emergency rollout. It skips approvals, consent, freezes and windows, and no other check. It may be a draft."""
+    """An emergency rollout. It skips approvals, consent, house rules, freezes and windows. It may be a draft."""
     change, reason = lock_change(change_id), reason.strip()
     if not may_break_glass(by, change.cluster):
         raise Forbidden(

@@ -4,15 +4,18 @@ from typing import Any
 from queueadmin import clock
 from queueadmin.accounts.models import User
 from queueadmin.actions import action
+from queueadmin.changes.house_rules.judging import by_rule
 from queueadmin.changes.precompute import precompute_checks
 from queueadmin.changes.review.checklist import Check, confirmation, prediction, readiness
 from queueadmin.changes.review.report import ChangeReport, config_report
 from queueadmin.changes.timing.windows import why_closed
 from queueadmin.clusters.analysis.checks import loaded_checksum
 from queueadmin.clusters.history.queries import live_revision
-from queueadmin.clusters.models import Cluster, Role
+from queueadmin.clusters.models import Cluster, Origin, Role
 from queueadmin.clusters.permissions import lock_cluster, require_role
 from queueadmin.clusters.precompute import precomputed_by, read_cluster
+from queueadmin.core.house_rules.judge import HOUSE_RULE
+from queueadmin.core.house_rules.rule import RuleAction
 from queueadmin.core.plan import LOSES_APPLICATIONS
 from queueadmin.refusals import Outdated, Refusal
 from queueadmin.rollouts.models import Rollout
@@ -67,9 +70,19 @@ def reload_checklist(report: ChangeReport) -> list[Check]:
         checks.append(Check("destructive", False, "Loading the stored file is destructive: submit it as a change"))
     if report.comparison and report.comparison.plan.restarts and not report.comparison.restart:
         checks.append(Check("restart", False, "A refresh cannot load the stored file: it needs a restart"))
+    if _loads_outside_edit(report.cluster):
+        broken = (each for each in report.house_rules.new if each.counts and each.rule.action is not RuleAction.WARN)
+        for phrase in by_rule(broken):
+            checks.append(Check(HOUSE_RULE, False, f"The stored file breaks the house rule {phrase}. Fix or undo it"))
     if not _restores(report.cluster) and (why := why_closed(report.cluster, clock.now())):
         checks.append(Check("closed", False, why))
     return checks
+
+
+def _loads_outside_edit(cluster: Cluster) -> bool:
+    """What a rollout has stored was judged then. To load it is a repair, which no rule blocks."""
+    unloaded = cluster.revisions.filter(number__gt=cluster.verified.number if cluster.verified else 0)
+    return cluster.live != cluster.verified and unloaded.filter(origin=Origin.OUTSIDE).exists()
 
 
 def _restores(cluster: Cluster) -> bool:

@@ -2,6 +2,7 @@
 
 from contextlib import suppress
 
+from queueadmin.changes.house_rules.stored import rules_of
 from queueadmin.changes.owners.affected import affected_subtrees
 from queueadmin.changes.policy import policy_of
 from queueadmin.changes.review.report import config_report
@@ -25,6 +26,8 @@ def precompute_steps(rollout: Rollout, step: Step) -> None:
         precompute_undo(rollout, cluster, cluster.live.checksum, origin)
     elif target := replayed(rollout, rollout.target_id) if live_changed(rollout) else rollout.target_id:
         _precompute_report(rollout, loaded_checksum(cluster), target, now=True)
+        if origin and rules_of(cluster).enabled:
+            _precompute_report(rollout, origin, target, now=not has_begun(rollout), approval=True)
 
 
 def precompute_decision(rollout: Rollout, step: Step) -> None:
@@ -59,4 +62,5 @@ def _precompute_report(rollout: Rollout, old: str, new: str, *, now: bool, appro
     report = config_report(rollout.cluster, old, new, restart=rollout.restart, now=now, waivers={})
     _ = report.blocking, report.effects
     if approval:
+        _ = report.house_rules
         affected_subtrees(policy_of(rollout.cluster), report.comparison)

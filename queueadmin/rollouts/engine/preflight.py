@@ -11,6 +11,7 @@ from queueadmin.changes.review.report import config_report, waivers_of
 from queueadmin.changes.timing.windows import why_closed
 from queueadmin.changes.versions import miss_schedule
 from queueadmin.core.plan import Action
+from queueadmin.rollouts.engine.house_rules import broken_rules
 from queueadmin.rollouts.engine.replan import UNCHANGED, safe_plan, stop_for_review
 from queueadmin.rollouts.engine.state import finish, has_begun, live_changed, wait
 from queueadmin.rollouts.models import Rollout, Step
@@ -41,7 +42,7 @@ def _may_begin(rollout: Rollout, change: Change, *, emergency: bool) -> bool:
     schedule = change.schedules.filter(rollout=rollout.pk).first()
     why = "its time has passed" if schedule and schedule.late else expired(change, clock.now())
     if not why and not emergency:
-        why = why_closed(rollout.cluster, clock.now()) or missing_approvals(rollout, change)
+        why = why_closed(rollout.cluster, clock.now()) or missing_approvals(rollout, change) or broken_rules(rollout)
     if why:
         finish(rollout, Rollout.State.CANCELLED, f"The rollout did not start: {why}. {UNCHANGED}")
         if schedule:

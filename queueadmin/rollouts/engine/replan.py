@@ -12,6 +12,7 @@ from queueadmin.core.findings import Unreadable
 from queueadmin.core.merge import merge
 from queueadmin.core.scheduler import Scheduler
 from queueadmin.core.snapshot import Environment
+from queueadmin.rollouts.engine.house_rules import broken_rules
 from queueadmin.rollouts.engine.state import finish, has_begun, has_written, remaining_steps, set_steps
 from queueadmin.rollouts.models import Rollout, Step
 
@@ -37,7 +38,7 @@ def why_unsafe(rollout: Rollout) -> str:
     if not now.effects <= agreed:
         new = [each.message for each in now.destructive if each.fingerprint not in agreed]
         return f"The rollout would now do more than was approved. {' '.join(new) or 'It needs a restart.'}"
-    return ""
+    return f"{why}." if (why := broken_rules(rollout)) else ""
 
 
 def _report_now(rollout: Rollout) -> ChangeReport:

@@ -16,7 +16,7 @@ def preview_of(cluster: Cluster, change: Change | None, document: Document) -> C
     start = change.version.base.checksum if change and change.stale else loaded_checksum(cluster)
     old = check_config(cluster, start) if cluster.readable(start) else new
     comparison = ConfigComparison(old, new, bool(change and change.version.restart))
-    return ChangeReport(cluster, comparison, waivers=waivers_of(change) if change else {})
+    return ChangeReport(cluster, comparison, waivers=waivers_of(change) if change else {}, change=change)
 
 
 def preview_of_file(cluster: Cluster, change: Change | None, data: bytes) -> ChangeReport:
