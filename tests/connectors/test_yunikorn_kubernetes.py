@@ -12,9 +12,10 @@ import httpx2
 import pytest
 
 from queueadmin.connectors.base import Moved, Refused, Unknown, Unreachable
-from queueadmin.connectors.yunikorn_kubernetes import credentials, store
+from queueadmin.connectors.yunikorn_kubernetes import store
+from queueadmin.connectors.yunikorn_kubernetes.client import credentials
+from queueadmin.connectors.yunikorn_kubernetes.client.kube import Kube
 from queueadmin.connectors.yunikorn_kubernetes.configmaps import RESUME
-from queueadmin.connectors.yunikorn_kubernetes.kube import Kube
 from queueadmin.core.document import QueueId
 from queueadmin.core.parts.loading import ReportedChecksum
 from queueadmin.schedulers.yunikorn.shim_settings import HOT_REFRESH

@@ -7,8 +7,8 @@ import pytest
 
 from queueadmin.connectors.base import Unknown, Unreachable
 from queueadmin.connectors.transport.deadline import Deadline
-from queueadmin.connectors.yunikorn_kubernetes import credentials
-from queueadmin.connectors.yunikorn_kubernetes.kube import CONFIG_MAP, Kube
+from queueadmin.connectors.yunikorn_kubernetes.client import credentials
+from queueadmin.connectors.yunikorn_kubernetes.client.kube import CONFIG_MAP, Kube
 from queueadmin.connectors.yunikorn_kubernetes.options import YuniKornOptions
 
 TABLE = {"url": "http://scheduler.invalid:9080", "namespace": "yunikorn"}

@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 import msgspec
 
 from queueadmin.connectors.base import Unreachable
-from queueadmin.connectors.yunikorn_kubernetes.kube import Metadata
+from queueadmin.connectors.yunikorn_kubernetes.client.kube import Metadata
 from queueadmin.core.document import MAX_BYTES
 from queueadmin.core.findings import Finding
 from queueadmin.schedulers.yunikorn import shim_settings

@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from dataclasses import replace
+from functools import cached_property, partial
 
 from queueadmin.connectors.base import Connector, ConnectorError, Diagnosis, Refused, Stored, Unknown, Unreachable
 from queueadmin.connectors.transport.deadline import Deadline
@@ -15,8 +16,9 @@ from queueadmin.connectors.yunikorn_kubernetes import (
     stalls,
     store,
 )
+from queueadmin.connectors.yunikorn_kubernetes.client.kept_session import KeptSession
+from queueadmin.connectors.yunikorn_kubernetes.client.kube import Kube
 from queueadmin.connectors.yunikorn_kubernetes.configmaps import Layers
-from queueadmin.connectors.yunikorn_kubernetes.kube import Kube
 from queueadmin.connectors.yunikorn_kubernetes.options import YuniKornOptions
 from queueadmin.connectors.yunikorn_kubernetes.rest import Loaded, Rest
 from queueadmin.connectors.yunikorn_kubernetes.workload.report import read_workload
@@ -47,8 +49,11 @@ class YuniKornKubernetes(Connector[YuniKornOptions]):
         return Stored(layers.content, layers.configs.metadata.resource_version, faults=faults)
 
     def _layers(self) -> Layers:
-        with Kube(self.options, Deadline(self.options.timeout)) as kube:
-            return store.read(kube)
+        return self._session.read(store.read, Deadline(self.options.timeout))
+
+    @cached_property
+    def _session(self) -> KeptSession:
+        return KeptSession(self.options)
 
     def write(self, content: bytes, expected: Stored) -> None:
         deadline = Deadline(self.options.timeout)
@@ -144,12 +149,11 @@ class YuniKornKubernetes(Connector[YuniKornOptions]):
         stored_on = False
         snapshot = replace(snapshot, namespaces_unread="The Kubernetes API could not be read.")
         try:
-            with Kube(self.options, deadline) as kube:
-                layers = store.read(kube)
-                stored_on = layers.hot_refresh
-                notices += [*layers.notices(), *stalls.earlier_group(layers, self.target.scheduler, loaded.checksum)]
-                snapshot = namespaces.with_namespaces(snapshot, kube)
-                snapshot = replace(snapshot, nodes=nodes.with_health(snapshot.nodes, kube))
+            layers = self._session.read(store.read, deadline)
+            stored_on = layers.hot_refresh
+            notices += [*layers.notices(), *stalls.earlier_group(layers, self.target.scheduler, loaded.checksum)]
+            snapshot = self._session.read(partial(namespaces.with_namespaces, snapshot), deadline)
+            snapshot = replace(snapshot, nodes=self._session.read(partial(nodes.with_health, snapshot.nodes), deadline))
         except ConnectorError as error:
             notices.append(f"Whether nodes are ready or cordoned is unknown. {error}")
         return replace(snapshot, notices=(*_hot_refresh_notice(loaded, stored_on), *notices))

@@ -6,7 +6,7 @@ from datetime import UTC, datetime
 import msgspec
 
 from queueadmin.connectors.base import Unknown, Unreachable
-from queueadmin.connectors.yunikorn_kubernetes.kube import DEPLOYMENT, Kube, Metadata
+from queueadmin.connectors.yunikorn_kubernetes.client.kube import DEPLOYMENT, Kube, Metadata
 
 POLL_SECONDS = 0.5
 RESTARTED = "kubectl.kubernetes.io/restartedAt"

@@ -6,8 +6,8 @@ from functools import partial
 from queueadmin.connectors.base import Diagnosis, Mode
 from queueadmin.connectors.doctor import diagnose_call
 from queueadmin.connectors.yunikorn_kubernetes import deployment, namespaces, store
+from queueadmin.connectors.yunikorn_kubernetes.client.kube import Kube
 from queueadmin.connectors.yunikorn_kubernetes.configmaps import CONFIGS, DEFAULTS
-from queueadmin.connectors.yunikorn_kubernetes.kube import Kube
 from queueadmin.connectors.yunikorn_kubernetes.options import YuniKornOptions
 
 GRANT = "examples/yunikorn-role.yaml grants it."

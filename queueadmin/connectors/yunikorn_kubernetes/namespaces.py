@@ -5,7 +5,7 @@ from dataclasses import replace
 import msgspec
 
 from queueadmin.connectors.base import ConnectorError, Diagnosis, Unreachable
-from queueadmin.connectors.yunikorn_kubernetes.kube import NAMESPACE, Kube
+from queueadmin.connectors.yunikorn_kubernetes.client.kube import NAMESPACE, Kube
 from queueadmin.schedulers.yunikorn.namespaces.annotations import relevant
 from queueadmin.schedulers.yunikorn.snapshot import Annotations, YuniKornSnapshot
 

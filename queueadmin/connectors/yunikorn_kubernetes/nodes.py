@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import msgspec
 
-from queueadmin.connectors.yunikorn_kubernetes.kube import NODE, Kube
+from queueadmin.connectors.yunikorn_kubernetes.client.kube import NODE, Kube
 from queueadmin.core.snapshot import Node
 
 

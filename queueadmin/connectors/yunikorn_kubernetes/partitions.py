@@ -10,8 +10,8 @@ from contextlib import suppress
 from queueadmin.connectors.base import ConnectorError, Unreachable
 from queueadmin.connectors.transport.deadline import Deadline
 from queueadmin.connectors.yunikorn_kubernetes import store
+from queueadmin.connectors.yunikorn_kubernetes.client.kube import Kube
 from queueadmin.connectors.yunikorn_kubernetes.configmaps import Layers
-from queueadmin.connectors.yunikorn_kubernetes.kube import Kube
 from queueadmin.connectors.yunikorn_kubernetes.rest import Rest
 
 POLL_SECONDS = 0.2

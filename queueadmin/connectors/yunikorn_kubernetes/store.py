@@ -6,8 +6,8 @@ from typing import Any
 
 from queueadmin.connectors.base import Moved, Unreachable
 from queueadmin.connectors.transport.http import BadStatus
+from queueadmin.connectors.yunikorn_kubernetes.client.kube import CONFIG_MAP, Kube
 from queueadmin.connectors.yunikorn_kubernetes.configmaps import CONFIGS, DEFAULTS, ConfigMap, Layers
-from queueadmin.connectors.yunikorn_kubernetes.kube import CONFIG_MAP, Kube
 
 ATTEMPTS = 5
 Patch = Mapping[str, Mapping[str, Any]]

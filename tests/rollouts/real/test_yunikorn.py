@@ -13,7 +13,7 @@ from queueadmin.clusters.analysis.checks import check_config
 from queueadmin.clusters.models import Origin
 from queueadmin.clusters.status import status
 from queueadmin.connectors.doctor import diagnose_cluster
-from queueadmin.connectors.yunikorn_kubernetes.kube import Kube
+from queueadmin.connectors.yunikorn_kubernetes.client.kube import Kube
 from queueadmin.core.document import QueueId
 from queueadmin.core.parts.placement import PlacementRules, Submission
 from queueadmin.rollouts.actions.reload import reload_cluster

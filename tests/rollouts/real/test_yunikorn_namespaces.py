@@ -8,7 +8,8 @@ from queueadmin.changes.actions.propose import propose
 from queueadmin.changes.actions.submit import submit
 from queueadmin.changes.review.report import change_report
 from queueadmin.connectors.doctor import diagnose_cluster
-from queueadmin.connectors.yunikorn_kubernetes import kube, namespaces
+from queueadmin.connectors.yunikorn_kubernetes import namespaces
+from queueadmin.connectors.yunikorn_kubernetes.client import kube
 from queueadmin.core.operations import Add, Remove
 from queueadmin.schedulers.yunikorn.namespaces.annotations import MAX_APPS, PARENT_QUEUE, QUOTA, declared
 from queueadmin.schedulers.yunikorn.running import Quota

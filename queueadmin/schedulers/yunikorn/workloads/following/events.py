@@ -57,7 +57,7 @@ def _apply(event: Event, run: Run, runs: Runs, lost_until: int) -> None:
         run.touched = set()
     if event.detail in OF_PODS:
         run.touched.add(key := hashed(event.reference))
-        _apply_to_pod(event, run, key, lost_until)
+        _apply_to_pod(event, run, key, lost_until, runs.last_poll)
         return
     match event.detail:
         case Detail.RUNNING:
@@ -80,7 +80,7 @@ def _apply(event: Event, run: Run, runs: Runs, lost_until: int) -> None:
             state.user_forbids = event.detail == Detail.USER_FORBIDS
 
 
-def _apply_to_pod(event: Event, run: Run, key: bytes, lost_until: int) -> None:
+def _apply_to_pod(event: Event, run: Run, key: bytes, lost_until: int, last_poll: int) -> None:
     """A restarted scheduler tells of each pod again, so the first time for a pod is the one that is kept."""
     pods, at = run.state.pods, event.time // MILLISECOND
     pod = pods.get(key)
@@ -97,6 +97,7 @@ def _apply_to_pod(event: Event, run: Run, key: bytes, lost_until: int) -> None:
         if not pod.started:
             pod.started, run.guessed = max(pod.asked, lost_until or at), True
         pod.preempted |= event.detail == Detail.PREEMPTED
-        run.end_pod(key, at)
+        # It was counted until the last poll. A total must not fall where the scheduler's clock is behind.
+        run.end_pod(key, max(at, last_poll) if pod.started < last_poll else at)
     elif event.detail in WITHDRAWALS and not pod.started:
         run.end_pod(key, at)

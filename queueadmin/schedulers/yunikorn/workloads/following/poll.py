@@ -47,7 +47,7 @@ class Answers:
 class Poll:
     def __init__(self, cursor: Cursor, answers: Answers) -> None:
         self.before, self.answers, self.now = cursor, answers, round(answers.at * 1000)
-        self.runs = Runs(cursor.runs, Sizes(cursor.sizes))
+        self.runs = Runs(cursor.runs, Sizes(cursor.sizes), cursor.at)
         self.active = {hashed(each.id): each for each in answers.active}
         self.lossy = not answers.unbroken
         self.unrecovered: dict[bytes, RunState] = {}

@@ -7,8 +7,8 @@ from queueadmin.schedulers.yunikorn.workloads.following.run import Run
 
 
 class Runs:
-    def __init__(self, states: dict[bytes, RunState], sizes: Sizes) -> None:
-        self.sizes = sizes
+    def __init__(self, states: dict[bytes, RunState], sizes: Sizes, last_poll: int) -> None:
+        self.sizes, self.last_poll = sizes, last_poll
         self.open = {name: Run(name, state, sizes) for name, state in states.items()}
         self.ended: dict[bytes, list[Run]] = {}
         self.rejected: list[Run] = []

@@ -1,4 +1,4 @@
-"""Which API server to call, and as whom. Read again for each operation, since tokens rotate."""
+"""Which API server to call, and as whom. Read again for each session, since tokens rotate."""
 
 import base64
 import json

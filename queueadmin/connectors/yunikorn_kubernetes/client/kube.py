@@ -23,7 +23,7 @@ from lightkube.types import PatchType
 from queueadmin.connectors.base import ConnectorError, Refused, Unknown, Unreachable
 from queueadmin.connectors.transport.deadline import Deadline
 from queueadmin.connectors.transport.http import CHECK_VARIABLES, BadStatus, is_loopback
-from queueadmin.connectors.yunikorn_kubernetes import credentials
+from queueadmin.connectors.yunikorn_kubernetes.client import credentials
 from queueadmin.connectors.yunikorn_kubernetes.options import YuniKornOptions
 
 T = TypeVar("T")
@@ -67,7 +67,7 @@ class _NamedTransport(httpx2.HTTPTransport):
 
 
 class Kube:
-    """A session for one operation, which ends at `deadline`. Use it in a `with` block."""
+    """A session whose calls end at `deadline`. Use it in a `with` block."""
 
     def __init__(self, options: YuniKornOptions, deadline: Deadline) -> None:
         self.deadline = deadline
@@ -94,6 +94,9 @@ class Kube:
         return self
 
     def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def close(self) -> None:
         self._client.close()
 
     def get(self, kind: Kind, name: str, shape: type[T]) -> T | None:
