@@ -1,6 +1,6 @@
 """A stand-in for the scheduler's lists and events, in which a test sets the time. It decides nothing itself.
 
-The order of its events and the faults of its ring are those of the real one: see test_yunikorn_workload_shim.py.
+The order of its events and the faults of its ring are those of the real one: see tests/workloads/test_real_yunikorn.py.
 """
 
 import json

@@ -7,7 +7,9 @@ import pytest
 
 from queueadmin.connectors.base import Unknown, Unreachable
 from queueadmin.connectors.transport.deadline import Deadline
+from queueadmin.connectors.transport.http import BadStatus
 from queueadmin.connectors.yunikorn_kubernetes.client import credentials
+from queueadmin.connectors.yunikorn_kubernetes.client.kept_session import KeptSession
 from queueadmin.connectors.yunikorn_kubernetes.client.kube import CONFIG_MAP, Kube
 from queueadmin.connectors.yunikorn_kubernetes.options import YuniKornOptions
 
@@ -157,3 +159,28 @@ def test_a_token_is_not_sent_in_the_clear(tmp_path):
         load(kubeconfig=file)
     assert load(kubeconfig=file, allow_plain_http=True).user.token == "hunter2"
     assert load(kubeconfig=kubeconfig(tmp_path, {}, server)).cluster.server == server
+
+
+def test_reads_share_a_session_until_its_credentials_are_refused_or_the_kubeconfig_changes(tmp_path):
+    session, used = KeptSession(options(kubeconfig=kubeconfig(tmp_path, {"token": "a"}))), []
+
+    def read(*statuses):
+        """Returns how many sessions there have been."""
+        answers = list(statuses)
+
+        def call(kube):
+            used.append(kube)
+            if answers:
+                raise BadStatus("No.", answers.pop(0))
+
+        session.read(call, Deadline(5))
+        return len(set(used))
+
+    assert (read(), read()) == (1, 1)
+    with pytest.raises(BadStatus):
+        read(403)
+    assert (read(), read(401), read()) == (1, 2, 2)
+    kubeconfig(tmp_path, {"token": "b"})
+    assert read() == 3
+    with pytest.raises(BadStatus):
+        read(401, 401)

@@ -1,4 +1,4 @@
-"""What a poll of YuniKorn reports. test_yunikorn_workload_shim.py does the main cases on the real one."""
+"""What a poll of YuniKorn reports. tests/workloads/test_real_yunikorn.py does the main cases on the real one."""
 
 import random
 import zlib

@@ -162,7 +162,7 @@ def test_a_namespaces_quota_is_named_only_where_its_annotation_was_read():
     [read] = reasons(moment, environment=live(queues=queues, namespaces=namespaces))
     [unread] = reasons(moment, environment=live(queues=queues))
     assert named(read) == named(unread) == ("ceiling", "root.auto.web", "")
-    assert "namespace.quota allows 1 GB for the namespace web" in read.message
+    assert "namespace.quota allowed 1 GB for the namespace web" in read.message
     assert "namespace.quota" not in unread.message
 
 
@@ -181,7 +181,7 @@ def test_a_full_cluster_names_what_keeps_the_queue_from_taking_room_back():
     off = YUNIKORN.read(CONFIG.replace(b"    queues:", b"    preemption: {enabled: false}\n    queues:", 1))
     [found] = reasons(job("free", 16), job("sure", asked=1), document=off)
     assert (found.cause.setting, found.holders) == ("preemption.enabled", ("root.free",))
-    assert "is not set" in reasons(job("free", 16), job("team.a", asked=1))[0].message
+    assert "was not set" in reasons(job("free", 16), job("team.a", asked=1))[0].message
     [found] = reasons(job("free", 16), job("auto.x", asked=1))
     assert named(found) == ("cluster-full", "root.auto", "childtemplate.resources.guaranteed.memory")
 

@@ -44,37 +44,37 @@ class Kind(StrEnum):
 
 _REFUSED = "The nodes that had room refused the pods"
 _SOURCES = {
-    Kind.LIMIT_ENTRY: "The limits of {queue} allow {value}.",
-    Kind.OWN: "Its {setting} is {value}.",
-    Kind.TEMPLATE: "The {setting} of {queue} is {value}.",
-    Kind.NAMESPACE: "The annotation {annotation} allows {value}.",
-    Kind.NOT_IN_CONFIG: "Its limit of {value} is from a namespace's annotation or from an earlier config.",
+    Kind.LIMIT_ENTRY: "The limits of {queue} allowed {value}.",
+    Kind.OWN: "Its {setting} was {value}.",
+    Kind.TEMPLATE: "The {setting} of {queue} was {value}.",
+    Kind.NAMESPACE: "The annotation {annotation} allowed {value}.",
+    Kind.NOT_IN_CONFIG: "Its limit of {value} was from a namespace's annotation or from an earlier config.",
 }
 _SENTENCES = {
     Kind.UNNAMED_LIMIT: "A user or a group was at one of its limits. The recording does not show at which.",
     Kind.UNNAMED_COUNT: "A queue ran as many applications as it may. The recording does not show which.",
     Kind.UNNAMED_MAX: "Pods did not fit in a queue's max, or in the cluster. The recording does not show which.",
-    Kind.NO_GUARANTEE: "The cluster was full, and {queue} cannot take room back, because its {setting} is not set.",
-    Kind.GUARANTEE_USED: "The cluster was full, and {queue} had used up its guarantee. Its {setting} is {value}.",
+    Kind.NO_GUARANTEE: "The cluster was full, and {queue} could not take room back, because its {setting} was not set.",
+    Kind.GUARANTEE_USED: "The cluster was full, and {queue} had used up its guarantee. Its {setting} was {value}.",
     Kind.LENT: (
         "The cluster was full before {queue} had its guarantee. It waited for pods to end or be preempted. "
-        "Its {setting} is {value}."
+        "Its {setting} was {value}."
     ),
     Kind.TEMPLATE_GUARANTEE: (
-        "The cluster was full. An auto-created queue can take back only its guarantee, "
-        "and the {setting} of {queue} is {value}."
+        "The cluster was full. An auto-created queue could take back only its guarantee, "
+        "and the {setting} of {queue} was {value}."
     ),
     Kind.NAMESPACE_GUARANTEE: (
-        "The cluster was full. {queue} can take back only its guarantee, which is {value}. "
+        "The cluster was full. {queue} could take back only its guarantee, which was {value}. "
         "A namespace's annotation or an earlier config set that."
     ),
     Kind.NO_PREEMPTION: (
-        "The cluster was full before a queue had its guarantee. Nothing is taken back, because {setting} is {value}."
+        "The cluster was full before a queue had its guarantee. Nothing was taken back, because {setting} was {value}."
     ),
     Kind.SCATTERED: "No node had room for a pod. What was free was spread over the nodes in smaller pieces.",
     Kind.CORDONED: "Only cordoned nodes had room for the pods.",
     Kind.NO_NODES: "The partition had no usable node.",
-    Kind.TOO_LARGE: "Pods asked for {value}. No usable node has that much.",
+    Kind.TOO_LARGE: "Pods asked for {value}. No usable node had that much.",
     Kind.SELECTOR: f"{_REFUSED}, because of the pods' nodeSelector or nodeAffinity. No queue setting changes this.",
     Kind.TAINT: f"{_REFUSED}, because the pods do not tolerate their taints. No queue setting changes this.",
     Kind.AFFINITY: f"{_REFUSED}, because of pod affinity or topologySpreadConstraints. No queue setting changes this.",
@@ -117,5 +117,5 @@ def _reached(cause: Cause, kind: Kind, *, above: bool) -> str:
     if cause.code is CauseCode.PARALLEL_LIMIT:
         return f"{who} ran as many applications as it may."
     if above:
-        return f"{who} may hold less than one pod asked for, so that pod can never start."
+        return f"{who} was allowed less than one pod asked for, so that pod could never start."
     return f"{who} had no room left in its {'limit' if kind is Kind.LIMIT_ENTRY else 'max'}."
