@@ -66,7 +66,13 @@ def doctors_report(file, settings):
     assert keys(json.loads(file.read_text())) == keys(json.loads(run("doctor", "--json").stdout))
 
 
+def house_rules(file, settings):
+    result = run("check", PROJECT / "examples/files/capacity-scheduler.xml", "--rules", file, "--json")
+    assert {each["code"] for each in json.loads(result.stdout)["findings"]} >= {"house-rule"}
+
+
 READERS = {
+    ("house-rules.md", "toml"): house_rules,
     ("test-connection.md", "json"): doctors_report,
     ("file-commands.md", "json"): nodes,
     ("notifications.md", "toml"): notifications,
