@@ -9,6 +9,7 @@ from queueadmin.core.parts.placement import PlacementRules
 from queueadmin.core.parts.queue_tree import QueueTree
 from queueadmin.core.parts.reports import Reports
 from queueadmin.core.parts.routing import RoutingPolicies
+from queueadmin.core.parts.values import ValuesInForce
 from queueadmin.core.scheduler import SchedulerPart
 from queueadmin.schedulers.yarn.reservations import Reservations
 from queueadmin.web.workspace import Workspace
@@ -75,6 +76,8 @@ def _pages(workspace: Workspace, route: str) -> dict[str, Pages]:
 def _manage_pages(workspace: Workspace, route: str) -> Pages:
     cluster = workspace.cluster
     manage: Pages = {"People": ("people",), "Policy": ("policy",)}
+    if route == "house-rules" or ValuesInForce.of(cluster.scheduler):
+        manage["House rules"] = ("house-rules",)
     if route == "reload" or (Role.OPERATOR in workspace.roles and not cluster.offline):
         manage["Refresh and restart" if cluster.can_restart else "Refresh"] = ("reload",)
     if route == "upgrade" or len(cluster.scheduler.versions) > 1:

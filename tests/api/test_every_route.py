@@ -121,6 +121,7 @@ class Site:
             return client.get(url, {} if empty else query)
         if url.startswith("/api/"):
             body = {"carry_over": True} if "policy/" in route else fields | ({"confirm": ["x"]} if fields else {})
+            body = {"rules": []} if route.endswith("/house-rules/") and fields else body
             headers = {"If-Match": self.fields["checksum"]}
             return getattr(client, method)(url, body, content_type="application/json", headers=headers)
         form = {key: value for key, value in fields.items() if key not in ("edits", "all")}
