@@ -33,6 +33,15 @@ def run_in_thread(name: str, work: Callable[[], None], *, wait: bool = True, wri
     thread.join(PATIENCE_SECONDS if wait else 0)
 
 
+def release_connection() -> None:
+    """Before waiting on a cluster, or clusters that hang would use up the database's connections.
+
+    SQLite has no such limit, and reads its whole schema for each new connection.
+    """
+    if connection.vendor != "sqlite" and not connection.in_atomic_block:
+        connection.close()
+
+
 def join_all(seconds_for_reads: float) -> None:
     """Wait for all work that writes to a cluster, however long it takes: each of its calls has a deadline."""
     until = time.monotonic() + seconds_for_reads

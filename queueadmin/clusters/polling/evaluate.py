@@ -13,7 +13,7 @@ from queueadmin.clusters.polling.namespaces import affected_queues, with_last_re
 from queueadmin.clusters.polling.read import Reading
 from queueadmin.clusters.polling.refresh_count import LoadCheck, LoadRecord, check_loads
 from queueadmin.connectors.base import Stored
-from queueadmin.core.document import QueueId
+from queueadmin.core.document import QueueId, checksum
 from queueadmin.core.findings import Severity, Unreadable, of_severity
 from queueadmin.core.process_marks import is_among
 from queueadmin.core.snapshot import Snapshot
@@ -46,7 +46,9 @@ class Evaluation:
 
 def evaluate(cluster: Cluster, reading: Reading) -> Evaluation:
     stored = keep_live_if_active_unread(cluster, reading.stored, reading.snapshot)
-    config = Blob.keep(stored.content)
+    config = checksum(stored.content)
+    if not (cluster.live and cluster.live.checksum == config):
+        Blob.keep(stored.content)
     precompute_revision(cluster, config)
     evaluation = Evaluation(stored, odd_copies(cluster, stored))
     if reading.snapshot is None:

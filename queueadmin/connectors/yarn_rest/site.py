@@ -43,11 +43,8 @@ SECRET = re.compile(r"password|passwd|secret|credential|token|keytab|[._-]key$",
 
 
 def kept(settings: Mapping[str, str]) -> dict[str, str]:
-    return {
-        key: value
-        for key, value in sorted(settings.items())
-        if key in KEYS or (FAMILIES.fullmatch(key) and not SECRET.search(key))
-    }
+    keys = (key for key in settings if key in KEYS or (FAMILIES.fullmatch(key) and not SECRET.search(key)))
+    return {key: settings[key] for key in sorted(keys)}
 
 
 def is_on(settings: Mapping[str, str], key: str) -> bool:
