@@ -4,9 +4,9 @@ import logging
 from datetime import UTC, datetime, timedelta
 
 from django.conf import settings
-from django.db import connection
 
 from queueadmin import clock
+from queueadmin.background.threads import release_connection
 from queueadmin.clusters.analysis.checks import check_config, loaded_checksum
 from queueadmin.clusters.inventory import connector_for
 from queueadmin.clusters.models import Cluster
@@ -46,8 +46,7 @@ def record(cluster_id: int) -> None:
     try:
         tracker = TRACKER.load(cluster_id) if recorder else Tracker()
         connector = connector_for(cluster)
-        if not connection.in_atomic_block:
-            connection.close()  # Or clusters that hang would use up the database's connections.
+        release_connection()
         if report := connector.workload(tracker.cursor):
             _store(cluster, recorder or _new_recorder(cluster), tracker, report)
     except Exception as error:

@@ -4,11 +4,12 @@ import logging
 from datetime import timedelta
 
 from django.conf import settings
-from django.db import connection, transaction
+from django.db import transaction
 
 from queueadmin import clock
 from queueadmin.audit.models import Act
 from queueadmin.audit.record import record
+from queueadmin.background.threads import release_connection
 from queueadmin.clusters.analysis.capacity_check import check_capacity
 from queueadmin.clusters.analysis.setting_faults import announce_new, as_rows
 from queueadmin.clusters.drift import DriftKind
@@ -86,8 +87,7 @@ def _ask(cluster: Cluster) -> tuple[Reading | None, str]:
     try:
         connector, users = connector_for(cluster), users_of(cluster)
         known = [] if connector.keeps_text else list(known_texts(cluster))
-        if not connection.in_atomic_block:
-            connection.close()  # Or clusters that hang would use up the database's connections.
+        release_connection()
         reading = Reading(connector.read_checked(known), None, clock.now())
         try:
             reading = reading._replace(snapshot=connector.observe(users))
