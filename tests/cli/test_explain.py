@@ -57,6 +57,11 @@ def test_without_a_queue_those_that_waited_most_come_first(explain):
     assert [line for line in lines if line.startswith("root.")] == ["root.etl: 5 min", "root.adhoc: 60 s"]
 
 
+def test_what_still_waits_at_the_end_is_told_apart(explain):
+    assert [cause["code"] for cause in answer(explain)["now"]] == ["user-limit"]
+    assert answer(explain, "--queue", "adhoc")["now"] == answer(explain, "--to", "400")["now"] == []
+
+
 def test_without_nodes_it_says_what_it_cannot_know(explain):
     told = explain("--queue", "root").stdout
     assert "Without the nodes" in told

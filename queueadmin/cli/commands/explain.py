@@ -16,9 +16,9 @@ from queueadmin.core.document import QueueId
 from queueadmin.core.parts.waiting import WaitingCauses
 from queueadmin.core.paths import is_within, upwards
 from queueadmin.core.wording import counted
-from queueadmin.core.workloads.causes import Tally, add
+from queueadmin.core.workloads.causes import Tally, add, tally
 from queueadmin.core.workloads.explanation import Explanation, explain
-from queueadmin.core.workloads.moments import causes_by_queue
+from queueadmin.core.workloads.moments import causes_by_queue, last_moment
 from queueadmin.core.workloads.recording import Outcome, Period, Recording
 
 MOST_QUEUES = 5
@@ -73,11 +73,16 @@ def command(
         ((leaf, explain(part, causes)) for leaf, causes in by_leaf.items()), key=lambda each: -each[1].seconds
     )
     whole = explain(part, _summed(by_leaf))
+    at_end = tally(part.waits(config.document, config.environment, last_moment(recording)), 1)
+    now = explain(part, _summed({leaf: each for leaf, each in at_end.items() if not top or _is_below(leaf, top)}))
     notes = _notes(config, part, recording)
     if as_json:
-        print_json(_json(top, whole, leaves, recording) | {"cannot_show": notes} | config.scheduler_json())
+        more = {"now": [reason.as_json() for reason in now.reasons], "cannot_show": notes}
+        print_json(_json(top, whole, leaves, recording) | more | config.scheduler_json())
     else:
         _print(top, whole, leaves, recording)
+        if now.reasons:
+            _print_reasons("Still waiting at the end", now, 3)
         for note in notes:
             say(f"Note: {note}", colour="yellow")
     print_assumed_version([config])
@@ -154,15 +159,19 @@ def _print(
         return
     say(f"Time that applications lost by waiting, {span}:")
     for queue, explanation in [(top, whole)] if top else leaves[:MOST_QUEUES]:
-        say()
-        say(f"{queue}: {units.duration(explanation.seconds)}", bold=True)
-        for reason in explanation.main(5 if top else 3):
-            say(f"  {reason.share:4.0%}  {reason.title}. {reason.message}")
+        _print_reasons(f"{queue}: {units.duration(explanation.seconds)}", explanation, 5 if top else 3)
     others = leaves[MOST_QUEUES:] if not top else [each for each in leaves if each[0] != top]
     if others:
         shown = ", ".join(f"{queue} ({units.duration(each.seconds)})" for queue, each in others[:MOST_QUEUES])
         say()
         say(f"{'Most of it in' if top else 'Next'}: {shown}. Ask about one with --queue.")
+
+
+def _print_reasons(heading: str, explanation: Explanation, most: int) -> None:
+    say()
+    say(heading, bold=True)
+    for reason in explanation.main(most):
+        say(f"  {reason.share:4.0%}  {reason.title}. {reason.message}")
 
 
 def _span(period: Period) -> str:

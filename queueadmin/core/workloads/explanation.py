@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, TypedDict
 
 from queueadmin.core.parts.waiting import WaitingCauses
 from queueadmin.core.wording import listing
@@ -28,6 +28,22 @@ TITLES = {
 }
 
 
+class CauseJson(TypedDict):
+    """`queue` has the `setting`, and `value` is what that was. `holders` held more than their guarantee."""
+
+    code: CauseCode
+    share: float
+    seconds: float
+    message: str
+    partition: str
+    queue: str | None
+    setting: str | None
+    value: str | None
+    label: str
+    users: list[str]
+    holders: list[str]
+
+
 @dataclass(frozen=True)
 class Reason:
     """One limit, with all the users and holders that it concerned."""
@@ -44,10 +60,10 @@ class Reason:
     def title(self) -> str:
         return TITLES[self.cause.code]
 
-    def as_json(self) -> dict[str, Any]:
+    def as_json(self) -> CauseJson:
         cause = self.cause
         return {
-            "code": cause.code.value,
+            "code": cause.code,
             "share": round(self.share, 4),
             "seconds": round(self.seconds, 1),
             "message": self.message,
@@ -56,8 +72,8 @@ class Reason:
             "setting": cause.setting or None,
             "value": cause.value or None,
             "label": cause.label,
-            "users": self.users,
-            "holders": self.holders,
+            "users": list(self.users),
+            "holders": list(self.holders),
         }
 
 

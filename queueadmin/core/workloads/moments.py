@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 from queueadmin.core.document import Document, QueueId
 from queueadmin.core.parts.waiting import WaitingCauses
 from queueadmin.core.snapshot import Environment
-from queueadmin.core.workloads.causes import UNSAMPLED, CauseCode, Tally, Wait, add, tally
+from queueadmin.core.workloads.causes import UNSAMPLED, CauseCode, Moment, Tally, Wait, add, tally
 from queueadmin.core.workloads.files.coverage import GAP_POLLS, merged
 from queueadmin.core.workloads.recording import Outcome, Period, RecordedApplication, Recording, Sample, Size
 
@@ -47,6 +47,15 @@ def causes_by_queue(
         for queue, causes in tally(waits, seconds).items():
             add(found[queue], causes)
     return dict(found)
+
+
+def last_moment(recording: Recording) -> Moment:
+    """What the poll at the end of the period saw. Empty if every application had ended by then."""
+    unfinished = [(each, each.samples[-1]) for each in recording.applications if each.samples and each.finished is None]
+    at = max((sample.at for _, sample in unfinished), default=0)
+    is_at_end = abs(recording.period.end - at) <= recording.poll_seconds
+    was_there = (each for each in recording.applications if each.samples and each.samples[-1].at == at)
+    return [(each, each.samples[-1]) for each in was_there] if unfinished and is_at_end else []
 
 
 def _doubted(wait: Wait) -> Wait:

@@ -19,8 +19,13 @@ from queueadmin.web.specs import named, spec_of
 from queueadmin.web.workspace import Workspace
 
 SHORT_GROUP = 3
+MAX_ASKED = 200
 UNLABELLED = "on unlabelled nodes"
 UNLESS_SET = "on unlabelled nodes, and labels without their own value"
+
+
+def field_id(key: str) -> str:
+    return f"f{hashlib.sha256(key.encode()).hexdigest()[:10]}"
 
 
 @dataclass(frozen=True)
@@ -35,14 +40,16 @@ class Field:
     """Which nodes it is about, where a label has a setting of its own for the same thing."""
     others: tuple[str, ...] = ()
     """The resources besides memory and cores."""
+    asked: bool = False
+    """A link led to it, so it is shown even if it is not set."""
 
     @property
     def id(self) -> str:
-        return f"f{hashlib.sha256(self.spec.key.encode()).hexdigest()[:10]}"
+        return field_id(self.spec.key)
 
     @property
     def in_use(self) -> bool:
-        return self.value is not None or self.was is not None or bool(self.findings)
+        return self.value is not None or self.was is not None or bool(self.findings) or self.asked
 
     @property
     def text(self) -> str:
@@ -123,6 +130,9 @@ def groups(workspace: Workspace, checked: CheckedConfig, queue: QueueId) -> list
     for address in document.settings:
         if address.owner == queue and address.key not in offered:
             offered[address.key] = spec_of(checked.scheduler, address.key)
+    asked = workspace.query.get("key", "")
+    if asked not in offered and any(_is_named_by(spec, asked) for spec in _specs(checked, queue)):
+        offered[asked] = spec_of(checked.scheduler, asked)
     findings = [finding for finding in workspace.findings if finding.owner == queue]
     chosen = f"On {workspace.label} nodes"
     per_label = [spec for spec in checked.scheduler.catalogue() if spec.per_label and any(workspace.labels)]
@@ -136,9 +146,8 @@ def groups(workspace: Workspace, checked: CheckedConfig, queue: QueueId) -> list
         was = (workspace.before.document if workspace.before else document).value(address)
         about = [finding for finding in findings if finding.setting == key]
         unset = fallback(checked, document.queues[queue].parent, spec)
-        field = Field(
-            spec, document.value(address), was, unset, about, nodes.get(key, "") if queue.path else "", others
-        )
+        where = nodes.get(key, "") if queue.path else ""
+        field = Field(spec, document.value(address), was, unset, about, where, others, key == asked)
         grouped.setdefault(chosen if key in first else spec.group, []).append(field)
     return [Group(title, fields) for title, fields in grouped.items() if fields]
 
@@ -155,10 +164,18 @@ def for_each_name(checked: CheckedConfig, spec: Spec, labels: Iterable[str] = ()
 
 
 def _offered(checked: CheckedConfig, queue: QueueId, labels: list[str]) -> list[Spec]:
+    return [each for spec in _specs(checked, queue) for each in for_each_name(checked, spec, labels)]
+
+
+def _is_named_by(spec: Spec, key: str) -> bool:
+    """Such as one setting of a template, of which the form lists only those that are set."""
+    return spec.key.endswith(".*") and key.startswith(spec.key[:-1]) and len(key) <= MAX_ASKED
+
+
+def _specs(checked: CheckedConfig, queue: QueueId) -> list[Spec]:
     leaf = queue.path and checked.is_leaf(queue)
     scopes = (Scope.QUEUE, Scope.LEAF if leaf else Scope.PARENT) if queue.path else (Scope.PARTITION,)
-    specs = (spec for spec in checked.scheduler.catalogue() if spec.scope in scopes)
-    return [each for spec in specs for each in for_each_name(checked, spec, labels)]
+    return [spec for spec in checked.scheduler.catalogue() if spec.scope in scopes]
 
 
 def fallback(checked: CheckedConfig, parent: QueueId | None, spec: Spec) -> str:
