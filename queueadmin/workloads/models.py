@@ -45,6 +45,11 @@ class Recorder(models.Model):
         return f"recorder of {self.cluster}"
 
     @property
+    def version(self) -> object:
+        """What is read from its current rows is cached by this. A restore can bring back an earlier serial."""
+        return self.serial, self.due
+
+    @property
     def overdue(self) -> bool:
         """True unless the last poll can stand for now."""
         return not (self.at and not self.problem and clock.within(timedelta(seconds=longest_interval()), self.at))

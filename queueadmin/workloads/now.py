@@ -1,10 +1,11 @@
 """Who waits now, from the last poll."""
 
 from collections.abc import Iterable
+from functools import lru_cache
 
 from queueadmin.clusters.models import Cluster
 from queueadmin.core.document import QueueId
-from queueadmin.core.workloads.waiting_now import QueueWait
+from queueadmin.core.workloads.waiting_now import QueueWait, with_causes_below
 from queueadmin.workloads.models import Recorder
 from queueadmin.workloads.storage.current import WAITING
 
@@ -22,4 +23,9 @@ def recorder_of(cluster: Cluster) -> Recorder:
 def waiting_now(cluster: Cluster, recorder: Recorder | None = None) -> dict[QueueId, QueueWait]:
     """The queues in which an application waits, and their ancestors. Empty too if the recorder is `overdue`."""
     recorder = recorder or recorder_of(cluster)
-    return WAITING.load(cluster.pk) if recorder.waiting and not recorder.overdue else {}
+    return _waiting(cluster.pk, recorder.version) if recorder.waiting and not recorder.overdue else {}
+
+
+@lru_cache(maxsize=8)
+def _waiting(cluster_id: int, _version: object) -> dict[QueueId, QueueWait]:
+    return with_causes_below(WAITING.load(cluster_id))

@@ -2,7 +2,9 @@
 
 import math
 from bisect import bisect_right
-from collections.abc import Callable, Iterator
+from collections import defaultdict
+from collections.abc import Callable
+from functools import lru_cache
 from itertools import pairwise
 from threading import Lock
 from typing import NamedTuple, TypeVar
@@ -14,7 +16,7 @@ from queueadmin.clusters.models import Cluster
 from queueadmin.core.document import QueueId
 from queueadmin.core.workloads.figures import ALL, Figures, Span
 from queueadmin.core.workloads.figures.hours import HOUR, hour_of
-from queueadmin.core.workloads.figures.span import add_queues
+from queueadmin.core.workloads.figures.places import with_ancestors
 from queueadmin.core.workloads.gaps import joined
 from queueadmin.core.workloads.recording import Period
 from queueadmin.workloads.models import Gap, Recorder
@@ -49,35 +51,49 @@ def last(seconds: float) -> Period:
     return Period(now - seconds, now)
 
 
-def totals(cluster: Cluster, period: Period, label: str = ALL) -> dict[QueueId, Figures]:
-    """Every queue that existed or had applications in the period, parents too. Do not change the figures."""
+def totals(cluster: Cluster, period: Period, label: str = ALL, *, details: bool = True) -> dict[QueueId, Figures]:
+    """Every queue that existed or had applications in the period, parents too. Without details it is much quicker."""
 
     def read(recorder: Recorder) -> dict[QueueId, Figures]:
-        hours = _hours(period)
-        closed = _closed_totals(_closed(recorder, hours), label)
-        if not (spans := [span for _, span in _open(recorder, hours)]):
-            return dict(closed.of(ALL))
-        found: dict[QueueId, Figures] = {}
-        for queues in (closed.of(ALL), *(span.of(label) for span in spans)):
-            add_queues(found, queues)
-        seen = closed.seen + sum(span.seen for span in spans)
+        parts = _parts(recorder, _hours(period), label)
+        found: defaultdict[QueueId, Figures] = defaultdict(Figures)
+        for part in parts:
+            for queue, figures in part.of(ALL).items():
+                found[queue].add_sums(figures)
+                for each in with_ancestors(queue) if details else ():
+                    found[each].add_details(figures)
+        seen, samples = sum(part.seen for part in parts), sum(part.samples for part in parts)
         for figures in found.values():
-            figures.seen, figures.samples = seen, closed.samples
-        return found
+            figures.seen, figures.samples = seen, samples
+        return dict(found)
 
     return _of_one_edition(cluster, read)
 
 
 def total(cluster: Cluster, queue: QueueId, period: Period, label: str = ALL) -> Figures:
+    """With its details."""
     hours = _hours(period)
-    return _points(cluster, queue, label, [hours.start, hours.stop], STEPS[-1])[0].figures
+
+    def read(recorder: Recorder) -> Figures:
+        found = _points(recorder, queue, label, [hours.start, hours.stop], STEPS[-1])[0].figures
+        for part in () if found.has_all_details else _parts(recorder, hours, label):
+            for below, figures in part.of(ALL).items():
+                if queue in with_ancestors(below)[1:]:
+                    found.add_details(figures)
+        return found
+
+    return _of_one_edition(cluster, read)
 
 
 def series(cluster: Cluster, queue: QueueId, period: Period, label: str = ALL, hours: int = 1) -> list[Point]:
-    """A point for each step of so many hours, one of `STEPS`, also in gaps. The first and the last can be shorter."""
+    """A point for each step of so many hours, one of `STEPS`, also in gaps. The first and the last can be shorter.
+
+    The points of a parent do not have the details of the queues below it.
+    """
     whole = _hours(period)
     inner = range(whole.start - whole.start % hours + hours, whole.stop, hours)
-    return _points(cluster, queue, label, [whole.start, *inner, whole.stop], hours)
+    edges = [whole.start, *inner, whole.stop]
+    return _of_one_edition(cluster, lambda recorder: _points(recorder, queue, label, edges, hours))
 
 
 def step_for(period: Period, points: int = 400) -> int:
@@ -117,14 +133,21 @@ def _closed(recorder: Recorder, hours: range) -> _Closed:
     return _Closed(recorder.pk, recorder.edition, tuple(places))
 
 
-def _open(recorder: Recorder, hours: range) -> Iterator[tuple[int, Span]]:
+def _open(recorder: Recorder, hours: range) -> list[tuple[int, Span]]:
     """The open hours are that of the last poll, and perhaps the one before."""
-    if recorder.at and hours.start <= hour_of(recorder.at.timestamp()) <= hours.stop:
-        yield from (
-            (hour, span)
-            for hour, span in OPEN_HOURS.load(recorder.pk).items()
-            if hour in hours and hour >= recorder.first_hour
-        )
+    spans = _open_hours(recorder.pk, recorder.version) if recorder.at else {}
+    return [(hour, span) for hour, span in spans.items() if hour in hours and hour >= recorder.first_hour]
+
+
+@lru_cache(maxsize=4)
+def _open_hours(cluster_id: int, _version: object) -> dict[int, Span]:
+    return OPEN_HOURS.load(cluster_id)
+
+
+def _parts(recorder: Recorder, hours: range, label: str) -> list[Span]:
+    """The closed hours together, and each open one. The label's figures are kept as those of `ALL`."""
+    spans = (Span(span.seen, span.samples, {ALL: span.of(label)}) for _, span in _open(recorder, hours))
+    return [_closed_totals(_closed(recorder, hours), label), *spans]
 
 
 def _of_one_edition(cluster: Cluster, read: Callable[[Recorder], T]) -> T:
@@ -138,7 +161,6 @@ def _of_one_edition(cluster: Cluster, read: Callable[[Recorder], T]) -> T:
 
 @cached(LRUCache(CACHED_FIGURES, lambda span: 1 + len(span.of(ALL))), lock=Lock())
 def _closed_totals(closed: _Closed, label: str) -> Span:
-    """The figures of this label, kept as those of `ALL`."""
     found: dict[QueueId, Figures] = {}
     coverage = {}
     for place, shard in blocks.shards(closed.cluster_id, closed.places):
@@ -149,8 +171,6 @@ def _closed_totals(closed: _Closed, label: str) -> Span:
             else:
                 found[queue] = blocks.decode_figures(raw)
     seen, samples = sum(each[0] for each in coverage.values()), sum(each[1] for each in coverage.values())
-    for figures in found.values():
-        figures.seen, figures.samples = seen, samples
     return Span(seen, samples, {ALL: found})
 
 
@@ -163,25 +183,20 @@ def _closed_figures(closed: _Closed, queue: QueueId, label: str) -> list[tuple[i
     ]
 
 
-def _points(cluster: Cluster, queue: QueueId, label: str, edges: list[int], longest: int) -> list[Point]:
-    def read(recorder: Recorder) -> list[Point]:
-        places = blocks.cover(max(edges[0], recorder.first_hour), edges[-1], recorder.closed_until, longest)
-        parts = [
-            (start, seen, samples, blocks.decode_figures(raw) if raw else Figures())
-            for start, seen, samples, raw in _closed_figures(
-                _Closed(cluster.pk, recorder.edition, tuple(places)), queue, label
-            )
-        ]
-        for hour, span in _open(recorder, range(edges[0], edges[-1])):
-            parts.append((hour, span.seen, span.samples, span.of(label).get(queue) or Figures()))
-        found: dict[int, Figures] = {}
-        for start, seen, samples, figures in parts:
-            figures.seen, figures.samples = seen, samples
-            if (first := found.setdefault(bisect_right(edges, start), figures)) is not figures:
-                first.add(figures)
-        return [
-            Point(start * HOUR, end * HOUR, found.get(number) or Figures())
-            for number, (start, end) in enumerate(pairwise(edges), 1)
-        ]
-
-    return _of_one_edition(cluster, read)
+def _points(recorder: Recorder, queue: QueueId, label: str, edges: list[int], longest: int) -> list[Point]:
+    places = blocks.cover(max(edges[0], recorder.first_hour), edges[-1], recorder.closed_until, longest)
+    closed = _closed_figures(_Closed(recorder.pk, recorder.edition, tuple(places)), queue, label)
+    parts = [(start, seen, samples, blocks.decode_figures(raw) if raw else Figures()) for start, seen, samples, raw in closed]
+    for hour, span in _open(recorder, range(edges[0], edges[-1])):
+        copy = Figures()
+        copy.add(span.of(label).get(queue) or Figures())
+        parts.append((hour, span.seen, span.samples, copy))
+    found: dict[int, Figures] = {}
+    for start, seen, samples, figures in parts:
+        figures.seen, figures.samples = seen, samples
+        if (first := found.setdefault(bisect_right(edges, start), figures)) is not figures:
+            first.add(figures)
+    return [
+        Point(start * HOUR, end * HOUR, found.get(number) or Figures())
+        for number, (start, end) in enumerate(pairwise(edges), 1)
+    ]

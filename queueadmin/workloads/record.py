@@ -12,6 +12,7 @@ from queueadmin.clusters.inventory import connector_for
 from queueadmin.clusters.models import Cluster
 from queueadmin.clusters.polling.poll import longest_pause
 from queueadmin.connectors.base import ConnectorError
+from queueadmin.core import garbage_collection
 from queueadmin.core.comparison import CheckedConfig
 from queueadmin.core.parts.waiting import WaitingCauses
 from queueadmin.core.workloads.causes import Moment, Wait
@@ -22,6 +23,7 @@ from queueadmin.core.workloads.tracking.chunks import CHUNK_APPLICATIONS
 from queueadmin.core.workloads.tracking.tracker import LONGEST_SPREAD, Tracker
 from queueadmin.core.workloads.waiting_now import queue_waits
 from queueadmin.workloads.models import Recorder, longest_interval
+from queueadmin.workloads.storage.blocks import CAUSES_IN_BLOCK
 from queueadmin.workloads.storage.current import OPEN_HOURS, TRACKER, WAITING
 from queueadmin.workloads.storage.writing import Write
 
@@ -48,7 +50,10 @@ def record(cluster_id: int) -> None:
         connector = connector_for(cluster)
         release_connection()
         if report := connector.workload(tracker.cursor):
-            _store(cluster, recorder or _new_recorder(cluster), tracker, report)
+            with garbage_collection.paused():
+                _store(cluster, recorder or _new_recorder(cluster), tracker, report)
+        elif recorder and recorder.problem:
+            Recorder.objects.filter(pk=cluster_id).update(problem="")
     except Exception as error:
         if not isinstance(error, ConnectorError):
             logger.exception("The applications of %s could not be recorded", cluster)
@@ -102,6 +107,8 @@ def _store(cluster: Cluster, recorder: Recorder, tracker: Tracker, report: Workl
     spans = hours.finish()
     still_open = range(hour_of(at - OPEN_SECONDS), hour_of(at) + 1)
     write.close_hours({hour: spans.pop(hour) for hour in list(spans) if hour not in still_open})
+    for span in spans.values():
+        span.compact(CAUSES_IN_BLOCK)
     _pack_ended(write, tracker, at)
     _note_waiting(write, tracker, moment, waits, unbroken)
     write.current += [TRACKER.row(cluster.pk, tracker), OPEN_HOURS.row(cluster.pk, spans)]

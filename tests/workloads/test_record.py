@@ -37,6 +37,24 @@ def test_use_has_its_mean_and_peak_and_reaches_the_parents(poll):
     assert queries.totals(poll.cluster, period(-DAY, DAY))[ETL] == etl
 
 
+def test_a_parent_has_the_users_and_causes_of_the_queues_below_it_also_once_the_hour_is_closed(poll):
+    poll(0)
+    poll(15, job(held=1, asked=1, gb_seconds=15), job("b", "root.ml", "bob", started=None, asked=1))
+    for _ in range(2):
+        for root in (poll.total("root"), queries.totals(poll.cluster, period(0, DAY))[QueueId("", "root")]):
+            assert (root.user_waiting, root.user_submitted) == ({"ann": 7.5, "bob": 15}, {"ann": 1, "bob": 1})
+            assert sum(root.causes.values()) == pytest.approx(sum(root.by_code.values())) == root.waiting == 22.5
+            assert root.users["ann"]["memory"] == root.consumed("memory") == 15 * GB
+        poll(2 * HOUR)
+
+
+def test_an_application_that_is_twice_in_a_report_counts_once(poll):
+    for at in (15, 30):
+        poll(at, job(held=1, gb_seconds=at), job(submitted=1, held=1, gb_seconds=at))
+    poll(45, job(submitted=1, finished=40, gb_seconds=40), job(submitted=1, held=1, gb_seconds=39))
+    assert (poll.gb_seconds(), [each.finished for each in poll.applications()]) == (40, [T0 + 40])
+
+
 def test_an_application_between_two_polls_counts_once_however_often_it_is_reported(poll):
     poll(0)
     for at in (15, 30, 45):
@@ -201,6 +219,7 @@ def test_now_says_who_waits_and_since_when(poll):
     assert {queue.path for queue in waits} == {"root", "root.etl"}
     etl = waits[ETL]
     assert (etl.users, etl.since - T0, etl.unbroken_since - T0, etl.pending["memory"]) == ({"bob": 1}, 30, 5, 3 * GB)
+    assert sum(waits[QueueId("", "root")].causes.values()) == sum(etl.causes.values()) == pytest.approx(0.75)
     assert (recorder.waiting, recorder.waiting_since.timestamp()) == (1, T0 + 30)
     with at_time(HOUR):
         assert waiting_now(poll.cluster) == {}

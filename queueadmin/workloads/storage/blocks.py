@@ -12,13 +12,13 @@ import msgspec
 from django.db.models import Q, QuerySet
 
 from queueadmin.core.document import QueueId
-from queueadmin.core.workloads.causes import compact
 from queueadmin.core.workloads.figures import ALL, Figures, Span
 from queueadmin.core.workloads.figures.span import kept_as
 from queueadmin.workloads.models import Block
 
 STEPS = (1, 6, 24, 96, 384, 1536)
 """The lengths of blocks, in hours. Each starts at a multiple of its length."""
+CAUSES_IN_HOUR, CAUSES_IN_BLOCK = 6, 12
 QUEUES_IN_SHARD = 32
 SHARD_COUNTS = tuple(2**power for power in range(11))
 
@@ -79,6 +79,8 @@ def with_hours(cluster_id: int, hours: Mapping[int, Span]) -> dict[Place, list[B
     """The rows that replace those of each block to which these hours are added."""
     added: defaultdict[Place, list[Span]] = defaultdict(list)
     for hour, span in hours.items():
+        span.compact(CAUSES_IN_HOUR)
+        span.shorten()
         for step in STEPS:
             added[Place(step, hour - hour % step)].append(span)
     rows = {}
@@ -86,6 +88,7 @@ def with_hours(cluster_id: int, hours: Mapping[int, Span]) -> dict[Place, list[B
         whole = _load(cluster_id, place)
         for span in spans:
             whole.add(span)
+        whole.compact(CAUSES_IN_BLOCK)
         rows[place] = [
             Block(cluster_id=cluster_id, hours=place.hours, start=place.start, shard=shard, packed=packed)
             for shard, packed in split(whole).items()
@@ -102,7 +105,6 @@ def split(span: Span) -> dict[int, bytes]:
     }
     for label, queues in span.by_label.items():
         for queue, figures in queues.items():
-            figures.causes = compact(figures.causes)
             parts[_shard_of(queue, count)].by_label[label][queue] = figures
     return {shard: zlib.compress(msgspec.msgpack.encode(part), 3) for shard, part in parts.items()}
 

@@ -59,7 +59,7 @@ def _count(hours: Accumulator, application: RecordedApplication, period: Period)
         if until > period.end:
             part *= max(0, period.end - start) / (until - start) if start < until else 0
         consumed = {name: total * part for name, total in totals.items()}
-        hours.consume(application, consumed, Period(start, min(until, period.end)))
+        hours.consume(application, consumed, start, min(until, period.end))
 
 
 def _parts(application: RecordedApplication, end: float) -> list[tuple[Period, float]]:

@@ -33,7 +33,7 @@ class Accumulator:
         self._shares, self._within = shares, within
         self._hours = {} if hours is None else hours
         self._leaves: defaultdict[tuple[int, str, QueueId], Figures] = defaultdict(Figures)
-        self._consumed: dict[tuple[Period, str, QueueId, str], dict[str, float]] = {}
+        self._parts: dict[tuple[float, float], list[tuple[int, float]]] = {}
 
     def observe(self, period: Period, moment: Moment, waits: Iterable[Wait]) -> None:
         """What a poll saw stands for this period."""
@@ -41,10 +41,15 @@ class Accumulator:
         for hour, seconds in split(period):
             self._span(hour).add(second, seconds)
 
-    def consume(self, application: RecordedApplication, consumed: Mapping[str, float], period: Period) -> None:
-        """Resource-seconds, which are spread evenly over the period."""
-        key = period, application.label, queue_of(application, self._shares), application.user
-        add_each(self._consumed.setdefault(key, {}), consumed)
+    def consume(self, application: RecordedApplication, consumed: Mapping[str, float], start: float, end: float) -> None:
+        """Resource-seconds, which are spread evenly over this time."""
+        if not any(consumed.values()):
+            return
+        if (parts := self._parts.get((start, end))) is None:
+            parts = self._parts[start, end] = self._spread(start, end)
+        queue = queue_of(application, self._shares)
+        for hour, part in parts:
+            add_each(self._leaves[hour, application.label, queue].users.setdefault(application.user, {}), consumed, part)
 
     def note_submission(self, application: RecordedApplication) -> None:
         figures = self._leaf(application, application.submitted)
@@ -69,32 +74,31 @@ class Accumulator:
             figures.totals.note(application.finished - application.submitted)
 
     def finish(self) -> dict[int, Span]:
-        self._spread()
         added: defaultdict[int, Span] = defaultdict(Span)
         labelled = {hour for hour, label, _ in self._leaves if label}
         for (hour, label, leaf), figures in self._leaves.items():
+            for consumed in figures.users.values():
+                add_each(figures.consumption, consumed)
             for key in (ALL, label) if hour in labelled else (ALL,):
                 queues = added[hour].by_label.setdefault(key, {})
                 for queue in with_ancestors(leaf):
                     if queue not in queues:
                         queues[queue] = Figures()
-                    queues[queue].add(figures)
+                    queues[queue].add_sums(figures)
+                queues[leaf].add_details(figures)
         for hour, span in added.items():
             self._span(hour).add(span)
         self._leaves.clear()
         return self._hours
 
-    def _spread(self) -> None:
-        first, last = self._within
-        for ((start, end), label, queue, user), consumed in self._consumed.items():
-            amounts = {name: amount for name, amount in consumed.items() if amount}
-            if not amounts or end < first:
-                continue
-            end = min(end, last)
-            parts = [(hour, seconds / (end - start)) for hour, seconds in split(Period(max(start, first), end))]
-            for hour, part in parts if start < end else [(hour_of(end), 1.0)]:
-                add_each(self._leaves[hour, label, queue].users.setdefault(user, {}), amounts, part)
-        self._consumed.clear()
+    def _spread(self, start: float, end: float) -> list[tuple[int, float]]:
+        """Each hour, with its part."""
+        first, end = self._within.start, min(end, self._within.end)
+        if end < first:
+            return []
+        if start >= end:
+            return [(hour_of(end), 1)]
+        return [(hour, seconds / (end - start)) for hour, seconds in split(Period(max(start, first), end))]
 
     def _span(self, hour: int) -> Span:
         if hour not in self._hours:

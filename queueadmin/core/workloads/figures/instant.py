@@ -44,8 +44,10 @@ def instant(moment: Moment, waits: Iterable[Wait], shares: Shares) -> Span:
     for (label, leaf), waiting in _waiting(waits).items():
         for queue in with_ancestors(leaf):
             figures = by_label.setdefault(label, {}).setdefault(queue, Figures())
-            figures.add(waiting)
-            figures.waited = 1
+            figures.waiting, figures.waited = figures.waiting + waiting.waiting, 1
+            add_each(figures.by_code, waiting.by_code)
+        own = by_label[label][leaf]
+        own.causes, own.user_waiting = waiting.causes, waiting.user_waiting
     if len(by_label) == 1:
         return Span(seen=1, by_label={ALL: by_label[""]})
     return Span(seen=1, by_label=by_label | {ALL: _together(by_label.values())})
@@ -102,6 +104,9 @@ def _waiting(waits: Iterable[Wait]) -> dict[tuple[str, QueueId], Figures]:
             figures.waiting += weight
             figures.causes[cause] = figures.causes.get(cause, 0) + weight
             figures.user_waiting[application.user] = figures.user_waiting.get(application.user, 0) + weight
+    for figures in leaves.values():
+        for cause, weight in figures.causes.items():
+            figures.by_code[cause.code] = figures.by_code.get(cause.code, 0) + weight
     return leaves
 
 

@@ -14,8 +14,13 @@ ROOT = "root"
 def queue_of(application: RecordedApplication, known: Container[QueueId] = ()) -> QueueId:
     """A rejected application can name any queue, and a new one may have none yet. They count further up."""
     partition, path = application.partition, application.queue
-    if application.outcome == Outcome.REJECTED:
+    if application.outcome is Outcome.REJECTED:
         path = nearest(path, {each for each in upwards(path) if QueueId(partition, each) in known})
+    return _placed(partition, path)
+
+
+@lru_cache(maxsize=50_000)
+def _placed(partition: str, path: str) -> QueueId:
     return QueueId(partition, path if is_within(path, ROOT) else ROOT)
 
 

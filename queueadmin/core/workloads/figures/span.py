@@ -3,6 +3,7 @@
 import msgspec
 
 from queueadmin.core.document import QueueId
+from queueadmin.core.workloads.causes import compact
 from queueadmin.core.workloads.figures.sums import Figures
 
 ALL = "*"
@@ -26,6 +27,19 @@ class Span(msgspec.Struct, array_like=True):
             add_queues(self.by_label.setdefault("", {}), self.by_label[ALL])
         for label in {*self.by_label, *other.by_label}:
             add_queues(self.by_label.setdefault(label, {}), other.of(label), times)
+
+    def compact(self, most: int) -> None:
+        """Where a queue has over twice so many causes, only the largest keep their user and holder."""
+        for queues in self.by_label.values():
+            for figures in queues.values():
+                if len(figures.causes) > 2 * most:
+                    figures.causes = compact(figures.causes, most)
+
+    def shorten(self) -> None:
+        """Keep seven digits of each sum, so that the rest compresses to almost nothing."""
+        for queues in self.by_label.values():
+            for figures in queues.values():
+                figures.shorten()
 
 
 def kept_as(label: str, labelled: bool) -> str:

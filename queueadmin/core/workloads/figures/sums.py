@@ -1,12 +1,14 @@
 """The figures of one queue. They are sums and peaks, so that any spans of time can be put together."""
 
+import math
+from array import array
 from collections.abc import Mapping
-from typing import NamedTuple, TypeVar
+from typing import Any, NamedTuple, TypeVar
 
 import msgspec
 
 from queueadmin.core.units import MEMORY
-from queueadmin.core.workloads.causes import Tally
+from queueadmin.core.workloads.causes import CauseCode, Tally
 from queueadmin.core.workloads.figures.histogram import Histogram
 
 K = TypeVar("K")
@@ -57,15 +59,18 @@ class Use(NamedTuple):
 
 
 class Figures(msgspec.Struct, array_like=True, gc=False):
-    """Those of a parent include all queues below it."""
+    """Those of a parent include all queues below it.
+
+    The last four fields are the details. They are stored only with the queue that the applications were in.
+    """
 
     seen: float = 0
     """The seconds that polls covered, and one for each of `samples`. With none, this is a gap."""
     samples: int = 0
     """Single samples, which have only the memory that was used and guaranteed."""
     resources: dict[str, Amounts] = {}
-    users: dict[str, dict[str, float]] = {}
-    """The resource-seconds of each user, from the scheduler's own totals. A gap can have some too."""
+    consumption: dict[str, float] = {}
+    """Resource-seconds, from the scheduler's own totals. A gap can have some too."""
     submitted: int = 0
     finished: int = 0
     """Those that ended in any way, except by rejection."""
@@ -80,25 +85,29 @@ class Figures(msgspec.Struct, array_like=True, gc=False):
     """The seconds that applications lost, each by its `lost_share`."""
     waited: float = 0
     """The seconds in which any application waited."""
+    by_code: dict[CauseCode, float] = {}
     causes: Tally = {}
-    """They add up to `waiting`."""
+    """These two each add up to `waiting`."""
+    users: dict[str, dict[str, float]] = {}
+    """Each user's part of `consumption`."""
     user_waiting: dict[str, float] = {}
     user_submitted: dict[str, int] = {}
 
     def add(self, other: "Figures", times: float = 1) -> None:
         """With `times`, `other` has what one poll saw in one second, and stands for that many."""
+        self.add_sums(other, times)
+        self.add_details(other, times)
+
+    def add_sums(self, other: "Figures", times: float = 1) -> None:
         self.seen += other.seen * times
         self.samples += other.samples
         for name, amounts in other.resources.items():
             if (mine := self.resources.get(name)) is None:
                 mine = self.resources[name] = Amounts()
             mine.add(amounts, times)
-        for user, consumed in other.users.items():
-            add_each(self.users.setdefault(user, {}), consumed)
-        if other.submitted:
-            self.submitted += other.submitted
-            for user, count in other.user_submitted.items():
-                self.user_submitted[user] = self.user_submitted.get(user, 0) + count
+        if other.consumption:
+            add_each(self.consumption, other.consumption)
+        self.submitted += other.submitted
         self.finished += other.finished
         self.rejected += other.rejected
         self.preempted += other.preempted
@@ -109,8 +118,37 @@ class Figures(msgspec.Struct, array_like=True, gc=False):
         if other.waiting:
             self.waiting += other.waiting * times
             self.waited += other.waited * times
+            add_each(self.by_code, other.by_code, times)
+
+    def add_details(self, other: "Figures", times: float = 1) -> None:
+        for user, consumed in other.users.items():
+            if user in self.users:
+                add_each(self.users[user], consumed)
+            else:
+                self.users[user] = consumed.copy()
+        for user, count in other.user_submitted.items():
+            self.user_submitted[user] = self.user_submitted.get(user, 0) + count
+        if other.causes:
             add_each(self.causes, other.causes, times)
             add_each(self.user_waiting, other.user_waiting, times)
+
+    def shorten(self) -> None:
+        for name, amounts in self.resources.items():
+            *sums, peak, pending_peak = msgspec.structs.astuple(amounts)
+            self.resources[name] = Amounts(*array("f", sums), peak, pending_peak)
+        parts: tuple[dict[Any, float], ...] = (self.by_code, self.causes, self.user_waiting, *self.users.values())
+        for part in parts:
+            part.update(zip(part, array("f", part.values()), strict=True))
+
+    @property
+    def has_all_details(self) -> bool:
+        """False where some belong to queues below it."""
+        users = sum(sum(each.values()) for each in self.users.values())
+        return (
+            sum(self.user_submitted.values()) == self.submitted
+            and math.isclose(users, sum(self.consumption.values()), rel_tol=1e-6)
+            and math.isclose(sum(self.causes.values()), self.waiting, rel_tol=1e-6)
+        )
 
     def use(self, resource: str) -> Use:
         polled = self.seen - self.samples
@@ -131,8 +169,7 @@ class Figures(msgspec.Struct, array_like=True, gc=False):
         )
 
     def consumed(self, resource: str) -> float:
-        """Resource-seconds, from the scheduler's own totals."""
-        return sum(each.get(resource, 0) for each in self.users.values())
+        return self.consumption.get(resource, 0)
 
 
 def add_each(into: dict[K, float], more: Mapping[K, float], times: float = 1) -> None:

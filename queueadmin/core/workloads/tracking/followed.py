@@ -11,9 +11,6 @@ from queueadmin.core.workloads.tracking import track
 from queueadmin.core.workloads.tracking.chunks import Packed
 from queueadmin.core.workloads.tracking.thinning import thin_pods, thin_samples
 
-_KEPT_IF_UNKNOWN = ("master", "gang", "groups", "asked_queue", "master_label")
-_KEPT_IF_EMPTY = ("queue", "user", "label", "namespace")
-
 
 class Followed(msgspec.Struct, array_like=True, omit_defaults=True, gc=False):
     application: RecordedApplication
@@ -55,11 +52,17 @@ class Followed(msgspec.Struct, array_like=True, omit_defaults=True, gc=False):
         A total falls when the scheduler restarts or fails over, and may jump back once the nodes have reported. So
         after a fall, growth beyond what the application held is taken to be that, and is not counted again.
         """
-        before, after = totals_of(self.application), totals_of(reported)
-        consumed = {name: total - before.get(name, 0) for name, total in after.items()}
-        consumed |= {name: -total for name, total in before.items() if name not in after}
+        earlier = self.application
+        consumed = amounts(
+            reported.memory_seconds - earlier.memory_seconds,
+            reported.vcore_seconds - earlier.vcore_seconds,
+            reported.other_seconds,
+        )
+        if earlier.other_seconds:
+            add_each(consumed, earlier.other_seconds, -1)
         if not self.corrections and min(consumed.values()) >= 0:
             return consumed
+        after = totals_of(reported)
         corrections = self.corrections = self.corrections or {}
         samples = (self.newest, *reported.samples)
         held = [amounts(sample.held_mb, sample.held_vcores, sample.held_other) for sample in samples]
@@ -73,16 +76,21 @@ class Followed(msgspec.Struct, array_like=True, omit_defaults=True, gc=False):
 
     def update(self, reported: RecordedApplication, at: float, most: int) -> None:
         """`most` is how many samples, and how many ended pods, it may keep."""
-        earlier, application = self.application, replace(reported, samples=[])
-        application.submitted = earlier.submitted
-        if earlier.started is not None:
-            application.started = earlier.started
-        for name in _KEPT_IF_UNKNOWN:
-            if getattr(application, name) is None:
-                setattr(application, name, getattr(earlier, name))
-        for name in _KEPT_IF_EMPTY:
-            if not getattr(application, name):
-                setattr(application, name, getattr(earlier, name))
+        earlier = self.application
+        application = replace(
+            reported,
+            samples=[],
+            submitted=earlier.submitted,
+            started=reported.started if earlier.started is None else earlier.started,
+            queue=reported.queue or earlier.queue,
+            label=reported.label or earlier.label,
+            namespace=reported.namespace or earlier.namespace,
+            master=reported.master or earlier.master,
+            gang=reported.gang or earlier.gang,
+            groups=earlier.groups if reported.groups is None else reported.groups,
+            asked_queue=earlier.asked_queue if reported.asked_queue is None else reported.asked_queue,
+            master_label=earlier.master_label if reported.master_label is None else reported.master_label,
+        )
         if reported.pods is None:
             application.pods = earlier.pods
         else:

@@ -8,6 +8,7 @@ from collections.abc import Iterable
 from typing import Any
 
 import msgspec
+from msgspec.structs import astuple
 
 from queueadmin.core.workloads.recording import Sample
 
@@ -20,16 +21,17 @@ _ARRAY_OF = b"\xdd"
 
 
 def same(one: Sample, other: Sample) -> bool:
-    return msgspec.structs.astuple(one)[1:] == msgspec.structs.astuple(other)[1:]
+    return astuple(one)[1:] == astuple(other)[1:]
 
 
 def step(earlier: Sample, sample: Sample) -> bytes:
-    before, after = msgspec.structs.astuple(earlier), msgspec.structs.astuple(sample)
+    before, after = astuple(earlier), astuple(sample)
     row: list[object] = [round(sample.at * 10) - round(earlier.at * 10)]
     if before[1:] != after[1:]:
-        for old, new in zip(before[1:7], after[1:7], strict=True):
-            change = new - old
-            row.append(int(change) if change == int(change) else round(round(new, 3) - round(old, 3), 3))
+        row += [
+            int(new - old) if (new - old) % 1 == 0 else round(round(new, 3) - round(old, 3), 3)
+            for old, new in zip(before[1:7], after[1:7], strict=True)
+        ]
         if before[7:] != after[7:]:
             row += after[7:]
     return _encode(row)

@@ -8,7 +8,7 @@ from msgspec.structs import replace
 
 from queueadmin.core.workloads.causes import Moment
 from queueadmin.core.workloads.figures.hours import Accumulator
-from queueadmin.core.workloads.recording import Outcome, Period, RecordedApplication, WorkloadReport
+from queueadmin.core.workloads.recording import Outcome, RecordedApplication, WorkloadReport
 from queueadmin.core.workloads.tracking.chunks import Packed
 from queueadmin.core.workloads.tracking.followed import Followed
 
@@ -41,14 +41,14 @@ class Tracker(msgspec.Struct):
         before = {_key(each.application): each for each in self.running}
         self.running, moment = [], []
         for reported in _runs(report):
-            followed = before.get(_key(reported))
+            followed = before.get(key := _key(reported))
             counted = (followed is None or reported.finished is not None) and self._was_counted(reported)
             if counted and reported.finished is not None and not (followed and _same_run(followed, reported)):
                 continue
             earliest = -math.inf if followed is None else at - LONGEST_SPREAD
-            before.pop(_key(reported), None)
+            before.pop(key, None)
             followed = followed or (Followed.on_return(reported, at) if counted else _meet(reported, hours))
-            _follow(followed, reported, hours, Period(earliest, at), most)
+            _follow(followed, reported, hours, earliest, at, most)
             if reported.finished is not None:
                 self._end(followed, hours)
                 continue
@@ -100,9 +100,13 @@ def _key(application: RecordedApplication) -> tuple[str, str]:
 
 
 def _runs(report: WorkloadReport) -> list[RecordedApplication]:
-    """Oldest first. An application that ended during the poll may be in the report twice, and its end counts."""
+    """Of two with one id, the older comes first. One that ended during the poll may be in the report twice, and its end counts."""
+    if len({each.id for each in report.applications}) == len(report.applications):
+        return report.applications
     ended_last = sorted(report.applications, key=lambda each: (each.submitted, each.finished is not None))
-    return list({(each.partition, each.id, each.submitted): each for each in ended_last}.values())
+    runs = {(_key(each), each.submitted): each for each in ended_last}.values()
+    newest = {_key(each): each for each in runs}
+    return [each for each in runs if each.finished is not None or newest[_key(each)] is each]
 
 
 def _mark(application: RecordedApplication) -> bytes:
@@ -120,15 +124,17 @@ def _meet(reported: RecordedApplication, hours: Accumulator) -> Followed:
     return Followed(replace(unstarted, memory_seconds=0, vcore_seconds=0, other_seconds=None), reported.submitted)
 
 
-def _follow(followed: Followed, reported: RecordedApplication, hours: Accumulator, within: Period, most: int) -> None:
-    """What it has used since the last report counts within this period, which ends with the poll."""
-    earlier, at = followed.application, within.end
+def _follow(
+    followed: Followed, reported: RecordedApplication, hours: Accumulator, earliest: float, at: float, most: int
+) -> None:
+    """What it has used since the last report counts between `earliest` and `at`."""
+    earlier = followed.application
     end = at if reported.finished is None else min(at, reported.finished)
     start = min(end, max(followed.seen, reported.started or 0))
     consumed = followed.consumed_until(reported, end - start)
     followed.update(reported, at, most)
     application = followed.application
-    hours.consume(application, consumed, Period(max(start, within.start), max(end, within.start)))
+    hours.consume(application, consumed, max(start, earliest), max(end, earliest))
     if earlier.started is None and application.started is not None:
         hours.note_start(application)
     if (preempted := reported.preempted_containers - earlier.preempted_containers) > 0:
