@@ -186,7 +186,9 @@ def _closed_figures(closed: _Closed, queue: QueueId, label: str) -> list[tuple[i
 def _points(recorder: Recorder, queue: QueueId, label: str, edges: list[int], longest: int) -> list[Point]:
     places = blocks.cover(max(edges[0], recorder.first_hour), edges[-1], recorder.closed_until, longest)
     closed = _closed_figures(_Closed(recorder.pk, recorder.edition, tuple(places)), queue, label)
-    parts = [(start, seen, samples, blocks.decode_figures(raw) if raw else Figures()) for start, seen, samples, raw in closed]
+    parts = [
+        (start, seen, samples, blocks.decode_figures(raw) if raw else Figures()) for start, seen, samples, raw in closed
+    ]
     for hour, span in _open(recorder, range(edges[0], edges[-1])):
         copy = Figures()
         copy.add(span.of(label).get(queue) or Figures())

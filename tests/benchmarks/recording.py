@@ -123,7 +123,9 @@ def polls(prod, leaves, count):
     click.echo(f"A poll: {median(usual):.2f} s of CPU, at most {max(usual):.2f} s. It writes {written / 1e6:.1f} MB.")
     click.echo(f"The poll that closes an hour: {max(seconds[count:]):.2f} s.")
     wall, cpu = zip(*locks, strict=True)
-    click.echo(f"The write lock: {1000 * median(wall):.0f} ms on the clock, and at most {1000 * max(cpu):.0f} ms of CPU.")
+    click.echo(
+        f"The write lock: {1000 * median(wall):.0f} ms on the clock, and at most {1000 * max(cpu):.0f} ms of CPU."
+    )
     return {"poll": median(usual), "lock": max(cpu)}
 
 

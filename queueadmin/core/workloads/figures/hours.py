@@ -41,7 +41,9 @@ class Accumulator:
         for hour, seconds in split(period):
             self._span(hour).add(second, seconds)
 
-    def consume(self, application: RecordedApplication, consumed: Mapping[str, float], start: float, end: float) -> None:
+    def consume(
+        self, application: RecordedApplication, consumed: Mapping[str, float], start: float, end: float
+    ) -> None:
         """Resource-seconds, which are spread evenly over this time."""
         if not any(consumed.values()):
             return
@@ -49,7 +51,9 @@ class Accumulator:
             parts = self._parts[start, end] = self._spread(start, end)
         queue = queue_of(application, self._shares)
         for hour, part in parts:
-            add_each(self._leaves[hour, application.label, queue].users.setdefault(application.user, {}), consumed, part)
+            add_each(
+                self._leaves[hour, application.label, queue].users.setdefault(application.user, {}), consumed, part
+            )
 
     def note_submission(self, application: RecordedApplication) -> None:
         figures = self._leaf(application, application.submitted)

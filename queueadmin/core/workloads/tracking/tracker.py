@@ -100,7 +100,7 @@ def _key(application: RecordedApplication) -> tuple[str, str]:
 
 
 def _runs(report: WorkloadReport) -> list[RecordedApplication]:
-    """Of two with one id, the older comes first. One that ended during the poll may be in the report twice, and its end counts."""
+    """Of two with one id, the older comes first. If one is listed as running and as ended, its end counts."""
     if len({each.id for each in report.applications}) == len(report.applications):
         return report.applications
     ended_last = sorted(report.applications, key=lambda each: (each.submitted, each.finished is not None))
