@@ -105,7 +105,8 @@ def labels(cluster: Cluster, period: Period) -> list[str]:
     """The node labels that have figures. With any, the empty label is among them."""
     recorder, hours = recorder_of(cluster), _hours(period)
     closed = blocks.shards(cluster.pk, _closed(recorder, hours).places, QueueId("", ""))
-    found = {label for _, span in (*closed, *_open(recorder, hours)) for label in span.by_label} - {ALL, ""}
+    found = {label for _, shard in closed for label in shard.by_label}
+    found = found.union(*(span.by_label for _, span in _open(recorder, hours))) - {ALL, ""}
     return ["", *sorted(found)] if found else []
 
 

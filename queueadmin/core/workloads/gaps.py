@@ -2,20 +2,14 @@
 
 from collections.abc import Iterable, Iterator
 
+from queueadmin.core.workloads.files.coverage import merged
 from queueadmin.core.workloads.recording import Period
 
 
 def joined(gaps: Iterable[Period], within: Period) -> tuple[Period, ...]:
     """In order, cut to the period, and with those that touch made one."""
-    found: list[Period] = []
-    for start, end in sorted((max(gap.start, within.start), min(gap.end, within.end)) for gap in gaps):
-        if start >= end:
-            continue
-        if found and start <= found[-1].end:
-            found[-1] = Period(found[-1].start, max(end, found[-1].end))
-        else:
-            found.append(Period(start, end))
-    return tuple(found)
+    cut = (Period(max(gap.start, within.start), min(gap.end, within.end)) for gap in gaps)
+    return tuple(merged(gap for gap in cut if gap.start < gap.end))
 
 
 def outside(period: Period, gaps: Iterable[Period]) -> Iterator[Period]:

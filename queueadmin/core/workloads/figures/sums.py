@@ -134,8 +134,8 @@ class Figures(msgspec.Struct, array_like=True, gc=False):
 
     def shorten(self) -> None:
         for name, amounts in self.resources.items():
-            *sums, peak, pending_peak = msgspec.structs.astuple(amounts)
-            self.resources[name] = Amounts(*array("f", sums), peak, pending_peak)
+            short = self.resources[name] = Amounts(*array("f", msgspec.structs.astuple(amounts)))
+            short.peak, short.pending_peak = amounts.peak, amounts.pending_peak
         parts: tuple[dict[Any, float], ...] = (self.by_code, self.causes, self.user_waiting, *self.users.values())
         for part in parts:
             part.update(zip(part, array("f", part.values()), strict=True))
