@@ -152,3 +152,17 @@ def test_what_is_not_modelled_is_named_for_its_queue_alone(words, text, fields):
     [found] = PART.not_modelled(SCHEDULER.read(text.encode()), CLUSTER, jobs)
     assert words in found.message
     assert found.queues == {QueueId("default", "root.a")}
+
+
+@pytest.mark.parametrize(
+    "application",
+    [
+        recorded(Pod(CORE, 0, 0, 100, 10**12)),
+        recorded(Pod(CORE, 0, 0, 100), gang=[(10**12, CORE)]),
+        recorded(started=0, finished=100, samples=[Sample(30, 1e15, 1e12, 10**12, 0, 0, 0)]),
+    ],
+)
+def test_too_many_pods_are_not_replayed(application):
+    jobs = jobs_of(application)
+    [found] = PART.not_modelled(SCHEDULER.read(ROOMY.encode()), CLUSTER, jobs)
+    assert (found.queues, "at most 5,000,000 pods" in found.message, ends(jobs, ROOMY)) == (None, True, [0])

@@ -18,6 +18,8 @@ from queueadmin.schedulers.yunikorn.config import partition_name
 from queueadmin.schedulers.yunikorn.workloads.reasons import REFUSED_BY_NODES
 from queueadmin.schedulers.yunikorn.workloads.replay.drivers import drivers
 
+MOST_PODS = 5_000_000
+"""In one replay, which follows each of them."""
 RETRY_SECONDS = 60
 """An equal pod that is asked for this close to a preemption does the work of the preempted one."""
 DRIVER_SECONDS = 5
@@ -33,6 +35,10 @@ class PodJob(Job, frozen=True, kw_only=True, gc=False):
     namespace: str = ""
     refused_by_nodes: bool = False
     """A poll saw that nodes with room refused one of its pods."""
+
+
+class TooMany(Job, frozen=True, kw_only=True, gc=False):
+    """Stands for each application of a recording with more pods than a replay takes."""
 
 
 class _Work(msgspec.Struct, gc=False):
@@ -54,10 +60,15 @@ def sizes_of(job: Job) -> Iterator[Size]:
 
 def jobs_of(recording: Recording) -> list[Job]:
     applications = recording.applications
-    return [_job(each, recording, driver) for each, driver in zip(applications, drivers(applications), strict=True)]
+    if sum(pod.count for each in applications for pod in each.pods or ()) <= MOST_PODS:
+        jobs = [_job(each, recording, driver) for each, driver in zip(applications, drivers(applications), strict=True)]
+        tasks = sum(tasks.count for job in jobs for stage in job.stages for tasks in stage)
+        if tasks + sum(members for job in jobs for members, _ in job.gang or ()) <= MOST_PODS:
+            return jobs
+    return [TooMany(id=each.id, user=each.user, queue=each.queue, submitted=each.submitted) for each in applications]
 
 
-def _job(application: RecordedApplication, recording: Recording, driver: Size | None) -> PodJob:
+def _job(application: RecordedApplication, recording: Recording, driver: Size | None) -> Job:
     job = _from_pods(application, recording) if application.pods else infer_job(application, recording, driver)
     fields = msgspec.structs.asdict(job)
     fields.update(partition=partition_name(job.partition), gang=application.gang)

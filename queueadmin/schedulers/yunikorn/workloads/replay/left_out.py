@@ -12,7 +12,7 @@ from queueadmin.schedulers.yunikorn.config import PartitionConfig, partition_nam
 from queueadmin.schedulers.yunikorn.document import YuniKornDocument
 from queueadmin.schedulers.yunikorn.rules.limits import EVERYONE
 from queueadmin.schedulers.yunikorn.running import Quota, nodes_of, started
-from queueadmin.schedulers.yunikorn.workloads.replay.jobs import PodJob, sizes_of
+from queueadmin.schedulers.yunikorn.workloads.replay.jobs import MOST_PODS, PodJob, TooMany, sizes_of
 from queueadmin.schedulers.yunikorn.workloads.replay.queues import effect
 
 BACKOFF = "application.unschedasks.backoff"
@@ -21,6 +21,8 @@ REFUSED_SHARE = 0.1
 
 
 def left_out(document: YuniKornDocument, environment: Environment, jobs: Sequence[Job]) -> Iterator[NotModelled]:
+    if any(isinstance(job, TooMany) for job in jobs):
+        return iter([NotModelled(f"A replay takes at most {MOST_PODS:,} pods. Choose a shorter period.")])
     by_partition: dict[str, dict[str, list[Job]]] = defaultdict(lambda: defaultdict(list))
     for job in jobs:
         by_partition[partition_name(job.partition)][job.queue].append(job)

@@ -85,9 +85,11 @@ class Lifecycle:
         wanted = ask.request.amounts
         for placeholder in sorted(ask.application.placeholders, key=lambda pod: pod.request.amounts):
             holds = all(has >= needs for has, needs in zip(placeholder.request.amounts, wanted, strict=True))
-            if ask.lengths and holds and placeholder in ask.application.placeholders:
+            if holds and placeholder in ask.application.placeholders:
                 self._remove(placeholder)
                 self.start(ask, placeholder.node)
+                if not ask.lengths:
+                    break
 
     def start(self, ask: Ask, node: Node) -> None:
         application, clock = ask.application, self.clock
