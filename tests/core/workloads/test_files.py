@@ -45,6 +45,7 @@ SAVED = {
     "gzip": gzip.compress(CLEAN),
     "no last newline": CLEAN.strip(),
     "a line twice": CLEAN + text(ONE),
+    "counts with a point": CLEAN.replace(b" 36]", b" 36.0]"),
     "a further key": text(ONE | {"team": ["x"]}, ONE | {"id": "b"}),
 }
 BAD = {
@@ -55,7 +56,9 @@ BAD = {
     "a list": (json.dumps([ONE]).encode(), 1, "not an application"),
     "Latin-1": (CLEAN + b'{"id": "\xe9"}', 3, "UTF-8"),
     "no user": (text({"id": "a", "queue": "q", "submitted": 1}), 1, "`user`"),
-    "text for a time": (text(ONE | {"started": "42"}), 1, "`started`"),
+    "text for a time": (text(ONE | {"started": "noon"}), 1, "`started`"),
+    "NaN as text": (text(ONE | {"started": "NaN"}), 1, "`started` is not a number"),
+    "NaN in a sample": (text(ONE | {"samples": [[60, 1, "nan", 1, 0, 0, 0]]}), 1, "Sample 1"),
     "NaN": (text(ONE, ONE | {"finished": float("nan")}), 2, "NaN is not a time"),
     "negative": (text(ONE | {"submitted": -1}), 1, "`submitted` is negative"),
     "milliseconds": (text(ONE | {"finished": 1.7e12}), 1, "not milliseconds"),

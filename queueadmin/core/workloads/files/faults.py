@@ -1,5 +1,6 @@
 """Values that have the right type, and that no scheduler can have reported."""
 
+import math
 from collections.abc import Iterator
 from itertools import pairwise
 
@@ -24,8 +25,8 @@ def application_faults(application: RecordedApplication) -> Iterator[str]:
         yield f"`queue` is more than {MAX_DEPTH} levels deep"
     yield from _time_faults(submitted=application.submitted, started=application.started, finished=application.finished)
     totals = (application.memory_seconds, application.vcore_seconds, application.preempted_containers)
-    if min(*totals, *(application.other_seconds or {}).values()) < 0:
-        yield "A total, such as `memory_seconds`, is negative"
+    if not all(0 <= total < MAX_AMOUNT * MAX_TIME for total in (*totals, *(application.other_seconds or {}).values())):
+        yield "A total, such as `memory_seconds`, is negative or too large"
     if application.master and not _is_size(application.master):
         yield "`master` has an amount that is negative or too large"
     yield from _sample_faults(application)
@@ -48,7 +49,9 @@ def _time_faults(**times: float | None) -> Iterator[str]:
     """The times are given in the order in which they must have come."""
     known = [(key, time) for key, time in times.items() if time is not None]
     for key, time in known:
-        if time < 0:
+        if math.isnan(time):
+            yield f"`{key}` is not a number"
+        elif time < 0:
             yield f"`{key}` is negative. Count the seconds from an earlier start"
         elif time > MAX_TIME:
             yield f"`{key}` is too large. Times are seconds, not milliseconds"
@@ -75,4 +78,5 @@ def _is_size(size: Size) -> bool:
 
 
 def _are_amounts(*amounts: float) -> bool:
-    return min(amounts) >= 0 and max(amounts) < MAX_AMOUNT
+    """A NaN among them fails the test of the sum."""
+    return min(amounts) >= 0 and sum(amounts) < MAX_AMOUNT

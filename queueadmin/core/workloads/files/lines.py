@@ -23,5 +23,6 @@ class Marks(msgspec.Struct):
     last: bool = False
 
 
-APPLICATION = msgspec.json.Decoder(RecordedApplication)
+APPLICATION = msgspec.json.Decoder(RecordedApplication, strict=False)
+"""Not strict, because tools such as pandas write a count as 5.0."""
 MARKS = msgspec.json.Decoder(Marks)
