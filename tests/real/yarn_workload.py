@@ -71,6 +71,14 @@ class Workload:
         """Why the first job's master may not ask for a task of this size, or None. Once for each job."""
         return self.exchange({"ask": size})["refusal"]
 
+    def replay(self, jobs, poll_seconds=0):
+        """Run jobs to their end in simulated time, as Replay.java describes. None if a master was preempted."""
+        answer = self.exchange({"replay": {"jobs": jobs, "poll": poll_seconds}})
+        if "a master was preempted" in (answer["error"] or ""):
+            return None
+        assert answer["error"] is None, answer["error"]
+        return answer["applications"]
+
     def victims(self):
         """How many containers one round of the preemption monitor chooses."""
         return self.exchange({"victims": True})["victims"]
@@ -87,8 +95,8 @@ class Workload:
 class WorkloadProcess(yarn_judge.Judge):
     """One JVM with one yarn-site.xml. Use it in a `with` statement."""
 
-    def __init__(self, version, site):
+    def __init__(self, version, site, options=yarn_judge.JAVA_OPTIONS):
         self._folder = tempfile.TemporaryDirectory()
         Path(self._folder.name, "yarn-site.xml").write_bytes(xml(SITE | site))
-        command = ["java", *yarn_judge.JAVA_OPTIONS, "-cp", yarn_judge.build(version), "Workload", self._folder.name]
+        command = ["java", *options, "-cp", yarn_judge.build(version), "Workload", self._folder.name]
         self._process = subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, encoding="utf-8")

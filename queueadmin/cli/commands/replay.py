@@ -6,7 +6,7 @@ import msgspec
 from queueadmin.cli.inputs import Config, Inputs, file_command, print_assumed_version
 from queueadmin.cli.output import Failure, no_answer, print_json, say
 from queueadmin.cli.recording_file import open_recording, recording_option
-from queueadmin.core import garbage_collection
+from queueadmin.core import garbage_collection, units
 from queueadmin.core.document import QueueId
 from queueadmin.core.parts.replaying import Replaying
 from queueadmin.core.wording import counted
@@ -88,7 +88,8 @@ def command(
     elif not prediction.withheld:
         _print(prediction)
     print_assumed_version([live])
-    return no_answer(prediction.withheld.removesuffix(".")) if prediction.withheld else 0
+    reason = prediction.withheld.removesuffix(".")
+    return no_answer(reason[0].lower() + reason[1:]) if reason else 0
 
 
 def _loads(config: Config) -> bool:
@@ -134,7 +135,7 @@ def _row(queue: QueuePrediction) -> tuple[str, ...]:
 
 
 def _change(old: float | None, new: float | None) -> str:
-    return " -> ".join("?" if each is None else wording.duration(each) for each in (old, new))
+    return " -> ".join("?" if each is None else units.duration(each) for each in (old, new))
 
 
 def _notes(queue: QueuePrediction) -> list[str]:

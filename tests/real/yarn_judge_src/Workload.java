@@ -61,6 +61,7 @@ import org.apache.hadoop.yarn.util.Records;
  * kill    {"killer": user}, answered with {"allowed": may that user kill the first job}
  * expire  {"expire": true}, which runs the monitor of lifetimes until it ends a job
  * ask     {"ask": [mb, vcores]}, a request of the first job's master, answered with {"refusal": text or null}
+ * replay  {"replay": a workload whose tasks end}, which Replay.java describes
  * answer  {"error": text or null, "jobs": [{"state": rejected, waiting, running or killed, "tasks", "expires", "lifetime",
  *         "priority", "preempted"}]}
  * </pre>
@@ -106,6 +107,8 @@ public final class Workload {
           manager.begin(defaults, request.get("nodes"));
         } else if (request.has("victims")) {
           answer.put("victims", manager.victims());
+        } else if (request.has("replay")) {
+          answer.set("applications", new Replay(manager).run(request.get("replay")));
         } else if (request.has("killer")) {
           answer.put("allowed", manager.mayKill(request.get("killer").asText()));
         } else if (request.has("ask")) {
@@ -128,7 +131,7 @@ public final class Workload {
     return size;
   }
 
-  private static final class Job {
+  static final class Job {
     final JsonNode given;
     final ApplicationAttemptId attempt;
     String state = "waiting";
@@ -145,9 +148,9 @@ public final class Workload {
   }
 
   /** A ResourceManager whose events are handled on the calling thread. */
-  private static final class Manager extends DisklessManager {
+  static final class Manager extends DisklessManager {
     private final BlockingQueue<Event<?>> events = new LinkedBlockingQueue<>();
-    private final Map<ApplicationId, Job> jobs = new LinkedHashMap<>();
+    final Map<ApplicationId, Job> jobs = new LinkedHashMap<>();
     private final List<RMNodeImpl> nodes = new ArrayList<>();
     private int submitted;
 
@@ -278,15 +281,19 @@ public final class Workload {
     private void endAll() {
       for (Job job : jobs.values()) {
         if (!job.state.equals("rejected")) {
-          scheduler.handle(new AppAttemptRemovedSchedulerEvent(job.attempt, RMAppAttemptState.FINISHED, false));
-          scheduler.handle(new AppRemovedSchedulerEvent(job.attempt.getApplicationId(), RMAppState.FINISHED));
+          end(job);
         }
       }
       jobs.clear();
       drain();
     }
 
-    private void submit(JsonNode given) throws Exception {
+    void end(Job job) {
+      scheduler.handle(new AppAttemptRemovedSchedulerEvent(job.attempt, RMAppAttemptState.FINISHED, false));
+      scheduler.handle(new AppRemovedSchedulerEvent(job.attempt.getApplicationId(), RMAppState.FINISHED));
+    }
+
+    Job submit(JsonNode given) throws Exception {
       ApplicationId id = ApplicationId.newInstance(1, ++submitted);
       Job job = new Job(given, id);
       jobs.put(id, job);
@@ -297,6 +304,9 @@ public final class Workload {
       app.setResource(job.size("master"));
       if (given.hasNonNull("lifetime")) {
         app.setApplicationTimeouts(Map.of(ApplicationTimeoutType.LIFETIME, given.get("lifetime").asLong()));
+      }
+      if (given.hasNonNull("priority")) {
+        app.setPriority(Priority.newInstance(given.get("priority").asInt()));
       }
       app.setAMContainerSpec(Records.newRecord(ContainerLaunchContext.class));
       UserGroupInformation.createRemoteUser(given.get("user").asText()).doAs((PrivilegedExceptionAction<?>) () -> {
@@ -310,6 +320,7 @@ public final class Workload {
         }
         return null;
       });
+      return job;
     }
 
     /** Every node sends heartbeats until two rounds in a row change nothing. */
@@ -319,10 +330,7 @@ public final class Workload {
         if (scheduler instanceof FairScheduler fair) {
           fair.update();
         }
-        for (RMNodeImpl node : nodes) {
-          scheduler.handle(new NodeUpdateSchedulerEvent(node));
-          drain();
-        }
+        heartbeats();
         jobs.values().forEach(this::advance);
         long now = scheduler instanceof CapacityScheduler capacity ? ((AbstractCSQueue) capacity.getRootQueue()).getNumContainers()
             : scheduler.getRootQueueMetrics().getAllocatedContainers();
@@ -331,15 +339,30 @@ public final class Workload {
       }
     }
 
-    /** Launches a master that has got its container, and lets a running one fetch its tasks. */
+    void heartbeats() {
+      for (RMNodeImpl node : nodes) {
+        scheduler.handle(new NodeUpdateSchedulerEvent(node));
+        drain();
+      }
+    }
+
+    /** Launches a master if it has got its container. */
+    boolean launch(Job job) {
+      if (!job.state.equals("waiting") || attemptOf(job).getAppAttemptState() != RMAppAttemptState.ALLOCATED_SAVING) {
+        return false;
+      }
+      events.add(new RMAppAttemptEvent(job.attempt, RMAppAttemptEventType.ATTEMPT_NEW_SAVED));
+      events.add(new RMAppAttemptEvent(job.attempt, RMAppAttemptEventType.LAUNCHED));
+      events.add(new RMAppAttemptRegistrationEvent(job.attempt, "127.0.0.1", 0, ""));
+      drain();
+      job.state = "running";
+      return true;
+    }
+
+    /** Lets a running master fetch its tasks. */
     private void advance(Job job) {
       List<ResourceRequest> asks = new ArrayList<>();
-      if (job.state.equals("waiting") && attemptOf(job).getAppAttemptState() == RMAppAttemptState.ALLOCATED_SAVING) {
-        events.add(new RMAppAttemptEvent(job.attempt, RMAppAttemptEventType.ATTEMPT_NEW_SAVED));
-        events.add(new RMAppAttemptEvent(job.attempt, RMAppAttemptEventType.LAUNCHED));
-        events.add(new RMAppAttemptRegistrationEvent(job.attempt, "127.0.0.1", 0, ""));
-        drain();
-        job.state = "running";
+      if (launch(job)) {
         asks.add(ResourceRequest.newInstance(Priority.newInstance(1), ResourceRequest.ANY, with(job.size("task"), job.given.path("extra")),
             job.given.get("tasks").asInt(), true, job.given.get("label").textValue()));
       }
@@ -349,11 +372,11 @@ public final class Workload {
       }
     }
 
-    private RMAppAttempt attemptOf(Job job) {
+    RMAppAttempt attemptOf(Job job) {
       return rmContext.getRMApps().get(job.attempt.getApplicationId()).getRMAppAttempt(job.attempt);
     }
 
-    private void drain() {
+    void drain() {
       for (Event<?> event; (event = events.poll()) != null;) {
         if (event instanceof SchedulerEvent forScheduler) {
           scheduler.handle(forScheduler);

@@ -26,7 +26,7 @@ def corrected(pairs: Sequence[tuple[Known, str, JobResult]]) -> list[Fared]:
     for (job, recorded, old), _, new in pairs:
         old_preempted, new_preempted = old_preempted + old.preempted, new_preempted + new.preempted
         if recorded.total is not None and old.finished is not None and new.finished is not None:
-            earliest = min(job.submitted + _shortest(job), old.finished, new.finished)
+            earliest = min(job.submitted + job.shortest, old.finished, new.finished)
             old_delay += old.finished - earliest
             new_delay += new.finished - earliest
             old_wait += _wait(job, old)
@@ -62,7 +62,3 @@ def _wait(job: Job, result: JobResult) -> float:
     """One that ended without starting waited all its time."""
     start = result.finished if result.started is None else result.started
     return 0 if start is None else start - job.submitted
-
-
-def _shortest(job: Job) -> float:
-    return job.tail + sum([max([tasks.delay + tasks.seconds for tasks in stage], default=0) for stage in job.stages])

@@ -13,6 +13,8 @@ from queueadmin.core.workloads.replay.jobs import Job, Stage, Tasks
 
 _NOTHING = Size(0, 0)
 _OTHER_SIZE = 1.15
+_SHORTEST_TASK = 2
+"""Seconds. Shorter ones would be distorted by a replay that moves in whole seconds."""
 _LOST_PART = 0.4
 """How much of its work a preempted container has done. Schedulers take the youngest first."""
 
@@ -35,6 +37,8 @@ class _Found:
 
     stretches: list[_Stretch]
     delay: float
+    unseen_work: float = 0
+    """Of the containers that it still asked for when it was last seen."""
 
     @property
     def count(self) -> int:
@@ -42,7 +46,7 @@ class _Found:
 
     @property
     def work(self) -> float:
-        return sum([each.held * (each.end - each.start) for each in self.stretches])
+        return self.unseen_work + sum([each.held * (each.end - each.start) for each in self.stretches])
 
     @property
     def waited(self) -> float:
@@ -57,17 +61,19 @@ def infer_job(application: RecordedApplication, recording: Recording, usual_mast
     started = _start(application)
     is_cut = application.finished is None or application.outcome in (Outcome.KILLED, Outcome.LOST)
     stages: tuple[Stage, ...] = ()
-    tail = end - application.submitted
+    tail = recording.poll_seconds if application.finished is None else end - application.submitted
     if started is not None:
         begin = min(max(started, period.start), end)
         stretches = _stretches(application.samples, master, begin, end)
-        # The totals also cover the time before the period.
         master_seconds = (master.memory_mb if master else 0) * (end - started)
         total = (application.memory_seconds - master_seconds) if application.memory_seconds else None
         if found := _stages(stretches, begin, recording.poll_seconds):
-            scale = _scale(found, total) if total is not None and begin == started else 1
-            stages = _tasks(found, application, master, scale, recording.poll_seconds, is_cut=is_cut)
+            # The totals also cover any time before the period.
+            scale = _scale(found, total, recording.poll_seconds) if total is not None and begin == started else 1
+            stages = _tasks(found, application, master, scale, recording.poll_seconds)
             tail = end - found[-1].stretches[-1].end
+            if is_cut and not tail:
+                stages = (*stages[:-1], (_cut_short(stages[-1][0], found[-1], application),))
         else:
             stages = _unseen(application, master, total or 0, end - started, end - begin)
             tail = 0 if stages else end - begin
@@ -78,7 +84,7 @@ def infer_job(application: RecordedApplication, recording: Recording, usual_mast
         submitted=max(application.submitted, period.start),
         master=master,
         stages=stages,
-        tail=max(0, end - period.start if is_cut else tail),
+        tail=max(0, tail),
         until=end if is_cut or started is None else None,
         started=started if started is not None and started < period.start else None,
         partition=application.partition,
@@ -159,9 +165,14 @@ def _begins_stage(last: _Stretch, stretch: _Stretch) -> bool:
     )
 
 
-def _scale(found: list[_Found], total: float) -> float:
-    """By how much the real memory-seconds exceed those that were seen."""
-    seen = sum(stage.work * stage.stretches[0].megabytes for stage in found)
+def _scale(found: list[_Found], total: float, poll_seconds: float) -> float:
+    """By how much the real memory-seconds exceed those that were seen, after some went to tasks between two polls."""
+    seen = sum([stage.work * stage.stretches[0].megabytes for stage in found])
+    if total > seen and (asked := sum([stage.stretches[-1].asked * stage.stretches[0].megabytes for stage in found])):
+        seconds = min((total - seen) / asked, poll_seconds)
+        seen += seconds * asked
+        for stage in found:
+            stage.unseen_work = seconds * stage.stretches[-1].asked
     return min(max(total / seen, 0.25), 4) if seen else 1
 
 
@@ -171,8 +182,6 @@ def _tasks(
     master: Size | None,
     scale: float,
     poll_seconds: float,
-    *,
-    is_cut: bool,
 ) -> tuple[Stage, ...]:
     contended = sum(stage.count for stage in found if stage.waited > poll_seconds)
     repeats = _LOST_PART * application.preempted_containers / contended if contended else 0
@@ -180,22 +189,31 @@ def _tasks(
     for stage in found:
         count, last, delay = stage.count, stage.stretches[-1], stage.delay
         span, is_elastic = last.end - stage.stretches[0].start, False
-        if is_cut and stage is found[-1] and not (last.asked and last.held + last.asked < count):
-            # Nothing shows that these would have ended by themselves.
-            seconds = max(span, last.end - application.submitted) * (count / max(1, last.held) + 1)
-        elif is_cut and stage is found[-1]:
-            seconds = stage.work * scale / (count - last.asked - last.held / 2)
-        elif stage.waited > poll_seconds:
+        if last.asked or stage.waited > poll_seconds:
             seconds = stage.work * scale / count / (1 + repeats)
             # It still asked for more than it could have run before the next poll, so it did without them.
             is_elastic = last.asked * seconds > last.held * poll_seconds and last.asked + last.held > count / 2
+            is_elastic = (is_elastic and last.held > 0) or seconds < _SHORTEST_TASK
         else:
             # It got what it asked for, so its length is known better than its work.
-            seconds = span if len(stage.stretches) == 1 or not last.held else min(span, stage.work * scale / count)
+            seconds = span if len(stage.stretches) == 1 else min(span, stage.work * scale / count)
             seconds = seconds * min(1, scale / 0.9)
             delay += span - seconds
         stages.append((Tasks(count, _size(stage.stretches[0], master or _NOTHING), seconds, delay, is_elastic),))
     return tuple(stages)
+
+
+def _cut_short(tasks: Tasks, stage: _Found, application: RecordedApplication) -> Tasks:
+    """The last tasks of an application that was killed, or that still ran when the period ended."""
+    first, last = stage.stretches[0], stage.stretches[-1]
+    if last.asked and last.held + last.asked < tasks.count:
+        seconds = stage.work / (tasks.count - last.asked - last.held / 2)
+    elif application.finished is None:
+        seconds = stage.work / max(1, last.held) if last.asked else last.end - first.start
+    else:
+        # Nothing shows that they would have ended by themselves.
+        seconds = last.end - application.submitted
+    return Tasks(tasks.count, tasks.size, seconds, stage.delay, seconds < _SHORTEST_TASK)
 
 
 def _size(stretch: _Stretch, master: Size) -> Size:

@@ -56,6 +56,11 @@ class Job(msgspec.Struct, frozen=True, kw_only=True, gc=False):
     def queue_id(self) -> QueueId:
         return QueueId(self.partition, self.queue)
 
+    @property
+    def shortest(self) -> float:
+        """The seconds that it takes if it never waits."""
+        return self.tail + sum([max([each.delay + each.seconds for each in stage], default=0) for stage in self.stages])
+
 
 class ConfigFrom(NamedTuple):
     """A config that is in force from a time on. The first of several also holds before its time."""

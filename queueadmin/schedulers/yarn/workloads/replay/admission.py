@@ -8,6 +8,7 @@ from queueadmin.schedulers.hadoop import java
 from queueadmin.schedulers.yarn.model import Kind, Tree
 from queueadmin.schedulers.yarn.per_user.room import cluster_applications, user_parallel
 from queueadmin.schedulers.yarn.workloads.replay.arithmetic import Amount
+from queueadmin.schedulers.yarn.workloads.replay.sharing import count
 from queueadmin.schedulers.yarn.workloads.replay.state import Application, QueueCounts, QueueUse, UserUse
 
 
@@ -33,14 +34,14 @@ class Admission:
             return True
         most, most_of_user = settings.max_applications, settings.max_applications_per_user
         return (most is None or queue.applications < most) and (
-            most_of_user is None or queue.by_user.get(user, 0) < most_of_user
+            most_of_user is None or queue.sharing.applications.get(user, 0) < most_of_user
         )
 
     def add(self, application: Application) -> None:
         queue, user = application.queue, application.job.user
         for each in queue.lineage:
             each.applications += 1
-        queue.by_user[user] = queue.by_user.get(user, 0) + 1
+        count(queue.sharing.applications, user, 1)
         if application.job.started is not None:
             self._count_runnable(application, 1)
             self._activate(application)
@@ -48,14 +49,15 @@ class Admission:
             self._let_in(application)
         else:
             self._held.setdefault((queue, user), deque()).append(application)
+        if user in queue.sharing.activated:
+            application.master_is_counted = True
+            queue.sharing.count_request(user, 1)
 
     def remove(self, application: Application) -> None:
         queue, user = application.queue, application.job.user
         for each in queue.lineage:
             each.applications -= 1
-        queue.by_user[user] -= 1
-        if not queue.by_user[user]:
-            del queue.by_user[user]
+        count(queue.sharing.applications, user, -1)
         if application.is_activated:
             self._count_master(application, -1)
         if application.is_runnable:
@@ -106,12 +108,13 @@ class Admission:
     def _count_runnable(self, application: Application, more: int) -> None:
         application.is_runnable = more > 0
         self._runnable[application.job.user] += more
+        application.queue.sharing.count_runnable(application.job.user, more)
         for each in application.queue.lineage:
             each.runnable += more
 
     def _count_master(self, application: Application, more: int) -> None:
         user, amount = application.master_user, more * application.master.amount
-        user.activated += more
+        count(application.queue.sharing.activated, user.name, more)
         user.masters += amount
         user.leaf.masters += amount
 
@@ -140,10 +143,7 @@ def _for_queue(leaf: QueueUse) -> Amount:
 def _for_user(user: UserUse) -> Amount:
     leaf = user.leaf
     room, settings = leaf.room, leaf.counts.settings
-    sharing = 1
-    if settings.user_limit < 100:
-        only_waiting = {each for each, _ in leaf.counts.inactive if not each.activated}
-        sharing = max(1, len(leaf.active_users) + len(only_waiting))
+    sharing = max(1, leaf.counts.sharing.users_with_masters) if settings.user_limit < 100 else 1
     if (limit := leaf.master_limits.get((sharing, user.weight))) is None:
         part = room.portion.am_percent
         if room.has_factor:

@@ -1,11 +1,12 @@
 """Who gets the free containers: which queue, which application in it, and how many."""
 
+import math
 from bisect import insort
 from collections.abc import Callable
 from operator import attrgetter
 
 from queueadmin.schedulers.yarn.workloads.replay.arithmetic import MANY, Amount
-from queueadmin.schedulers.yarn.workloads.replay.state import Ask, QueueUse, UserUse
+from queueadmin.schedulers.yarn.workloads.replay.state import Ask, QueueCounts, QueueUse, UserUse
 
 _ORDER = attrgetter("order")
 _FAIR_ORDER = attrgetter("application.held_mb", "application.job.submitted", "order")
@@ -16,15 +17,28 @@ _AT_ONCE = 8
 def want(ask: Ask, count: int) -> None:
     """Ask for more containers, or with a negative count for fewer."""
     user, had = ask.user, ask.wanted
+    leaf = user.leaf
     ask.wanted += count
     if not had:
         insort(user.asks, ask, key=_ORDER)
-        user.leaf.active_users[user] = None
+        leaf.asking[user] = None
+        if ask.tasks:
+            leaf.counts.sharing.count_request(user.name, 1)
     elif not ask.wanted:
         user.asks.remove(ask)
         if not user.asks:
-            del user.leaf.active_users[user]
-    wake(user.leaf)
+            del leaf.asking[user]
+        if ask.tasks:
+            end_request(leaf.counts, user.name)
+    wake(leaf)
+
+
+def end_request(queue: QueueCounts, user: str) -> None:
+    """With one active user less, the others' limits rise on every label."""
+    queue.sharing.count_request(user, -1)
+    for leaf in queue.uses.values():
+        if leaf.asking:
+            wake(leaf)
 
 
 def hold(ask: Ask, count: int) -> None:
@@ -38,7 +52,7 @@ def hold(ask: Ask, count: int) -> None:
         each.used += amount
     if container.leaves_gaps:
         leaf.nodes.taken += count / container.places
-    if count < 0 and leaf.active_users:
+    if count < 0 and leaf.asking:
         wake(leaf)
 
 
@@ -65,7 +79,7 @@ def allocate(root: QueueUse, start: Callable[[Ask, int], None]) -> None:
             count = min(count, nodes.places_left(container))
         if fitting > 0 and count > 0:
             if count > 1 and turn < MANY:
-                count = min(count, max(int(turn // container.megabytes) + 1, fitting // _AT_ONCE))
+                count = min(count, max(1, math.ceil(turn / container.megabytes), fitting // _AT_ONCE))
             start(ask, min(count, fitting))
         elif fitting <= 0 and tightest is leaf:
             _rest(leaf)
@@ -96,17 +110,16 @@ def user_limit(user: UserUse) -> Amount:
     arithmetic = leaf.nodes.arithmetic
     if (limit := leaf.user_limits.get(user.weight)) is None:
         limit = leaf.user_limits[user.weight] = arithmetic.pack(leaf.room.limit(user.name))
-    if not leaf.shares_among_users or (len(leaf.active_users) == 1 and user.weight >= 1):
+    active = leaf.counts.sharing.active
+    if not leaf.shares_among_users or (len(active) == 1 and user.name in active and user.weight >= 1):
         return limit
     megabytes, step = arithmetic.megabytes, leaf.room.step[0] or 1
-    used, weights = 0, 0.0
-    for each in leaf.active_users:
-        used += each.used
-        weights += each.weight
+    used = sum([each.used for name, each in leaf.users.items() if name in active])
+    weights = sum([named.get(name, 1) for name in active]) if (named := leaf.room.weights) else len(active)
     # Each user counts with their own dominant resource, so this can be more than the queue has.
     consumed = sum([megabytes(each.used) for each in leaf.users.values()])
     capacity = leaf.guarantee if consumed < leaf.guarantee else consumed + step
-    part = max((megabytes(used) + step) / (weights or 1), capacity * leaf.counts.settings.user_limit / 100)
+    part = max(weights and (megabytes(used) + step) / weights, capacity * leaf.counts.settings.user_limit / 100)
     shared = -(-part // step) * user.weight // 1 * step
     return arithmetic.spread(shared) if shared < megabytes(limit) else limit
 
@@ -159,7 +172,7 @@ def _allowed(ask: Ask) -> int:
 
 
 def _next_fifo(leaf: QueueUse) -> tuple[Ask | None, int]:
-    firsts = [user.asks[0] for user in leaf.active_users]
+    firsts = [user.asks[0] for user in leaf.asking]
     if len(firsts) > 1:
         firsts.sort(key=_ORDER)
     for position, ask in enumerate(firsts):
@@ -171,7 +184,7 @@ def _next_fifo(leaf: QueueUse) -> tuple[Ask | None, int]:
 
 def _next_fair(leaf: QueueUse) -> tuple[Ask | None, int]:
     """The application that holds the least memory, until it holds more than the next."""
-    asks = [ask for user in leaf.active_users if _allowed(user.asks[0]) > 0 for ask in user.asks]
+    asks = [ask for user in leaf.asking if _allowed(user.asks[0]) > 0 for ask in user.asks]
     if not asks:
         return None, 0
     if len(asks) == 1:

@@ -107,7 +107,7 @@ def _claim(queue: QueueUse) -> _Claim:
         preemptable = min(extra, sum(child.preemptable for child in children))
         return _Claim(queue, used, sum(child.pending for child in children), extra - preemptable, preemptable, children)
     pending = 0.0
-    for user in queue.active_users:
+    for user in queue.asking:
         asked = sum(ask.wanted * ask.container.megabytes for ask in user.asks)
         pending += min(asked, max(0, megabytes(user_limit(user)) - megabytes(user.used)))
     return _Claim(queue, used, pending, 0 if queue.preemptable else extra, extra if queue.preemptable else 0, [])

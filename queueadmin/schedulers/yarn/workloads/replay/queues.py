@@ -20,19 +20,19 @@ class Queues:
     def __init__(self, tree: Tree, nodes: tuple[Node, ...]) -> None:
         self.tree = tree
         self.counts: dict[str, QueueCounts] = {}
-        self.uses: dict[str, dict[str, QueueUse]] = {}
-        """By path, then by label."""
         self.roots: list[QueueUse] = []
         self._leaves = Leaves(tree)
         self._nodes = nodes
         self._arithmetic = DominantArithmetic if isinstance(tree.calculator, DominantCalculator) else Arithmetic
         self._created: dict[str, dict[str, Queue]] = {}
         """By the path of a parent: the children that the scheduler has created, and not yet deleted."""
+        self._shared_among: dict[str, int] = {}
 
     def load(self, tree: Tree) -> None:
         """A refresh. A queue that is gone keeps its limits for the applications that it still has."""
         self.tree, self._leaves = tree, Leaves(tree)
         self._created.clear()
+        self._shared_among.clear()
         for path, counts in self.counts.items():
             found = tree.queues.get(path) or self._leaves.get(path)
             counts.is_open = bool(found and found.leaf and _is_running(found))
@@ -40,8 +40,8 @@ class Queues:
         for counts in self.counts.values():
             if counts.applications:
                 self._register(counts.settings)
-        for by_label in self.uses.values():
-            for use in by_label.values():
+        for counts in self.counts.values():
+            for use in counts.uses.values():
                 self._set_limits(use)
 
     def leaf(self, path: str) -> QueueCounts | None:
@@ -54,6 +54,9 @@ class Queues:
             return None
         if path not in self.tree.queues and (parent := self._register(counts.settings)):
             self._share_again(parent)
+            for each in reversed(counts.lineage):
+                for use in each.uses.values() if each.settings.path not in self.tree.queues else ():
+                    self._set_limits(use)
         return counts
 
     def delete(self, counts: QueueCounts) -> None:
@@ -70,7 +73,7 @@ class Queues:
 
     def forget(self, counts: QueueCounts, user: str) -> None:
         """The user has no applications left in this leaf."""
-        for use in self.uses[counts.settings.path].values():
+        for use in counts.uses.values():
             use.users.pop(user, None)
 
     def _counts(self, settings: Queue) -> QueueCounts:
@@ -81,13 +84,13 @@ class Queues:
         return counts
 
     def _use(self, counts: QueueCounts, label: str) -> QueueUse:
-        if use := self.uses.setdefault(counts.settings.path, {}).get(label):
+        if use := counts.uses.get(label):
             return use
         parent = self._use(counts.lineage[1], label) if counts.settings.parent else None
         nodes = parent.nodes if parent else self._nodes_of(label)
         use = QueueUse(counts, nodes, parent, Room(self.tree, counts.settings, label))
         use.lineage = (use, *(parent.lineage if parent else ()))
-        self.uses[counts.settings.path][label] = use
+        counts.uses[label] = use
         (parent.children if parent else self.roots).append(use)
         self._set_limits(use)
         return use
@@ -126,7 +129,14 @@ class Queues:
         return changed
 
     def _share_again(self, parent: Queue) -> None:
-        below = list(self.uses.get(parent.path, {}).values())
+        count, last = len(self._created[parent.path]), self._shared_among.get(parent.path, 0)
+        if parent.kind is Kind.V1:
+            if all((count + 1) * each.capacity <= 1 for each in parent.template.values()):
+                return
+        elif abs(count - last) < last / 10:
+            return  # Among many queues, one more or less changes too little to be worth the time.
+        self._shared_among[parent.path] = count
+        below = list(self._counts(parent).uses.values())
         for use in below:
             busy = [child for child in use.children if self._exists(child.counts.settings.path)]
             for child in busy:

@@ -11,7 +11,7 @@ from queueadmin.core.workloads.replay.jobs import Job, JobResult, Progress, Task
 from queueadmin.schedulers.yarn.model import ANY_LABEL, Kind, Tree
 from queueadmin.schedulers.yarn.workloads.replay import preemption
 from queueadmin.schedulers.yarn.workloads.replay.admission import Admission
-from queueadmin.schedulers.yarn.workloads.replay.allocation import allocate, hold, wake, want
+from queueadmin.schedulers.yarn.workloads.replay.allocation import allocate, end_request, hold, wake, want
 from queueadmin.schedulers.yarn.workloads.replay.nodes import Container
 from queueadmin.schedulers.yarn.workloads.replay.polls import Polls
 from queueadmin.schedulers.yarn.workloads.replay.queues import Queues
@@ -19,6 +19,8 @@ from queueadmin.schedulers.yarn.workloads.replay.state import Application, Ask, 
 
 T = TypeVar("T")
 
+_PATIENCE = 3 * 86_400
+"""A job that is this late, and also three times the whole period, counts as one that never finishes."""
 _DELETED_AFTER = 600
 """The seconds for which a created queue stays when it is empty: its expiry time, and one more check."""
 
@@ -49,7 +51,9 @@ class Simulation:
             self._at(submitted, self._submit, (number, job, results[number]))
             if progress and not number % 500:
                 progress(number / len(jobs))
-        self._run_until(math.inf)
+        if jobs:
+            latest = max(job.submitted + job.shortest for job in jobs)
+            self._run_until(latest + max(_PATIENCE, 3 * (latest - jobs[0].submitted)))
         return results
 
     def _run_until(self, end: float) -> None:
@@ -64,7 +68,7 @@ class Simulation:
             for root in roots:
                 if root.ready:
                     allocate(root, start)
-                    if self.policy and not self._round_is_due and preemption.is_owed(root):
+                    if self.policy and times and not self._round_is_due and preemption.is_owed(root):
                         self._plan_round(self.policy)
 
     def _at(self, time: int, handle: Callable[[T], None], subject: T) -> None:
@@ -141,6 +145,7 @@ class Simulation:
         if tasks is None:
             application = ask.application
             application.result.started = max(now, application.job.submitted)
+            _end_master_request(application)
             self._next_stage(application)
         elif not tasks.elastic:
             self._at(now + (round(tasks.seconds) or 1), self._end_batch, batch)
@@ -218,9 +223,10 @@ class Simulation:
             self._drop(ask)
         application.asks, application.master_ask = [], None
         del self.open[application.order]
+        _end_master_request(application)
         self.admission.remove(application)
         queue = application.queue
-        if application.job.user not in queue.by_user:
+        if application.job.user not in queue.sharing.applications:
             self.queues.forget(queue, application.job.user)
         if not queue.applications and (parent := queue.settings.parent) and parent.kind in (Kind.V1, Kind.V2):
             queue.emptied = self.now
@@ -237,7 +243,7 @@ class Simulation:
 
     def _preempt(self, policy: preemption.Policy) -> None:
         self._round_is_due = False
-        for root in self.queues.roots:
+        for root in self.queues.roots if self.policy else ():
             for batch, count in preemption.victims(root, policy, self.open.values(), self.now) if root.ready else ():
                 ask = batch.ask
                 if ask.tasks and ask.tasks.elastic:
@@ -245,6 +251,12 @@ class Simulation:
                 self._release(batch, count)
                 want(ask, count)
                 ask.application.result.preempted += count
+
+
+def _end_master_request(application: Application) -> None:
+    if application.master_is_counted:
+        application.master_is_counted = False
+        end_request(application.queue, application.job.user)
 
 
 def _has_labels(queue: QueueCounts, job: Job) -> bool:

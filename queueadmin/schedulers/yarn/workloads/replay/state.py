@@ -12,6 +12,7 @@ from queueadmin.schedulers.yarn.model import Queue
 from queueadmin.schedulers.yarn.per_user.room import Room
 from queueadmin.schedulers.yarn.workloads.replay.arithmetic import Amount
 from queueadmin.schedulers.yarn.workloads.replay.nodes import Container, Nodes
+from queueadmin.schedulers.yarn.workloads.replay.sharing import Sharing
 
 
 @dataclass(slots=True, eq=False)
@@ -23,7 +24,9 @@ class QueueCounts:
     """Itself, then its ancestors."""
     is_open: bool = True
     applications: int = 0
-    by_user: dict[str, int] = field(default_factory=dict)
+    sharing: Sharing = field(default_factory=Sharing)
+    uses: dict[str, QueueUse] = field(default_factory=dict)
+    """By label."""
     runnable: int = 0
     """Those that max-parallel-apps has let in."""
     inactive: dict[tuple[UserUse, Amount], list[tuple[int, Application]]] = field(default_factory=dict)
@@ -58,7 +61,7 @@ class QueueUse:
     """The children that may be able to take a container. Like the others here, it is a set that keeps its order."""
     users: dict[str, UserUse] = field(default_factory=dict)
     """Those who have applications."""
-    active_users: dict[UserUse, None] = field(default_factory=dict)
+    asking: dict[UserUse, None] = field(default_factory=dict)
     """Those who ask for containers."""
     user_limits: dict[float, Amount] = field(default_factory=dict)
     """What user-limit-factor allows, by a user's weight. Like the next, it is filled when needed."""
@@ -75,7 +78,6 @@ class UserUse:
     weight: float = 1
     used: Amount = 0
     masters: Amount = 0
-    activated: int = 0
     asks: list[Ask] = field(default_factory=list)
     """In the order of their applications."""
 
@@ -99,6 +101,8 @@ class Application(msgspec.Struct, eq=False):
     held_mb: int = 0
     is_runnable: bool = False
     is_activated: bool = False
+    master_is_counted: bool = False
+    """Is it one of `Sharing.requests`?"""
     has_ended: bool = False
 
 

@@ -1,0 +1,194 @@
+from dataclasses import replace
+
+import msgspec
+import pytest
+
+from queueadmin.core.document import BadEdit
+from queueadmin.core.snapshot import Environment
+from queueadmin.core.workloads.recording import Outcome, Period, RecordedApplication
+from queueadmin.core.workloads.replay import wording
+from queueadmin.core.workloads.replay.jobs import ConfigFrom
+from queueadmin.core.workloads.replay.predict import predict
+from queueadmin.core.workloads.replay.prediction import LoadChange, Move, NodeChange, Prediction, Quality, WhatIf
+from queueadmin.core.workloads.replay.record import record
+from tests.schedulers.yarn.texts import document
+from tests.schedulers.yarn.workloads.replays import OPEN, TIGHT, YARN, cluster, job, recorded, usual_hour
+
+
+def predicted(proposed, recording=None, *, live=TIGHT, **more):
+    more = {"ran": [ConfigFrom(0, document(live))], "environment": cluster()} | more
+    recording = recording or recorded(settings=live, environment=more["environment"])
+    return predict(YARN, recording, live=document(live), proposed=document(proposed), **more)
+
+
+def queue(prediction, name="root.etl"):
+    return next(each for each in prediction.queues if each.queue == name)
+
+
+def test_a_raised_limit_shortens_the_jobs_that_it_held():
+    prediction = predicted(OPEN)
+    etl = queue(prediction)
+    assert prediction.summary == "root.etl's jobs would have finished in 100 seconds instead of 7 minutes."
+    assert (etl.recorded.mean_total_seconds, etl.predicted.mean_total_seconds, etl.before) == (400, 100, etl.recorded)
+    assert (prediction.match.quality, prediction.match.close_share, prediction.losers) == (Quality.GOOD, 1, [])
+    assert msgspec.json.decode(msgspec.json.encode(prediction), type=Prediction) == prediction == predicted(OPEN)
+
+
+def test_the_series_adds_up_to_the_time_of_all_jobs():
+    prediction = predicted(OPEN)
+    before, after = msgspec.structs.astuple(prediction.series)
+    assert (prediction.step_seconds, len(before)) == (60, 60)
+    assert [sum(before) * 60, sum(after) * 60] == pytest.approx([6 * 400 + 12 * 60, 6 * 100 + 12 * 60], rel=0.01)
+
+
+def test_a_loss_is_told_beside_a_gain_and_names_its_users():
+    prediction = predicted(OPEN | {"root.adhoc.user-limit-factor": "0.05"})
+    assert prediction.summary == (
+        "root.adhoc's jobs would have finished in 5 minutes instead of 60 seconds; "
+        "root.etl's in 100 seconds instead of 7 minutes."
+    )
+    assert [(each.user, each.jobs, each.predicted_seconds) for each in prediction.losers] == [("bob", 12, 300)]
+
+
+def test_a_change_without_effect_gives_back_the_recording():
+    recording = recorded()
+    for each in recording.applications:
+        each.started += 3
+    prediction = predicted(TIGHT | {"root.etl.maximum-applications": "999"}, recording)
+    assert [each.predicted for each in prediction.queues] == [each.recorded for each in prediction.queues]
+    assert prediction.summary == "Every queue's jobs would have taken about as long as before."
+
+
+def test_jobs_follow_a_changed_rule():
+    live = TIGHT | {"queue-mappings": "u:ann:etl"}
+    etl = queue(predicted(TIGHT | {"queue-mappings": "u:ann:adhoc"}, live=live))
+    assert (etl.moved, etl.predicted.mean_total_seconds) == ([Move("root.adhoc", 6)], 100)
+
+
+def test_a_job_that_named_its_queue_does_not_follow_a_rule():
+    recording = recorded()
+    for each in recording.applications:
+        each.asked_queue = each.queue
+    live = TIGHT | {"queue-mappings": "u:ann:etl"}
+    assert queue(predicted(TIGHT | {"queue-mappings": "u:ann:adhoc"}, recording, live=live)).moved == []
+
+
+@pytest.mark.parametrize(
+    ("change", "sentence"),
+    [
+        ({"root.etl.state": "STOPPED"}, "6 jobs of root.etl would have been rejected."),
+        ({"root.etl.maximum-application-lifetime": "200"}, "6 jobs of root.etl would have never finished."),
+    ],
+)
+def test_jobs_that_would_be_stopped_are_told_first(change, sentence):
+    prediction = predicted(TIGHT | change)
+    assert (prediction.summary, queue(prediction).predicted.mean_total_seconds) == (sentence, None)
+    assert [(each.user, each.stopped) for each in prediction.losers] == [("ann", 6)]
+
+
+def test_a_job_that_was_rejected_stays_so_and_makes_no_queue():
+    recording = recorded()
+    for name in ("root.etl", "<no such>"):
+        ended = {"submitted": 3590, "finished": 3590, "outcome": Outcome.REJECTED}
+        recording.applications.append(RecordedApplication(id=name, user="cy", queue=name, **ended))
+    prediction = predicted(OPEN, recording)
+    assert (len(prediction.queues), queue(prediction).recorded.rejected, queue(prediction).predicted.rejected) == (
+        2,
+        1,
+        1,
+    )
+
+
+def test_the_configs_that_really_ran_are_replayed_each_from_its_time():
+    ran = [ConfigFrom(0, document(TIGHT)), ConfigFrom(1700, document(OPEN))]
+    recording = record(YARN, usual_hour(), ran, cluster(), Period(0, 3600), 30)
+    told = []
+    etl = queue(predicted(TIGHT, recording, live=OPEN, ran=ran, progress=told.append))
+    totals = [each.mean_total_seconds for each in (etl.recorded, etl.before, etl.predicted)]
+    assert (totals, etl.match.close_share) == (pytest.approx([250, 100, 400], rel=0.1), 1)
+    assert told == pytest.approx([0, 1 / 3, 2 / 3])
+
+
+def test_what_if_there_were_more_or_fewer_nodes():
+    more, fewer = (predicted(TIGHT, what_if=WhatIf(NodeChange(count))) for count in (5, -2))
+    assert more.summary == "With 5 more nodes, root.etl's jobs would have finished in 3 minutes instead of 7."
+    assert queue(fewer).predicted.mean_total_seconds > 550
+
+
+def test_what_if_a_queue_had_more_or_fewer_jobs():
+    double, half = (predicted(TIGHT, what_if=WhatIf(load=LoadChange("root.etl", factor))) for factor in (2, 0.5))
+    assert queue(double).predicted.mean_total_seconds > 600
+    assert (queue(half).predicted.jobs, queue(half).predicted.mean_total_seconds) == (3, 400)
+
+
+@pytest.mark.parametrize(
+    ("what_if", "message"),
+    [
+        (WhatIf(NodeChange(-5)), "At least one must stay"),
+        (WhatIf(NodeChange(1, "fast")), "no nodes of label fast"),
+        (WhatIf(load=LoadChange("root.ml", 2)), "root.ml had no jobs"),
+        (WhatIf(load=LoadChange("root.etl", float("nan"))), "from 0 to 10"),
+    ],
+)
+def test_a_bad_what_if_is_refused(what_if, message):
+    with pytest.raises(BadEdit, match=message):
+        predicted(TIGHT, what_if=what_if)
+
+
+def test_a_queue_that_the_replay_does_not_match_gets_no_figure():
+    prediction = predicted(OPEN | {"root.etl.maximum-capacity": "90"}, recorded(), live=OPEN)
+    etl = queue(prediction)
+    assert (etl.match.quality, etl.predicted, etl.series) == (Quality.POOR, None, None)
+    assert queue(prediction, "root.adhoc").predicted.mean_total_seconds == 60
+    assert prediction.summary.endswith("There is no figure for root.etl.")
+
+
+def test_a_queue_with_a_feature_that_is_not_modelled_gets_no_figure():
+    sized = {"root.etl.ordering-policy": "fair", "root.etl.ordering-policy.fair.enable-size-based-weight": "true"}
+    assert "size-based weights" in queue(predicted(TIGHT | sized)).withheld
+
+
+@pytest.mark.parametrize(
+    ("recording", "more", "reason"),
+    [
+        (lambda: recorded(usual_hour()[:9]), {}, "Only 9 jobs began and ended"),
+        (lambda: recorded([job(at=at) for at in range(12)], end=600), {}, "covers only 10 minutes"),
+        (lambda: msgspec.structs.replace(recorded(), gaps=(Period(0, 1800),)), {}, "Nothing was recorded for 50%"),
+        (recorded, {"environment": Environment()}, "needs to know the cluster's nodes"),
+        (
+            recorded,
+            {
+                "environment": replace(cluster(), nodes=cluster().nodes[:1]),
+                "live": TIGHT | {"root.adhoc.user-limit-factor": "0.3"},
+            },
+            "poorly",
+        ),
+    ],
+)
+def test_without_enough_to_go_on_there_is_no_figure(recording, more, reason):
+    prediction = predicted(OPEN, recording(), **more)
+    assert reason in prediction.withheld == prediction.summary
+    assert ({each.predicted for each in prediction.queues}, prediction.series) == ({None}, None)
+
+
+def test_a_recording_without_samples_says_what_it_understates():
+    recording = recorded(
+        settings=OPEN | {"root.etl.max-parallel-apps": "1"}, jobs=[job(4, 300, at=at) for at in range(0, 1200, 100)]
+    )
+    for each in recording.applications:
+        each.samples, each.master = [], None
+    prediction = predicted(OPEN, recording, live=OPEN | {"root.etl.max-parallel-apps": "1"})
+    assert queue(prediction).predicted.mean_total_seconds == 300
+    assert "does not show what running jobs asked for" in prediction.summary
+
+
+@pytest.mark.parametrize(
+    ("new", "old", "text"),
+    [
+        (360, 2460, "6 minutes instead of 41"),
+        (160, 200, "2.7 minutes instead of 3.3"),
+        (9000, 1, "2.5 hours instead of 1 second"),
+    ],
+)
+def test_two_times_are_told_apart(new, old, text):
+    assert wording.instead_of(new, old) == text

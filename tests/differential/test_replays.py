@@ -1,0 +1,26 @@
+"""To keep other answers, remove the file and run: python -m tests.differential.replays --cases 8 --seed 0 --keep FILE"""
+
+import pytest
+
+from tests.differential import replays
+from tests.differential.recording import FOLDER
+from tests.differential.replay_cases import case
+from tests.differential.user_limits import real_workload
+
+
+@pytest.mark.slow
+def test_predictions_agree_with_what_the_real_scheduler_did():
+    answers = replays.kept_answers(FOLDER / f"replays-{replays.VERSION}.json.xz")
+    examples = [case(0, number) for number in range(8)]
+    tried, right, misses = replays.score((each, answers[replays.question(each)]) for each in examples)
+    assert tried["moved, within 20%"] == right["moved, within 20%"] == right["moved, right way"] >= 6, misses
+    assert right["steady, no false alarm"] >= tried["steady, no false alarm"] - 1 >= 12, misses
+
+
+@pytest.mark.real
+def test_predictions_agree_with_the_real_scheduler():
+    """The scheduler breaks some ties by chance, so its answers are not compared with the kept ones."""
+    examples = [case(0, number) for number in (0, 2)]
+    with real_workload(replays.VERSION, {}) as workload:
+        tried, _, misses = replays.score([(each, replays.really_run(workload, each)) for each in examples])
+    assert (misses, tried["moved, within 20%"] >= 2) == ([], True)
