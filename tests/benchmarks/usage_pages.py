@@ -49,7 +49,7 @@ def seeded(queues, days):
         _connect({"big": ("yarn", KINDS["yarn"].big_config(queues))})
         poll(Cluster.objects.get().pk)
         cluster, now = Cluster.objects.get(), clock.now().timestamp()
-        Grant.objects.create(cluster=cluster, user=User.objects.create(username="reader"), role="viewer")
+        Grant.objects.create(cluster=cluster, user=User.objects.create(username="reader"), role="admin")
         config = loaded_config(cluster)
         leaves = [queue.path for queue in config.document.queues if queue.path and config.is_leaf(queue)]
         for day in range(days, 0, -1):

@@ -28,7 +28,7 @@ def amount(value: float | None, resource: str) -> str:
 
 @register.filter
 def quantity(value: float | None, resource: str) -> str:
-    figure = amount(value, resource)
+    figure = amount(value, resource).replace(" ", "\N{NO-BREAK SPACE}")
     return figure if resource == units.MEMORY or value is None else f"{figure} {units.noun(resource)}"
 
 

@@ -27,8 +27,11 @@ class QueueCharts:
             Line("Guarantee", self._amounts("guarantee"), Look.LINE, "ink"),
             Line("Ceiling", self._amounts("ceiling"), Look.DASHED, "red"),
         ]
+        title = f"{self._noun} in use"
+        if "." not in self.history.queue.path:
+            title, lines[2:] = f"{title} in the whole cluster", [lines[3]._replace(name="Capacity", colour="ink")]
         drawn = [line for line in lines if any(value is not None for value in line.values)]
-        return self._chart(f"{self._noun} in use", self._unit, drawn)
+        return self._chart(title, self._unit, drawn)
 
     def others(self) -> list[Chart]:
         return [chart for chart in (self._pending(), self._waits(), self._losses()) if chart]

@@ -13,6 +13,7 @@ from queueadmin.core.document import QueueId
 from queueadmin.core.workloads.figures import Figures
 from queueadmin.core.workloads.recording import Period
 from queueadmin.workloads import queries
+from queueadmin.workloads.now import recorder_of
 from queueadmin.workloads.usage.periods import ChosenPeriod
 from queueadmin.workloads.usage.rows import (
     QueueUsage,
@@ -26,6 +27,7 @@ from queueadmin.workloads.usage.week import WeekHour, week_of
 
 MAX_SPANS = 750
 """A month by the hour."""
+LEAST_DRAWN = 23 * 3600
 MAX_REVISIONS = 200
 TOP_USERS = 10
 WEEK_SECONDS = 28 * 86400
@@ -93,14 +95,20 @@ class QueueHistory:
         exists = existing_queues(self.cluster)(self.queue)
         return queue_usage(self.queue, self.figures, self.resource, leaf=leaf, exists=exists)
 
+    @cached_property
+    def _drawn(self) -> Period:
+        """Without the time before recording began, which would leave a new cluster's charts nearly empty."""
+        (start, end), began = self.period.seconds, recorder_of(self.cluster).began
+        return Period(max(start, min(began.timestamp(), end - LEAST_DRAWN)) if began else start, end)
+
     @property
     def hours(self) -> int:
         """The length of a span."""
-        return queries.step_for(self.period.seconds, self.most_spans)
+        return queries.step_for(self._drawn, self.most_spans)
 
     @cached_property
     def _points(self) -> list[queries.Point]:
-        return queries.series(self.cluster, self.queue, self.period.seconds, self.label, self.hours)
+        return queries.series(self.cluster, self.queue, self._drawn, self.label, self.hours)
 
     @cached_property
     def spans(self) -> list[UsageSpan]:
@@ -120,7 +128,7 @@ class QueueHistory:
 
     @cached_property
     def gaps(self) -> tuple[Period, ...]:
-        return queries.gaps(self.cluster, self.period.seconds)
+        return queries.gaps(self.cluster, self._drawn)
 
     @cached_property
     def revisions(self) -> list[RevisionMark]:

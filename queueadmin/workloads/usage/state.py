@@ -20,6 +20,7 @@ class RecordingState(msgspec.Struct):
     """`stopped`: the last poll is overdue. `no-queues`: a Router, which runs no applications itself."""
 
     state: State
+    first_poll: datetime | None
     last_poll: datetime | None
     problem: str
     cannot_show: list[str]
@@ -37,7 +38,7 @@ def recording_state(cluster: Cluster) -> RecordingState:
         "recording": True,
     }
     state = next(state for state, holds in states.items() if holds)
-    return RecordingState(state, recorder.at, recorder.problem, recorder.cannot_show)
+    return RecordingState(state, recorder.began, recorder.at, recorder.problem, recorder.cannot_show)
 
 
 def waiting_leaves(cluster: Cluster, recorder: Recorder | None = None) -> dict[QueueId, QueueWait]:

@@ -33,7 +33,7 @@ class TimeChart extends HTMLElement {
     this.spans = this.data.edges.length - 1;
     this.unit = UNITS[this.data.unit];
     this.times = timesIn(this.data.zone);
-    this.marks = this.data.marks.map(markLink);
+    this.marks = this.matches(".minor") ? [] : this.data.marks.map(markLink);
     this.swatches = [...this.querySelectorAll("button > .swatch")];
     [this.area, this.hint, this.readout] = [".plot", ".hint", ".readout"].map((part) => this.querySelector(part));
     this.resizing = new ResizeObserver(() => this.plot.setSize({ width: this.area.clientWidth, height: this.area.clientHeight }));

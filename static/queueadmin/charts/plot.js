@@ -67,17 +67,18 @@ function drawGapsAndMarks(plot, { data, hint }) {
 export function draw(chart, hooks) {
   const { data, unit, times, swatches, hint, area } = chart;
   const axis = { font: FONT, stroke: () => colour(hint), grid: { width: 1, stroke: () => colour(hint, 0.14) }, ticks: { show: false } };
+  const whole = data.lines.every(({ values }) => values.every((value) => value % 1 === 0));
   const options = {
     width: area.clientWidth,
     height: area.clientHeight,
-    padding: [data.marks.length ? 24 : 10, 24, 0, 0],
+    padding: [chart.marks.length ? 24 : 10, 24, 0, 0],
     legend: { show: false },
     cursor: { y: false, points: { show: false }, drag: { setScale: false, dist: 4 }, bind: { dblclick: () => null } },
     tzDate: (seconds) => uPlot.tzDate(new Date(seconds * 1000), data.zone),
     scales: { y: { range: (plot) => [0, HEADROOM * (highest(plot, data) || unit.least)] } },
     axes: [
       { ...axis, size: 28, space: 76, values: (_, ticks, _axis, _space, step) => ticks.map((tick) => times.tick(tick, step)) },
-      { ...axis, size: 66, space: 30, incrs: unit.ticks, values: (_, ticks) => ticks.map(unit.write) },
+      { ...axis, size: 66, space: 30, incrs: unit.ticks.filter((tick) => tick >= 1 || !whole), values: (_, ticks) => ticks.map(unit.write) },
     ],
     series: [{}, ...data.lines.map((line, index) => series(line, swatches[index]))],
     hooks: { ...hooks, draw: [(plot) => drawGapsAndMarks(plot, chart), ...hooks.draw] },

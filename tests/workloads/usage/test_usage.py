@@ -102,7 +102,7 @@ def test_the_pages_show_it_and_keep_a_queue_that_is_gone(start, editor, api):
     assert "&lt;b&gt;bo" in ml
     assert "<b>bo" not in ml
     assert "75 cores at the peak" in ml
-    assert "5 GB at the peak" in editor.get(f"{PAGE}queue/?queue=root.gone").text
+    assert "5\N{NO-BREAK SPACE}GB at the peak" in editor.get(f"{PAGE}queue/?queue=root.gone").text
     assert "Nothing was recorded for root.never" in editor.get(f"{PAGE}queue/?queue=root.never").text
     assert api("viewer").get(f"{API}queue/?queue=root.never").status_code == 404
     assert "Nothing was recorded in this period" in editor.get(f"{PAGE}?from=2020-01-01&to=2020-01-02").text
