@@ -58,12 +58,12 @@ def report(rest: Rest, stored: bytes, deadline: Deadline) -> WorkloadReport:
     active = lists.read("active")
     events = ring.read(rest, cursor.position, deadline)
     unbroken = bool(events and events.unbroken)
-    records = events.records if events else []
+    records, position = (events.records, events.position) if events else ([], None)
     if cursor.at and not cursor.position:
         # The ring keeps what it had when events were switched off. The lists have since told all of that.
         records = [each for each in records if each.time > cursor.at * MILLISECOND]
     completed = [] if unbroken else lists.read("completed")
-    poll = Poll(cursor, Answers(at, process, active, records, events and events.position, unbroken, completed))
+    poll = Poll(cursor, Answers(at, process, active, records, position, unbroken, completed))
     if unbroken and poll.lacks_users:
         poll.describe_ended(lists.read("completed"))
     if poll.runs.rejected or not unbroken:
