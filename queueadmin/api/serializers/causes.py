@@ -1,6 +1,7 @@
 """Why a queue's applications waited."""
 
 from datetime import datetime
+from typing import Any
 
 import msgspec
 
@@ -11,7 +12,8 @@ from queueadmin.workloads.usage.state import RecordingState
 
 
 class CausesQuery(QueueUsageQuery):
-    resource = None
+    def get_fields(self) -> dict[str, Any]:
+        return {name: field for name, field in super().get_fields().items() if name != "resource"}
 
 
 class CausesJson(msgspec.Struct):

@@ -35,5 +35,6 @@ def _link(workspace: Workspace, cause: Cause) -> str:
     address, checked = cause.address, workspace.checked
     if not (address and checked and address.owner in checked.document.queues):
         return ""
-    place = {"partition": address.partition or None, "label": cause.label or None, "queue": address.queue}
-    return f"{workspace.link(**place, key=address.key)}#{field_id(address.key)}"
+    partition, queue, key = address
+    page = workspace.link(partition=partition or None, label=cause.label or None, queue=queue, key=key)
+    return f"{page}#{field_id(key)}"

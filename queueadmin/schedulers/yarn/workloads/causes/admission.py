@@ -44,6 +44,7 @@ class Admission:
         self._masters: defaultdict[tuple[Group, str], Vector] = defaultdict(lambda: usage.zero)
         self._queue_room = cache(self._room_of_queue)
         self._user_room = cache(self._room_of_user)
+        self._lineage = cache(lambda leaf: [Group(path, "") for path in paths.upwards(leaf)])
         self._parallel = cache(self._parallel_limits)
         self._master_cause = cache(self._room_cause)
         running = Counter(
@@ -72,8 +73,8 @@ class Admission:
             yield job, leaf, [refusal] if refusal else []
 
     def _count(self, leaf: str, user: str, count: int) -> None:
-        for path in paths.upwards(leaf):
-            self._runnable[Group(path, "")] += count
+        for group in self._lineage(leaf):
+            self._runnable[group] += count
         self._runnable[Group("", user)] += count
 
     def _admit(self, path: str, user: str, label: str, masters: Vector) -> None:

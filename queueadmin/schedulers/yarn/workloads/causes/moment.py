@@ -7,7 +7,7 @@ from heapq import nlargest
 
 from msgspec.structs import replace
 
-from queueadmin.core import paths
+from queueadmin.core import garbage_collection, paths
 from queueadmin.core.workloads.causes import Blame, Cause, CauseCode, Moment, Wait, add, lost_share, shared
 from queueadmin.schedulers.yarn.workloads.causes.admission import Admission, Group, Refusal
 from queueadmin.schedulers.yarn.workloads.causes.containers import Containers
@@ -24,7 +24,8 @@ _NO_LIMIT = (CauseCode.UNEXPLAINED, CauseCode.UNKNOWN)
 def waits(limits: Limits, moment: Moment) -> list[Wait]:
     if not any(sample.asked_containers for _, sample in moment):
         return []
-    return list(_Tracer(Usage(limits, moment)).waits())
+    with garbage_collection.paused():
+        return list(_Tracer(Usage(limits, moment)).waits())
 
 
 class _Tracer:
@@ -52,7 +53,7 @@ class _Tracer:
         if not (leaf := usage.leaf(application.queue, application.label)):
             return _unlisted(job)
         is_behind = 2 * job.held[0] <= usage.used(application.queue, leaf.label)[0]
-        return self.containers.blame(leaf, application.user, usage.asked(job.sample), is_behind)
+        return self.containers.blame(leaf, application.user, job.container, is_behind)
 
     def _of_unstarted(self, job: Job, leaf: Leaf, refusals: list[Refusal]) -> Blame:
         user, containers = job.application.user, self.containers

@@ -32,6 +32,8 @@ class Job(NamedTuple):
     held: Vector
     master: Vector
     master_label: str
+    container: Vector
+    """The mean size of those that it waits for."""
 
 
 class Usage:
@@ -51,20 +53,21 @@ class Usage:
             size, label = application.master, application.label
             master = self.vector(size.memory_mb, size.vcores, size.other) if size else usual
             master_label = label if application.master_label is None else application.master_label
+            container = self._asked(sample) if sample.asked_containers else self.zero
             if not sample.held_containers:
                 if sample.asked_containers:
-                    self.unstarted.append(Job(application, sample, self.zero, self.asked(sample), master_label))
+                    self.unstarted.append(Job(application, sample, self.zero, container, master_label, container))
                     self.asking[application.queue, master_label].add(application.user)
                 continue
             amounts = self.vector(sample.held_mb, sample.held_vcores, sample.held_other)
-            self.running.append(Job(application, sample, amounts, master, master_label))
+            self.running.append(Job(application, sample, amounts, master, master_label, container))
             if master_label != label:
                 held[application.queue, master_label][application.user].append(master)
                 amounts = tuple(max(0, each) for each in minus(amounts, master))
             held[application.queue, label][application.user].append(amounts)
             if sample.asked_containers:
                 self.asking[application.queue, label].add(application.user)
-                self.asks[application.queue, label].add((application.user, self.asked(sample)))
+                self.asks[application.queue, label].add((application.user, container))
         self.by_user = {
             place: {user: resources.total(each, self.zero) for user, each in users.items()}
             for place, users in held.items()
@@ -91,8 +94,7 @@ class Usage:
         total = self.tree.total(label)
         return self.tree.calculator.ratio(total, amounts, total) if total[0] else 0
 
-    def asked(self, sample: Sample) -> Vector:
-        """The mean size of the containers that it waits for."""
+    def _asked(self, sample: Sample) -> Vector:
         total = self.vector(sample.asked_mb, sample.asked_vcores, sample.asked_other)
         return tuple([amount // sample.asked_containers for amount in total])
 
