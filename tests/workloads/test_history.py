@@ -1,15 +1,20 @@
 """A stored recording reads back whole, for any period, and is deleted when it is old."""
 
 import random
+import uuid
+import zlib
 from datetime import timedelta
+from importlib import import_module
 
+import msgspec
 import pytest
 
+from queueadmin import clock
 from queueadmin.core.document import QueueId
 from queueadmin.core.units import GB
-from queueadmin.core.workloads.figures import Figures
+from queueadmin.core.workloads.figures import Figures, Use
 from queueadmin.core.workloads.recording import Recording
-from queueadmin.workloads import applications, queries
+from queueadmin.workloads import applications, memory_use, queries
 from queueadmin.workloads.history import store_history
 from queueadmin.workloads.models import Block, Chunk, Recorder
 from queueadmin.workloads.retention import expire
@@ -125,3 +130,18 @@ def test_a_backup_has_it_all_and_the_next_poll_goes_on_from_it(poll):
         assert (poll.total(), poll.applications(), poll.gaps(until=15, start=-DAY)) == before
         poll(30, job(held=1, gb_seconds=30), job("b", finished=9, gb_seconds=4))
         assert poll.gb_seconds(start=0) == 34
+
+
+def test_a_sample_of_the_release_has_use_and_guarantee_but_no_peak_and_polls_add_to_it(poll):
+    migration = import_module("queueadmin.workloads.migrations.0002_figures_from_samples")
+    packed = migration.block([zlib.compress(msgspec.msgpack.encode({"": {"root.etl": (4096, 1024)}}))])
+    Recorder.objects.create(cluster=poll.cluster, edition=str(uuid.uuid4())[:8], closed_until=T0 // HOUR + 1)
+    for step in queries.STEPS:
+        Block.objects.create(cluster=poll.cluster, hours=step, start=T0 // HOUR // step * step, shard=1, packed=packed)
+    assert poll.total().use("memory") == Use(mean=GB, guarantee=4 * GB, borrowed=0, unused=3 * GB)
+    assert poll.total().use("vcore") == Use()
+    for at in (HOUR, HOUR + 15, 3 * HOUR):
+        poll(at, job(submitted=HOUR, started=HOUR, held=2))
+    points = memory_use.series(poll.cluster, ETL, clock.now() - timedelta(days=400))
+    assert [(each.at.timestamp() - T0, each.used) for each in points] == [(0, GB), (HOUR, 2 * GB)]
+    assert (poll.total().samples, poll.total().use("memory").peak) == (1, 2 * GB)

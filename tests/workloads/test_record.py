@@ -2,6 +2,7 @@
 
 import pytest
 
+from queueadmin.clusters.models import Cluster
 from queueadmin.clusters.polling import tasks as polling
 from queueadmin.core.document import QueueId
 from queueadmin.core.units import GB
@@ -12,6 +13,7 @@ from queueadmin.core.workloads.tracking import tracker
 from queueadmin.workloads import queries, record, tasks
 from queueadmin.workloads.models import Chunk, Recorder
 from queueadmin.workloads.now import recorder_of, recorders, waiting_now
+from tests.shortcuts import put
 from tests.workloads.polls import DAY, HOUR, T0, Polls, at_time, job, period, report
 
 ETL = QueueId("", "root.etl")
@@ -250,3 +252,11 @@ def test_it_is_recorded_also_when_no_poll_of_the_config_comes(poll, monkeypatch)
         with at_time(at):
             tasks.sweep()
         assert len(recorded) == count
+
+
+def test_recording_goes_on_while_a_rollout_has_the_lease(prod):
+    rollout = prod.start(prod.approved(put("root.ml", "user-limit-factor", "2")))
+    Cluster.objects.update(writer=rollout)
+    polling.poll_cluster.call_local(prod.cluster.pk)
+    assert not recorder_of(prod.cluster).overdue
+    assert Polls(prod).applications(end=9 * DAY)
