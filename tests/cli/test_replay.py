@@ -40,7 +40,7 @@ def test_a_short_recording_gives_no_answer(replay):
     Path("run.jsonl").write_bytes(b"".join(recording_lines(recorded(usual_hour()[:3]))))
     result = replay("open.xml")
     assert (result.exit_code, result.stdout) == (2, "")
-    assert result.stderr.startswith("No answer: only 3 jobs began and ended")
+    assert result.stderr.startswith("No answer: no queue has a figure. Only 3 jobs began and ended")
 
 
 def test_a_file_that_would_not_load_is_refused(replay):

@@ -1,4 +1,4 @@
-"""To keep other answers, remove the file and run: python -m tests.differential.replays --cases 8 --seed 0 --keep FILE"""
+"""To record again, remove the file and run: python -m tests.differential.replays --cases 8 --seed 0 --keep FILE"""
 
 import pytest
 

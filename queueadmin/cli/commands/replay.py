@@ -88,8 +88,9 @@ def command(
     elif not prediction.withheld:
         _print(prediction)
     print_assumed_version([live])
-    reason = prediction.withheld.removesuffix(".")
-    return no_answer(reason[0].lower() + reason[1:]) if reason else 0
+    if prediction.withheld:
+        return no_answer(f"no queue has a figure. {prediction.withheld.removesuffix('.')}")
+    return 0
 
 
 def _loads(config: Config) -> bool:

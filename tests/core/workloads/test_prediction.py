@@ -86,6 +86,12 @@ def test_jobs_that_would_be_stopped_are_told_first(change, sentence):
     assert [(each.user, each.stopped) for each in prediction.losers] == [("ann", 6)]
 
 
+def test_losing_the_slow_jobs_is_no_gain():
+    jobs = [job(1, 500 if at % 600 else 50, at=at) for at in range(0, 3000, 150)]
+    prediction = predicted(OPEN | {"root.etl.maximum-application-lifetime": "200"}, recorded(jobs, OPEN), live=OPEN)
+    assert prediction.summary == "15 jobs of root.etl would have never finished."
+
+
 def test_a_job_that_was_rejected_stays_so_and_makes_no_queue():
     recording = recorded()
     for name in ("root.etl", "<no such>"):

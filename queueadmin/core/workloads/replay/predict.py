@@ -6,6 +6,8 @@ from collections.abc import Iterator, Sequence
 from statistics import fmean
 from typing import Any
 
+from msgspec.structs import replace
+
 from queueadmin.core.document import Document, QueueId
 from queueadmin.core.scheduler import Scheduler
 from queueadmin.core.snapshot import Environment
@@ -98,13 +100,21 @@ def _queue(replayer: Replayer, queue: QueueId, before: Replay, after: Replay, st
         queue=queue.path,
         partition=queue.partition,
         recorded=figures_of(replayer.recorded[queue]),
-        before=None if withheld else figures_of(old),
+        before=None if withheld else figures_of(_comparable(old, new)),
         predicted=None if withheld else figures_of(new),
         withheld=withheld,
         match=replayer.matches.get(queue),
         moved=[Move(*each) for each in moved.most_common()],
         series=None if withheld else Series(in_progress(old, period, step), in_progress(new, period, step)),
     )
+
+
+def _comparable(old: list[Fared], new: list[Fared]) -> list[Fared]:
+    """Only the jobs that have a time afterwards keep theirs, so that losing the slow ones does not look like a gain."""
+    timed = {id(job.application) for job in new if job.total is not None}
+    if not timed:
+        return old
+    return [job if id(job.application) in timed else replace(job, wait=None, total=None) for job in old]
 
 
 def _largest_change_first(queue: QueuePrediction) -> tuple[int, float, str, str]:

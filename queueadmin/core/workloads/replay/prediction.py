@@ -83,7 +83,7 @@ class QueuePrediction(msgspec.Struct, frozen=True, kw_only=True):
     partition: str
     recorded: Figures
     before: Figures | None
-    """Under the live config. It equals `recorded` if that config ran all through the period."""
+    """Under the live config. Its times are of the same jobs as those of `predicted`."""
     predicted: Figures | None
     """None, like `before` and `series`, where `withheld` says why."""
     withheld: str

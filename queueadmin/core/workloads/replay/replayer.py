@@ -47,6 +47,7 @@ class Replayer:
             for each in recording.applications
             if each.submitted <= end and (each.finished is None or each.finished >= start)
         ]
+        within.sort(key=lambda each: each.submitted)
         fared = [as_recorded(each, recording.period) for each in within]
         self._accepted = [each for each in fared if each.application.outcome is not Outcome.REJECTED]
         self.recorded: dict[QueueId, list[Fared]] = {each.application.queue_id: [] for each in self._accepted}

@@ -9,7 +9,7 @@ from queueadmin.schedulers.yarn.workloads.replay.arithmetic import MANY, Amount
 from queueadmin.schedulers.yarn.workloads.replay.state import Ask, QueueCounts, QueueUse, UserUse
 
 _ORDER = attrgetter("order")
-_FAIR_ORDER = attrgetter("application.held_mb", "application.job.submitted", "order")
+_FAIR_ORDER = attrgetter("application.held_mb", "order")
 _AT_ONCE = 8
 """The queue that is first in line may take one in so many of the free containers before the line is sorted again."""
 
