@@ -18,9 +18,9 @@ from queueadmin.schedulers.yunikorn.workloads.replay.simulation import Entry, Si
 
 class YuniKornReplaying(Replaying[YuniKornDocument]):
     cannot_know = (
-        "YuniKorn does not report node selectors, taints or affinities, so any pod may use any node that has room.",
-        "The nodes stay as they are. An autoscaler would add nodes for pods that wait.",
-        "A preempted pod is made again and starts its work from the beginning. A real job may fail instead.",
+        "Node selectors, taints and affinities, which YuniKorn does not report. Any pod may use any node with room.",
+        "Whether an autoscaler would add nodes for the pods that wait.",
+        "Whether a job survives a preemption. Its pod is made again, and starts its work from the beginning.",
     )
 
     def jobs(self, recording: Recording, environment: Environment) -> list[Job]:
