@@ -254,3 +254,12 @@ def test_a_fault_in_a_wrapping_file_is_named_at_the_files_line(site, cluster, ru
     wrapped = "".join(f"    {each}\n" for each in (*config, "partitions: ["))
     Path("values.yaml").write_text(f"a: 1\nb: 2\nyunikornDefaults:\n  queues.yaml: |\n{wrapped}")
     assert "values.yaml:10:" in run("propose", name, "values.yaml", "-m", "Odd", "--base", "queues.yaml").stderr
+
+
+def test_a_file_that_breaks_a_house_rule_is_not_proposed(site, cluster, run):
+    rule = {"name": "Few", "setting": "maximum-applications", "max": 5000}
+    site.call("PUT", f"clusters/{cluster}/house-rules/", rules=[rule])
+    Path("mine.xml").write_bytes(limited(LATIN, "ml", 5001))
+    result = run("propose", cluster, "mine.xml", "--title", "More")
+    assert (result.exit_code, "[house-rule]" in result.stderr) == (1, True), result.stderr
+    assert site.call("GET", f"changes/?cluster={cluster}")["results"] == []

@@ -8,7 +8,7 @@ from queueadmin.core import paths
 from queueadmin.core.comparison import CheckedConfig
 from queueadmin.core.document import Address, Document, QueueId
 from queueadmin.core.house_rules.rule import Rights, Rule, RuleKind, compiled
-from queueadmin.core.house_rules.validate import bounds, measure_of
+from queueadmin.core.house_rules.validate import BadRule, bounds, measure_of
 from queueadmin.core.parts.acls import Acls
 from queueadmin.core.parts.values import InForce, Measure, Unit, ValuesInForce
 from queueadmin.core.wording import listing, of_label
@@ -85,11 +85,14 @@ def has_owner(queue: QueueId, owned: frozenset[QueueId]) -> bool:
 def _out_of_bounds(rule: Rule, config: CheckedConfig, queues: list[QueueId]) -> Iterator[Fault]:
     scheduler = config.scheduler
     part: ValuesInForce[Any] | None = ValuesInForce.of(scheduler)
-    measure = part and measure_of(rule, part)
+    measure = measure_of(rule, part) if part else None
     if part is None or measure is None or (rule.label and not measure.by_label):
         what = f"{rule.setting or rule.effective}{' by label' if measure else ''}"
         raise NotJudged(f"{scheduler.title} {scheduler.version} has no {what}")
-    low, high = bounds(rule, measure, part)
+    try:
+        low, high = bounds(rule, measure, part)
+    except BadRule as problem:  # It was written for another version.
+        raise NotJudged(f"in {scheduler.title} {scheduler.version}, {str(problem).rstrip('.')}") from None
     values = list(part.values(config.document, config.environment, queues, measure, rule.label))
     if not values:
         raise NotJudged(f"no queue that it covers has {measure.key}{of_label(rule.label)}")
@@ -149,9 +152,8 @@ def demand(rule: Rule, part: ValuesInForce[Any] | None) -> str:
     if rule.kind is RuleKind.TICKET:
         return f"needs a ticket that matches {rule.pattern} in the reason"
     if rule.kind is RuleKind.MAX_LOSS:
-        percent = "%" * (not isinstance(rule.max, str) or rule.max[-1].isdigit())
-        return f"lets one change take at most {rule.max}{percent} of its guarantee"
-    measure = part and measure_of(rule, part)
+        return f"lets one change take at most {_shown(rule.max or 0, Unit.PERCENT)} of its guarantee"
+    measure = measure_of(rule, part) if part else None
     name = f"{rule.setting or rule.effective}{rule.label and f' on label {rule.label}'}".replace(
         "label *", "every label"
     )
@@ -159,5 +161,13 @@ def demand(rule: Rule, part: ValuesInForce[Any] | None) -> str:
         return f"allows only {listing(rule.allowed)} for {name}"
     unit = measure.unit if measure else Unit.NUMBER
     sides = {"at least": rule.min, "at most": rule.max}
-    shown = (f"{side} {b if isinstance(b, str) else unit.show(b)}" for side, b in sides.items() if b is not None)
+    shown = (f"{side} {_shown(bound, unit)}" for side, bound in sides.items() if bound is not None)
     return f"needs {name} to be {' and '.join(shown)}"
+
+
+def _shown(bound: float | str, unit: Unit) -> str:
+    """As it was written, if that was with a unit."""
+    try:
+        return unit.show(float(bound))
+    except ValueError:
+        return str(bound)

@@ -191,21 +191,21 @@ def _compared(
         breaches += _breaches(rule, losses(rule, comparison, moved), new)
         if not tops(rule, old.document):
             skipped = skipped | {rule.name: f"the config has no queue {rule.under}"}
-    for rule in (each for each in before if each.under != ROOT and not tops(each, new.document)):
-        # The rule would stay behind with the old path, and cover nothing.
-        for top in (each for each in tops(rule, old.document) if each in moved):
-            fault = Fault(top, "", f"becomes {moved[top].path}", line=new.document.queues[moved[top]].line)
-            breaches.append(Breach(rule, (fault,), "would no longer cover it. First add that rule for the new path"))
-    return [each for each in breaches if not _is_followed(each, rules, moved)], skipped
+    return [*breaches, *_left_behind(rules, comparison, moved)], skipped
 
 
-def _is_followed(breach: Breach, rules: tuple[Rule, ...], moved: Mapping[QueueId, QueueId]) -> bool:
-    """Is it only that the rule's own queue is renamed, and the new path has a rule of the same kind?"""
-    rule, queue = breach.rule, breach.queue
-    if queue is None or queue not in moved or rule.kind in ABOUT_CHANGES:
-        return False
-    same = (rule.kind, rule.setting, rule.effective, moved[queue].path)
-    return any((each.kind, each.setting, each.effective, each.under) == same for each in rules)
+def _left_behind(
+    rules: tuple[Rule, ...], comparison: ConfigComparison, moved: Mapping[QueueId, QueueId]
+) -> Iterator[Breach]:
+    """A rule whose own queue is renamed would cover nothing, unless the new path has a rule of the same kind."""
+    after = comparison.new.document
+    stated = {(rule.kind, rule.setting, rule.effective, top) for rule in rules for top in tops(rule, after)}
+    for rule in rules:
+        for top in (each for each in tops(rule, comparison.old.document) if each in moved):
+            new = moved[top]
+            if (rule.kind, rule.setting, rule.effective, new) not in stated:
+                fault = Fault(top, "", f"becomes {new.path}", line=after.queues[new].line)
+                yield Breach(rule, (fault,), "would no longer cover it. First add that rule for the new path")
 
 
 def _breaches(rule: Rule, found: Iterable[Fault], config: CheckedConfig, *, old: bool = False) -> Iterator[Breach]:

@@ -5,6 +5,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from datetime import UTC, date, datetime, time, timedelta
 from difflib import get_close_matches
 from typing import Any, TypeVar
+from unicodedata import category
 
 import msgspec
 
@@ -76,7 +77,7 @@ def read_rule(table: Mapping[str, Any], schedulers: Sequence[ValuesInForce[Any]]
             raise BadRule(key, f"{key} has no effect in a rule of the kind {rule.kind}. It is for the kind {kinds}.")
         if key in APPROVAL_KEYS and rule.action is not RuleAction.APPROVE:
             raise BadRule(key, f"{key} has no effect unless the action is approve.")
-    if rule.under != ROOT and not rule.under.startswith(f"{ROOT}."):
+    if rule.under.partition(".")[0] != ROOT or not all(rule.under.split(".")) or "*" in rule.under:
         raise BadRule("under", f"“{rule.under}” is not a full path. Write one such as root or root.etl.")
     if not 1 <= rule.approvals <= MAX_APPROVALS:
         raise BadRule("approvals", f"A rule can ask for 1 to {MAX_APPROVALS} more approvals.")
@@ -134,7 +135,7 @@ def _plain(key: str, value: Any) -> Any:
         return tuple(_plain(key, each) for each in value)
     if type(value) is str:
         text = value if key == "pattern" else " ".join(value.split())
-        if len(text) > MAX_TEXT or not text.isprintable():
+        if len(text) > MAX_TEXT or any(category(each) in ("Cc", "Cs") for each in text):
             raise BadRule(key, f"{key} must be plain text of at most {MAX_TEXT} characters.")
         return text
     if isinstance(value, int | float) and not abs(value) < 2**63:

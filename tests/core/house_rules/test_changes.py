@@ -34,6 +34,7 @@ def test_a_new_queue_must_keep_the_rule_but_a_renamed_one_keeps_its_old_breach()
 
 def test_a_rename_cannot_take_a_queue_out_of_its_rule():
     assert blocked(yarn(OWN), yarn(RENAMED), **ROOM, under="root.bi", itself=True) == ["root.bi"]
+    assert blocked(yarn(OWN), yarn(RENAMED), kind="max-loss", max=5, under="root.bi", itself=True) == ["root.bi"]
 
 
 def test_a_name_must_match_in_full():

@@ -18,7 +18,7 @@ def read(text):
 
 @pytest.mark.parametrize("rules", [(), STARTERS])
 def test_what_is_written_reads_back_the_same(rules):
-    reason = 'He said "fine" \\ é 😀'
+    reason = 'He said "fine" \\ é 👨\u200d🔧'
     exceptions = [RuleException(rule=each.name, reason=reason, expires=NOW, change=3, by="ann") for each in rules]
     written = RuleSet(rules=rules, exceptions=tuple(exceptions))
     assert read(write_rules(written)) == written
@@ -59,6 +59,7 @@ def test_a_date_lasts_to_the_end_of_that_day():
         (f'{OTHER}effective = "ceiling-memory"\nmax = 500', 9, "a size"),
         (f'{OTHER}effective = "ceiling"\nmax = 5', 8, "ceiling-percent"),
         (f'{OTHER}kind = "owner"\nunder = "etl"', 9, "full path"),
+        (f'{OTHER}kind = "owner"\nunder = "root.*"', 9, "full path"),
         (f'{OTHER}kind = "name"\npattern = "(?=a)"', 9, "RE2"),
         (f'{OTHER}kind = "ticket"\npattern = "[0-9]*"', 9, "empty reason"),
         (f'{OTHER}kind = "max-loss"', 6, "percentage below 100"),

@@ -161,6 +161,11 @@ def test_every_offered_value_can_be_read(config):
             assert found.value is None or isinstance(found.value, str) == (measure.unit is Unit.WORD), measure
 
 
+def test_a_rule_that_this_version_cannot_answer_is_named():
+    rules = rule_set(setting="ordering-policy", allowed=["fifo-for-pending-apps"])
+    assert "3.1.1" in judge_config(rules, yarn(version="3.1.1"), NOW).not_judged["R"]
+
+
 def test_an_open_acl_is_inherited_and_open_by_default():
     closed = {"root.acl_submit_applications": " ", "root.acl_administer_queue": " "}
     assert len(broken(yarn(), kind="no-open-acl")) == 4
