@@ -4,6 +4,7 @@ The order of its events and the faults of its ring are those of the real one: se
 """
 
 import json
+import time
 import uuid
 from collections import Counter, deque
 from datetime import timedelta
@@ -198,7 +199,7 @@ class FakeYuniKorn:
         }
 
     def clock(self):
-        return clock.shifted(timedelta(seconds=self.now - clock.now().timestamp()))
+        return clock.shifted(timedelta(seconds=self.now - time.time()))
 
     def poll(self):
         self.now += 0.01

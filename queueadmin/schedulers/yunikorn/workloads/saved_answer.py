@@ -18,7 +18,7 @@ ONE_MOMENT = (
     "The scheduler's list shows one moment, which counts as one second. It has no application that has ended, and no "
     "limit that a namespace's annotation sets."
 )
-_LISTING = re.compile(rb'\s*\[\s*(\]\s*\Z|\{\s*"applicationID")')
+_LISTING = re.compile(rb'\s*\[\s*(\]\s*\Z|\{.*?"applicationID")', re.DOTALL)
 _ERROR = re.compile(rb'\s*\{\s*"status_code"')
 _BYTE = re.compile(r"\(byte (\d+)\)")
 

@@ -205,7 +205,7 @@ def saved_answer():
     fake.run("a", queue="root.small", gib=2)
     fake.wait(100)
     fake.log(fake.ask("b", queue="root.small"), "Not enough queue quota")
-    return json.dumps(list(fake.active.values()), indent=1).encode()
+    return json.dumps(list(fake.active.values()), indent=1, sort_keys=True).encode()
 
 
 def test_the_schedulers_own_list_serves_as_a_recording():
@@ -219,7 +219,7 @@ def test_the_schedulers_own_list_serves_as_a_recording():
 @pytest.mark.parametrize(
     ("data", "words"),
     [
-        (saved_answer()[:500], "is cut"),
+        (saved_answer()[:-20], "is cut"),
         (b"[]\n", "no application"),
         (b'{"status_code":404,"message":"Partition not found"}', "error of the scheduler"),
         (b'[{"applicationID": "a", "requests": 5}]', "requests"),
