@@ -14,7 +14,7 @@ recording_option = click.option(
     "recording_path",
     metavar="FILE",
     required=True,
-    help="A recording from the server, or a ResourceManager's answer to /ws/v1/cluster/apps. It may be gzipped.",
+    help="A recording from the server, or the scheduler's own list of applications. It may be gzipped.",
 )
 
 
