@@ -65,6 +65,16 @@ def test_jobs_follow_a_changed_rule():
     assert (etl.moved, etl.predicted.mean_total_seconds) == ([Move("root.adhoc", 6)], 100)
 
 
+def test_a_changed_rule_for_a_group_needs_the_users_groups():
+    live, proposed = (TIGHT | {"queue-mappings": f"g:data:{name}"} for name in ("etl", "adhoc"))
+    recording = recorded()
+    assert "such as the users' groups" in queue(predicted(proposed, recording, live=live)).withheld
+    assert queue(predicted(live | OPEN, recording, live=live)).withheld == ""
+    for each in recording.applications:
+        each.groups = ("data",) if each.user == "ann" else ()
+    assert queue(predicted(proposed, recording, live=live)).moved == [Move("root.adhoc", 6)]
+
+
 def test_a_job_that_named_its_queue_does_not_follow_a_rule():
     recording = recorded()
     for each in recording.applications:

@@ -2,6 +2,7 @@
 
 from bisect import bisect_right
 from collections.abc import Sequence
+from dataclasses import replace
 from functools import cached_property
 from typing import Any, NamedTuple
 
@@ -12,6 +13,9 @@ from queueadmin.core.parts.replaying import Replaying
 from queueadmin.core.snapshot import Environment
 from queueadmin.core.workloads.recording import RecordedApplication
 from queueadmin.core.workloads.replay.jobs import ConfigFrom, Job
+
+_STRANGER = "queueadmin-stranger"
+"""A user and a group that no rule names."""
 
 
 class _Alike(NamedTuple):
@@ -27,8 +31,8 @@ class _Alike(NamedTuple):
 class Placed(NamedTuple):
     jobs: list[Job | None]
     """None for one that the rules reject."""
-    undecided: int
-    """How many were left where they were, because the rules need something that the recording does not have."""
+    undecided: set[int]
+    """The numbers of those that were left where they were, because the rules need something that the recording does not have."""
 
 
 class Placer:
@@ -46,14 +50,18 @@ class Placer:
 
     def place(self, jobs: Sequence[Job], document: Document) -> Placed:
         placed: list[Job | None] = list(jobs)
-        undecided = 0
+        undecided: set[int] = set()
+        by_group = self._left_by_groups(document)
         asked = [each for alike in self._alike for each in alike.submissions]
         answers = iter(self._rules.place(document, self._environment, asked) if self._rules else ())
         for numbers, was, submissions in self._alike:
             possible = [next(answers) for _ in submissions]
             now = next((each for each in possible if each.accepted is not False), possible[0])
-            if now.accepted is None:
-                undecided += len(numbers) * (was.accepted is not None or now.queue != was.queue)
+            first = self._applications[numbers[0]]
+            if first.groups is None and not first.asked_queue and first.queue in by_group:
+                undecided.update(numbers)
+            elif now.accepted is None:
+                undecided.update(numbers if was.accepted is not None or now.queue != was.queue else ())
             elif not now.accepted and was.accepted is not False:
                 for number in numbers:
                     placed[number] = None
@@ -61,6 +69,27 @@ class Placer:
                 for number in numbers:
                     placed[number] = self._part.placed(jobs[number], was, now)
         return Placed(placed, undecided)
+
+    def _left_by_groups(self, document: Document) -> set[str | None]:
+        """The queues to which the rules sent some group that they now treat otherwise."""
+        unknown = [self._applications[alike.numbers[0]] for alike in self._alike]
+        if not (rules := self._rules) or not (unknown := [each for each in unknown if each.groups is None]):
+            return set()
+        documents = [document, *(each.document for each in self._ran)]
+        groups = {group for each in documents for group in rules.principals(each).groups}
+        groups |= {paths.last_part(each.queue) for each in unknown}
+        anyone = self._part.submission(unknown[0], None)
+        members = [replace(anyone, user=_STRANGER, groups=(group,)) for group in sorted(groups)]
+        members.append(replace(anyone, user=_STRANGER, groups=(_STRANGER,)))
+        *now, now_in_none = rules.place(document, self._environment, members)
+        left = set()
+        for each in self._ran:
+            *was, was_in_none = rules.place(each.document, self._environment, members)
+            for old, new in zip(was, now, strict=True):
+                depends_on_group = (old.queue, new.queue) != (was_in_none.queue, now_in_none.queue)
+                if old.accepted and old.queue != new.queue and depends_on_group:
+                    left.add(old.queue)
+        return left
 
     @cached_property
     def _alike(self) -> list[_Alike]:

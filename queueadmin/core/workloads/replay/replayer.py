@@ -1,5 +1,6 @@
 """One recording, ready to be replayed under any number of configs."""
 
+from collections import Counter
 from collections.abc import Sequence
 from functools import cached_property
 from typing import Any, NamedTuple
@@ -22,6 +23,7 @@ from queueadmin.core.workloads.replay.prediction import Figures, Match, Quality,
 from queueadmin.core.workloads.replay.what_if import copied, with_load, with_nodes
 
 AS_IT_WAS = WhatIf()
+_UNPLACED = "Where the new rules send its jobs depends on something that was not recorded, such as the users' groups."
 
 
 class Replay(NamedTuple):
@@ -124,6 +126,7 @@ class Replayer:
         missing = list(self.part.not_modelled(document, environment, [job for job in placed if job]))
         if reason := _for_all(missing):
             return Replay({}, dict.fromkeys(self.recorded, reason))
+        missing += self._unplaced(undecided)
         chosen = with_load(self.jobs, what_if.load)
         jobs = [
             job if submitted is None else copied(job, submitted, serial)
@@ -142,7 +145,12 @@ class Replayer:
             queue: [*corrected(some), *(each for each in self.recorded[queue] if each.rejected)]
             for queue, some in pairs.items()
         }
-        return self._trusted(queues, missing)._replace(undecided=undecided)
+        return self._trusted(queues, missing)._replace(undecided=len(undecided))
+
+    def _unplaced(self, undecided: set[int]) -> list[NotModelled]:
+        counts = Counter(self.jobs[number].queue_id for number in undecided)
+        queues = frozenset(queue for queue, count in counts.items() if count > len(self.recorded[queue]) / 10)
+        return [NotModelled(_UNPLACED, queues)]
 
     @cached_property
     def _not_modelled(self) -> list[NotModelled]:

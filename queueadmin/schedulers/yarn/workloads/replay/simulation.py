@@ -36,7 +36,7 @@ class Simulation:
         self.policy = preemption.policy(tree)
         self.open: dict[int, Application] = {}
         self.polls = Polls(poll_seconds) if poll_seconds else None
-        self._smallest = Size(*tree.site.minimum_allocation[:2])
+        self._smallest = Size(tree.site.minimum_allocation[0], tree.site.minimum_allocation[1])
         self._events: dict[int, list[tuple[Callable[[Any], None], Any]]] = {}
         self._times: list[int] = []
         self._round_is_due = False
