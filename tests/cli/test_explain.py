@@ -25,8 +25,8 @@ def explain(run):
     Path("live.xml").write_bytes(xml(TWO_QUEUES | {"root.adhoc.max-parallel-apps": "1"}))
     Path("nodes.json").write_text(json.dumps({"nodes": [{"memory_mb": 102_400, "vcores": 100}]}))
     save(
-        application("ann", "etl", 61, 61, range(0, 600, 30)),
-        application("bob", "root.adhoc", 1, 0, [0, 570]),
+        application("ann", "etl", 61, 61, range(0, 601, 30)),
+        application("bob", "root.adhoc", 1, 0, [0, 600]),
         application("cy", "root.adhoc", 0, 1, [300, 330]),
     )
     return lambda *more: run("explain", "live.xml", "--recording", "run.jsonl", *more)
@@ -103,12 +103,22 @@ def test_the_resource_managers_own_answer_explains_masters_that_waited(explain):
     assert "one look at the ResourceManager" in explain().stdout
 
 
+def test_one_look_counts_no_time_after_it(explain):
+    covered = {"period": [0, 1000], "poll_seconds": 30}
+    save(
+        application("ann", "etl", 61, 61, [1000], submitted=0, started=0, recording=covered),
+        application("bob", "adhoc", 1, 0, [1000], submitted=0),
+        application("cy", "adhoc", 0, 1, [1000], submitted=992),
+    )
+    assert seconds(explain) == {"user-limit": 15, "parallel-limit": 8}
+
+
 @pytest.mark.parametrize(
     ("content", "more", "told"),
     [
         (None, ["--queue", "elt"], "Did you mean root.etl?"),
         (None, ["--from", "yesterday"], "Give a time"),
-        (None, ["--from", "2026-03-01T09:00"], "from second 0 to 570"),
+        (None, ["--from", "2026-03-01T09:00"], "from second 0 to 600"),
         (None, ["--recording", "none.jsonl"], "none.jsonl: The file cannot be read"),
         ('\n{"id": "a"', [], "run.jsonl:2: The file is cut"),
         ('{"apps": {"app": [\n{"id"', [], "run.jsonl:2: The ResourceManager's answer is cut"),

@@ -1,11 +1,13 @@
 """A recording as the moments in which somebody waited."""
 
 import math
-from bisect import bisect_left, bisect_right
+from bisect import bisect_right
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from operator import attrgetter
 from typing import Any, NamedTuple
+
+from msgspec.structs import replace
 
 from queueadmin.core.document import Document, QueueId
 from queueadmin.core.parts.waiting import WaitingCauses
@@ -18,6 +20,8 @@ MOST_MOMENTS = 20_000
 MOST_SAMPLES = 500_000
 """With more than either, moments are taken at even steps, and each stands for several polls."""
 
+_EXACT_SECONDS = 1000
+"""Times that are not from polls are exact. Up to this much waiting is taken second by second."""
 _UNSEEN_MASTER = Size(1024, 1)
 _AT = attrgetter("at")
 
@@ -71,9 +75,8 @@ def _moments(recording: Recording) -> Iterator[tuple[float, float, list[Stretch]
         (stretch for application in recording.applications for stretch in _stretches(application, recording, polls)),
         key=attrgetter("start"),
     )
-    # A poll stands for the time after it, also when it is the last thing in the period.
-    end = recording.period.end + (poll if polls and polls[-1] == recording.period.end else 0)
-    unseen = merged([Period(-math.inf, recording.period.start), *recording.gaps, Period(end, math.inf)])
+    period = recording.period
+    unseen = merged([Period(-math.inf, period.start), *recording.gaps, Period(period.end, math.inf)])
     spans = _seen(merged(span for stretch in stretches for span in _waiting(stretch, poll)), unseen)
     following, alive = 0, list[Stretch]()
     for time, seconds in _steps(spans, stretches, poll):
@@ -93,25 +96,28 @@ def _stretches(application: RecordedApplication, recording: Recording, polls: li
         yield Stretch(samples[0].at, samples[-1].at + poll / 2, application, samples)
     end = samples[0].at if samples else application.finished or recording.period.end
     # Polls are a fair sample even of what ends between them. Only a time without polls is estimated.
-    earlier = bisect_left(polls, end)
-    is_unpolled = end - (polls[earlier - 1] if earlier else -math.inf) > GAP_POLLS * poll
+    is_unpolled = len(polls) < 2 or end - application.submitted > GAP_POLLS * poll
     if is_unpolled and application.submitted < end and application.outcome is not Outcome.REJECTED:
-        yield Stretch(application.submitted, end, application, _estimated(application, end), is_estimated=True)
+        yield Stretch(application.submitted, end, application, _estimated(application, end, poll), is_estimated=True)
 
 
-def _estimated(application: RecordedApplication, end: float) -> list[Sample]:
-    """From its times and totals alone: it waited for its master, and then held its mean."""
+def _estimated(application: RecordedApplication, end: float, poll: float) -> list[Sample]:
+    """From its times and totals alone: it waited for its master, and then held its mean.
+
+    Its first sample, if it has one, stands for the time of one poll before it.
+    """
     master, started = application.master or _UNSEEN_MASTER, application.started
     if started is None and (application.memory_seconds or any(each.held_containers for each in application.samples)):
         started = application.submitted
-    reason = application.samples[0].reason if application.samples and started is None else ""
-    waiting = Sample(application.submitted, 0, 0, 0, master.memory_mb, master.vcores, 1, reason=reason)
+    waiting = Sample(application.submitted, 0, 0, 0, master.memory_mb, master.vcores, 1)
     if started is None or started >= end:
-        return [waiting]
+        unplaced = [sample for sample in application.samples[:1] if not sample.held_containers]
+        return [replace(unplaced[0], at=application.submitted) if unplaced else waiting]
     seconds = (application.finished or (application.samples[-1].at if application.samples else end)) - started
     held = (total / max(1, seconds) for total in (application.memory_seconds, application.vcore_seconds))
     running = Sample(started, next(held), next(held), 1, 0, 0, 0)
-    return [waiting, running] if started > application.submitted else [running]
+    seen = [replace(sample, at=max(started, end - poll)) for sample in application.samples[:1]]
+    return [waiting, running, *seen]
 
 
 def _waiting(stretch: Stretch, poll: float) -> Iterator[Period]:
@@ -144,9 +150,10 @@ def _steps(spans: list[Period], stretches: list[Stretch], poll: float) -> Iterat
     if not (total := before[-1]):
         return
     work = sum(spanned(stretch.end) - spanned(stretch.start) for stretch in stretches)
-    count = max(
-        1, min(max(round(total / poll), len(spans)), MOST_MOMENTS, int(MOST_SAMPLES * total / max(work, total)))
-    )
+    wanted = max(round(total / poll), len(spans))
+    if any(stretch.is_estimated for stretch in stretches):
+        wanted = max(wanted, min(round(total), _EXACT_SECONDS))
+    count = max(1, min(wanted, MOST_MOMENTS, int(MOST_SAMPLES * total / max(work, total))))
     for step in range(count):
         offset = (step + 0.5) * total / count
         place = bisect_right(before, offset) - 1

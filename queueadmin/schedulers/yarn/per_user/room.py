@@ -196,12 +196,19 @@ class Room:
         least = resources.times(self._larger(self.portion.minimum, self.ceiling), self.queue.user_limit / 100)
         return self._larger(resources.times(self.ceiling, 1 / weights), least)
 
-    def _within_ceiling(self, base: Vector, user: str) -> Vector:
+    def compared_with(self, user: str) -> Vector:
+        """What the scheduler compares a user's use with. Where the largest parts are equal, the next ones decide."""
+        return self._rounded(self.by_factor(), user)
+
+    def _rounded(self, base: Vector, user: str) -> Vector:
         raised = tuple(
             -(-amount // unit) * unit if unit else amount for amount, unit in zip(base, self.step, strict=True)
         )
-        limit = self.tree.calculator.round_down(resources.times(raised, self._weight(user)), self.step)
-        return tuple(max(0, min(pair)) for pair in zip(self._as_dominant(limit), self.ceiling, strict=True))
+        return self.tree.calculator.round_down(resources.times(raised, self._weight(user)), self.step)
+
+    def _within_ceiling(self, base: Vector, user: str) -> Vector:
+        limit = self._as_dominant(self._rounded(base, user))
+        return tuple(max(0, min(pair)) for pair in zip(limit, self.ceiling, strict=True))
 
     def _as_dominant(self, limit: Vector) -> Vector:
         """The dominant calculator compares only the largest part of the cluster, so each resource may reach that."""

@@ -159,6 +159,14 @@ def test_what_slows_the_running_jobs_shares_the_blame_for_those_behind_them():
     assert found == {Kind.FACTOR: 0.75, Kind.QUEUE_PARALLEL: 0.25}
 
 
+def test_where_the_dominant_parts_are_equal_the_next_resource_decides():
+    """The guarantee of 3.2 GB and 3.2 cores gives a user limit of 4 GB and 3 cores."""
+    small = Environment((Node("a", {"memory": 8 * GB, "vcore": 8000}),), {})
+    settings = queues(etl=40, other=60) | DOMINANT
+    assert only_cause(settings, job(4, 3, queue="root.etl"), environment=small)[0] == Kind.FACTOR
+    assert only_cause(settings, job(3, 3, queue="root.etl"), environment=small)[0] == Kind.NO_LIMIT
+
+
 def test_two_limits_that_both_bind_share_the_blame():
     assert by_kind(BASE | {f"{ETL}.{MAXIMUM}": 22}, job(22, 22)) == {Kind.FACTOR: 0.25, Kind.CEILING: 0.25}
 

@@ -115,7 +115,7 @@ class Leaf:
         """None where one user can reach the ceiling."""
         user = user if user in self.room.weights else ""
         if user not in self._user_caps:
-            most, bound = self.room.most(user)
+            most, bound = self.room.compared_with(user), self.room.most(user).bound
             cause = None
             if bound.key == FACTOR:
                 cause = self.factor
