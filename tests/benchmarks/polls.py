@@ -82,7 +82,6 @@ def home():
 def connected(table):
     """Gives a function that polls once, and returns the CPU seconds of all threads."""
     # These need Django to be set up.
-    from queueadmin.workloads.record import record
 
     from queueadmin.background.threads import join_all
     from queueadmin.clusters.polling.tasks import poll_cluster
