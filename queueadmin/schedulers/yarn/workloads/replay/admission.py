@@ -4,10 +4,12 @@ from collections import Counter, deque
 from collections.abc import Callable
 from heapq import heappop, heappush
 
+from queueadmin.core.workloads.replay.jobs import Job
 from queueadmin.schedulers.hadoop import java
-from queueadmin.schedulers.yarn.model import Kind, Tree
+from queueadmin.schedulers.yarn.model import ANY_LABEL, Kind, Tree
 from queueadmin.schedulers.yarn.per_user.room import cluster_applications, user_parallel
 from queueadmin.schedulers.yarn.workloads.replay.arithmetic import Amount
+from queueadmin.schedulers.yarn.workloads.replay.nodes import Container
 from queueadmin.schedulers.yarn.workloads.replay.sharing import count
 from queueadmin.schedulers.yarn.workloads.replay.state import Application, QueueCounts, QueueUse, UserUse
 
@@ -117,6 +119,26 @@ class Admission:
         count(application.queue.sharing.activated, user.name, more)
         user.masters += amount
         user.leaf.masters += amount
+
+
+def has_labels(queue: QueueCounts, job: Job) -> bool:
+    labels = queue.settings.labels
+    return ANY_LABEL in labels or all(each in labels for each in (job.label, job.master_label) if each)
+
+
+def is_above_maximum(container: Container, queue: QueueCounts) -> bool:
+    """Only the queue file's maximum counts. The cluster's is the same as when the job really ran."""
+    written = queue.settings.written_allocation
+    return any(written) and any(most and size > most for size, most in zip(container.vector, written, strict=True))
+
+
+def can_ever_run(container: Container, user: UserUse, application: Application) -> bool:
+    leaf = user.leaf
+    beside = (
+        application.master.amount if application.result.started is not None and user is application.master_user else 0
+    )
+    fits = container.places and leaf.nodes.arithmetic.how_many(leaf.ceiling, beside, container.amount) > 0
+    return bool(fits) and not is_above_maximum(container, application.queue)
 
 
 def _master_fits(user: UserUse, master: Amount) -> bool:

@@ -8,14 +8,13 @@ from typing import Any, TypeVar
 from queueadmin.core.snapshot import Node
 from queueadmin.core.workloads.recording import Size
 from queueadmin.core.workloads.replay.jobs import Job, JobResult, Progress, Tasks
-from queueadmin.schedulers.yarn.model import ANY_LABEL, Kind, Tree
+from queueadmin.schedulers.yarn.model import Kind, Tree
 from queueadmin.schedulers.yarn.workloads.replay import preemption
-from queueadmin.schedulers.yarn.workloads.replay.admission import Admission
+from queueadmin.schedulers.yarn.workloads.replay.admission import Admission, can_ever_run, has_labels, is_above_maximum
 from queueadmin.schedulers.yarn.workloads.replay.allocation import allocate, end_request, hold, wake, want
-from queueadmin.schedulers.yarn.workloads.replay.nodes import Container
 from queueadmin.schedulers.yarn.workloads.replay.polls import Polls
 from queueadmin.schedulers.yarn.workloads.replay.queues import Queues
-from queueadmin.schedulers.yarn.workloads.replay.state import Application, Ask, Batch, QueueCounts, UserUse
+from queueadmin.schedulers.yarn.workloads.replay.state import Application, Ask, Batch, QueueCounts
 
 T = TypeVar("T")
 
@@ -92,14 +91,14 @@ class Simulation:
     def _submit(self, submission: tuple[int, Job, JobResult]) -> None:
         number, job, result = submission
         queue = self.queues.leaf(job.queue)
-        if not queue or not _has_labels(queue, job) or not self.admission.has_place(queue, job.user):
+        if not queue or not has_labels(queue, job) or not self.admission.has_place(queue, job.user):
             result.rejected = True
             return
         user = self.queues.user(queue, job.label, job.user)
         master_user = user if job.master_label is None else self.queues.user(queue, job.master_label, job.user)
         size = job.master or self._smallest
         master = master_user.leaf.nodes.container(size)
-        if _is_above_maximum(master, queue):
+        if is_above_maximum(master, queue):
             result.rejected = True
             return
         order = number - (job.priority << 32)
@@ -127,7 +126,7 @@ class Simulation:
 
     def _want(self, ask: Ask, count: int) -> None:
         application = ask.application
-        if _can_ever_run(ask.container, ask.user, application):
+        if can_ever_run(ask.container, ask.user, application):
             want(ask, count)
         else:
             self._at(self.now + 1, self._abandon, application)
@@ -257,23 +256,3 @@ def _end_master_request(application: Application) -> None:
     if application.master_is_counted:
         application.master_is_counted = False
         end_request(application.queue, application.job.user)
-
-
-def _has_labels(queue: QueueCounts, job: Job) -> bool:
-    labels = queue.settings.labels
-    return ANY_LABEL in labels or all(each in labels for each in (job.label, job.master_label) if each)
-
-
-def _is_above_maximum(container: Container, queue: QueueCounts) -> bool:
-    """Only the queue file's maximum counts. The cluster's is the same as when the job really ran."""
-    written = queue.settings.written_allocation
-    return any(written) and any(most and size > most for size, most in zip(container.vector, written, strict=True))
-
-
-def _can_ever_run(container: Container, user: UserUse, application: Application) -> bool:
-    leaf = user.leaf
-    beside = (
-        application.master.amount if application.result.started is not None and user is application.master_user else 0
-    )
-    fits = container.places and leaf.nodes.arithmetic.how_many(leaf.ceiling, beside, container.amount) > 0
-    return bool(fits) and not _is_above_maximum(container, application.queue)
