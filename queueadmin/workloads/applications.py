@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 
 from django.conf import settings
+from django.db.models import QuerySet
 
 from queueadmin.clusters.models import Cluster
 from queueadmin.core.document import QueueId
@@ -47,17 +48,29 @@ def stream(cluster: Cluster, period: Period, under: QueueId | None = None) -> It
             yield packed.whole()
 
 
-def _candidates(cluster: Cluster, period: Period) -> Iterator[Packed]:
-    """No cursor stays open, because a download can be slow."""
-    chunks = Chunk.objects.filter(cluster=cluster, last_finished__gte=period.start, first_submitted__lt=period.end)
+def chunks_of(cluster: Cluster, period: Period) -> QuerySet[Chunk]:
+    return Chunk.objects.filter(cluster=cluster, last_finished__gte=period.start, first_submitted__lt=period.end)
+
+
+def listed(cluster: Cluster, period: Period) -> tuple[list[int], list[Packed]]:
+    """The ids of the period's chunks, and the applications that are in no chunk yet."""
+    chunks = chunks_of(cluster, period)
     while True:  # A poll may move applications from the tracker to a chunk meanwhile.
         ids = list(chunks.order_by("last_finished").values_list("pk", flat=True))
         tracker = TRACKER.load(cluster.pk)
         if chunks.count() == len(ids):
-            break
+            return ids, [*tracker.ended, *(followed.packed() for followed in tracker.running)]
+
+
+def read_chunks(ids: list[int]) -> Iterator[bytes]:
+    """No cursor stays open, because a download can be slow."""
     for first in range(0, len(ids), CHUNKS_AT_ONCE):
         rows = Chunk.objects.filter(pk__in=ids[first : first + CHUNKS_AT_ONCE]).order_by("last_finished")
-        for packed in rows.values_list("packed", flat=True):
-            yield from unpack(bytes(packed))
-    yield from tracker.ended
-    yield from (followed.packed() for followed in tracker.running)
+        yield from map(bytes, rows.values_list("packed", flat=True))
+
+
+def _candidates(cluster: Cluster, period: Period) -> Iterator[Packed]:
+    ids, unpacked = listed(cluster, period)
+    for packed in read_chunks(ids):
+        yield from unpack(packed)
+    yield from unpacked

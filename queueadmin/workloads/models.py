@@ -1,10 +1,15 @@
+import zlib
 from datetime import timedelta
 
+import msgspec
 from django.conf import settings
 from django.db import models
 
 from queueadmin import clock
+from queueadmin.accounts.models import User
 from queueadmin.clusters.models import Cluster
+from queueadmin.core.workloads.recording import Period
+from queueadmin.workloads.replays.questions import A, Question
 
 
 def longest_interval() -> float:
@@ -118,3 +123,62 @@ class Gap(models.Model):
 
     def __str__(self) -> str:
         return f"gap of {self.cluster} until {self.end}"
+
+
+class Calculation(models.Model):
+    """A question about a period, and its answer. It is only a cache: whoever misses one asks again."""
+
+    class State(models.TextChoices):
+        WAITING = "waiting"
+        RUNNING = "running"
+        DONE = "done"
+        FAILED = "failed"
+
+    cluster = models.ForeignKey(Cluster, models.CASCADE, related_name="+", db_index=False)
+    key = models.CharField(max_length=64)
+    kind = models.TextField()
+    """The class of its question."""
+    question = models.JSONField()
+    window = models.JSONField()
+    configs = models.JSONField()
+    by = models.ForeignKey(User, models.CASCADE, null=True, related_name="+")
+    """Empty if the server itself needs it."""
+    subject = models.CharField(max_length=64, blank=True)
+    """What it was asked for, such as a change."""
+    state = models.CharField(max_length=16, choices=State)
+    due = models.DateTimeField(null=True, db_index=True)
+    """Empty once it has ended. While it runs: when another worker may take over."""
+    attempt = models.PositiveIntegerField(default=0)
+    """Grows whenever a worker takes it. Only the last one may write."""
+    tries = models.PositiveSmallIntegerField(default=0)
+    progress = models.FloatField(default=0)
+
+    # Of its last run. These stay while an outdated answer is worked out again.
+    finished = models.DateTimeField(null=True)
+    start = models.FloatField(null=True)
+    end = models.FloatField(null=True)
+    shortened = models.TextField(blank=True)
+    """Why it covers less than was asked for."""
+    basis = models.CharField(max_length=64, blank=True)
+    """A checksum of the nodes and the scheduler's rules."""
+    packed = models.BinaryField(default=b"")
+    problem = models.TextField(blank=True)
+    too_large = models.BooleanField(default=False)
+    """Whether it failed at a limit that a shorter period may stay within."""
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["cluster", "key"], name="one_calculation_of_each_question")]
+
+    def __str__(self) -> str:
+        return f"calculation {self.pk} of {self.cluster}"
+
+    @property
+    def unfinished(self) -> bool:
+        return self.due is not None
+
+    @property
+    def period(self) -> Period | None:
+        return None if self.start is None or self.end is None else Period(self.start, self.end)
+
+    def answer(self, question: Question[A]) -> A | None:
+        return msgspec.json.decode(zlib.decompress(self.packed), type=question.answer_type) if self.packed else None

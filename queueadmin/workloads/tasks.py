@@ -12,6 +12,7 @@ from queueadmin.clusters.polling.poll import longest_pause
 from queueadmin.clusters.polling.tasks import REQUEUE_AFTER, polled
 from queueadmin.workloads.models import Recorder
 from queueadmin.workloads.record import record
+from queueadmin.workloads.replays import stored
 from queueadmin.workloads.retention import expire
 
 EXPIRE_EVERY = timedelta(hours=1)
@@ -37,5 +38,6 @@ def expire_all() -> None:
 
 
 def _expire_all() -> None:
+    stored.expire()
     for pk in list(Recorder.objects.values_list("pk", flat=True)):
         expire(pk)
