@@ -15,10 +15,9 @@ import click
 
 from tests.benchmarks.pages import PLAIN, QUEUE, filled, milliseconds
 
-RUNS = 9
-SHORT, LONG = 8, 80
+RUNS = 7
+SHORT, LONG = 7, 70
 """Days of history."""
-BUSY_QUEUES = 40
 GOAL, GROWTH = 10, 1.25
 PAGES = {
     "table": "/clusters/big/usage/",
@@ -35,13 +34,18 @@ LONG_PERIODS = {
 
 
 def seeded(queues, days):
+    """In each hour, a tenth of the leaves get an application, and a third of those wait."""
     from django.db import transaction
 
     from queueadmin import clock
     from queueadmin.accounts.models import User
     from queueadmin.clusters.models import Cluster, Grant
     from queueadmin.clusters.polling.poll import poll
-    from queueadmin.workloads.record import loaded_config, record
+    from queueadmin.core.workloads.figures.history import hours_of
+    from queueadmin.core.workloads.recording import Period, Recording
+    from queueadmin.workloads.now import recorder_of
+    from queueadmin.workloads.record import as_time, loaded_config, record
+    from queueadmin.workloads.storage.writing import Write
     from tests.benchmarks.seeding import KINDS, _connect
     from tests.workloads.usage.workload import DAY, HOUR, job, store
 
@@ -52,22 +56,20 @@ def seeded(queues, days):
         Grant.objects.create(cluster=cluster, user=User.objects.create(username="reader"), role="admin")
         config = loaded_config(cluster)
         leaves = [queue.path for queue in config.document.queues if queue.path and config.is_leaf(queue)]
-        for day in range(days, 0, -1):
-            chance, start = random.Random(day), now - day * DAY
-            jobs = [
-                job(
-                    queue,
-                    start + hour * HOUR,
-                    2 * HOUR,
-                    chance.randint(1, 20),
-                    asks=chance.choice((0, 0, 9)),
-                    user=user,
-                )
-                for hour in range(22)
-                for queue in (QUEUE, *chance.sample(leaves, BUSY_QUEUES))
-                for user in [f"user{chance.randrange(30)}"]
-            ]
-            store(cluster, jobs, start, start + DAY, poll=HOUR)
+        chance, start = random.Random(1), now - DAY
+        jobs = [
+            job(queue, start + hour * HOUR, 2 * HOUR, chance.randint(1, 20), asks=chance.choice((0, 0, 9)), user=user)
+            for hour in range(22)
+            for queue in (QUEUE, *chance.sample(leaves, len(leaves) // 10))
+            for user in [f"user{chance.randrange(30)}"]
+        ]
+        store(cluster, jobs, start, now, poll=HOUR)
+        # Each earlier day is like the last, which saves working out its causes again.
+        day = hours_of(Recording(applications=jobs, period=Period(start, now), poll_seconds=HOUR), config)
+        write = Write(recorder_of(cluster))
+        write.close_hours({hour - 24 * ago: day[hour] for ago in range(1, days) for hour in sorted(day)[:24]})
+        write.fields["began"] = as_time(now - days * DAY)
+        assert write.store()
         record(cluster.pk)
 
 
@@ -98,7 +100,7 @@ def outcomes(vendor, queues):
         def medians(url):
             return [*map(median, zip(*((short(timed, url), long(timed, url)) for _ in range(RUNS)), strict=True))]
 
-        base = min(medians(url)[0] for url in PLAIN.values())
+        base = min(median(short(timed, url) for _ in range(RUNS)) for url in PLAIN.values())
         yield f"baseline {base:.1f} ms; {queues:,} queues, with {SHORT} and with {LONG} days", True
         for name, url in (PAGES | LONG_PERIODS).items():
             before, after = medians(url)

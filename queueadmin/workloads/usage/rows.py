@@ -6,7 +6,7 @@ import msgspec
 
 from queueadmin.clusters.models import Cluster
 from queueadmin.core.document import QueueId
-from queueadmin.core.workloads.causes import Cause, CauseCode, Tally, add
+from queueadmin.core.workloads.causes import Cause, CauseCode
 from queueadmin.core.workloads.figures import Figures
 
 
@@ -65,7 +65,7 @@ def queue_usage(queue: QueueId, figures: Figures, resource: str, *, leaf: bool, 
         waiting_seconds=figures.waiting,
         waiting_share=figures.waited / polled if polled > 0 else None,
         wait_p95_seconds=figures.waits.percentile(0.95),
-        main_cause=main_cause(figures.causes),
+        main_cause=_largest(figures.by_code),
         submitted=figures.submitted,
         rejected=figures.rejected,
         preempted=figures.preempted,
@@ -73,11 +73,14 @@ def queue_usage(queue: QueueId, figures: Figures, resource: str, *, leaf: bool, 
 
 
 def main_cause(causes: Mapping[Cause, float]) -> CauseCode | None:
-    """The same as the first of the explanation, where one limit counts once for all its users and holders."""
-    seconds: Tally = {}
+    seconds: dict[CauseCode, float] = {}
     for cause, more in causes.items():
-        add(seconds, {cause.general: more})
-    return max(seconds, key=seconds.__getitem__).code if seconds else None
+        seconds[cause.code] = seconds.get(cause.code, 0) + more
+    return _largest(seconds)
+
+
+def _largest(seconds: Mapping[CauseCode, float]) -> CauseCode | None:
+    return max(seconds, key=seconds.__getitem__, default=None)
 
 
 def first_partition(cluster: Cluster) -> str:

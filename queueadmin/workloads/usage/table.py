@@ -47,7 +47,7 @@ class UsageTable:
     def __init__(self, cluster: Cluster, period: ChosenPeriod, resource: str, label: str, partition: str = "") -> None:
         """Without a partition, or with one that has no figures, it is of the first partition."""
         self.cluster, self.resource = cluster, resource
-        totals = queries.totals(cluster, period.seconds, label)
+        totals = queries.totals(cluster, period.seconds, label, details=False)
         self.partitions = sorted({queue.partition for queue in totals})
         self.partition = partition if partition in self.partitions else preferred(self.partitions)
         self.figures = {queue: each for queue, each in totals.items() if queue.partition == self.partition}

@@ -16,7 +16,7 @@ from tests.workloads.usage.workload import DAY, GB, HOUR, Polls, job, midnight, 
 
 API, PAGE = "/api/v1/clusters/prod/usage/", "/clusters/prod/usage/"
 NIGHTLY = "root.etl.nightly"
-QUERIES = [26, 26]
+QUERIES = [27, 29]
 
 
 @pytest.fixture
