@@ -67,7 +67,7 @@ TOLD = {
     "turns": "The limits of root.turns allowed 1 running application for each user. This held back ann.",
     "spaces.plain": "The childtemplate.resources.max.memory of root.spaces was 256 MB.",
     "spaces.web": f"The annotation {QUOTA} allowed 300 MB for the namespace web.",
-    "gang": "A gang had 2 of 3 members placed, and it starts only with all. root.gang had no room left in its max.",
+    "gang": "Its resources.max.memory was 768 MB. Members of waiting gangs that were placed: 2 of 3.",
     "selector": "because of the pods' nodeSelector",
     "large": "Fits no node. Pods asked for 100 GB",
 }

@@ -45,6 +45,8 @@ class Cause(msgspec.Struct, frozen=True, array_like=True, omit_defaults=True, gc
     """Who was at a limit for each user or group."""
     holder: str = ""
     """A queue that held more than its guarantee of what was full."""
+    gang: str = ""
+    """How many members a waiting gang had placed, such as "2 of 3"."""
 
     @property
     def address(self) -> Address | None:
@@ -52,8 +54,8 @@ class Cause(msgspec.Struct, frozen=True, array_like=True, omit_defaults=True, gc
 
     @property
     def general(self) -> "Cause":
-        """The same for every user and holder."""
-        return msgspec.structs.replace(self, user="", holder="")
+        """The same for every user, holder and gang."""
+        return msgspec.structs.replace(self, user="", holder="", gang="")
 
 
 UNSAMPLED = Cause(CauseCode.UNKNOWN, "unsampled")

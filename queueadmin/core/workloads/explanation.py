@@ -107,6 +107,8 @@ def _reason(part: WaitingCauses[Any], general: Cause, causes: Mapping[Cause, flo
     if holders:
         own = "its guarantee" if len(holders) == 1 else "their guarantees"
         message += f" {listing(holders, MOST_NAMED)} held more than {own}."
+    if gangs := _by_seconds([(cause.gang, seconds) for cause, seconds in causes.items()]):
+        message += f" Members of waiting gangs that were placed: {listing(gangs, MOST_NAMED)}."
     seconds = sum(causes.values())
     return Reason(general, seconds, seconds / total, message, users, holders)
 

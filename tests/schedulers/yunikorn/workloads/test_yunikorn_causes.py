@@ -195,9 +195,16 @@ def test_without_nodes_only_the_schedulers_reason_shows_a_full_cluster():
 
 def test_a_gang_shows_its_members_and_the_setting_that_holds_back_the_rest():
     [found] = reasons(job("small", 2, 1, pods=(2, 1), gang=[(3, Size(1024, 0))], started=None))
-    assert (named(found), found.seconds) == (("gang", "root.small", MEMORY), 1)
-    assert "2 of 3 members" in found.message
-    assert reasons(job("small", 2, 1, gang=[(1, Size(2048, 0))]))[0].cause.code == "ceiling"
+    assert (named(found), found.seconds) == (("ceiling", "root.small", MEMORY), 1)
+    assert "were placed: 2 of 3." in found.message
+    assert "gang" not in reasons(job("small", 2, 1, gang=[(1, Size(2048, 0))]))[0].message
+
+
+def test_gangs_that_hold_idle_room_in_a_full_cluster_are_one_cause():
+    gangs = (job("sure", 2, n - 2, pods=(2, n - 2), gang=[(n, Size(1024, 0))], started=None) for n in (3, 5))
+    [found] = reasons(job("free", 12), *gangs)
+    assert (named(found), found.seconds) == (("gang", "root.sure", "resources.guaranteed.memory"), 2)
+    assert "2 of 3 and 2 of 5" in found.message
 
 
 def saved_answer():

@@ -91,15 +91,18 @@ _SENTENCES = {
 
 
 def of_gang(cause: Cause, placed: int, needed: int) -> Cause:
-    """A gang's wait keeps the setting that holds back its other members."""
-    return replace(cause, code=CauseCode.GANG, kind=f"{placed} {needed} {cause.code} {cause.kind}")
+    """A limit keeps its code, since raising it is the remedy. Otherwise idle placeholders are the thing to see."""
+    cause = replace(cause, gang=f"{placed:,} of {needed:,}")
+    if not placed or cause.code in (CauseCode.CEILING, CauseCode.USER_LIMIT):
+        return cause
+    return replace(cause, code=CauseCode.GANG, kind=f"{cause.code} {cause.kind}")
 
 
 def describe(cause: Cause) -> str:
     if cause.code is CauseCode.GANG:
-        placed, needed, code, kind = cause.kind.split(" ", 3)
-        rest = describe(replace(cause, code=CauseCode(code), kind=kind))
-        return f"A gang had {int(placed):,} of {int(needed):,} members placed, and it starts only with all. {rest}"
+        code, _, inner = cause.kind.partition(" ")
+        rest = describe(replace(cause, code=CauseCode(code), kind=inner))
+        return f"A gang held room for some of its members, and it starts only with all. {rest}"
     first, _, above = cause.kind.partition(" ")
     kind = Kind(first)
     sentence = _SENTENCES.get(kind) or f"{_reached(cause, kind, above=bool(above))} {_SOURCES[kind]}"

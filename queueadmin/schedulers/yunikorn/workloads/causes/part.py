@@ -81,7 +81,7 @@ def _waits(judge: Judge | None, application: RecordedApplication, sample: Sample
     for request, count in _requests(pods, sample).items():
         for cause, part in judge.blame(*who, request, sample.reason, unstarted and not sample.held_containers).items():
             told = cause
-            if gathering and cause.code is not CauseCode.PARALLEL_LIMIT:
+            if gathering:
                 needed = sum(members for members, _ in application.gang or ())
                 told = kinds.of_gang(cause, min(sample.held_containers, needed), needed)
             yield Wait(application, told, weight * part * count / sample.asked_containers)
