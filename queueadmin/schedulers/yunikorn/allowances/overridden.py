@@ -184,7 +184,7 @@ def _fix(raises: list[_Raise]) -> Fix | None:
     for each in raises:
         for cap in (cap for cap in each.in_the_way if cap.queue):
             wanted[cap, each.measure] = max(each.wanted, wanted.get((cap, each.measure), 0))
-    edits: tuple[Edit, ...] = rewritten({_place(*key): _written(key[1], value) for key, value in wanted.items()})
+    edits: tuple[Edit, ...] = rewritten({place_of(*key): written(key[1], value) for key, value in wanted.items()})
     steps = [f"{_edited(cap, measure)} to {in_words(measure, value)}" for (cap, measure), value in wanted.items()]
     return Fix(f"Raise {listing([*dict.fromkeys(steps)])}", edits) if edits else None
 
@@ -195,7 +195,7 @@ def _edited(cap: Cap, measure: str) -> str:
     return f"the limit for {listing(names, 4)} on {cap.queue}" if names[1:] else cap.title(measure)
 
 
-def _place(cap: Cap, measure: str) -> Place:
+def place_of(cap: Cap, measure: str) -> Place:
     assert cap.queue
     if measure == APPLICATIONS:
         return Place(cap.item.owner if cap.item else cap.queue, "", "maxapplications", cap.item)
@@ -204,5 +204,5 @@ def _place(cap: Cap, measure: str) -> Place:
     return Place(cap.queue, "resources.max", measure)
 
 
-def _written(measure: str, value: int) -> tuple[str, str]:
+def written(measure: str, value: int) -> tuple[str, str]:
     return ("maxapplications", str(value)) if measure == APPLICATIONS else (measure, spell(measure, value))

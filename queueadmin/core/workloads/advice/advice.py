@@ -1,0 +1,88 @@
+"""What the search found. It is plain data, which msgspec can store."""
+
+from enum import StrEnum
+
+import msgspec
+
+from queueadmin.core.document import QueueId
+from queueadmin.core.workloads.recording import Period
+from queueadmin.core.workloads.replay.prediction import Match
+
+
+class Goal(StrEnum):
+    FIX_WAITING = "fix-waiting"
+    RIGHT_SIZE = "right-size"
+
+
+class Result(StrEnum):
+    OPTIONS = "options"
+    NOTHING_TO_FIX = "nothing-to-fix"
+    """Nothing waits, or the shares already fit."""
+    NO_CONFIG_HELPS = "no-config-helps"
+    WITHHELD = "withheld"
+    """The replay cannot be trusted, so there is no figure."""
+
+
+class Effect(msgspec.Struct, frozen=True, kw_only=True):
+    """On the jobs of one leaf. Times are means, from the submission to the end."""
+
+    partition: str
+    queue: str
+    jobs: int
+    before_seconds: float
+    predicted_seconds: float
+    more_preempted: int = 0
+    """Containers or pods."""
+
+    @property
+    def queue_id(self) -> QueueId:
+        return QueueId(self.partition, self.queue)
+
+    @property
+    def saved(self) -> float:
+        """By all its jobs together. It is negative for a loss."""
+        return (self.before_seconds - self.predicted_seconds) * self.jobs
+
+
+class Option(msgspec.Struct, frozen=True, kw_only=True):
+    title: str
+    summary: str
+    """Who gains and who pays."""
+    edits: list[str]
+    gains: list[Effect]
+    """The largest first, as in `pays`."""
+    pays: list[Effect]
+    warnings: list[str]
+    """What a review of it would warn about."""
+    config: bytes
+
+
+class MoreNodes(msgspec.Struct, frozen=True, kw_only=True):
+    """With the live config. The nodes are of the most common size."""
+
+    count: int
+    label: str
+    before_seconds: float
+    predicted_seconds: float
+    summary: str
+
+
+class Advice(msgspec.Struct, frozen=True, kw_only=True):
+    goal: Goal
+    result: Result
+    summary: str
+    partition: str
+    queue: str
+    """Empty if none was named and none could be chosen."""
+    period: Period
+    options: list[Option] = []
+    """At most three. The first is the recommended one."""
+    nodes: MoreNodes | None = None
+    notes: list[str] = []
+    """What limited the search, and what has no figure."""
+    match: Match | None = None
+    replays: int = 0
+
+    @property
+    def queue_id(self) -> QueueId:
+        return QueueId(self.partition, self.queue)
