@@ -6,7 +6,7 @@ import click
 
 COMMANDS = (
     *("check", "plan", "place", "route", "diff", "merge", "set", "convert", "compare-versions"),
-    *("explain", "replay"),
+    *("explain", "replay", "advise"),
     *("pull", "propose", "status"),
     *("serve", "worker", "user", "token", "doctor", "audit", "backup", "restore", "history"),
 )

@@ -27,6 +27,7 @@ from queueadmin.schedulers.yarn.tree import build, build_unsized
 from queueadmin.schedulers.yarn.upgrades import YarnUpgrades
 from queueadmin.schedulers.yarn.values.in_force import YarnValues
 from queueadmin.schedulers.yarn.versions.queues import FORKS, VERSIONS
+from queueadmin.schedulers.yarn.workloads.advising import YarnAdvising
 from queueadmin.schedulers.yarn.workloads.causes.part import YarnWaitingCauses
 from queueadmin.schedulers.yarn.workloads.replay.part import YarnReplaying
 from queueadmin.schedulers.yarn.workloads.saved_answer import YarnSavedListings
@@ -54,6 +55,7 @@ class Yarn(Scheduler[YarnDocument]):
         YarnValues,
         YarnWaitingCauses,
         YarnReplaying,
+        YarnAdvising,
         YarnSavedListings,
     )
 

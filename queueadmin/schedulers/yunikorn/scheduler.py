@@ -29,6 +29,7 @@ from queueadmin.schedulers.yunikorn.shapes import SHAPES, recognises, unwrap
 from queueadmin.schedulers.yunikorn.snapshot import YuniKornSnapshot
 from queueadmin.schedulers.yunikorn.upgrades import YuniKornUpgrades
 from queueadmin.schedulers.yunikorn.versions import VERSIONS
+from queueadmin.schedulers.yunikorn.workloads.advising import YuniKornAdvising
 from queueadmin.schedulers.yunikorn.workloads.causes.part import YuniKornWaiting
 from queueadmin.schedulers.yunikorn.workloads.replay.part import YuniKornReplaying
 from queueadmin.schedulers.yunikorn.workloads.saved_answer import YuniKornSavedListings
@@ -55,6 +56,7 @@ class YuniKorn(Scheduler[YuniKornDocument]):
         YuniKornUpgrades,
         YuniKornWaiting,
         YuniKornReplaying,
+        YuniKornAdvising,
         YuniKornSavedListings,
     )
 

@@ -7,7 +7,12 @@ import click
 from queueadmin.schedulers.yunikorn.scheduler import YuniKorn
 from tests.differential.yunikorn_workloads import case_file, score
 
-MEASURES = {"replay": score.replay, "explain": score.explain}
+
+def advise(cases, form):
+    return score.advice(cases, lambda case: score.ask(case, form, "advise", "--queue", case["target"])["config"])
+
+
+MEASURES = {"replay": score.replay, "explain": score.explain, "advise": advise}
 
 
 @click.group(help=__doc__)
