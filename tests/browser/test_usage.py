@@ -53,7 +53,7 @@ def test_a_chart_is_read_and_zoomed_with_the_mouse(editor):
     use, pending = page.locator("time-chart").nth(0), page.locator("time-chart").nth(1)
     box, start = use.locator(".u-over").bounding_box(), midnight(DAYS)
     for words, at in (("Not recorded", sum(GAP) / 2), ("Guarantee", GAP[0] - DAY)):
-        use.locator(".u-over").hover(position={"x": box["width"] * (at - start) / (time() + 1800 - start), "y": 50})
+        use.locator(".u-over").hover(position={"x": box["width"] * (at - start) / (time() - start), "y": 50})
         expect(use.get_by_role("status")).to_contain_text(words)
     for button in ("Reset zoom", "Open these days"):
         use.locator(".u-over").hover(position={"x": 0.7 * box["width"], "y": 50})

@@ -7,6 +7,7 @@ from functools import cached_property
 from django.urls import reverse
 from django.utils.text import Truncator
 
+from queueadmin import clock
 from queueadmin.core import units
 from queueadmin.web.charts import Chart, Line, Look, Mark, Unit
 from queueadmin.workloads.usage.history import QueueHistory
@@ -29,7 +30,7 @@ class QueueCharts:
         ]
         title = f"{self._noun} in use"
         if "." not in self.history.queue.path:
-            title, lines[2:] = f"{title} in the whole cluster", [lines[3]._replace(name="Capacity", colour="ink")]
+            title, lines[2:] = f"{title} by all queues", [lines[3]._replace(name="Capacity", colour="ink")]
         drawn = [line for line in lines if any(value is not None for value in line.values)]
         return self._chart(title, self._unit, drawn)
 
@@ -78,7 +79,8 @@ class QueueCharts:
         if not lines:
             return None
         history = self.history
-        edges = [*(span.start for span in history.spans), history.spans[-1].end]
+        edges = [span.start for span in history.spans]
+        edges.append(min(history.spans[-1].end, max(edges[-1] + 1, clock.now().timestamp())))
         gaps = [(start, end) for start, end in history.gaps]
         return Chart(
             title=title, unit=unit, edges=edges, lines=lines, marks=self._marks, gaps=gaps, period_link=self.link

@@ -11,6 +11,7 @@ from queueadmin.core import units
 from queueadmin.workloads.usage.week import WeekHour
 
 WEEKDAYS = ("Mon", "Tue", "Wed", "Thu", "Fri", "Sat", "Sun")
+HOURS = tuple(f"{hour:02}" for hour in range(24))
 SHADES = 6
 
 
@@ -21,7 +22,7 @@ class HeatMap(NamedTuple):
     highest: str
     when: str
     """Of the highest value."""
-    hours: tuple[str, ...] = tuple(f"{hour:02}" for hour in range(24))
+    hours: tuple[str, ...] = HOURS
 
 
 def heat_maps(week: Sequence[WeekHour], resource: str) -> list[HeatMap]:
@@ -37,7 +38,7 @@ def _heat_map(title: str, colour: str, values: list[float | None], write: Callab
     highest = max(value or 0 for value in values)
     if not highest:
         return None
-    times = [f"{day} {hour:02}:00" for day in WEEKDAYS for hour in range(24)]
+    times = [f"{day} {hour}:00" for day in WEEKDAYS for hour in HOURS]
     cells = [
         ("gap", time, "not recorded") if value is None else (f"s{ceil(SHADES * value / highest)}", time, write(value))
         for time, value in zip(times, values, strict=True)

@@ -110,6 +110,25 @@ def test_the_pages_show_it_and_keep_a_queue_that_is_gone(start, editor, api):
     assert "<time-chart" in editor.get("/clusters/prod/?queue=root.ml&panel=history").text
 
 
+def test_a_label_has_figures_of_its_own(prod, get, editor):
+    start = midnight(1)
+    store(
+        prod.cluster, [job("root.ml", start, HOUR, 8, label="gpu"), job("root.ml", start, HOUR, 2)], start, start + DAY
+    )
+    peaks = [get("queue/", queue="root.ml", label=label)["total"]["amounts"]["peak"] for label in ("*", "gpu", "")]
+    assert (peaks, get()["labels"]) == ([10 * GB, 8 * GB, 2 * GB], ["", "gpu"])
+    for choice, gb in {"": 10, "label=gpu": 8, "label=gpu&nodes=": 2, "label=gpu&nodes=*": 10}.items():
+        assert f">{gb}\N{NO-BREAK SPACE}GB at the peak" in editor.get(f"{PAGE}queue/?queue=root.ml&{choice}").text
+
+
+def test_a_queue_on_yunikorn_is_found_without_its_partition(simulate, get, editor):
+    cluster = simulate((FILES / "queues.yaml").read_bytes(), "yunikorn:1.8.0", filename="queues.yaml").cluster
+    store(cluster, [job("root.spark", midnight(1), HOUR, 8, partition="default")], midnight(1), midnight())
+    total = get("queue/", queue="root.spark")["total"]
+    assert (total["partition"], total["amounts"]["peak"], get()["partitions"]) == ("default", 8 * GB, ["default"])
+    assert "8\N{NO-BREAK SPACE}GB at the peak" in editor.get(f"{PAGE}queue/?queue=root.spark").text
+
+
 def test_each_reason_for_an_empty_page_is_named(prod, people, admin):
     upload_cluster("paper", CONFIG, by=people["admin"])
     upload_cluster("router", (FILES / "federation-weights.xml").read_bytes(), by=people["admin"])
@@ -130,6 +149,7 @@ def test_who_waits_now_is_shown_until_the_poll_is_overdue(prod, monkeypatch, set
     assert "Not known" in editor.get("/").text
 
 
+@pytest.mark.slow
 def test_the_number_of_queries_does_not_grow_with_the_history(prod, editor):
     def counts():
         for page in (PAGE, f"{PAGE}queue/?queue=root.ml"):
