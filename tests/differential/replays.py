@@ -5,6 +5,7 @@ python -m tests.differential.replays --cases 40 --seed 1
 
 import json
 import lzma
+import math
 import random
 import sys
 from collections import Counter
@@ -37,6 +38,11 @@ def really_run(workload, example):
         workload.start(config, example.nodes, site=example.site)
         runs.append(workload.replay(example.jobs, poll_seconds))
     return runs if all(runs) else None
+
+
+def is_complete(runs):
+    """Masters can fill a user's limit, so that the real scheduler never finishes some jobs."""
+    return bool(runs) and all(line["finished"] is not None for lines in runs for line in lines)
 
 
 def as_polled(example, lines):
@@ -83,10 +89,11 @@ def score(answered):
     """Takes (case, runs). Gives how often each measure was tried and was right, and the misses."""
     tried, right, misses = Counter(), Counter(), []
     for example, runs in answered:
-        for queue, *times in mean_totals(example, runs) if runs else ():
+        for queue, *times in mean_totals(example, runs) if is_complete(runs) else ():
             for measure, is_right in verdicts(*times).items():
                 tried[measure] += 1
                 right[measure] += is_right
+                tried[measure, "no figure"] += math.isnan(times[-1])
                 if not is_right:
                     went = "from {:.0f} s to {:.0f} s, predicted {:.0f} s".format(*times)
                     misses.append(f"{example.name}, {measure}: {queue} went {went}")
@@ -109,9 +116,19 @@ def main(cases, seed, keep):
         if keep:
             keep.write_bytes(lzma.compress(json.dumps(answers).encode()))
     tried, right, misses = score((each, answers[question(each)]) for each in examples)
-    left_out = sum(not answers[question(each)] for each in examples)
-    figures = [f"{measure} {right[measure]}/{tried[measure]}" for measure in MARKS]
-    click.echo("\n".join([*misses, "; ".join([*figures, f"{left_out} left out for a preempted master"])]))
+    left_out = sum(not is_complete(answers[question(each)]) for each in examples)
+    figures = [
+        f"{measure} {right[measure]}/{tried[measure]} ({tried[measure, 'no figure']} with no figure)"
+        for measure in MARKS
+    ]
+    click.echo(
+        "\n".join(
+            [
+                *misses,
+                "; ".join([*figures, f"{left_out} left out, in which a master was preempted or a job never finished"]),
+            ]
+        )
+    )
     sys.exit(any(right[measure] < mark * tried[measure] for measure, mark in MARKS.items()))
 
 

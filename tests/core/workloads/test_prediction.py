@@ -75,6 +75,12 @@ def test_a_changed_rule_for_a_group_needs_the_users_groups():
     assert queue(predicted(proposed, recording, live=live)).moved == [Move("root.adhoc", 6)]
 
 
+def test_without_a_rule_that_overruled_them_nobody_knows_where_jobs_go():
+    live = TIGHT | {"queue-mappings": "u:ann:etl", "queue-mappings-override.enable": "true"}
+    assert "the queue that a job named" in predicted(TIGHT, live=live).withheld
+    assert queue(predicted(live | {"queue-mappings": "u:ann:adhoc"}, live=live)).moved == [Move("root.adhoc", 6)]
+
+
 def test_a_job_that_named_its_queue_does_not_follow_a_rule():
     recording = recorded()
     for each in recording.applications:

@@ -26,6 +26,8 @@ class _Alike(NamedTuple):
     """What the rules that they met say of them."""
     submissions: list[Submission]
     """What they may have asked for, the likeliest first."""
+    overruled: Submission | None
+    """One that names their queue, if a rule would have sent them there whatever they named."""
 
 
 class Placed(NamedTuple):
@@ -54,11 +56,12 @@ class Placer:
         by_group = self._left_by_groups(document)
         asked = [each for alike in self._alike for each in alike.submissions]
         answers = iter(self._rules.place(document, self._environment, asked) if self._rules else ())
-        for numbers, was, submissions in self._alike:
+        released = self._released(document)
+        for numbers, was, submissions, _ in self._alike:
             possible = [next(answers) for _ in submissions]
             now = next((each for each in possible if each.accepted is not False), possible[0])
             first = self._applications[numbers[0]]
-            if first.groups is None and not first.asked_queue and first.queue in by_group:
+            if numbers[0] in released or (first.groups is None and not first.asked_queue and first.queue in by_group):
                 undecided.update(numbers)
             elif now.accepted is None:
                 undecided.update(numbers if was.accepted is not None or now.queue != was.queue else ())
@@ -69,6 +72,12 @@ class Placer:
                 for number in numbers:
                     placed[number] = self._part.placed(jobs[number], was, now)
         return Placed(placed, undecided)
+
+    def _released(self, document: Document) -> set[int]:
+        """Without the rule that overruled them, jobs go to the queue that they named, and that is unknown."""
+        overruled = {alike.numbers[0]: alike.overruled for alike in self._alike if alike.overruled}
+        answers = self._rules.place(document, self._environment, overruled.values()) if self._rules else []
+        return {number for number, now in zip(overruled, answers, strict=True) if now.accepted and not now.rule}
 
     def _left_by_groups(self, document: Document) -> set[str | None]:
         """The queues to which the rules sent some group that they now treat otherwise."""
@@ -121,4 +130,5 @@ class Placer:
         queue = self._applications[numbers[0]].queue
         fitting = [(job, answer) for job, answer in tried if answer.queue == queue and answer.accepted is not False]
         job, was = (fitting or tried[1:] or tried)[0]
-        return _Alike(numbers, was, [each for each, _ in fitting] if fitting and job.queue else [job])
+        overruled = next((each for each, answer in fitting[1:] if answer.rule), None) if not job.queue else None
+        return _Alike(numbers, was, [each for each, _ in fitting] if fitting and job.queue else [job], overruled)

@@ -13,6 +13,7 @@ from queueadmin.core.document import Document, QueueId
 from queueadmin.core.parts.replaying import Replaying
 from queueadmin.core.scheduler import Scheduler
 from queueadmin.core.snapshot import Environment
+from queueadmin.core.wording import listing
 from queueadmin.core.workloads.recording import Outcome, Recording
 from queueadmin.core.workloads.replay import trust, wording
 from queueadmin.core.workloads.replay.correction import Known, corrected
@@ -23,7 +24,6 @@ from queueadmin.core.workloads.replay.prediction import Figures, Match, Quality,
 from queueadmin.core.workloads.replay.what_if import copied, with_load, with_nodes
 
 AS_IT_WAS = WhatIf()
-_UNPLACED = "Where the new rules send its jobs depends on something that was not recorded, such as the users' groups."
 
 
 class Replay(NamedTuple):
@@ -124,9 +124,8 @@ class Replayer:
             return self._trusted(self.recorded, [])
         placed, undecided = self._placer.place(self.jobs, document)
         missing = list(self.part.not_modelled(document, environment, [job for job in placed if job]))
-        if reason := _for_all(missing):
+        if reason := _for_all(missing) or self._unplaced(undecided):
             return Replay({}, dict.fromkeys(self.recorded, reason))
-        missing += self._unplaced(undecided)
         chosen = with_load(self.jobs, what_if.load)
         jobs = [
             job if submitted is None else copied(job, submitted, serial)
@@ -147,10 +146,16 @@ class Replayer:
         }
         return self._trusted(queues, missing)._replace(undecided=len(undecided))
 
-    def _unplaced(self, undecided: set[int]) -> list[NotModelled]:
+    def _unplaced(self, undecided: set[int]) -> str:
+        """Such jobs may go to any queue, so no figure can be trusted."""
         counts = Counter(self.jobs[number].queue_id for number in undecided)
-        queues = frozenset(queue for queue, count in counts.items() if count > len(self.recorded[queue]) / 10)
-        return [NotModelled(_UNPLACED, queues)]
+        queues = [str(queue) for queue, count in counts.items() if count > len(self.recorded[queue]) / 10]
+        if not queues:
+            return ""
+        return (
+            f"Where the new rules send the jobs of {listing(queues, 3)} depends on something that was not recorded, "
+            "such as the users' groups or the queue that a job named."
+        )
 
     @cached_property
     def _not_modelled(self) -> list[NotModelled]:
