@@ -50,7 +50,9 @@ def miss(workload, example, target, runs):
     advice = advised(example, target, runs[0])
     if not advice.options:
         return f"{before[target]:.0f} s, known fix {fixed[target]:.0f} s. No advice: {advice.summary}"
-    workload.start(advice.options[0].config, example.nodes, site=example.site)
+    workload.start(
+        advice.options[0].applied_to(Yarn(VERSION).read(example.before)).data, example.nodes, site=example.site
+    )
     if not (lines := workload.replay(example.jobs)):
         return "a master was preempted"
     got = mean_totals(lines)

@@ -77,9 +77,9 @@ def command(
     elif advice.result is not Result.WITHHELD:
         _print(advice, output, number)
     if chosen and output:
-        write(output, live.source.rewrap(chosen.config))
+        write(output, _file(live, chosen))
     elif output:
-        say(f"{'Nothing' if output == '-' else output} was {'' if output == '-' else 'not '}written.", err=True)
+        say("There is no file to write.", err=True)
     print_assumed_version([live])
     if advice.result is Result.WITHHELD:
         return no_answer(f"there is no advice. {advice.summary.removesuffix('.')}")
@@ -106,8 +106,12 @@ def _resolved(name: str, partition: str, live: Config, leaves: Iterable[QueueId]
         raise Failure(str(error)) from None
 
 
+def _file(live: Config, option: Option) -> bytes:
+    return live.source.rewrap(option.applied_to(live.document).data)
+
+
 def _text(live: Config, option: Option) -> str:
-    return live.scheduler.decode(live.source.rewrap(option.config))
+    return live.scheduler.decode(_file(live, option))
 
 
 def _print(advice: Advice, output: str | None, number: int) -> None:

@@ -4,7 +4,7 @@ from enum import StrEnum
 
 import msgspec
 
-from queueadmin.core.document import QueueId
+from queueadmin.core.document import Address, Document, Put, QueueId, Value
 from queueadmin.core.workloads.recording import Period
 from queueadmin.core.workloads.replay.prediction import Match
 
@@ -44,6 +44,14 @@ class Effect(msgspec.Struct, frozen=True, kw_only=True):
         return (self.before_seconds - self.predicted_seconds) * self.jobs
 
 
+class EditedSetting(msgspec.Struct, frozen=True):
+    partition: str
+    queue: str
+    key: str
+    old: Value | None
+    new: Value | None
+
+
 class Option(msgspec.Struct, frozen=True, kw_only=True):
     title: str
     summary: str
@@ -54,7 +62,16 @@ class Option(msgspec.Struct, frozen=True, kw_only=True):
     pays: list[Effect]
     warnings: list[str]
     """What a review of it would warn about."""
-    config: bytes
+    settings: list[EditedSetting]
+    checksum: str
+    """Of the config that it gives. The config itself is not kept, because its text may have to be hidden later."""
+
+    def applied_to(self, live: Document) -> Document:
+        return with_settings(live, self.settings)
+
+
+def with_settings(live: Document, settings: list[EditedSetting]) -> Document:
+    return live.edit([Put(Address(each.partition, each.queue, each.key), each.new) for each in settings])
 
 
 class MoreNodes(msgspec.Struct, frozen=True, kw_only=True):

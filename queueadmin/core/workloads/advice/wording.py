@@ -5,7 +5,16 @@ from collections.abc import Iterator, Sequence
 from queueadmin.core import diff
 from queueadmin.core.document import Document, QueueId
 from queueadmin.core.wording import counted, listing
-from queueadmin.core.workloads.advice.advice import Advice, Effect, Goal, MoreNodes, Option, Result
+from queueadmin.core.workloads.advice.advice import (
+    Advice,
+    EditedSetting,
+    Effect,
+    Goal,
+    MoreNodes,
+    Option,
+    Result,
+    with_settings,
+)
 from queueadmin.core.workloads.advice.trials import Bench, Trial
 from queueadmin.core.workloads.replay.wording import instead_of
 
@@ -38,6 +47,9 @@ def advice(
 def option(bench: Bench, trial: Trial, title: str, first: Sequence[Effect] = ()) -> Option:
     """`first` are the gains to name before any others."""
     gains = [*first, *(each for each in trial.gains if each not in first)]
+    live = bench.live.document
+    changed = (setting for entry in diff.diff(live, trial.document) for setting in entry.settings)
+    settings = [EditedSetting(*each.address, each.old, each.new) for each in changed]
     return Option(
         title=title,
         summary=" ".join(_effects(trial, gains)),
@@ -45,7 +57,8 @@ def option(bench: Bench, trial: Trial, title: str, first: Sequence[Effect] = ())
         gains=gains,
         pays=trial.pays,
         warnings=bench.warnings(trial.document),
-        config=trial.document.data,
+        settings=settings,
+        checksum=with_settings(live, settings).checksum,
     )
 
 
