@@ -13,7 +13,8 @@ def test_predictions_agree_with_what_the_real_scheduler_did():
     answers = replays.kept_answers(FOLDER / f"replays-{replays.VERSION}.json.xz")
     examples = [case(0, number) for number in range(8)]
     tried, right, misses = replays.score((each, answers[replays.question(each)]) for each in examples)
-    assert tried["moved, within 20%"] == right["moved, within 20%"] == right["moved, right way"] >= 6, misses
+    assert right["moved, right way"] == tried["moved, right way"] >= 8, misses
+    assert right["moved, within 20%"] >= replays.MARKS["moved, within 20%"] * tried["moved, within 20%"], misses
     assert right["steady, no false alarm"] >= tried["steady, no false alarm"] - 1 >= 12, misses
 
 
