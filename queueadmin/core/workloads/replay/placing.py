@@ -34,7 +34,7 @@ class Placed(NamedTuple):
     jobs: list[Job | None]
     """None for one that the rules reject."""
     undecided: set[int]
-    """The numbers of those that were left where they were, because the rules need something that the recording does not have."""
+    """The numbers of those that were left where they were, because the rules need what was not recorded."""
 
 
 class Placer:
