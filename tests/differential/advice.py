@@ -33,7 +33,12 @@ def limited_cases(seed):
         yield from ((example, each.queue) for each in changed)
 
 
+def ended(lines):
+    return [line for line in lines if line["finished"] is not None and line["outcome"] != "rejected"]
+
+
 def mean_totals(lines):
+    lines = ended(lines)
     queues = {line["queue"] for line in lines}
     return {q: fmean(line["finished"] - line["submitted"] for line in lines if line["queue"] == q) for q in queues}
 
@@ -55,6 +60,8 @@ def miss(workload, example, target, runs):
     )
     if not (lines := workload.replay(example.jobs)):
         return "a master was preempted"
+    if len(ended(lines)) < len(ended(runs[0])):
+        return "a job no longer finished"
     got = mean_totals(lines)
     hurt = sorted(q for q in before if q != target and got[q] > 1.1 * max(before[q], fixed[q]))
     if before[target] - got[target] >= 0.7 * (before[target] - fixed[target]) and not hurt:

@@ -28,7 +28,7 @@ class YuniKornAdvising(Advising[YuniKornDocument]):
     ) -> Iterator[Remedy]:
         if not (cause.address and (partition := document.partition(cause.partition))):
             return
-        kind = cause.kind.split(" ")[3 if cause.code is CauseCode.GANG else 0]
+        kind = cause.kind.split(" ")[cause.code is CauseCode.GANG]
         caps = Caps(partition, usable_in(partition.id, environment.nodes))
         if kind == Kind.TEMPLATE:
             template = QueueLimits(Configured(partition), None).template(leaf.path)[1]

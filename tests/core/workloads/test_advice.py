@@ -1,0 +1,200 @@
+import re
+from datetime import UTC, datetime
+
+import pytest
+
+from queueadmin.core.comparison import CheckedConfig
+from queueadmin.core.document import BadEdit, QueueId
+from queueadmin.core.house_rules.rule import Rule, RuleSet
+from queueadmin.core.units import GB, MEMORY
+from queueadmin.core.workloads.advice.advice import Result
+from queueadmin.core.workloads.advice.fix_waiting import fix_waiting
+from queueadmin.core.workloads.advice.right_size import right_size
+from queueadmin.core.workloads.advice.trials import Bench, blocked_by
+from queueadmin.core.workloads.recording import Period
+from queueadmin.core.workloads.replay.jobs import ConfigFrom
+from queueadmin.core.workloads.replay.record import record
+from queueadmin.core.workloads.replay.replayer import Replayer
+from queueadmin.schedulers.yunikorn.scheduler import YuniKorn
+from tests.schedulers.yarn.texts import document
+from tests.schedulers.yarn.workloads.replays import OPEN, TIGHT, YARN, cluster, job, usual_hour
+from tests.schedulers.yunikorn.workloads.replay_scenes import config, limit, queue
+
+ETL, ROOT = QueueId("", "root.etl"), QueueId("", "root")
+YUNIKORN = YuniKorn("1.8.0")
+
+
+def bench(settings, jobs=None, scheduler=YARN, rules=(), **options):
+    live = scheduler.read(settings.encode()) if isinstance(settings, str) else document(settings)
+    ran, jobs = [ConfigFrom(0, live)], sorted(jobs or usual_hour(), key=lambda each: each.submitted)
+    recording = record(scheduler, jobs, ran, cluster(), Period(0, 7200), 30)
+    forbidden = blocked_by(RuleSet(rules=rules), datetime.now(UTC))
+    return Bench(Replayer(scheduler, recording, ran, cluster()), live, forbidden, **options)
+
+
+def values(option):
+    return {f"{each.queue} {each.key}".strip(): each.new for each in option.settings}
+
+
+def crowd(count=8, **more):
+    """Each of these jobs alone takes 100 s. They come in groups."""
+    return [job(3, at=at + each, **more) for at in range(0, 3000, 1000) for each in range(count)]
+
+
+@pytest.mark.parametrize(
+    ("settings", "jobs", "edits"),
+    [
+        ({"root.etl.user-limit-factor": "0.2"}, None, {"root.etl user-limit-factor": "1"}),
+        ({"root.etl.user-settings.ann.weight": "0.02"}, None, {"root.etl user-settings.ann.weight": "0.25"}),
+        ({"root.etl.max-parallel-apps": "2"}, crowd(), {"root.etl max-parallel-apps": "8"}),
+        ({"user.max-parallel-apps": "2"}, crowd(), {"user.max-parallel-apps": "8"}),
+        ({"maximum-am-resource-percent": "0.02"}, crowd(), {"root.etl maximum-am-resource-percent": "0.1"}),
+        (
+            {"root.etl.capacity": "10", "root.adhoc.capacity": "90", "root.etl.maximum-capacity": "15"},
+            None,
+            {"root.etl maximum-capacity": "50"},
+        ),
+        (
+            {"root.etl.capacity": "[memory=10240,vcores=10]", "root.adhoc.capacity": "[memory=20480,vcores=20]"}
+            | {"root.etl.maximum-capacity": "[memory=16384,vcores=16]"},
+            None,
+            {"root.etl maximum-capacity": "[memory=65536,vcores=80]"},
+        ),
+    ],
+)
+def test_the_limit_that_binds_is_raised_as_far_as_it_helps(settings, jobs, edits):
+    first = fix_waiting(bench(OPEN | settings, jobs)).options[0]
+    assert values(first) == edits
+    assert (first.gains[0].queue, first.gains[0].predicted_seconds, first.pays) == ("root.etl", 100, [])
+
+
+def test_a_limit_that_the_first_one_hid_is_raised_too():
+    settings = OPEN | {"root.etl.capacity": "10", "root.adhoc.capacity": "90", "root.etl.maximum-capacity": "10"}
+    first = fix_waiting(bench(settings | {"root.etl.user-limit-factor": "1"}), ETL).options[0]
+    assert values(first) == {"root.etl maximum-capacity": "50", "root.etl user-limit-factor": "5"}
+
+
+def test_a_created_queue_is_helped_through_its_template():
+    key = "auto-queue-creation-v2.leaf-template.max-parallel-apps"
+    settings = OPEN | {"root.etl.auto-queue-creation-v2.enabled": "true", f"root.etl.{key}": "2"}
+    assert values(fix_waiting(bench(settings, crowd(queue="root.etl.ann"))).options[0]) == {f"root.etl {key}": "8"}
+
+
+def test_no_option_breaks_a_blocking_house_rule():
+    rule = Rule(name="Modest users", setting="user-limit-factor", max=0.5, under="root.etl")
+    settings = TIGHT | {"root.etl.queues": "a", "root.etl.a.capacity": "100", "root.etl.a.user-limit-factor": "0.2"}
+    advice = fix_waiting(
+        bench(settings, [job(48, at=at, queue="root.etl.a") for at in range(0, 3000, 250)], rules=(rule,))
+    )
+    assert [values(each).get("root.etl.a user-limit-factor") for each in advice.options] == ["0.5"]
+    assert "Modest users" in advice.notes[0]
+
+
+def test_a_full_cluster_needs_nodes():
+    both = [job(99, 200, at=at, queue=name) for at in range(0, 2000, 300) for name in ("root.etl", "root.adhoc")]
+    advice = fix_waiting(bench(OPEN, both), ETL)
+    assert (advice.result, advice.options) == (Result.NO_CONFIG_HELPS, [])
+    assert 1 <= advice.nodes.count <= 5 and advice.nodes.predicted_seconds < advice.nodes.before_seconds
+
+
+def test_where_nothing_waits_nothing_is_proposed():
+    assert {fix_waiting(bench(OPEN), queue).result for queue in (None, ETL)} == {Result.NOTHING_TO_FIX}
+
+
+def test_jobs_that_are_stuck_are_not_taken_for_no_waiting():
+    stuck = [job(at=3000, user="cat"), job(at=3001, user="cat")]
+    advice = fix_waiting(bench(OPEN | {"user.cat.max-parallel-apps": "0"}, [*usual_hour(), *stuck]), ETL)
+    assert advice.result is Result.WITHHELD
+    assert "2 jobs" in advice.summary and "max-parallel-apps" in advice.summary
+
+
+def test_too_little_history_gives_no_figure():
+    for advice in (fix_waiting(bench(TIGHT, usual_hour()[:3])), right_size(bench(TIGHT, usual_hour()[:3]), ROOT)):
+        assert (advice.result, advice.options, advice.match) == (Result.WITHHELD, [], None)
+
+
+def test_the_search_is_repeatable_and_bounded_and_tells_its_progress():
+    told = []
+    assert fix_waiting(bench(TIGHT, progress=told.append)) == fix_waiting(bench(TIGHT))
+    assert told == sorted(told) and 0 < told[-1] <= 1
+    (short := bench(TIGHT)).most_replays = 3
+    advice = fix_waiting(short)
+    assert advice.options and advice.replays == 3 and "stopped after 3" in advice.notes[0]
+
+
+def pods():
+    return [job(48, at=at, master=None, partition="default") for at in range(0, 3000, 250)]
+
+
+@pytest.mark.parametrize(
+    ("etl", "edits"),
+    [
+        (queue("etl", most=12), ["In root.etl, change resources.max.vcore from 12 to 50"]),
+        (
+            queue("etl", **limit("users", "*", 12)),
+            ["Raise the limit for each user on root.etl from 12 cores to 50 cores"],
+        ),
+        (
+            queue("etl", most=12, **limit("users", "ann", 12)),
+            [
+                "In root.etl, change resources.max.vcore from 12 to 50",
+                "Raise the limit for user ann on root.etl from 12 cores to 50 cores",
+            ],
+        ),
+    ],
+)
+def test_yunikorns_limits_are_raised(etl, edits):
+    first = fix_waiting(bench(config(etl), pods(), YUNIKORN)).options[0]
+    assert first.edits == edits
+    assert first.gains[0].predicted_seconds < 110
+
+
+TREE = {"root.queues": "etl,adhoc,ml", "root.etl.queues": "a,b", "maximum-am-resource-percent": "0.5"}
+SHARES = {"etl": 20, "etl.a": 10, "etl.b": 10, "adhoc": 50, "ml": 30}
+"""In GB of the cluster's 100."""
+FORMS = {
+    "percent": lambda name, gb: str(50 if "." in name else gb),
+    "weight": lambda name, gb: f"{gb // 10}w",
+    "absolute": lambda name, gb: f"[memory={gb * 1024},vcores={gb}]",
+    "vector": lambda name, gb: f"[memory={gb * 1024},vcores={gb // 10}w]",
+}
+
+
+def skewed(form):
+    """root.etl.a needs five times its share, and the others need little."""
+    more = {"partition": "default", "master": None} if form == "yunikorn" else {}
+    jobs = [job(48, at=at, queue="root.etl.a", **more) for at in range(0, 3000, 300)]
+    jobs += [job(3, at=at, queue=f"root.{name}", **more) for at in range(0, 3000, 600) for name in ("adhoc", "ml")]
+    if form == "yunikorn":
+        etl = queue("etl", queue("a", least=10), queue("b", least=10), least=20)
+        return bench(config(etl, queue("adhoc", least=50), queue("ml", least=30)), jobs, YUNIKORN)
+    settings = {f"root.{name}.capacity": FORMS[form](name, gb) for name, gb in SHARES.items()}
+    return bench(TREE | settings | {"legacy-queue-mode.enabled": str(form != "vector").lower()}, jobs)
+
+
+@pytest.mark.parametrize("form", [*FORMS, "yunikorn"])
+def test_shares_follow_the_history_and_a_locked_queue_keeps_its_own(form):
+    tried = skewed(form)
+    live, partition = tried.live.document, "default" if form == "yunikorn" else ""
+    advice = right_size(tried, QueueId(partition, "root"), {QueueId(partition, "root.ml")})
+    assert advice.options
+    for option in advice.options:
+        verdict = CheckedConfig(tried.live.scheduler, option.applied_to(live), cluster()).verdict
+        has = {each.path: shares[""].guaranteed for each, shares in verdict.shares.items()}
+        size = {path: own.get("vcore", 0) / 1000 if partition else own.get(MEMORY, 0) / GB for path, own in has.items()}
+        assert verdict.accepted and not option.warnings
+        assert size["root.ml"] == pytest.approx(30, abs=0.01)
+        assert size["root.etl.a"] > 25 and 0 < size["root.etl.b"] < size["root.etl.a"] and size["root.adhoc"] < 40
+        assert not any(re.search(r"\.\d\d", each.new) for each in option.settings)
+
+
+def test_a_lock_below_holds_its_parent_and_needs_something_left_to_size():
+    advice = right_size(skewed("percent"), ROOT, {QueueId("", "root.etl.b")})
+    assert {each.queue for option in advice.options for each in option.settings} <= {"root.adhoc", "root.ml"}
+    with pytest.raises(BadEdit, match="no two siblings"):
+        right_size(skewed("percent"), ETL, {QueueId("", "root.etl.b")})
+
+
+def test_no_share_grows_past_its_ceiling():
+    settings = OPEN | {"root.etl.capacity": "10", "root.adhoc.capacity": "90", "root.etl.maximum-capacity": "30"}
+    assert {values(each)["root.etl capacity"] for each in right_size(bench(settings), ROOT).options} == {"30"}
