@@ -20,7 +20,7 @@ from queueadmin.workloads.replays import stored
 from queueadmin.workloads.replays.questions import LAST_WEEK, Compare, Window
 
 EVERY = timedelta(seconds=5)
-TYPING_SECONDS = 2
+TYPING_SECONDS = 1
 """A draft's replay waits for this long, because the next edit would drop it."""
 NO_EFFECT = "This change cannot affect jobs, so there is nothing to replay."
 NOT_LOADABLE = "A config that would not load cannot be replayed."

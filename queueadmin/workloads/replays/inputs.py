@@ -14,7 +14,6 @@ from queueadmin.refusals import Refusal
 from queueadmin.workloads.applications import chunks_of, listed, outline, read_chunks
 from queueadmin.workloads.now import recorder_of
 from queueadmin.workloads.record import as_time
-from queueadmin.workloads.replays import limits
 from queueadmin.workloads.replays.child import Task
 from queueadmin.workloads.replays.questions import Question, Window
 from queueadmin.workloads.retention import applications_from
@@ -28,12 +27,12 @@ class Inputs(NamedTuple):
     shortened: str
 
 
-def gather(cluster: Cluster, question: Question[Any], window: Window) -> Inputs:
-    """Raises Refusal if there is nothing to replay."""
+def gather(cluster: Cluster, question: Question[Any], window: Window, most: int) -> Inputs:
+    """With about `most` applications at most. Raises Refusal if there is nothing to replay."""
     if any(checksum in cluster.hidden for checksum in question.configs()):
         raise Refusal("The text of a config that it needs is hidden.")
     period, shortened = _recorded(cluster, window.at(clock.now().timestamp()))
-    period, cut = _small_enough(cluster, period)
+    period, cut = _small_enough(cluster, period, most)
     ran = configs_run(cluster, period)
     if hidden := [place for place, (_, checksum) in enumerate(ran) if checksum in cluster.hidden]:
         ran, cut = ran[hidden[-1] + 1 :], "It begins later, because the text of an earlier config is hidden."
@@ -77,13 +76,12 @@ def _recorded(cluster: Cluster, asked: Period) -> tuple[Period, str]:
     raise Refusal("No applications are on record for this period.")
 
 
-def _small_enough(cluster: Cluster, period: Period) -> tuple[Period, str]:
+def _small_enough(cluster: Cluster, period: Period, most: int) -> tuple[Period, str]:
     ends = list(chunks_of(cluster, period).order_by("-last_finished").values_list("last_finished", flat=True))
-    most = limits.applications()
     if len(ends) <= (fit := most // CHUNK_APPLICATIONS) or not period.start < ends[fit] < period.end:
         return period, ""
-    count = round(len(ends) * CHUNK_APPLICATIONS, -3)
+    count = float(f"{len(ends) * CHUNK_APPLICATIONS:.2g}")
     return Period(ends[fit], period.end), (
-        f"This period has about {count:,} applications, and a replay takes at most {most:,}. So it covers only the "
-        f"last {duration(period.end - ends[fit])} of it."
+        f"This period has about {count:,.0f} applications, which is too many for a replay's limits. So only its last "
+        f"{duration(period.end - ends[fit])} were replayed."
     )

@@ -4,8 +4,12 @@ from collections.abc import Mapping
 from typing import Any, ClassVar, Generic, TypeVar
 
 import msgspec
+from msgspec.structs import replace
 
-from queueadmin.core.document import Document
+from queueadmin.core import paths
+from queueadmin.core.diff import DiffStatus, diff
+from queueadmin.core.document import Document, QueueId
+from queueadmin.core.wording import listing
 from queueadmin.core.workloads.recording import Period
 from queueadmin.core.workloads.replay.jobs import Progress
 from queueadmin.core.workloads.replay.predict import prediction_of
@@ -54,4 +58,11 @@ class Compare(Question[Prediction], frozen=True):
         return self.live, self.proposed
 
     def answer(self, replayer: Replayer, documents: Mapping[str, Document], progress: Progress) -> Prediction:
-        return prediction_of(replayer, documents[self.live], documents[self.proposed], self.what_if, progress)
+        live, proposed = documents[self.live], documents[self.proposed]
+        prediction = prediction_of(replayer, live, proposed, self.what_if, progress)
+        busy = {QueueId(queue.partition, path) for queue in replayer.recorded for path in paths.upwards(queue.path)}
+        edited = (each.queue for each in diff(live, proposed) if each.status == DiffStatus.CHANGED and each.queue.path)
+        if prediction.withheld or not (idle := [str(queue) for queue in edited if queue not in busy]):
+            return prediction
+        # Otherwise "about as long as before" would read as if the edit had been tried.
+        return replace(prediction, summary=f"{prediction.summary} No job ran in {listing(idle, 3)} in this period.")

@@ -17,8 +17,10 @@ from queueadmin.background import threads
 from queueadmin.background.due_rows import update_if_any
 from queueadmin.clusters.precompute import read_cluster
 from queueadmin.core.workloads.replay.jobs import Progress
+from queueadmin.core.workloads.tracking.chunks import CHUNK_APPLICATIONS
 from queueadmin.refusals import Refusal
 from queueadmin.workloads.models import Calculation
+from queueadmin.workloads.replays import limits
 from queueadmin.workloads.replays.child import Result, Task, solve
 from queueadmin.workloads.replays.inputs import gather
 from queueadmin.workloads.replays.process import solve_in_child
@@ -82,15 +84,7 @@ def run(row: Calculation, solver: Solver) -> None:
 
     about: dict[str, Any] = {"start": None, "end": None, "shortened": ""}
     try:
-        cluster = read_cluster(row.cluster_id)
-        about["basis"] = basis_of(cluster)
-        if row.tries > MOST_TRIES:
-            raise Refusal(f"A worker was killed while it ran this, {MOST_TRIES} times.")
-        if reason := why_not(cluster):
-            raise Refusal(reason)
-        task, chunks, about["shortened"] = gather(cluster, _question(row), msgspec.convert(row.window, Window))
-        about["start"], about["end"] = task.outline.period
-        result = solver(task, chunks, progress)
+        result = _result(row, solver, progress, about)
     except _Stop:
         return
     except Refusal as refusal:
@@ -103,6 +97,24 @@ def run(row: Calculation, solver: Solver) -> None:
     if mine.update(**about, state=state, packed=packed, progress=1):
         for ended in Calculation.objects.filter(pk=row.pk):
             calculated.send_robust(Calculation, calculation=ended)
+
+
+def _result(row: Calculation, solver: Solver, progress: Progress, about: dict[str, Any]) -> Result:
+    """`about` gets the fields that say what was replayed."""
+    cluster = read_cluster(row.cluster_id)
+    about["basis"] = basis_of(cluster)
+    if row.tries > MOST_TRIES:
+        raise Refusal(f"A worker was killed while it ran this, {MOST_TRIES} times.")
+    if reason := why_not(cluster):
+        raise Refusal(reason)
+    question, window, most = _question(row), msgspec.convert(row.window, Window), limits.applications()
+    for _ in range(2):  # Applications differ in size, so fewer than the limit can still be too many.
+        task, chunks, about["shortened"] = gather(cluster, question, window, most)
+        about["start"], about["end"] = task.outline.period
+        result, most = solver(task, chunks, progress), task.chunks // 3 * CHUNK_APPLICATIONS
+        if not (result.too_large and most):
+            break
+    return result
 
 
 def _question(row: Calculation) -> Question[Any]:

@@ -12,7 +12,7 @@ from queueadmin.core.workloads.recording import Period
 from queueadmin.core.workloads.replay.prediction import LoadChange, NodeChange, WhatIf
 from queueadmin.workloads.models import Calculation
 from queueadmin.workloads.replays import limits, runner, stored
-from queueadmin.workloads.replays.child import solve
+from queueadmin.workloads.replays.child import Result, solve
 from queueadmin.workloads.replays.inputs import configs_run
 from queueadmin.workloads.replays.process import solve_in_child
 from queueadmin.workloads.replays.questions import Compare, Window
@@ -156,7 +156,14 @@ def test_a_period_with_too_many_applications_is_cut_to_its_newest_part(simulate,
     row = answered(prod, question := more_nodes(prod))
     assert 128 <= row.answer(question).jobs <= 260
     assert row.period.end == prod.cluster.recorder.at.timestamp()
-    assert "at most 256" in row.shortened
+    assert "too many" in row.shortened
+
+    def only_small(task, chunks, progress):
+        return solve(task, chunks, progress) if task.chunks < 3 else Result(problem="No memory", too_large=True)
+
+    monkeypatch.setattr(limits, "applications", lambda: 10_000)
+    row = answered(prod, more_nodes(prod, 2), solver=only_small)
+    assert (row.state, "too many" in row.shortened) == ("done", True)
 
 
 @pytest.mark.slow

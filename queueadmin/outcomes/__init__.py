@@ -1,0 +1,1 @@
+"""What happened to jobs after a change went live, beside what was predicted."""

@@ -1,0 +1,1 @@
+"""Replays and outcomes, as the pages show them."""
