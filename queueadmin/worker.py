@@ -14,16 +14,19 @@ from huey.consumer import Consumer
 from huey.contrib.djhuey import HUEY
 
 from queueadmin.background import threads
+from queueadmin.changes import replays as change_replays
 from queueadmin.clusters import inventory
 from queueadmin.clusters.polling import tasks as polling
 from queueadmin.identity import tasks as identity
 from queueadmin.notifications import long_waits
 from queueadmin.notifications import tasks as notifications
+from queueadmin.outcomes import tasks as outcomes
 from queueadmin.rollouts import tasks as rollouts
 from queueadmin.rollouts.schedules import tasks as schedules
 from queueadmin.server import heartbeat
 from queueadmin.server.schema import exclusive
 from queueadmin.workloads import tasks as recording
+from queueadmin.workloads.replays import runner as replays
 
 SWEEP_SECONDS = 0.5
 RETRY_SECONDS = 5
@@ -33,6 +36,9 @@ SWEEPS: dict[Callable[[], object], float] = {
     polling.sweep: SWEEP_SECONDS,
     recording.sweep: RETRY_SECONDS,
     recording.expire_all: recording.EXPIRE_EVERY.total_seconds(),
+    replays.sweep: SWEEP_SECONDS,
+    change_replays.sweep: change_replays.EVERY.total_seconds(),
+    outcomes.sweep: outcomes.EVERY.total_seconds(),
     schedules.sweep: SWEEP_SECONDS,
     notifications.sweep: SWEEP_SECONDS,
     long_waits.sweep: long_waits.EVERY.total_seconds(),

@@ -70,6 +70,7 @@ class Act(models.TextChoices):
     SCHEDULE_MISSED = "rollout.schedule-missed", "Schedule missed"
     EXPIRING = "change.expiring", "Temporary change expires soon"
     PUT_BACK = "change.put-back", "Temporary change undone early"
+    CHANGE_HURT = "change.hurt", "Change hurt jobs"
     APPLICATION_IN_DOUBT = "application.result-unknown", "Move or kill with unknown result"
     APPLICATIONS_LOST = "application.lost", "Applications lost in a restart"
     APPLICATIONS_DISPLACED = "application.displaced", "Applications left a drain unfinished"

@@ -15,6 +15,7 @@ from queueadmin.changes.review.recipients import reviewers_of
 from queueadmin.clusters.models import Cluster, Role
 from queueadmin.clusters.names import named
 from queueadmin.core.document import QueueId
+from queueadmin.outcomes.queries import hurt_queues
 
 
 class Topic(models.TextChoices):
@@ -29,6 +30,7 @@ class Topic(models.TextChoices):
     EXPIRING = "expiring", "A temporary change expires soon"
     DRIFT = "drift", "A cluster drifts from its config"
     WAITING = "waiting", "Applications wait for a long time in a queue that you own or operate"
+    HARM = "harm", "A change that you wrote hurt jobs, or a change hurt a queue that you own"
     POLICY = "policy", "The policy or a freeze changes on a cluster where you are an admin"
     EMERGENCY = "emergency", "Someone starts an emergency rollout"
 
@@ -95,6 +97,12 @@ def _owners_or_operators(event: Event, cluster: Cluster) -> Iterable[User]:
     return owners or _operators(event, cluster)
 
 
+def _owners_of_hurt_queues(event: Event, cluster: Cluster) -> Iterable[User]:
+    tops = {owners.top: owners for owners in policy_of(cluster).owners}
+    hurt = {top for queue in hurt_queues(event.change or 0) if (top := nearest_owned(tops, queue))}
+    return [user for user in members(cluster) if any(tops[top].includes(user) for top in hurt)]
+
+
 def _everyone(event: Event, cluster: Cluster) -> Iterable[User]:
     return members(cluster)
 
@@ -133,6 +141,7 @@ RULES: dict[str, Rule] = {
     Act.DRIFT_FOUND: Rule(Topic.DRIFT, "Drift found", (_operators,)),
     Act.CLUSTER_SHRUNK: Rule(Topic.DRIFT, "The guarantees no longer fit the nodes", (_operators,)),
     Act.QUEUE_WAITING: Rule(Topic.WAITING, "Applications are waiting", (_owners_or_operators,)),
+    Act.CHANGE_HURT: Rule(Topic.HARM, "A change hurt jobs", (_writers, _owners_of_hurt_queues)),
     Act.POLICY_SET: Rule(Topic.POLICY, "Policy changed", (_admins,), skips_actor=True),
     Act.RULES_SET: Rule(Topic.POLICY, "House rules changed", (_admins,), skips_actor=True),
     Act.EXCEPTION_GRANTED: Rule(Topic.POLICY, "Exception granted", (_admins, _writers), skips_actor=True),

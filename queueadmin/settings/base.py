@@ -66,6 +66,8 @@ POLL_SECONDS = whole_number("POLL_SECONDS", 15, 0, 10**9)
 APPLICATION_DAYS = whole_number("APPLICATION_DAYS", 35, 1, 3650)
 USAGE_DAYS = whole_number("USAGE_DAYS", 400, 1, 3650)
 WORKER_THREADS = whole_number("WORKER_THREADS", 8, 1, 10_000)
+REPLAY_SECONDS = whole_number("REPLAY_SECONDS", 600, 10, 86_400)
+REPLAY_MEMORY_MB = whole_number("REPLAY_MEMORY_MB", 2048, 256, 10**6)
 
 _database_url = env.str("QUEUEADMIN_DATABASE_URL", "") or env.str("DATABASE_URL", "")
 DATABASES = {"default": storage.database(_database_url.strip(), HOME)}
@@ -125,6 +127,7 @@ INSTALLED_APPS = [
     "queueadmin.workloads",
     "queueadmin.changes",
     "queueadmin.rollouts",
+    "queueadmin.outcomes",
     "queueadmin.identity",
     "queueadmin.notifications",
     "queueadmin.server",

@@ -20,6 +20,7 @@ from queueadmin.web.views import (
     own_file,
     people,
     policy,
+    replays,
     rollouts,
     routing,
     server,
@@ -66,6 +67,7 @@ cluster_routes = [
     path("confirm-load/", cluster_admin.confirm_loaded, name="confirm-load"),
     path("usage/", usage.usage, name="usage"),
     path("usage/queue/", usage.queue_usage, name="queue-usage"),
+    path("usage/what-if/", replays.what_if, name="what-if"),
     path("history/", history.history, name="history"),
     path("hidden/", hidden_text.hidden_text, name="hidden"),
     path("hidden/<int:event>/show/", hidden_text.show_again, name="show-text"),
@@ -91,6 +93,7 @@ cluster_routes = [
 change_routes = [
     path("", changes.change, name="change"),
     path("progress/", changes.progress, name="change-progress"),
+    path("replay/", replays.change_replay, name="change-replay"),
     path("steps/<int:position>/", changes.step_file, name="step-file"),
     path("submit/", changes.submit_change, name="submit"),
     path("review/", changes.review_change, name="review"),

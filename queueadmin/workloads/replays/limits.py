@@ -1,14 +1,16 @@
 """How much one replay may use."""
 
-APPLICATIONS_PER_MB = 75
+from django.conf import settings
+
+APPLICATIONS_PER_MB = 200
 
 
 def seconds() -> int:
-    return 600
+    return int(settings.REPLAY_SECONDS)
 
 
 def megabytes() -> int:
-    return 2048
+    return int(settings.REPLAY_MEMORY_MB)
 
 
 def applications() -> int:
