@@ -8,6 +8,7 @@ import gc
 import os
 import pickle
 import resource
+import signal
 import sys
 import time
 from collections.abc import Iterable, Iterator
@@ -81,6 +82,7 @@ def _applications(task: Task, chunks: Iterable[bytes], progress: Progress) -> It
 
 def _main(seconds: int, megabytes: int) -> None:
     os.nice(19)
+    signal.signal(signal.SIGTERM, signal.SIG_IGN)  # A service manager sends it to all. The worker then ends this one.
     _lower(resource.RLIMIT_CORE, 0)
     _lower(resource.RLIMIT_CPU, seconds)
     _lower(resource.RLIMIT_AS, megabytes << 20)

@@ -28,6 +28,7 @@ from queueadmin.workloads.replays.questions import Question, Window
 from queueadmin.workloads.replays.stored import basis_of, unfinished, why_not
 
 LEASE = timedelta(seconds=45)
+RETRY = timedelta(seconds=15)
 RENEW_SECONDS = 1
 MOST_TRIES = 3
 FAULT = "queueadmin had an internal error. See the server's log."
@@ -91,6 +92,9 @@ def run(row: Calculation, solver: Solver) -> None:
         result = Result(problem=str(refusal))
     except Exception:
         logger.exception("A replay of cluster %s failed", row.cluster_id)
+        if row.tries < MOST_TRIES:  # The database may only have been away for a moment.
+            mine.update(state=State.WAITING, due=clock.now() + RETRY, progress=0)
+            return
         result = Result(problem=FAULT)
     about |= {"problem": result.problem, "too_large": result.too_large, "finished": clock.now(), "due": None}
     state, packed = (State.FAILED, b"") if result.problem else (State.DONE, zlib.compress(result.answer))

@@ -39,13 +39,13 @@ def busy_cluster(simulate, hours=6, ago=0, **options):
     return prod
 
 
-def run_jobs(prod, period, every=1200, load=LOAD):
+def run_jobs(prod, period, every=1200, load=LOAD, partition=""):
     """Under the configs that the cluster had in that period."""
     rng, jobs = random.Random(1), []
     for queue, (users, count, seconds) in load.items():
         for at in range(int(period.start) + 1, int(period.end) - 2 * every, every):
             tasks = Tasks(rng.randint(count // 2, count), Size(8192, 1), rng.uniform(0.7, 1.3) * seconds)
-            named = {"id": f"{queue}-{at}", "user": rng.choice(users), "queue": queue}
+            named = {"id": f"{queue}-{at}", "user": rng.choice(users), "queue": queue, "partition": partition}
             jobs.append(Job(**named, submitted=at + rng.random() * every, master=Size(1024, 1), stages=((tasks,),)))
     cluster = prod.cluster
     configs = [ConfigFrom(since, cluster.document(checksum)) for since, checksum in configs_run(cluster, period)]

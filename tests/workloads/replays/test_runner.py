@@ -16,8 +16,9 @@ from queueadmin.workloads.replays.child import Result, solve
 from queueadmin.workloads.replays.inputs import configs_run
 from queueadmin.workloads.replays.process import solve_in_child
 from queueadmin.workloads.replays.questions import Compare, Window
+from queueadmin.workloads.replays.what_if import what_if_of
 from tests.shortcuts import hours_later, put
-from tests.workloads.replays.busy import DAY, HELP_ETL, HOUR, HURT_BI, busy_cluster
+from tests.workloads.replays.busy import DAY, HELP_ETL, HOUR, HURT_BI, busy_cluster, run_jobs
 
 
 def more_nodes(prod, count=1):
@@ -84,6 +85,31 @@ def test_one_that_kills_every_worker_is_given_up(busy):
     with hours_later(1):
         runner.run_waiting()
     assert Calculation.objects.get().state == "failed"
+
+
+def test_an_internal_error_is_tried_again_before_it_is_shown(busy):
+    stored.ask(busy.cluster, more_nodes(busy), by=None)
+    states = []
+    for minutes in range(runner.MOST_TRIES):
+        with hours_later(0, minutes):
+            runner.run_waiting(lambda *_: 1 / 0)
+        states.append(Calculation.objects.get().state)
+    assert states == ["waiting", "waiting", "failed"]
+
+
+@pytest.mark.slow
+def test_yunikorn_is_replayed_in_a_child_process_too(simulate):
+    queues = "[{name: etl, resources: {max: {memory: 64Gi}}}, {name: bi}]"
+    config = f"partitions: [{{name: default, queues: [{{name: root, submitacl: '*', queues: {queues}}}]}}]"
+    prod = simulate(config.encode(), "yunikorn:1.8.0", filename="queues.yaml", node_memory_gb=64)
+    now = clock.now().timestamp()
+    run_jobs(prod, Period(now - 6 * HOUR, now), partition="default")
+    live = prod.cluster.live.checksum
+    question = Compare(live, live, what_if_of(prod.cluster, queue="etl", factor=3))
+
+    etl = answered(prod, question, solver=solve_in_child).answer(question).queues[0]
+    assert (etl.partition, etl.queue) == ("default", "root.etl")
+    assert etl.predicted.mean_total_seconds > 1.5 * etl.before.mean_total_seconds
 
 
 def test_a_worker_that_stops_gives_it_back(busy):
