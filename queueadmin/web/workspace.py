@@ -230,5 +230,6 @@ class Workspace:
 
 
 def _latest_draft(user: User, cluster: Cluster) -> Change | None:
-    drafts = cluster.changes.select_related("current__base", "author").filter(author=user, state=Change.State.DRAFT)
+    own = cluster.changes.filter(author=user, requested=False)
+    drafts = own.select_related("current__base", "author").filter(state=Change.State.DRAFT)
     return drafts.exclude(current__config=F("current__base__config")).order_by("-updated").first()

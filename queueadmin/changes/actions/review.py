@@ -46,6 +46,7 @@ def consent(
 ) -> Change:
     """An owner's consent for their own queues. It needs no approver role, and does not count as an approval."""
     change = lock_change(change_id)
+    _require_not_requester(by, change)
     report = change_report(change)
     if not _is_owner(by, change, report):
         raise Forbidden("You own none of the queues that this change affects.")
@@ -101,7 +102,13 @@ def _is_owner(user: User, change: Change, report: ChangeReport) -> bool:
     return members(change.cluster).contains(user) and count_approvals(change, report).is_owner(user)
 
 
+def _require_not_requester(user: User, change: Change) -> None:
+    if change.requested and user.pk == change.author_id:
+        raise Forbidden("This change was made from your request, so someone else must review it.")
+
+
 def _require_approver(user: User, change: Change) -> None:
+    _require_not_requester(user, change)
     if is_coauthor(user, change):
         raise Forbidden("You wrote or edited this change, so someone else must review it.")
     require_role(user, Role.APPROVER, change.cluster)

@@ -9,6 +9,7 @@ from queueadmin.accounts.models import User
 from queueadmin.changes.house_rules.judging import judge
 from queueadmin.changes.models import UNDER_REVIEW, Change, Expiry, Review, Version
 from queueadmin.changes.owners.affected import AffectedSubtree, affected_subtrees, stays_inside
+from queueadmin.changes.owners.requester import without_requester
 from queueadmin.changes.policy import People, policy_of
 from queueadmin.changes.review.report import ChangeReport, undo_effects, unloaded_edit
 from queueadmin.clusters.models import Cluster, Role
@@ -84,6 +85,8 @@ def count_approvals(
     last = list({review.reviewer_id: review for review in reviews}.values())
     approvers = {each.reviewer for each in last if Role.APPROVER in roles(each.reviewer, cluster)}
     concerned = affected_subtrees(policy, report.comparison)
+    if change.requested:
+        concerned = list(without_requester(concerned, change.author, members(cluster)))
     owners = {each.reviewer for each in last if any(concern.owners.includes(each.reviewer) for concern in concerned)}
     objections = [
         each for each in last if each.decision == Review.Decision.CHANGES_ASKED and each.reviewer in approvers | owners
@@ -107,7 +110,8 @@ def count_approvals(
         for concern in concerned
     ]
     harmless = not effects and not report.waivers and not change.version.restart and not rules
-    if policy.owners_act_alone and harmless and report.comparison and stays_inside(policy, report.comparison):
+    may_act_alone = policy.owners_act_alone and not change.requested
+    if may_act_alone and harmless and report.comparison and stays_inside(policy, report.comparison):
         why = "It stays inside its owners' share, so it needs only their consent"
         return ApprovalCount(approvals, objections, 0, consents, why, unconfirmed=unconfirmed)
     needed = policy.destructive_approvals if effects else policy.approvals

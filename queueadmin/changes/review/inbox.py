@@ -53,7 +53,7 @@ def _next_actions(user: User) -> dict[str, Q]:
     )
     waited_for = has(Change.awaited.through.objects.filter(user=user))
     lapsed = Q(state=Change.State.IN_REVIEW) & fresh & waited_for & ~Q(Exists(objections.filter(reviewer=user)))
-    own = Q(author=user, state__in=SUBMITTED) & ~Q(state=Change.State.CANCELLED)
+    own = Q(author=user, requested=False, state__in=SUBMITTED) & ~Q(state=Change.State.CANCELLED)
     left_stopped = has(StoppedQueue.objects.filter(kept=False)) & ~Q(state=Change.State.ROLLING_OUT)
     back_in_draft = Q(state=Change.State.DRAFT) & has(Change.submissions.through.objects.all())
     drains = Change.objects.filter(pk=OuterRef("pk"), rollouts__state="draining")
