@@ -39,6 +39,7 @@ class ReviewTerms(TypedDict):
     restart: bool
     effects: list[str]
     until: str | None
+    repeats: NotRequired[str]
 
 
 PolicyValue = int | bool | str | dict[str, list[str]] | list[dict[str, str | list[str]]]
