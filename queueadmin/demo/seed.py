@@ -26,13 +26,14 @@ from queueadmin.clusters.models import Cluster, Role
 from queueadmin.clusters.polling.poll import poll
 from queueadmin.connectors.simulated import namespaces
 from queueadmin.connectors.simulated.connector import Simulated
-from queueadmin.demo.story import ANNOTATED, NAMESPACES, SCENES, Ending, Scene
+from queueadmin.demo.story import ANNOTATED, FIXES, NAMESPACES, SCENES, Ending, Scene
 from queueadmin.rollouts.actions.roll_out import roll_out
 from queueadmin.rollouts.engine.machine import advance
 
 FILES = Path(__file__).with_name("files")
 ROLES = {"admin": [], "editor": [Role.EDITOR, Role.OPERATOR], "approver": [Role.APPROVER], "auditor": []}
-POLLED_HOURS_AGO = [*range(336, 72, -7), *range(72, 0, -3), 0]
+POLLED_HOURS_AGO = [336, 30, 24, 0]
+"""Besides the time of each scene."""
 FEDERATED = {
     "demo-federation": "federation-weights.xml",
     "demo-east": "sub-cluster.xml",
@@ -43,7 +44,7 @@ FEDERATED_POLLED_HOURS_AGO = (24, 0)
 
 
 @transaction.atomic
-def seed() -> dict[str, str]:
+def seed(*, with_past: bool = False) -> dict[str, str]:
     """Returns each demo user's password. A second call adds nothing."""
     folder = settings.HOME / "demo"
     folder.mkdir(mode=0o700, exist_ok=True)
@@ -52,7 +53,7 @@ def seed() -> dict[str, str]:
     if not User.objects.exists():
         passwords = add_users()
         shutil.copyfile(FILES / "clusters.toml", folder / "clusters.toml")
-        _play()
+        _play([*SCENES, *FIXES] if with_past else SCENES)
         hashes = dict(User.objects.values_list("username", "password"))
         kept.touch(0o600)
         kept.write_text(json.dumps({name: [password, hashes[name]] for name, password in passwords.items()}))
@@ -80,19 +81,19 @@ def grant_roles(clusters: Iterable[str]) -> None:
                 set_roles(cluster.pk, name, roles, by=None)
 
 
-def _play() -> None:
+def _play(scenes: list[Scene]) -> None:
     with clock.shifted(-timedelta(hours=POLLED_HOURS_AGO[0])):
         inventory.sync()
-        clusters = list(Cluster.objects.filter(name__in={*FEDERATED, *(scene.cluster for scene in SCENES)}))
+        clusters = list(Cluster.objects.filter(name__in={*FEDERATED, *(scene.cluster for scene in scenes)}))
         for cluster in clusters:
             connector = _simulated(cluster)
             shutil.rmtree(connector.file.parent, ignore_errors=True)
             connector.file.parent.mkdir(parents=True)
             shutil.copyfile(FILES / FEDERATED.get(cluster.name, connector.file.name), connector.file)
         grant_roles(cluster.name for cluster in clusters)
-    for hours in sorted({*POLLED_HOURS_AGO, *(scene.hours_ago for scene in SCENES)}, reverse=True):
+    for hours in sorted({*POLLED_HOURS_AGO, *(scene.hours_ago for scene in scenes)}, reverse=True):
         with clock.shifted(-timedelta(hours=hours)):
-            for scene in SCENES:
+            for scene in scenes:
                 if scene.hours_ago == hours:
                     _act(scene, Cluster.objects.get(name=scene.cluster))
             for cluster in clusters:

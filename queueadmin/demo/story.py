@@ -142,3 +142,26 @@ SCENES = [
         [Remove(queue="root.legacy", balance="etl")],
     ),
 ]
+
+FIXES = [
+    Scene(
+        1,
+        "demo-yarn",
+        Ending.IN_REVIEW,
+        "End the daily wait for reports",
+        "OPS-414: reports are late every day. OPS-388 did not help, because one user submits them all.",
+        [SetValue(queue="root.analytics.reports", key="user-limit-factor", value="3")],
+    ),
+    Scene(
+        1,
+        "demo-yunikorn",
+        Ending.IN_REVIEW,
+        "A larger sandbox",
+        "OPS-415: analysts wait all afternoon while nodes are idle.",
+        [
+            SetValue(queue="root.sandbox", key="resources.max.memory", value="300Gi"),
+            SetValue(queue="root.sandbox", key="resources.max.vcore", value="75"),
+        ],
+    ),
+]
+"""For the starved teams of the simulated past. Without that past, their replays would show nothing."""

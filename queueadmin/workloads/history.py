@@ -1,24 +1,38 @@
 """Storing a whole recording as a cluster's past."""
 
+from collections import defaultdict
+from collections.abc import Sequence
+
+from django.db import transaction
+from msgspec.structs import replace
+
 from queueadmin.clusters.models import Cluster
 from queueadmin.core.comparison import CheckedConfig
+from queueadmin.core.workloads.figures import Span
 from queueadmin.core.workloads.figures.history import hours_of
 from queueadmin.core.workloads.recording import Period, Recording
 from queueadmin.core.workloads.tracking.chunks import Packed
 from queueadmin.core.workloads.tracking.followed import Followed
-from queueadmin.workloads.models import Recorder
+from queueadmin.workloads.models import Gap, Recorder
 from queueadmin.workloads.record import as_time, loaded_config
 from queueadmin.workloads.storage.current import TRACKER
 from queueadmin.workloads.storage.writing import Write
 
 
-def store_history(cluster: Cluster, recording: Recording, config: CheckedConfig | None = None) -> None:
-    """As if it had been polled under this config, or else under the loaded one.
+def store_history(
+    cluster: Cluster,
+    recording: Recording,
+    config: CheckedConfig | None = None,
+    *,
+    later: Sequence[tuple[float, CheckedConfig]] = (),
+) -> None:
+    """As if it had been polled under this config, or else under the loaded one. `later` has those that followed it.
 
-    Its period must come before or after all that is stored. An application that spans several periods belongs in the
-    recording of each, and is kept with the one in which it was submitted. One that has not ended is left to the polls.
+    Its period must come before or after all that is stored, or be the end of a gap. An application that spans several
+    periods belongs in the recording of each, and is kept with the one in which it was submitted. One that has not ended
+    is left to the polls.
     """
-    hours = hours_of(recording, config or loaded_config(cluster))
+    hours = _hours(recording, [(recording.period.start, config or loaded_config(cluster)), *later])
     start, end = recording.period
     own = [each for each in recording.applications if each.submitted < end]
     if Recorder.objects.filter(cluster=cluster, began__lt=as_time(start)).exists():
@@ -35,8 +49,23 @@ def store_history(cluster: Cluster, recording: Recording, config: CheckedConfig 
         tracker.running += [Followed.of(each, end) for each in own if each.finished is None]
         write.current.append(TRACKER.row(cluster.pk, tracker))
         _extend(write, recording)
-        if write.store():
-            return
+        gaps = Gap.objects.filter(cluster=cluster, end__gt=start, end__lte=end)
+        filled = Gap.objects.filter(pk__in=list(gaps.values_list("pk", flat=True)))
+        with transaction.atomic():
+            if write.store():
+                filled.filter(start__gte=start).delete()
+                filled.update(end=start)
+                return
+
+
+def _hours(recording: Recording, configs: Sequence[tuple[float, CheckedConfig | None]]) -> dict[int, Span]:
+    found: defaultdict[int, Span] = defaultdict(Span)
+    ends = [*(since for since, _ in configs[1:]), recording.period.end]
+    for (start, config), end in zip(configs, ends, strict=True):
+        present = [each for each in recording.applications if each.finished is None or each.finished >= start]
+        for hour, span in hours_of(replace(recording, applications=present, period=Period(start, end)), config).items():
+            found[hour].add(span)
+    return found
 
 
 def _extend(write: Write, recording: Recording) -> None:

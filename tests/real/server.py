@@ -59,7 +59,8 @@ class Server:
 
     def __enter__(self):
         with self.log.open("w") as log:
-            command = [*COMMAND, "serve", "--port", "0", *self.options]
+            # A test that needs the demo's past asks for it. The last value of an option counts.
+            command = [*COMMAND, "serve", "--port", "0", "--demo-days", "0", *self.options]
             self.process = subprocess.Popen(command, env=self.environment, stdout=log, stderr=log)
         try:
             self.url = wait_until(self._address, "the server's address", 300)[0]

@@ -17,24 +17,32 @@ WEB_STOP_SECONDS = 8
 
 @click.command()
 @click.option("--demo", is_flag=True, help="Add demo users and simulated clusters, unless they already exist.")
+@click.option(
+    "--demo-days",
+    type=click.IntRange(0, 35),
+    default=14,
+    show_default=True,
+    help="With --demo: the days of past workload to simulate, in the background.",
+)
 @click.option("--host", default="127.0.0.1", show_default=True, help="The address to listen on.")
 @click.option("--port", type=click.IntRange(0, 65535), default=8000, show_default=True, help="0 picks a free port.")
 @click.option(
     "--processes", type=click.IntRange(1, 64), default=2, show_default=True, help="Web processes, of 4 threads each."
 )
 @click.option("--worker/--no-worker", default=True, help="With --no-worker, run `queueadmin worker` separately.")
-def command(demo: bool, host: str, port: int, processes: int, worker: bool) -> None:
+def command(demo: bool, demo_days: int, host: str, port: int, processes: int, worker: bool) -> None:
     """Run the web server and a worker. The database, in QUEUEADMIN_HOME or at DATABASE_URL, is migrated first."""
     listener = _bind(host.strip("[]"), port)
     with database():
         from django.conf import settings
 
-        _prepare(demo, worker)
+        _prepare(demo, demo_days, worker)
+        jobs = _simulate_past(demo_days) if demo and demo_days else []
     listener.listen()
     host, port = listener.getsockname()[:2]
     address = f"[{host}]" if ":" in host else host
     click.echo(f"queueadmin is at http://{address}:{port}{settings.SUB_PATH}/ with its data in {data_location()}")
-    _supervise(listener, processes, worker)
+    _supervise(listener, processes, worker, jobs)
 
 
 def _bind(host: str, port: int) -> socket.socket:
@@ -47,7 +55,7 @@ def _bind(host: str, port: int) -> socket.socket:
     return listener
 
 
-def _prepare(demo: bool, worker: bool) -> None:
+def _prepare(demo: bool, demo_days: int, worker: bool) -> None:
     from django.db import connection
 
     from queueadmin.accounts.models import User
@@ -60,11 +68,25 @@ def _prepare(demo: bool, worker: bool) -> None:
             inventory.sync()
         if demo:
             click.echo("Demo users and their passwords:")
-            for name, password in seed().items():
+            for name, password in seed(with_past=demo_days > 0).items():
                 click.echo(f"  {name:<9} {password}")
         elif not User.objects.exists():
             click.echo("There are no accounts yet. Create the first with: queueadmin user NAME --admin")
     connection.close()
+
+
+def _simulate_past(days: int) -> list[subprocess.Popen[bytes]]:
+    from django.db import connection
+
+    from queueadmin.demo.past import is_missing
+    from queueadmin.workloads.simulating import announce
+
+    missing = is_missing(days)
+    connection.close()
+    if not missing:
+        return []
+    with announce() as lock:
+        return [_start("queueadmin.demo", str(days), fds=(lock.fileno(),))]
 
 
 def _start(*words: str, fds: tuple[int, ...] = ()) -> subprocess.Popen[bytes]:
@@ -73,8 +95,8 @@ def _start(*words: str, fds: tuple[int, ...] = ()) -> subprocess.Popen[bytes]:
     return subprocess.Popen([*launcher, *words], pass_fds=fds)
 
 
-def _supervise(listener: socket.socket, processes: int, worker: bool) -> None:
-    """Run them all, and stop them all as soon as one ends or this process is told to."""
+def _supervise(listener: socket.socket, processes: int, worker: bool, jobs: list[subprocess.Popen[bytes]]) -> None:
+    """Run them all, and stop them all as soon as one ends or this process is told to. `jobs` may end earlier."""
     stopping: list[int] = []
     for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
         signal.signal(number, lambda number, _: stopping.append(number))
@@ -85,7 +107,9 @@ def _supervise(listener: socket.socket, processes: int, worker: bool) -> None:
         )
     children = [web, *([_start("queueadmin", "worker")] if worker else [])]
     while not stopping and all(child.poll() is None for child in children):
+        jobs = [job for job in jobs if job.poll() is None]
         time.sleep(0.2)
+    children += jobs
     for child in children:
         child.terminate()
     asked_to_stop = bool(stopping)

@@ -13,6 +13,7 @@ import msgspec
 from queueadmin import clock
 from queueadmin.connectors.base import Connector, Moved, Options, Refused, Stored
 from queueadmin.connectors.simulated import namespaces, workload
+from queueadmin.connectors.simulated.limits import allowed_gb
 from queueadmin.connectors.simulated.loads import Load, Placed, resources
 from queueadmin.connectors.simulated.reservations import Booking, booked
 from queueadmin.connectors.simulated.work import with_work
@@ -63,6 +64,8 @@ class _Process(msgspec.Struct):
     """The queue to which each application was moved, or none if it was killed."""
     loads: int = 1
     """Its start, and each refresh."""
+    allowed: dict[str, int] = {}
+    """The gigabytes that the limited load of each queue gets."""
 
 
 class Simulated(Connector[SimulatedOptions]):
@@ -150,7 +153,8 @@ class Simulated(Connector[SimulatedOptions]):
 
     def _placed(self, process: _Process, idle: Snapshot) -> Iterator[Placed]:
         taken: Counter[str] = Counter()
-        for load in self.options.loads:
+        for wanted in self.options.loads:
+            load = wanted.within(process.allowed.get(wanted.queue))
             parts: dict[str, Placed] = {}
             for number in range(self._applications_left(load, process)):
                 application = f"app-{zlib.crc32(load.queue.encode())}-{taken[load.queue] + number}"
@@ -195,6 +199,8 @@ class Simulated(Connector[SimulatedOptions]):
             place = document.queues.get(queue)
             if place and queue not in stopped and (load.dynamic or not place.children):
                 process.closed.pop(load.queue, None)
+                if load.limited:
+                    process.allowed[load.queue] = allowed_gb(self.target.scheduler, document, self._environment(), load)
             else:
                 process.closed.setdefault(load.queue, time.time() if process.loaded else 0)
         process.loaded, process.loads = document.data, process.loads + 1

@@ -29,12 +29,20 @@ class Load(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     """How many of its applications never start."""
     pending_gb: Count = 0
     """What the others ask for together, and are never given."""
+    limited: bool = False
+    """It wants `memory_gb` all day, gets what the loaded config allows, and waits for the rest."""
     minutes: Annotated[float, msgspec.Meta(ge=1)] = 45
     """In the recorded workload, a new application takes the place of each running one this often."""
 
     @property
     def listed_queue(self) -> QueueId:
         return QueueId(self.partition, self.queue.rpartition(".")[0] if self.dynamic else self.queue)
+
+    def within(self, allowed_gb: int | None) -> "Load":
+        if not self.limited or allowed_gb is None or allowed_gb >= self.memory_gb:
+            return self
+        pending = self.pending_gb + self.memory_gb - allowed_gb
+        return msgspec.structs.replace(self, memory_gb=allowed_gb, pending_gb=pending)
 
     def share(self, gigabytes: float, count: int) -> dict[str, int]:
         """The part of `count` running applications."""
@@ -51,7 +59,7 @@ class Placed(NamedTuple):
     @property
     def held(self) -> dict[str, int]:
         day = clock.now().timestamp() // 60 / (24 * 60)
-        swell = 1 + 0.15 * math.sin(math.tau * day + zlib.crc32(self.load.queue.encode()))
+        swell = 1 if self.load.limited else 1 + 0.15 * math.sin(math.tau * day + zlib.crc32(self.load.queue.encode()))
         return self.load.share(self.load.memory_gb * swell, len(self.running))
 
 

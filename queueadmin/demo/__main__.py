@@ -1,0 +1,13 @@
+"""The process in which `serve --demo` simulates the past. Its argument is the number of days."""
+
+import os
+import sys
+
+import django
+
+os.nice(10)
+django.setup()
+
+from queueadmin.demo.past import fill  # noqa: E402
+
+fill(int(sys.argv[1]))
