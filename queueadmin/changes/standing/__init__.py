@@ -1,0 +1,1 @@
+"""What standing changes need from reviews, and what their runs mean for other changes."""
