@@ -1,6 +1,7 @@
 from datetime import UTC, datetime, timedelta
 from typing import Any
 
+import msgspec
 from django.db import models
 from django.urls import reverse
 
@@ -9,6 +10,7 @@ from queueadmin.accounts.models import User
 from queueadmin.audit.details import ReviewTerms
 from queueadmin.clusters.models import Blob, Cluster, Revision
 from queueadmin.core.document import QueueId
+from queueadmin.core.standing.times import Recurrence
 
 UNTITLED = "Emergency: "
 """Starts the title that an emergency gets from its reason."""
@@ -27,6 +29,9 @@ class Change(models.Model):
         HELD = "held", "On hold"
         CANCELLED = "cancelled", "Cancelled"
         WITHDRAWN = "withdrawn", "Withdrawn"
+        STANDING = "standing", "Standing"
+        PAUSED = "paused", "Paused"
+        ENDED = "ended", "Ended"
 
     cluster = models.ForeignKey(Cluster, models.PROTECT, related_name="changes")
     author = models.ForeignKey(User, models.PROTECT, related_name="changes")
@@ -38,6 +43,8 @@ class Change(models.Model):
     current = models.ForeignKey("Version", models.PROTECT, null=True, related_name="+")
     promoted_from = models.ForeignKey("Version", models.PROTECT, null=True, related_name="+")
     """The version, on another cluster, whose edit it repeats."""
+    run_of = models.ForeignKey("self", models.PROTECT, null=True, related_name="+")
+    """The standing change of which it is a run, or a run's reversal."""
     decisions = models.JSONField(default=dict)
     """The merge decisions made so far, by conflict id."""
     deciders = models.ManyToManyField(User, related_name="+")
@@ -90,13 +97,23 @@ class Change(models.Model):
 
     @property
     def stale(self) -> bool:
-        """Has live changed since the base? The change's own revisions do not count."""
-        base, live = self.version.base, self.cluster.live
+        """Has live changed since the base? The change's own revisions do not count, nor those of standing changes."""
         if self.editable and self.version.start_id:
             return True
+        return self._since_base().filter(change__run_of=None).exists()
+
+    @property
+    def behind(self) -> bool:
+        """Have only standing changes changed live since the base? Its rollout then puts it on top of them."""
+        return self._since_base().exists() and not self.stale
+
+    def _since_base(self) -> "models.QuerySet[Revision]":
+        base, live = self.version.base, self.cluster.live
         if not self.editable or live is None or live.checksum == base.checksum:
-            return False
-        return self.cluster.revisions.filter(number__gt=base.number).exclude(change=self.pk).exists()
+            return Revision.objects.none()
+        revisions = self.cluster.revisions
+        last_alike = revisions.filter(config=base.checksum).order_by("-number").values("number")[:1]
+        return revisions.filter(number__gt=models.Subquery(last_alike)).exclude(change=self.pk)
 
 
 UNDER_REVIEW = (Change.State.IN_REVIEW, Change.State.APPROVED)
@@ -104,6 +121,8 @@ SUBMITTED = (*UNDER_REVIEW, Change.State.FAILED, Change.State.HELD, Change.State
 """A change whose rollout did not go live can be tried again, or edited."""
 EDITABLE = (Change.State.DRAFT, *SUBMITTED)
 OPEN = (*EDITABLE, Change.State.ROLLING_OUT)
+STARTED = (Change.State.STANDING, Change.State.PAUSED)
+"""Of a standing change. It is never rolled out itself: its runs are."""
 
 
 class Version(models.Model):
@@ -120,6 +139,8 @@ class Version(models.Model):
     restart = models.BooleanField(default=False)
     until = models.DateTimeField(null=True)
     """When a temporary change is undone."""
+    repeats = models.TextField(blank=True, default="")
+    """Of a standing change: its `Recurrence`, as JSON."""
     rebase = models.BooleanField(default=False)
     """Whether it only moves the same edit onto a later revision. That does not make its editor a co-author."""
     editor = models.ForeignKey(User, models.PROTECT, null=True, related_name="+")
@@ -141,6 +162,10 @@ class Version(models.Model):
     @property
     def checksum(self) -> str:
         return self.config_id
+
+    @property
+    def recurrence(self) -> Recurrence | None:
+        return msgspec.json.decode(self.repeats, type=Recurrence) if self.repeats else None
 
     @property
     def last_reviews(self) -> list["Review"]:
@@ -181,7 +206,10 @@ class Review(models.Model):
         """What the review applies to besides the bytes, for its event."""
         version = self.version
         until = version.until.astimezone(UTC).isoformat() if version.until else None
-        return {"base": version.base.number, "restart": version.restart, "effects": self.effects, "until": until}
+        terms = ReviewTerms(base=version.base.number, restart=version.restart, effects=self.effects, until=until)
+        if version.repeats:
+            terms["repeats"] = version.repeats
+        return terms
 
     @property
     def carried_over(self) -> bool:
@@ -307,6 +335,62 @@ class Expiry(models.Model):
 
     def __str__(self) -> str:
         return f"expiry of change {self.change_id}"
+
+
+class Run(models.Model):
+    """One time that a standing change is in force. The row has all the state, so any worker can continue."""
+
+    class State(models.TextChoices):
+        PLANNED = "planned", "Planned"
+        STARTING = "starting", "Starting"
+        IN_FORCE = "in_force", "In force"
+        REVERSING = "reversing", "Being reversed"
+        DONE = "done", "Done"
+        SKIPPED = "skipped", "Skipped"
+
+    standing = models.ForeignKey(Change, models.PROTECT, related_name="runs")
+    version = models.ForeignKey(Version, models.PROTECT, related_name="+")
+    """Whose approvals cover it."""
+    by = models.ForeignKey(User, models.PROTECT, related_name="+")
+    """Who started the standing change, and in whose name it runs."""
+    starts = models.DateTimeField()
+    ends = models.DateTimeField()
+    state = models.CharField(max_length=16, choices=State, default=State.PLANNED)
+    change = models.OneToOneField(Change, models.PROTECT, null=True, related_name="+")
+    reversal = models.OneToOneField(Change, models.PROTECT, null=True, related_name="+")
+    """The latest attempt."""
+    attempts = models.PositiveIntegerField(default=0)
+    """How many rollouts of its reversal have failed."""
+    keep_edits = models.BooleanField(default=False)
+    """Whether someone has decided that what cannot be reversed stays as it is."""
+    outcome = models.TextField(blank=True)
+    """Why it was skipped, what it waits for, or what was not reversed."""
+    told = models.DateTimeField(null=True)
+    """When people were last told that its reversal waits."""
+    due = models.DateTimeField(null=True, db_index=True)
+    """When the worker looks at it next. Empty once it is finished."""
+
+    class Meta:
+        ordering = ["-starts", "-id"]
+        constraints = [
+            models.UniqueConstraint(fields=["version", "starts"], name="no_run_happens_twice"),
+            models.UniqueConstraint(fields=["standing"], condition=models.Q(state="planned"), name="one_planned_run"),
+        ]
+
+    def __str__(self) -> str:
+        return f"run {self.pk}"
+
+    @property
+    def late(self) -> bool:
+        return clock.now() > min(self.starts + MAX_DELAY, self.ends)
+
+    @property
+    def overdue(self) -> bool:
+        """Does its reversal wait for something that people were told of?"""
+        return self.told is not None and self.state in UNREVERSED
+
+
+UNREVERSED = (Run.State.STARTING, Run.State.IN_FORCE, Run.State.REVERSING)
 
 
 class StoppedQueue(models.Model):

@@ -131,11 +131,12 @@ def _stored_reviews() -> Entries:
         "effects": "effects",
         "until": "version__until",
     }
-    for row in rows.values_list(*columns, *terms.values()).iterator():
-        change, version, reviewer, checksum, verdict, comment, *values = row
+    for row in rows.values_list(*columns, *terms.values(), "version__repeats").iterator():
+        change, version, reviewer, checksum, verdict, comment, *values, repeats = row
         facts = {"checksum": checksum, "verdict": verdict, "comment": comment}
         plain = [each.isoformat() if isinstance(each, datetime) else each for each in values]
-        yield _review(reviewer, change, version), facts | {"terms": dict(zip(terms, plain, strict=True))}
+        agreed = dict(zip(terms, plain, strict=True)) | ({"repeats": repeats} if repeats else {})
+        yield _review(reviewer, change, version), facts | {"terms": agreed}
 
 
 def _recorded_reviews() -> Entries:
