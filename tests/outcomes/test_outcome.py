@@ -88,6 +88,7 @@ def test_a_loss_that_nobody_foresaw_is_told_once_and_can_be_undone(past, editor,
     assert Change.objects.first().version.checksum == change.version.base.checksum
 
 
+@pytest.mark.slow
 def test_a_loss_that_the_reviewers_saw_is_not_told(past):
     change = take_live(past, HELP_ETL, HURT_BI)
     jobs(past, 0, 24, LOAD)
@@ -152,6 +153,7 @@ def test_jobs_that_never_start_count_as_harm(past):
     assert (hurt.queue, bool(hurt.harm), hurt.seconds) == ("root.ml", True, None)
 
 
+@pytest.mark.slow
 def test_a_change_from_before_the_recording_gets_nothing(prod, editor):
     with at(0):
         change = prod.roll_out(MORE_ML).change
