@@ -103,7 +103,9 @@ def ask_for_submitted() -> None:
 
 
 def _under_review() -> QuerySet[Change]:
-    return Change.objects.filter(state__in=UNDER_REVIEW, cluster__archived=None, cluster__recorder__at__isnull=False)
+    return Change.objects.filter(
+        state__in=UNDER_REVIEW, run_of=None, cluster__archived=None, cluster__recorder__at__isnull=False
+    )
 
 
 def _subject(change: Change) -> str:

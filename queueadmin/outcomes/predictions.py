@@ -14,7 +14,7 @@ from queueadmin.workloads.replays.questions import Compare
 
 
 def keep_predictions() -> None:
-    changes = Change.objects.filter(state__in=UNDER_REVIEW, cluster__recorder__at__isnull=False)
+    changes = Change.objects.filter(state__in=UNDER_REVIEW, run_of=None, cluster__recorder__at__isnull=False)
     for change in changes.select_related("current", "outcome").prefetch_related("cluster__live", "cluster__verified"):
         keep(change, question_of(change))
 

@@ -35,7 +35,7 @@ def follow_changes() -> None:
         assert recorder.began
         first = max(recorder.began, as_time(applications_from(recorder)))
         live = Rollout.objects.filter(cluster=recorder.pk, finished__gte=first, state=Rollout.State.LIVE)
-        for rollout in live.filter(change__state=Change.State.LIVE, change__outcome__since=None):
+        for rollout in live.filter(change__state=Change.State.LIVE, change__run_of=None, change__outcome__since=None):
             _begin(rollout)
     for pk in take_due(Outcome.objects.filter(change__cluster__archived=None), "due", LOOK_AGAIN):
         try:
