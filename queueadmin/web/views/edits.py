@@ -13,6 +13,7 @@ from django_htmx.http import HttpResponseClientRefresh
 from queueadmin.changes.actions import edit
 from queueadmin.changes.actions.open import in_draft
 from queueadmin.changes.models import Change
+from queueadmin.changes.review.preview import preview_of, preview_of_file
 from queueadmin.clusters.analysis.checks import check_config
 from queueadmin.clusters.history.queries import find_revision
 from queueadmin.clusters.models import Role
@@ -25,7 +26,6 @@ from queueadmin.core.operations.basic import Operation
 from queueadmin.refusals import Outdated
 from queueadmin.schedulers.yarn.node_labels import DropLabel, GrantLabel, NodeLabels
 from queueadmin.web.editor.fields import Group
-from queueadmin.web.editor.preview import preview_of, preview_of_file
 from queueadmin.web.forms.drafts import CANCEL, PREVIEW, DraftForm, FileForm, FindingForm, TextForm
 from queueadmin.web.forms.editor import Widget, operation_form
 from queueadmin.web.middleware import SignedIn, is_htmx

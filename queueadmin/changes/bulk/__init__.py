@@ -1,0 +1,1 @@
+"""Previews of edits of many queues, on one cluster and across clusters."""

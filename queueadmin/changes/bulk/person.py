@@ -1,0 +1,78 @@
+"""Where a user is named, on each cluster that someone may see."""
+
+from dataclasses import dataclass
+
+from queueadmin.accounts.models import User
+from queueadmin.changes.bulk.preview import BulkPreview, preview_bulk
+from queueadmin.changes.models import OPEN, Change
+from queueadmin.changes.policy import policy_of
+from queueadmin.clusters.analysis.checks import check_config
+from queueadmin.clusters.history.queries import live_revision
+from queueadmin.clusters.models import Cluster, Role
+from queueadmin.clusters.permissions import roles, visible_clusters
+from queueadmin.clusters.uploads import refusing_bad_input
+from queueadmin.core.bulk.person import RemovePerson, require_user_name
+from queueadmin.core.parts.access_editing import AccessEditing
+from queueadmin.core.wording import listing
+from queueadmin.refusals import Refusal
+from queueadmin.schedulers import kinds_with
+
+
+@dataclass(frozen=True)
+class Removal:
+    cluster: Cluster
+    may_edit: bool
+    on_server: list[str]
+    """What the account of that name has in queueadmin itself, which no change removes."""
+    preview: BulkPreview | None = None
+    problem: str = ""
+    """Why there is no preview."""
+    change: Change | None = None
+    """An open change that already makes exactly this edit."""
+
+    @property
+    def needed(self) -> bool:
+        return bool(self.preview and self.preview.outcome.changed and self.may_edit and not self.change)
+
+    @property
+    def clean(self) -> bool:
+        outcome = self.preview.outcome if self.preview else None
+        return bool(outcome and not (outcome.changed or outcome.left_out or self.on_server))
+
+
+def clusters_with_people(by: User) -> list[Cluster]:
+    clusters = visible_clusters(by).filter(kind__in=kinds_with(AccessEditing)).order_by("name")
+    return [each for each in clusters.select_related("live", "verified", "observation") if not each.archived]
+
+
+def removals(user: str, *, by: User) -> list[Removal]:
+    with refusing_bad_input():
+        require_user_name(user)
+    return [removal(cluster, user, by=by) for cluster in clusters_with_people(by)]
+
+
+def removal(cluster: Cluster, user: str, *, by: User) -> Removal:
+    may_edit, on_server = Role.EDITOR in roles(by, cluster), _on_server(cluster, user)
+    try:
+        with refusing_bad_input():
+            start = check_config(cluster, live_revision(cluster).checksum)
+        preview = preview_bulk(cluster, None, start, RemovePerson(user=user))
+    except Refusal as problem:
+        return Removal(cluster, may_edit, on_server, problem=str(problem))
+    change = same_change(cluster, preview.outcome.document.checksum) if preview.outcome.changed else None
+    return Removal(cluster, may_edit, on_server, preview, change=change)
+
+
+def same_change(cluster: Cluster, checksum: str) -> Change | None:
+    return cluster.changes.filter(state__in=OPEN, current__config=checksum, current__until=None).first()
+
+
+def _on_server(cluster: Cluster, user: str) -> list[str]:
+    policy, found = policy_of(cluster), []
+    if held := sorted(set(cluster.grants.filter(user__username=user).values_list("role", flat=True))):
+        found.append(f"The account {user} is {listing(held)} here. An admin can change that under Manage, People.")
+    if owned := [str(owners.top) for owners in policy.owners if user in owners.users]:
+        found.append(f"The policy names them as an owner of {listing(owned)}.")
+    if user in policy.break_glass.users:
+        found.append("The policy lets them start an emergency rollout.")
+    return found
