@@ -6,6 +6,7 @@ from queueadmin.api.views import (
     accounts,
     analysis,
     audit,
+    bulk,
     causes,
     cluster_admin,
     clusters,
@@ -29,6 +30,7 @@ app_name = "api"
 cluster_routes = [
     path("", clusters.OneCluster.as_view()),
     path("config/", clusters.Config.as_view()),
+    path("many-queues/preview/", bulk.Preview.as_view()),
     path("nodes/", clusters.Nodes.as_view()),
     path("applications/", clusters.Applications.as_view()),
     path("catalogue/", clusters.Catalogue.as_view()),
@@ -125,6 +127,7 @@ urlpatterns = [
     path("fleet/", clusters.Fleet.as_view()),
     path("changes/", reviews.Changes.as_view()),
     path("changes/<int:pk>/", include(change_routes)),
+    path("remove-person/", bulk.PersonRemoval.as_view()),
     path("inbox/", reviews.Inbox.as_view()),
     path("rollouts/<int:pk>/", rollouts.OneRollout.as_view()),
     path("rollouts/<int:pk>/cancel/", rollouts.Cancel.as_view()),

@@ -5,7 +5,7 @@ from pkgutil import resolve_name
 import click
 
 COMMANDS = (
-    *("check", "plan", "place", "route", "diff", "merge", "set", "convert", "compare-versions"),
+    *("check", "plan", "place", "route", "diff", "merge", "set", "add", "remove", "convert", "compare-versions"),
     *("explain", "replay", "advise"),
     *("pull", "propose", "status"),
     *("serve", "worker", "user", "token", "doctor", "audit", "backup", "restore", "history"),

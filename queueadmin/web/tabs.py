@@ -19,6 +19,7 @@ Pages = dict[str, tuple[str, ...]]
 
 PART_OF = {
     "edit": "cluster",
+    "many-queues": "cluster",
     "past-access": "access",
     "queue-usage": "usage",
     **dict.fromkeys(("revision", "compare", "stray"), "history"),

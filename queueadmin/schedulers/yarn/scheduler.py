@@ -11,6 +11,7 @@ from queueadmin.core.snapshot import Environment, LiveQueue, Snapshot
 from queueadmin.schedulers.xml.charset import decode, encode
 from queueadmin.schedulers.xml.properties import read_site
 from queueadmin.schedulers.yarn import catalogue, pools, readback, verdict
+from queueadmin.schedulers.yarn.access_editing import YarnAccessEditing
 from queueadmin.schedulers.yarn.document import YarnDocument
 from queueadmin.schedulers.yarn.model import Tree
 from queueadmin.schedulers.yarn.node_labels import NodeLabels
@@ -44,6 +45,7 @@ class Yarn(Scheduler[YarnDocument]):
     parts = (
         YarnQueueTree,
         YarnAcls,
+        YarnAccessEditing,
         YarnPlacementRules,
         YarnEditing,
         YarnStartup,

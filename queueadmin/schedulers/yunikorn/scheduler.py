@@ -11,6 +11,7 @@ from queueadmin.core.pool import Pool
 from queueadmin.core.scheduler import Scheduler, Verdict
 from queueadmin.core.snapshot import Environment, Snapshot
 from queueadmin.schedulers.yunikorn import detect_format, guided, planning, reports, shapes, verdict
+from queueadmin.schedulers.yunikorn.access_editing import YuniKornAccessEditing
 from queueadmin.schedulers.yunikorn.allowances.part import YuniKornLimits
 from queueadmin.schedulers.yunikorn.catalogue import catalogue_of
 from queueadmin.schedulers.yunikorn.document import YuniKornDocument
@@ -45,6 +46,7 @@ class YuniKorn(Scheduler[YuniKornDocument]):
     parts = (
         YuniKornQueueTree,
         YuniKornAcls,
+        YuniKornAccessEditing,
         YuniKornPlacementRules,
         YuniKornEditing,
         Startup,
