@@ -11,7 +11,7 @@ from queueadmin.core.document import Document, QueueId
 from queueadmin.core.findings import Finding, Severity, of_severity
 from queueadmin.core.impact.access import AccessChange, access_changes
 from queueadmin.core.impact.placement import Rerouted, rerouted
-from queueadmin.core.impact.risks import below_use, gap
+from queueadmin.core.impact.risks import Peaks, below_use, gap
 from queueadmin.core.impact.schema import ImpactJson
 from queueadmin.core.impact.shares import ShareChange, share_changes
 from queueadmin.core.parts.acls import Access, Acls
@@ -116,8 +116,11 @@ class ConfigComparison:
     @cached_property
     def findings(self) -> list[Finding]:
         """Errors first, then destructive effects, then warnings."""
-        harm = [*gap(self.plan, self.edited, self._rerouted_in_drain), *self._below_use()]
-        found = [*self.plan.findings, *harm, *self.new.verdict.findings]
+        return self.findings_with({})
+
+    def findings_with(self, peaks: Peaks) -> list[Finding]:
+        """What queues used in the past can only add warnings. It changes often, so it is no part of a comparison."""
+        found = [*self.plan.findings, *self._gap, *self._below_use(peaks), *self.new.verdict.findings]
         # What is a warning about the new config may be destructive as an effect of the change. The most severe wins.
         once: dict[str, Finding] = {}
         for finding in (each for severity in Severity for each in of_severity(found, severity)):
@@ -130,11 +133,20 @@ class ConfigComparison:
         checks = LimitChecks.of(self.new.scheduler)
         return list(checks.overridden(self.old.document, self.new.document, self.new.environment)) if checks else []
 
-    def _below_use(self) -> list[Finding]:
+    @cached_property
+    def _gap(self) -> list[Finding]:
+        return list(gap(self.plan, self.edited, self._rerouted_in_drain))
+
+    @cached_property
+    def _exceeded(self) -> list[Finding]:
+        checks = LimitChecks.of(self.new.scheduler)
+        return list(checks.exceeded(self.old.document, self.new.document, self.new.environment)) if checks else []
+
+    def _below_use(self, peaks: Peaks) -> list[Finding]:
         """A smaller share lowers several limits at once. That is one cause, so a queue gets one warning for it."""
-        shares = {(each.owner, each.label): each for each in below_use(self.shares, self.new.preempts)}
-        checks, others = LimitChecks.of(self.new.scheduler), []
-        for each in checks.exceeded(self.old.document, self.new.document, self.new.environment) if checks else ():
+        shares = {(each.owner, each.label): each for each in below_use(self.shares, self.new.preempts, peaks)}
+        others = []
+        for each in self._exceeded:
             if not each.setting and (share := shares.get((each.owner, each.label))):
                 shares[each.owner, each.label] = replace(share, message=f"{share.message} {each.message}")
             else:

@@ -12,6 +12,7 @@ from queueadmin.core.comparison import ConfigComparison
 from queueadmin.core.findings import Finding, FindingJson, Severity, Unreadable, of_severity
 from queueadmin.core.house_rules.judge import Judgement
 from queueadmin.core.plan import Plan
+from queueadmin.workloads.past_use import peaks
 
 DISPROVED = "The cluster has already loaded a config with this error, so the error does not block the change."
 
@@ -33,7 +34,7 @@ class ChangeReport:
     def findings(self) -> list[Finding]:
         """With the new breaches of house rules. Those are not among `errors`, so they cannot be waived."""
         broken = [each.finding for each in self.house_rules.new]
-        return [*of_severity(broken, Severity.ERROR), *self._predicted, *of_severity(broken, Severity.WARNING)]
+        return [*of_severity(broken, Severity.ERROR), *self._with_past_use, *of_severity(broken, Severity.WARNING)]
 
     @cached_property
     def house_rules(self) -> Judgement:
@@ -42,8 +43,16 @@ class ChangeReport:
     @cached_property
     def _predicted(self) -> list[Finding]:
         found = self.comparison.findings if self.comparison else [self.unreadable] if self.unreadable else []
-        return [*self._setting_faults(), *found, *self.cluster.running_version.warnings()]
+        return [*self._setting_faults, *found, *self.cluster.running_version.warnings()]
 
+    @cached_property
+    def _with_past_use(self) -> list[Finding]:
+        """It adds only warnings, so nothing that blocks a change or binds an approval reads the recording."""
+        if not (self.comparison and self.current and (past := peaks(self.cluster, self.comparison.shares))):
+            return self._predicted
+        return [*self._setting_faults, *self.comparison.findings_with(past), *self.cluster.running_version.warnings()]
+
+    @cached_property
     def _setting_faults(self) -> list[Finding]:
         if not (self.comparison and self.current):
             return []
@@ -79,12 +88,16 @@ class ChangeReport:
     @cached_property
     def new_warnings(self) -> list[Finding]:
         inherited = self.comparison.inherited if self.comparison else frozenset()
-        return [each for each in of_severity(self._predicted, Severity.WARNING) if each.fingerprint not in inherited]
+        return [each for each in self._warnings if each.fingerprint not in inherited]
 
     @property
     def old_warnings(self) -> list[Finding]:
         new = set(self.new_warnings)
-        return [each for each in of_severity(self._predicted, Severity.WARNING) if each not in new]
+        return [each for each in self._warnings if each not in new]
+
+    @property
+    def _warnings(self) -> list[Finding]:
+        return of_severity(self._with_past_use, Severity.WARNING)
 
     @property
     def effects(self) -> frozenset[str]:

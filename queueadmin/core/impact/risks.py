@@ -1,6 +1,6 @@
 """Warnings about what a change does to queues that are in use."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import replace
 
 from queueadmin.core import paths, units
@@ -11,7 +11,12 @@ from queueadmin.core.impact.placement import Rerouted
 from queueadmin.core.impact.shares import ShareCause, ShareChange
 from queueadmin.core.plan import Action, Plan
 from queueadmin.core.scheduler import Share
+from queueadmin.core.snapshot import Resources
 from queueadmin.core.wording import listing
+
+PEAK_DAYS = 7
+Peaks = Mapping[tuple[QueueId, str], Resources]
+"""The most that each queue used on each node label in those days."""
 
 _PREEMPTION = {
     True: "Preemption is on, so it may lose running work.",
@@ -50,7 +55,10 @@ def gap(plan: Plan, edited: list[QueueDiff], meanwhile: Callable[[], list[Rerout
         )
 
 
-def below_use(changes: list[ShareChange], preempts: Callable[[QueueId], bool | None]) -> Iterator[Finding]:
+def below_use(
+    changes: list[ShareChange], preempts: Callable[[QueueId], bool | None], peaks: Peaks
+) -> Iterator[Finding]:
+    """The amount in use is none of its facts, so it stays the same finding by day and by night."""
     heirs = _successors(changes)
     for change in changes:
         heir = heirs.get((change.queue, change.label), change)
@@ -60,10 +68,14 @@ def below_use(changes: list[ShareChange], preempts: Callable[[QueueId], bool | N
         where = f" on {change.label} nodes" if change.label else ""
         for name, gain in replace(change, new=share).gain.items():
             used, guaranteed = change.used.get(name, 0), share.guaranteed.get(name, 0)
-            if gain < 0 and used > guaranteed:
+            peak = peaks.get((change.queue, change.label), {}).get(name, 0)
+            if gain < 0 and max(used, peak) > guaranteed:
+                use = f"uses {units.quantity(name, used)}{where}"
+                if used <= guaranteed:
+                    use = f"used up to {units.quantity(name, peak)}{where} in the last {PEAK_DAYS} days"
                 after = f"would be guaranteed {units.quantity(name, guaranteed) if guaranteed else 'nothing'}."
                 after = f"{after} {_PREEMPTION[preempts(change.queue)]}" if heir is change else f"{heir.queue} {after}"
-                message = f"{change.queue} uses {units.quantity(name, used)}{where} and {after}"
+                message = f"{change.queue} {use} and {after}"
                 message += (
                     ""
                     if heir.new

@@ -22,6 +22,7 @@ from queueadmin.web.editor.tree import Tree
 from queueadmin.web.middleware import SignedIn, is_htmx
 from queueadmin.web.usage.panel import panel_chart
 from queueadmin.web.workspace import Workspace
+from queueadmin.workloads.past_use import past_use
 
 PANELS = {
     "settings": "Settings",
@@ -112,6 +113,7 @@ def panel_context(workspace: Workspace) -> dict[str, Any]:
     context["leaf"] = checked.is_leaf(queue)
     if panel == "add":
         return {**context, **choices(checked, queue)}
+    context["past"] = past_use(workspace.cluster, queue)
     return {**context, **choices(checked, place.parent or queue), "reliance": dependents_of(checked, queue)}
 
 
