@@ -7,6 +7,8 @@ from itertools import accumulate, count
 
 from msgspec.structs import replace
 
+from queueadmin.core.document import Document, QueueId
+from queueadmin.core.workloads.files.queues import by_position
 from queueadmin.core.workloads.recording import RecordedApplication
 
 LONG_NAME = 5
@@ -19,7 +21,8 @@ _SPELLED_DOT = "_dot_"
 class Aliases:
     """The same name always gets the same alias, so a user's own queue and group are still that user's."""
 
-    def __init__(self, users: Iterable[str]) -> None:
+    def __init__(self, users: Iterable[str], config: Document | None = None) -> None:
+        self._config = config
         self._users: dict[str, str] = {}
         self._by_letters: dict[str, str] = {}
         self._lengths: set[int] = set()
@@ -36,8 +39,8 @@ class Aliases:
             application,
             user=self._user(application.user),
             id=f"app-{next(self._ids)}",
-            queue=self._queue(application.queue),
-            asked_queue=asked and self._queue(asked),
+            queue=self._in_config(application.queue_id),
+            asked_queue=asked and self._in_config(QueueId(application.partition, asked)),
             groups=application.groups and tuple(map(name, application.groups)),
             namespace=name(application.namespace),
             label=name(application.label),
@@ -54,6 +57,10 @@ class Aliases:
                 self._lengths.add(len(letters))
             self._name.cache_clear()
         return self._users.get(user, user)
+
+    def _in_config(self, queue: QueueId) -> str:
+        replaced = self._queue(queue.path)
+        return by_position(queue, replaced, self._config) if self._config and replaced != queue.path else replaced
 
     def _queue(self, path: str) -> str:
         """Every path begins with `root`, whether or not a user has that name."""

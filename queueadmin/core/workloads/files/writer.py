@@ -6,13 +6,14 @@ from typing import Any
 
 import msgspec
 
+from queueadmin.core.document import Document
 from queueadmin.core.workloads.files.aliases import Aliases
 from queueadmin.core.workloads.files.lines import Coverage
 from queueadmin.core.workloads.recording import RecordedApplication, Recording, Sample
 
 REPLACED = (
     "The names of users are replaced, also in the names of groups, queues and namespaces. "
-    "Settings for one user, and queues that are named after one, no longer match the config."
+    "Settings for one user or for a renamed group no longer match the config."
 )
 _FIRST = ("id", "user", "queue", "submitted", "started", "finished", "master")
 _ALWAYS = (*_FIRST, "memory_seconds", "vcore_seconds", "preempted_containers", "samples")
@@ -23,13 +24,18 @@ def recording_lines(
     recording: Recording,
     *,
     replace_users: bool = False,
+    other_users: Iterable[str] = (),
+    config: Document | None = None,
     stream: Callable[[], Iterable[RecordedApplication]] | None = None,
 ) -> Iterator[bytes]:
-    """`stream` gives the applications in place of the recording's own. To replace users, it is called twice."""
+    """`stream` gives the applications in place of the recording's own. To replace users, it is called twice.
+
+    Names that contain one of `other_users` are replaced too. Renamed queues can still be found in `config`.
+    """
     source = stream or (lambda: recording.applications)
     applications, notes = source(), recording.cannot_show
     if replace_users:
-        aliases = Aliases(application.user for application in applications)
+        aliases = Aliases(chain((application.user for application in applications), other_users), config)
         applications, notes = map(aliases.application, source()), (*notes, REPLACED)
     coverage = Coverage(
         period=recording.period,
