@@ -53,6 +53,8 @@ class Act(models.TextChoices):
     RULES_SET = "cluster.rules-set", "House rules set"
     EXCEPTION_GRANTED = "cluster.exception-granted", "Exception granted"
     EXCEPTION_ENDED = "cluster.exception-ended", "Exception ended"
+    PRICES_SET = "cluster.prices-set", "Prices set"
+    RECORDING_DOWNLOADED = "cluster.recording-downloaded", "Recording downloaded"
     FREEZE_SET = "cluster.freeze-set", "Freeze set"
     FREEZE_LIFTED = "cluster.freeze-lifted", "Freeze removed"
     DRIFT_FOUND = "cluster.drift-found", "Drift found"

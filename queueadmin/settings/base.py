@@ -126,6 +126,7 @@ INSTALLED_APPS = [
     "queueadmin.clusters",
     "queueadmin.workloads",
     "queueadmin.changes",
+    "queueadmin.showback",
     "queueadmin.rollouts",
     "queueadmin.outcomes",
     "queueadmin.identity",

@@ -64,7 +64,11 @@ def _pages(workspace: Workspace, route: str) -> dict[str, Pages]:
     access = {"Access": ("access",)} if Acls.of(scheduler) else {}
     by_part: list[tuple[type[SchedulerPart[Any]], str, Pages]] = [
         (QueueTree, "Queues", {"Tree": ("cluster",), **access, **tables, "File": ("file",)}),
-        (QueueTree, "Usage", {"Queues": ("usage",), "What if": ("what-if",)}),
+        (
+            QueueTree,
+            "Usage",
+            {"Queues": ("usage",), "What if": ("what-if",), "Showback": ("showback",), "Download": ("recording",)},
+        ),
         (PlacementRules, "Placement", {"Placement": ("placement",)}),
         (QueueTree, "Nodes", {"Nodes": ("nodes",), **reservations}),
         (RoutingPolicies, "Weights", {"Grid": ("grid",), **tables, "File": ("file",)}),

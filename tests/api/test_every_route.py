@@ -176,7 +176,13 @@ def site(prod, people):
     fields = dict.fromkeys(words, "x") | dict.fromkeys(("at", "until", "ends"), in_hours(1))
     fields |= {"checksum": change.version.checksum, "content": CONFIG.decode(), "cluster": staging.name, "live": 1}
     fields |= {"op": "set", "queue": "root.ml", "key": "priority", "value": "1", "restart": True, "all": True}
-    fields |= {"edits": [{"op": "stop", "queue": "root.ml"}], "roles": ["viewer"], "topics": [], "days": 1}
+    fields |= {
+        "edits": [{"op": "stop", "queue": "root.ml"}],
+        "roles": ["viewer"],
+        "topics": [],
+        "per_hour": {},
+        "days": 1,
+    }
     return Site(people, ids, parts, fields | {"old": PASSWORD, "new": "the next password"})
 
 
