@@ -15,6 +15,7 @@ from huey.contrib.djhuey import HUEY
 
 from queueadmin.background import threads
 from queueadmin.changes import replays as change_replays
+from queueadmin.changes.house_rules import tasks as house_rules
 from queueadmin.clusters import inventory
 from queueadmin.clusters.polling import tasks as polling
 from queueadmin.identity import tasks as identity
@@ -38,6 +39,7 @@ SWEEPS: dict[Callable[[], object], float] = {
     recording.expire_all: recording.EXPIRE_EVERY.total_seconds(),
     replays.sweep: SWEEP_SECONDS,
     change_replays.sweep: change_replays.EVERY.total_seconds(),
+    house_rules.sweep: change_replays.EVERY.total_seconds(),
     outcomes.sweep: outcomes.EVERY.total_seconds(),
     schedules.sweep: SWEEP_SECONDS,
     notifications.sweep: SWEEP_SECONDS,
