@@ -108,6 +108,12 @@ def test_jobs_that_are_stuck_are_not_taken_for_no_waiting():
     assert "2 jobs" in advice.summary and "max-parallel-apps" in advice.summary
 
 
+def test_a_queue_whose_jobs_never_end_is_not_said_to_lose_nothing():
+    service = job(5, 10**5, queue="root.adhoc", user="bob")
+    advice = fix_waiting(bench(TIGHT, [service, *(job(48, at=at) for at in range(0, 6000, 500))]), ETL)
+    assert "No queue that has figures" in advice.summary and "root.adhoc" in advice.notes[0]
+
+
 def test_too_little_history_gives_no_figure():
     for advice in (fix_waiting(bench(TIGHT, usual_hour()[:3])), right_size(bench(TIGHT, usual_hour()[:3]), ROOT)):
         assert (advice.result, advice.options, advice.match) == (Result.WITHHELD, [], None)

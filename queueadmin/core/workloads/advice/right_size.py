@@ -46,8 +46,8 @@ def right_size(bench: Bench, top: QueueId, locked: Collection[QueueId] = ()) -> 
         raise BadEdit(f"{top} has no two siblings below it whose shares could change. Choose a parent, or lock fewer.")
     if reason := bench.why_no_figures(top):
         return answer(Result.WITHHELD, reason)
-    # Without figures, nobody can say what a smaller share would cost a queue.
-    unjudged = [each for each in bench.unchanged.unjudged if is_within(each, top)]
+    # Where the replay does not match, it cannot say what a smaller share would cost.
+    unjudged = [each for each in bench.before.withheld if is_within(each, top)]
     kept |= {QueueId(each.partition, path) for each in unjudged for path in paths.upwards(each.path)}
     documents: dict[str, Document] = {}
     for title, need, part in WAYS:
@@ -61,7 +61,7 @@ def right_size(bench: Bench, top: QueueId, locked: Collection[QueueId] = ()) -> 
     trials = [(title, trial) for title, each in documents.items() if (trial := _tried(bench, each, locked))]
     good = [(title, trial) for title, trial in trials if trial.gained >= trial.lost and trial.is_bearable]
     good.sort(key=lambda each: _cost(each[1]))
-    if options := [wording.option(bench, trial, title) for title, trial in good]:
+    if options := [wording.sizing(bench, trial, title) for title, trial in good]:
         return answer(Result.OPTIONS, options[0].summary, options)
     why = "would have cost some queues too much time" if trials else "cannot be proposed"
     why += "" if trials or bench.rules_met else ": they would not load by a refresh, or would stop jobs or break a lock"

@@ -55,7 +55,7 @@ class Trial:
     effects: list[Effect]
     """Of every leaf that has figures."""
     unjudged: list[QueueId]
-    """The leaves that have jobs and no figures."""
+    """The leaves that have jobs and no figures, as when none of them both began and ended in the period."""
 
     def seconds(self, top: QueueId) -> float:
         """The mean time of the jobs in this queue and below it."""
@@ -172,7 +172,8 @@ class Bench:
         """It must load by plain refreshes, destroy nothing, and break no blocking house rule."""
         if document.checksum not in self._allowed:
             comparison = ConfigComparison(self.live, self.checked(document))
-            is_sound = comparison.new.verdict.accepted is not False and _is_harmless(comparison)
+            loads = comparison.new.verdict.accepted
+            is_sound = (loads or loads is self.live.verdict.accepted is None) and _is_harmless(comparison)
             broken = dict.fromkeys(self._forbidden(comparison)) if is_sound and self._forbidden else {}
             self.rules_met |= broken
             self._allowed[document.checksum] = is_sound and not broken
@@ -192,6 +193,8 @@ class Bench:
             if self.left <= 0 or not (what_if or self.allows(document)):
                 return None
             self._trials[key] = self._compared(document, self.replayer.replay(document, what_if, self._next_replay()))
+            if not what_if:
+                document.forget()  # Dozens of checked trees of a large config would fill the memory.
         return self._trials[key]
 
     def _next_replay(self) -> Progress | None:
@@ -210,7 +213,10 @@ class Bench:
         pairs = ((old, figures[queue]) for queue, old in self._figures.items())
         if any(new.rejected > old.rejected or new.never_finished > old.never_finished for old, new in pairs):
             return None
-        return Trial(document, list(self._effects(figures)), sorted(after.withheld))
+        endless = (
+            queue for queue, own in figures.items() if own.mean_total_seconds is None and own.jobs > own.rejected
+        )
+        return Trial(document, list(self._effects(figures)), sorted({*after.withheld, *endless}))
 
     def _effects(self, figures: dict[QueueId, Figures]) -> Iterator[Effect]:
         for queue, old in sorted(self._figures.items()):

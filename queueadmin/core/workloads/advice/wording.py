@@ -1,9 +1,12 @@
 """The advice and its options, in sentences."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 
-from queueadmin.core import diff
+from msgspec.structs import replace
+
+from queueadmin.core import diff, units
 from queueadmin.core.document import Document, QueueId
+from queueadmin.core.scheduler import Share
 from queueadmin.core.wording import counted, listing
 from queueadmin.core.workloads.advice.advice import (
     Advice,
@@ -60,6 +63,25 @@ def option(bench: Bench, trial: Trial, title: str, first: Sequence[Effect] = ())
         settings=settings,
         checksum=with_settings(live, settings).checksum,
     )
+
+
+def sizing(bench: Bench, trial: Trial, title: str) -> Option:
+    """New shares often change no job's time, so it also says whose guarantee changes most."""
+    old, new = bench.live.verdict.shares, bench.checked(trial.document).verdict.shares
+    leaves = (queue for queue, place in trial.document.queues.items() if queue in old and not place.children)
+    sizes = {queue: [_guarantee(side.get(queue, {})) for side in (old, new)] for queue in leaves}
+    ordered = sorted(sizes, key=lambda queue: sizes[queue][1] - sizes[queue][0])
+    moves = [
+        f" {queue}'s guarantee {verb} most, from {units.size(sizes[queue][0])} to {units.size(sizes[queue][1])}."
+        for queue, verb, sign in ((ordered[-1], "grows", 1), (ordered[0], "shrinks", -1))
+        if sign * (sizes[queue][1] - sizes[queue][0]) > 0
+    ]
+    found = option(bench, trial, title)
+    return replace(found, summary=found.summary + "".join(moves))
+
+
+def _guarantee(shares: Mapping[str, Share]) -> int:
+    return sum(share.guaranteed.get(units.MEMORY, 0) for share in shares.values())
 
 
 def _effects(trial: Trial, gains: list[Effect]) -> Iterator[str]:
