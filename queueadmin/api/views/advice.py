@@ -9,7 +9,8 @@ from queueadmin.changes.actions.take_advice import take_advice
 from queueadmin.changes.advice import Wanted, question_for
 from queueadmin.changes.models import Change
 from queueadmin.changes.policy import policy_of
-from queueadmin.clusters.models import Cluster
+from queueadmin.clusters.models import Cluster, Role
+from queueadmin.clusters.permissions import require_role
 from queueadmin.core.workloads.advice.advice import Goal
 from queueadmin.workloads.record import as_time
 from queueadmin.workloads.replays import stored
@@ -40,6 +41,7 @@ class AdviceDraft(View):
     def post(self, name: str) -> Change:
         """Open a draft with one option. Send what the advice was asked with, and the option's `checksum`."""
         cluster = self.cluster()
+        require_role(self.user, Role.EDITOR, cluster)
         return take_advice(cluster.pk, _wanted(cluster, self.body), self.body["checksum"], by=self.user)
 
 

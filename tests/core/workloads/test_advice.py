@@ -94,7 +94,8 @@ def test_a_full_cluster_needs_nodes():
     both = [job(99, 200, at=at, queue=name) for at in range(0, 2000, 300) for name in ("root.etl", "root.adhoc")]
     advice = fix_waiting(bench(OPEN, both), ETL)
     assert (advice.result, advice.options) == (Result.NO_CONFIG_HELPS, [])
-    assert 1 <= advice.nodes.count <= 5 and advice.nodes.predicted_seconds < advice.nodes.before_seconds
+    assert 1 <= advice.nodes.count <= 5
+    assert advice.nodes.predicted_seconds < advice.nodes.before_seconds
 
 
 def test_where_nothing_waits_nothing_is_proposed():
@@ -105,13 +106,15 @@ def test_jobs_that_are_stuck_are_not_taken_for_no_waiting():
     stuck = [job(at=3000, user="cat"), job(at=3001, user="cat")]
     advice = fix_waiting(bench(OPEN | {"user.cat.max-parallel-apps": "0"}, [*usual_hour(), *stuck]), ETL)
     assert advice.result is Result.WITHHELD
-    assert "2 jobs" in advice.summary and "max-parallel-apps" in advice.summary
+    assert "2 jobs" in advice.summary
+    assert "max-parallel-apps" in advice.summary
 
 
 def test_a_queue_whose_jobs_never_end_is_not_said_to_lose_nothing():
     service = job(5, 10**5, queue="root.adhoc", user="bob")
     advice = fix_waiting(bench(TIGHT, [service, *(job(48, at=at) for at in range(0, 6000, 500))]), ETL)
-    assert "No queue that has figures" in advice.summary and "root.adhoc" in advice.notes[0]
+    assert "No queue that has figures" in advice.summary
+    assert "root.adhoc" in advice.notes[0]
 
 
 def test_too_little_history_gives_no_figure():
@@ -122,10 +125,13 @@ def test_too_little_history_gives_no_figure():
 def test_the_search_is_repeatable_and_bounded_and_tells_its_progress():
     told = []
     assert fix_waiting(bench(TIGHT, progress=told.append)) == fix_waiting(bench(TIGHT))
-    assert told == sorted(told) and 0 < told[-1] <= 1
+    assert told == sorted(told)
+    assert 0 < told[-1] <= 1
     (short := bench(TIGHT)).most_replays = 3
     advice = fix_waiting(short)
-    assert advice.options and advice.replays == 3 and "stopped after 3" in advice.notes[0]
+    assert advice.options
+    assert advice.replays == 3
+    assert "stopped after 3" in advice.notes[0]
 
 
 def pods():
@@ -188,9 +194,12 @@ def test_shares_follow_the_history_and_a_locked_queue_keeps_its_own(form):
         verdict = CheckedConfig(tried.live.scheduler, option.applied_to(live), cluster()).verdict
         has = {each.path: shares[""].guaranteed for each, shares in verdict.shares.items()}
         size = {path: own.get("vcore", 0) / 1000 if partition else own.get(MEMORY, 0) / GB for path, own in has.items()}
-        assert verdict.accepted and not option.warnings
+        assert verdict.accepted
+        assert not option.warnings
         assert size["root.ml"] == pytest.approx(30, abs=0.01)
-        assert size["root.etl.a"] > 25 and 0 < size["root.etl.b"] < size["root.etl.a"] and size["root.adhoc"] < 40
+        assert size["root.etl.a"] > 25
+        assert 0 < size["root.etl.b"] < size["root.etl.a"]
+        assert size["root.adhoc"] < 40
         assert not any(re.search(r"\.\d\d", each.new) for each in option.settings)
 
 

@@ -39,6 +39,8 @@ FITS = Decimal("0.05")
 def right_size(bench: Bench, top: QueueId, locked: Collection[QueueId] = ()) -> Advice:
     """A locked queue keeps its guarantee, and so do those below it. Raises BadEdit if there is nothing to divide."""
     answer = partial(wording.advice, bench, Goal.RIGHT_SIZE, top)
+    if top not in bench.live.document.queues:
+        raise BadEdit(f"The config does not list {top}, so it has no shares to size.")
     kept = _kept(bench.live.document, top, locked)
     pools = pools_by_parent(bench.live)
     below = (pool for parent in bench.live.document.subtree(top) for pool in pools.get(parent, ()))

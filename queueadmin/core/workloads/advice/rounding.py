@@ -17,7 +17,7 @@ def round_up(value: float, *, binary: bool = False) -> int:
     """To a whole number such as 12, 40 or 250. With `binary`, such as 48, 128 or 320."""
     base, marks = (2, _BINARY) if binary else (10, _DECIMAL)
     scale = base ** math.floor(math.log(max(1, value), base))
-    return next(math.ceil(mark * scale) for mark in marks if mark * scale >= value - 1e-9)
+    return int(next(math.ceil(mark * scale) for mark in marks if mark * scale >= value - 1e-9))
 
 
 def higher_counts(now: int) -> list[int]:

@@ -89,7 +89,7 @@ def _maximums(leaf: Leaf, holder: Queue) -> Sequence[float | str]:
     if not portion.written_maximum.bracketed:
         return _above(100 * now[0] / max(1, most[0]) + 0.5, MAXIMUMS)
     names = ("memory", *tree.site.types[1:])[: None if tree.hadoop.custom_resources else 2]
-    found = {}
+    found: dict[str, None] = {}
     for factor in FACTORS:
         memory = round_up(now[0] * factor / 1024, binary=True) * 1024
         others = [round_up(each * factor) if each else 0 for each in now[1:]]
