@@ -9,3 +9,4 @@ class ChangesConfig(AppConfig):
     def ready(self) -> None:
         import_module("queueadmin.changes.review.reset_on_connect")
         import_module("queueadmin.changes.owners.moved_queues")
+        import_module("queueadmin.changes.house_rules.models")

@@ -51,7 +51,8 @@ def test_an_exception_applies_until_it_expires(with_rules, year, status, code):
         'kind = "ticket"',
         'kind = "max-loss"\nmax = 10',
         'setting = "maxapplications"\nmax = 10',
-        'setting = "capacity"\nunder = "root.elt"\nmax = 10',
+        'kind = "waits"\nmax = 2',
+        'setting = "capacity"\nunder = "root.elt"\nmax = 10\naction = "warn"',
         'setting = "capacity"\nlabel = "gup"\nmax = 10',
         'effective = "guaranteed-memory"\nmax = "1 GB"',
     ],
@@ -59,6 +60,19 @@ def test_an_exception_applies_until_it_expires(with_rules, year, status, code):
 def test_a_rule_that_the_file_cannot_answer_is_named(with_rules, rule):
     found = with_rules(f'[[rule]]\nname = "R"\n{rule}', "check", "good.xml")
     assert found == (0, {"house-rule-not-judged": [("warning", None)]})
+
+
+@pytest.mark.parametrize("rule", ['setting = "capacity"\nmax = 10', 'kind = "ticket"', 'kind = "max-loss"\nmax = 10'])
+@pytest.mark.parametrize("command", [("check", "good.xml"), ("plan", "good.xml", "half.xml")])
+def test_a_blocking_rule_with_a_misspelt_queue_fails(with_rules, run, rule, command):
+    found = with_rules(f'[[rule]]\nname = "R"\nunder = "root.elt"\n{rule}', *command)
+    assert found == (1, {"house-rule-not-judged": [("error", None)]})
+    assert "no queue root.elt. Did you mean root.etl?" in run(*command, "--rules", "rules.toml").stdout
+
+
+def test_a_rule_may_be_copied_to_the_path_of_a_coming_rename(with_rules):
+    rule = '[[rule]]\nname = "{0}"\nunder = "root.{0}"\nitself = true\nsetting = "capacity"\nmin = 1\n'
+    assert with_rules(rule.format("etl") + rule.format("loads"), "check", "good.xml")[0] == 0
 
 
 def test_plan_fails_only_for_what_the_change_brings(with_rules):

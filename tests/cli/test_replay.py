@@ -43,6 +43,18 @@ def test_a_short_recording_gives_no_answer(replay):
     assert result.stderr.startswith("No answer: no queue has a figure. Only 3 jobs began and ended")
 
 
+def test_rules_are_judged_by_the_replay(replay):
+    Path("rules.toml").write_text('[[rule]]\nname = "Waits"\nkind = "waits"\nmax = 2')
+    Path("tight.xml").write_bytes(xml(TIGHT | {"root.etl.user-limit-factor": "0.05"}))
+    assert replay("open.xml", "--rules", "rules.toml").exit_code == 0
+    result = replay("tight.xml", "--rules", "rules.toml", "--json")
+    assert (result.exit_code, [each["queue"] for each in json.loads(result.stdout)["findings"]]) == (1, ["root.etl"])
+    assert "Leave out the what-if" in replay("tight.xml", "--rules", "rules.toml", "--add-nodes", "9").stderr
+    Path("run.jsonl").write_bytes(b"".join(recording_lines(recorded(usual_hour()[:3]))))
+    result = replay("open.xml", "--rules", "rules.toml")
+    assert (result.exit_code, "the rule counts as broken" in result.stdout) == (1, True)
+
+
 def test_a_file_that_would_not_load_is_refused(replay):
     result = replay("wrong-sum.xml")
     assert (result.exit_code, "would not load wrong-sum.xml" in result.stderr) == (1, True)

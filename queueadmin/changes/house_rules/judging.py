@@ -6,6 +6,7 @@ from datetime import datetime
 
 from queueadmin import clock
 from queueadmin.changes.house_rules.stored import owned_queues, rules_of
+from queueadmin.changes.house_rules.waits import waits_for
 from queueadmin.changes.models import OPEN, Change
 from queueadmin.clusters.analysis.checks import check_config, compare_configs, loaded_checksum
 from queueadmin.clusters.models import Cluster, Drift, Revision
@@ -33,7 +34,8 @@ def judge(
     proposal = Proposal()
     if change:
         has_reason = submitting or change.state != Change.State.DRAFT
-        proposal = Proposal(change.pk, change.reason if has_reason else None, _is_reversal(change))
+        waits = waits_for(change, comparison) if rules.judge_waits else None
+        proposal = Proposal(change.pk, change.reason if has_reason else None, _is_reversal(change), waits)
     return judge_change(rules, comparison, at or clock.now(), owned_queues(cluster), proposal)
 
 

@@ -34,9 +34,10 @@ class Check(NamedTuple):
     """It does not block, but it is shown as a warning."""
 
 
-SKIPPED_IN_EMERGENCY = frozenset({"approval", "consent", "changes-asked", "closed", HOUSE_RULE})
+AWAITS_REPLAY = "awaits-replay"
+SKIPPED_IN_EMERGENCY = frozenset({"approval", "consent", "changes-asked", "closed", HOUSE_RULE, AWAITS_REPLAY})
 """The checks that an emergency rollout skips."""
-MOMENTARY = frozenset({"busy"})
+MOMENTARY = frozenset({"busy", AWAITS_REPLAY})
 """The checks that fail only for a moment, so that a schedule waits for them."""
 
 
@@ -72,7 +73,10 @@ def prediction(report: ChangeReport) -> Check:
 
 def house_rules(report: ChangeReport, change: Change | None, at: datetime | None = None) -> Iterator[Check]:
     """One check for each rule that it breaks. A rule that asks for further approvals is among the approvals."""
-    new = judge(report.cluster, report.comparison, change, at).new
+    judged = judge(report.cluster, report.comparison, change, at)
+    new = judged.new
+    for rule in judged.awaiting:
+        yield Check(AWAITS_REPLAY, False, f"The house rule “{rule.name}” is waiting for the replay of this change")
     for phrase in by_rule(each for each in new if each.blocks):
         yield Check(HOUSE_RULE, False, f"It breaks the house rule {phrase}")
     for phrase in by_rule(each for each in new if each.exception):

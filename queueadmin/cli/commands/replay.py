@@ -4,10 +4,12 @@ import click
 import msgspec
 
 from queueadmin.cli.inputs import Config, Inputs, file_command, print_assumed_version
-from queueadmin.cli.output import Failure, no_answer, print_json, say
+from queueadmin.cli.output import Failure, no_answer, print_findings, print_json, say
 from queueadmin.cli.recording_file import open_recording, recording_option
+from queueadmin.cli.rules_file import RulesFile, rules_option
 from queueadmin.core import garbage_collection, units
 from queueadmin.core.document import QueueId
+from queueadmin.core.findings import Severity, of_severity
 from queueadmin.core.parts.replaying import Replaying
 from queueadmin.core.wording import counted
 from queueadmin.core.workloads.replay import wording
@@ -43,6 +45,7 @@ def _load(_context: click.Context, _option: click.Parameter, value: str | None) 
 @click.option("--remove-nodes", type=click.IntRange(1), metavar="N", help="What if there were N fewer nodes.")
 @click.option("--node-label", default="", metavar="LABEL", help="The label of the nodes to add or remove.")
 @click.option("--scale-load", metavar="QUEUE=FACTOR", callback=_load, help="What if a queue had FACTOR times its jobs.")
+@rules_option
 @file_command
 def command(
     inputs: Inputs,
@@ -53,17 +56,21 @@ def command(
     remove_nodes: int | None,
     node_label: str,
     scale_load: LoadChange | None,
+    rules_path: str | None,
     as_json: bool,
 ) -> int:
     """Predict what PROPOSED would have done to the jobs that were recorded under LIVE.
 
-    It needs --nodes. Exits 1 if a file would not load, and 2 if no queue can be given a figure.
+    It needs --nodes. Exits 1 if a file would not load or a house rule blocks the change, and 2 if no queue can be
+    given a figure.
     """
     if add_nodes and remove_nodes:
         raise click.UsageError("Give either --add-nodes or --remove-nodes.")
     if node_label and not (add_nodes or remove_nodes):
         raise click.UsageError("--node-label needs --add-nodes or --remove-nodes.")
-    live = inputs.open(live_path)
+    if rules_path and (add_nodes or remove_nodes or scale_load):
+        raise click.UsageError("House rules judge a change on the nodes and jobs as they were. Leave out the what-if.")
+    rules, live = RulesFile(rules_path), inputs.open(live_path)
     proposed = inputs.open(proposed_path, like=live)
     Replaying.require(live.scheduler)
     if not inputs.nodes:
@@ -82,12 +89,18 @@ def command(
             environment=live.environment,
             what_if=WhatIf(NodeChange(more_nodes, node_label) if more_nodes else None, scale_load),
         )
+    findings = rules.findings(proposed, live, prediction)
     if as_json:
         queues = {_name(each): msgspec.to_builtins(each) for each in prediction.queues}
-        print_json(msgspec.to_builtins(prediction) | {"queues": queues} | live.scheduler_json())
-    elif not prediction.withheld:
-        _print(prediction)
+        own = {"queues": queues, "findings": [each.as_json() for each in findings]}
+        print_json(msgspec.to_builtins(prediction) | own | live.scheduler_json())
+    else:
+        if not prediction.withheld:
+            _print(prediction)
+        print_findings(proposed.path, findings)
     print_assumed_version([live])
+    if of_severity(findings, Severity.ERROR):
+        return 1
     if prediction.withheld:
         return no_answer(f"no queue has a figure. {prediction.withheld.removesuffix('.')}")
     return 0

@@ -4,7 +4,7 @@ import math
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
-from queueadmin.core import paths
+from queueadmin.core import paths, units
 from queueadmin.core.comparison import CheckedConfig
 from queueadmin.core.document import Address, Document, QueueId
 from queueadmin.core.house_rules.rule import Rights, Rule, RuleKind, compiled
@@ -113,7 +113,7 @@ def _out_of_bounds(rule: Rule, config: CheckedConfig, queues: list[QueueId]) -> 
 def _fault(queue: QueueId, measure: Measure, found: InForce, shown: str, aspect: str) -> Fault:
     origin = f" ({found.origin})" if found.origin else ""
     fact = f"has {measure.key} {shown}{found.label and f' on {found.label} nodes'}{origin}"
-    return Fault(queue, f"{found.label} {aspect}", fact, 0, found.setting, found.line)
+    return Fault(queue, f"{found.label} {found.setting} {aspect}", fact, 0, found.setting, found.line)
 
 
 def _open_acls(rule: Rule, config: CheckedConfig, queues: list[QueueId]) -> Iterator[Fault]:
@@ -153,6 +153,9 @@ def demand(rule: Rule, part: ValuesInForce[Any] | None) -> str:
         return f"needs a ticket that matches {rule.pattern} in the reason"
     if rule.kind is RuleKind.MAX_LOSS:
         return f"lets one change take at most {_shown(rule.max or 0, Unit.PERCENT)} of its guarantee"
+    if rule.kind is RuleKind.WAITS:
+        ignored = f", unless they grow by {units.duration(rule.ignore_seconds)} or less" if rule.ignore_seconds else ""
+        return f"does not let waits become {_shown(rule.max or 0, Unit.NUMBER)} times as long{ignored}"
     measure = measure_of(rule, part) if part else None
     name = f"{rule.setting or rule.effective}{rule.label and f' on label {rule.label}'}".replace(
         "label *", "every label"

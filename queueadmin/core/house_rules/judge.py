@@ -22,12 +22,14 @@ from queueadmin.core.house_rules.rule import (
     RuleSet,
     compiled,
 )
+from queueadmin.core.house_rules.waits import Waits, longer_waits
 from queueadmin.core.parts.values import ValuesInForce
 from queueadmin.core.renames import renames
 
 HOUSE_RULE = "house-rule"
 EXCEPTED = "house-rule-excepted"
 NOT_JUDGED = "house-rule-not-judged"
+NEEDS_REPLAY = "it needs a replay, which `queueadmin replay --rules` makes"
 
 
 @dataclass(frozen=True)
@@ -50,6 +52,11 @@ class Breach:
         return any(fault.certain for fault in self.faults)
 
     @property
+    def lacks_value(self) -> bool:
+        """Is it unknown only for want of a value, such as one that depends on the nodes?"""
+        return not self.certain and self.rule.kind is not RuleKind.WAITS
+
+    @property
     def counts(self) -> bool:
         return not self.old and self.exception is None
 
@@ -65,8 +72,10 @@ class Breach:
     def finding(self) -> Finding:
         rule, first = self.rule, self.faults[0]
         sentences = [self.fact, f"The house rule “{rule.name}” {self.demand}"]
-        if not self.certain:
+        if self.lacks_value:
             sentences.append("That cannot be checked while the value is unknown, as when there are no nodes")
+        elif not self.certain:
+            sentences.append("Without a figure, the rule counts as broken")
         if self.exception:
             until = f"{self.exception.expires:%Y-%m-%d %H:%M} UTC"
             sentences.append(f"An exception allows this until {until}: {self.exception.reason}")
@@ -94,6 +103,8 @@ class Judgement:
     breaches: tuple[Breach, ...] = ()
     not_judged: Mapping[str, str] = field(default_factory=dict)
     """By a rule's name: why it could not be applied."""
+    awaiting: tuple[Rule, ...] = ()
+    """The rules that could hold the change up, and whose replay is still to come."""
 
     @cached_property
     def new(self) -> list[Breach]:
@@ -119,6 +130,8 @@ class Proposal(NamedTuple):
     """None while it is not given yet."""
     reversal: bool = False
     """Whether it only takes back what an approved change gave. The rules about changes then do not apply."""
+    waits: Waits | None = None
+    """None where no replay is made."""
 
 
 def judge_config(rules: RuleSet, config: CheckedConfig, at: datetime, owned: Owned = None) -> Judgement:
@@ -142,8 +155,20 @@ def judge_change(
             skipped[rule.name] = "it is about the reason with which a change is submitted"
         elif _concerns(rule, comparison) and not compiled(rule.pattern).search(proposal.reason):
             breaches += _breaches(rule, [Fault(None, "", "names no ticket")], new)
+    for rule in (each for each in rules.enabled if each.kind is RuleKind.WAITS):
+        if proposal.waits is None:
+            skipped[rule.name] = NEEDS_REPLAY
+        elif under := tops(rule, comparison.old.document):
+            breaches += _breaches(rule, longer_waits(rule, proposal.waits, under), new)
+        else:
+            skipped[rule.name] = f"the config has no queue {rule.under}"
     kept = (each for each in breaches if not (proposal.reversal and each.rule.kind in ABOUT_CHANGES))
-    return Judgement(_with_exceptions(kept, rules, proposal.number, at), skipped)
+    judged = _with_exceptions(kept, rules, proposal.number, at)
+    if not (proposal.waits and proposal.waits.awaited):
+        return Judgement(judged, skipped)
+    early = [each for each in judged if each.rule.kind is RuleKind.WAITS and each.queue is None]
+    awaiting = (each.rule for each in early if each.counts and each.rule.action is not RuleAction.WARN)
+    return Judgement(tuple(each for each in judged if each not in early), skipped, tuple(awaiting))
 
 
 def _concerns(rule: Rule, comparison: ConfigComparison) -> bool:
@@ -228,7 +253,8 @@ def _with_exceptions(
         path = breach.queue.path if breach.queue else ""
         places = ("", path, *(f"{above}.*" for above in paths.upwards(path)))
         granted = (each for place in places for each in by_place.get((breach.rule.name, place), ()))
-        found = next((each for each in granted if each.covers(breach.queue, change, at)), None)
+        queue = breach.queue or QueueId(breach.rule.partition, "")
+        found = next((each for each in granted if each.covers(queue, change, at)), None)
         return replace(breach, exception=found) if found else breach
 
     return tuple(map(excepted, breaches) if by_place else breaches)

@@ -21,6 +21,7 @@ class RuleKind(StrEnum):
     NAME = "name"
     TICKET = "ticket"
     MAX_LOSS = "max-loss"
+    WAITS = "waits"
 
 
 TITLES = {
@@ -30,8 +31,9 @@ TITLES = {
     RuleKind.NAME: "A pattern for names",
     RuleKind.TICKET: "A ticket in every reason",
     RuleKind.MAX_LOSS: "The most that one change may take",
+    RuleKind.WAITS: "A bound on waits, from the replay",
 }
-ABOUT_CHANGES = frozenset({RuleKind.TICKET, RuleKind.MAX_LOSS})
+ABOUT_CHANGES = frozenset({RuleKind.TICKET, RuleKind.MAX_LOSS, RuleKind.WAITS})
 """No config breaks these by itself."""
 
 
@@ -61,6 +63,7 @@ class Rule(msgspec.Struct, frozen=True, kw_only=True):
     label: str = ""
     min: int | float | str | None = None
     max: int | float | str | None = None
+    ignore_seconds: int = 60
     allowed: tuple[str, ...] = ()
     pattern: str = ""
     rights: Rights = Rights.BOTH
@@ -77,6 +80,8 @@ class Rule(msgspec.Struct, frozen=True, kw_only=True):
         top = f"{self.under} in {self.partition}" if self.partition else self.under
         if self.kind is RuleKind.TICKET:
             return "Every change" if top == ROOT else f"Every change of {top} or a queue below it"
+        if self.kind is RuleKind.WAITS:
+            return "Every queue" if top == ROOT else f"{top} and every queue below it"
         below = "every leaf" if self.leaves_only or self.kind is RuleKind.OWNER else "every queue"
         return f"{top} and {below} below it" if self.itself else f"{below.capitalize()} below {top}"
 
@@ -114,11 +119,10 @@ class RuleException(msgspec.Struct, frozen=True, kw_only=True):
         parts = (queues, self.partition and f"partition {self.partition}", self.change and f"change {self.change}")
         return " in ".join(part for part in parts if part) or "every queue and change"
 
-    def covers(self, queue: QueueId | None, change: int | None, at: datetime) -> bool:
+    def covers(self, queue: QueueId, change: int | None, at: datetime) -> bool:
+        """A `queue` with no path stands for a change as a whole."""
         if at >= self.expires or self.change not in (None, change):
             return False
-        if queue is None:
-            return not self.queue
         is_below = self.queue.endswith(".*") and queue.path.startswith(self.queue[:-1])
         return self.partition in ("", queue.partition) and (is_below or self.queue in ("", queue.path))
 
@@ -130,6 +134,10 @@ class RuleSet(msgspec.Struct, frozen=True, kw_only=True):
     @property
     def enabled(self) -> tuple[Rule, ...]:
         return tuple(rule for rule in self.rules if rule.enabled)
+
+    @property
+    def judge_waits(self) -> bool:
+        return any(rule.kind is RuleKind.WAITS for rule in self.enabled)
 
 
 def given(table: Rule | RuleException) -> dict[str, Any]:
@@ -152,6 +160,7 @@ STARTERS = (
         action=RuleAction.APPROVE,
         enabled=False,
     ),
+    Rule(name="Waits must not double", kind=RuleKind.WAITS, under=ROOT, max=2, action=RuleAction.APPROVE, enabled=False),
 )
 
 

@@ -40,6 +40,7 @@ KEYS_OF = {
     RuleKind.NAME: (*_COVERING, "pattern"),
     RuleKind.TICKET: ("pattern",),
     RuleKind.MAX_LOSS: (*_COVERING, "max"),
+    RuleKind.WAITS: ("max", "ignore_seconds"),
 }
 APPROVAL_KEYS = ("approvals", "approvers", "approver_groups")
 COMMON_KEYS = ("name", "kind", "under", "partition", "action", "advice", "enabled", *APPROVAL_KEYS)
@@ -49,7 +50,7 @@ _EXPECTED = {
     "rights": f"one of {', '.join(Rights)}",
     "expires": "a date or a time, such as 2026-01-31 or 2026-01-31T22:00:00Z",
     **dict.fromkeys(("min", "max"), 'a number, or an amount in quotes such as "500 GB"'),
-    **dict.fromkeys(("approvals", "change"), "a whole number"),
+    **dict.fromkeys(("approvals", "change", "ignore_seconds"), "a whole number"),
     **dict.fromkeys((*_COVERING, "enabled"), "true or false, without quotes"),
     **dict.fromkeys(("allowed", "approvers", "approver_groups"), 'a list, such as ["a", "b"]'),
 }
@@ -87,6 +88,10 @@ def read_rule(table: Mapping[str, Any], schedulers: Sequence[ValuesInForce[Any]]
         _check_bound(rule, schedulers)
     elif rule.kind is RuleKind.MAX_LOSS:
         loss_bound(rule)
+    elif rule.kind is RuleKind.WAITS:
+        wait_factor(rule)
+        if rule.ignore_seconds < 0:
+            raise BadRule("ignore_seconds", "ignore_seconds must be 0 or more.")
     elif rule.kind in (RuleKind.NAME, RuleKind.TICKET):
         rule = msgspec.structs.replace(rule, pattern=rule.pattern or (TICKET if rule.kind is RuleKind.TICKET else ""))
         _check_pattern(rule)
@@ -202,6 +207,13 @@ def bounds(rule: Rule, measure: Measure, scheduler: ValuesInForce[Any]) -> tuple
     if found["min"] > found["max"]:
         raise BadRule("min", "min is above max, so no value could pass.")
     return found["min"], found["max"]
+
+
+def wait_factor(rule: Rule) -> float:
+    """Raises BadRule."""
+    if not isinstance(rule.max, int | float) or rule.max <= 1:
+        raise BadRule("max", "max must be a plain number above 1. With 2, waits must not double.")
+    return rule.max
 
 
 def loss_bound(rule: Rule) -> tuple[float, Unit]:

@@ -32,6 +32,7 @@ class RuleForm(Form):
     label = Text(required=False)
     min = Text(required=False)
     max = Text(required=False)
+    ignore_seconds = Number(min_value=0, required=False)
     allowed = Names(_comma_separated)
     pattern = ExactText(required=False)
     rights = Text(required=False)

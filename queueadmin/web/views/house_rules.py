@@ -60,7 +60,8 @@ def rules(request: SignedIn, name: str) -> HttpResponse:
 
 def _being_edited(request: SignedIn, found: RuleSet) -> Rule | None:
     if (kind := request.GET.get("add", "")) in TITLES:
-        return Rule(name="", kind=RuleKind(kind), under=ROOT, pattern=TICKET * (kind == RuleKind.TICKET))
+        pattern, most = TICKET * (kind == RuleKind.TICKET), 2 if kind == RuleKind.WAITS else None
+        return Rule(name="", kind=RuleKind(kind), under=ROOT, pattern=pattern, max=most)
     return next((rule for rule in found.rules if rule.name == request.GET.get("edit")), None)
 
 
