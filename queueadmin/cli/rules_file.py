@@ -35,7 +35,9 @@ class RulesFile:
             with reading(path):
                 self.rules = read_rules(read(path), list(filter(None, known)))
 
-    def findings(self, config: Config, old: Config | None = None, replay: "Prediction | None" = None) -> tuple[Finding, ...]:
+    def findings(
+        self, config: Config, old: Config | None = None, replay: "Prediction | None" = None
+    ) -> tuple[Finding, ...]:
         """With `old`, only what the change brings or makes worse is an error."""
         if self.rules is None or not config.source.whole:
             return ()

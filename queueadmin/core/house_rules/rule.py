@@ -160,7 +160,9 @@ STARTERS = (
         action=RuleAction.APPROVE,
         enabled=False,
     ),
-    Rule(name="Waits must not double", kind=RuleKind.WAITS, under=ROOT, max=2, action=RuleAction.APPROVE, enabled=False),
+    Rule(
+        name="Waits must not double", kind=RuleKind.WAITS, under=ROOT, max=2, action=RuleAction.APPROVE, enabled=False
+    ),
 )
 
 

@@ -90,8 +90,6 @@ def read_rule(table: Mapping[str, Any], schedulers: Sequence[ValuesInForce[Any]]
         loss_bound(rule)
     elif rule.kind is RuleKind.WAITS:
         wait_factor(rule)
-        if rule.ignore_seconds < 0:
-            raise BadRule("ignore_seconds", "ignore_seconds must be 0 or more.")
     elif rule.kind in (RuleKind.NAME, RuleKind.TICKET):
         rule = msgspec.structs.replace(rule, pattern=rule.pattern or (TICKET if rule.kind is RuleKind.TICKET else ""))
         _check_pattern(rule)
@@ -213,6 +211,8 @@ def wait_factor(rule: Rule) -> float:
     """Raises BadRule."""
     if not isinstance(rule.max, int | float) or rule.max <= 1:
         raise BadRule("max", "max must be a plain number above 1. With 2, waits must not double.")
+    if rule.ignore_seconds < 0:
+        raise BadRule("ignore_seconds", "ignore_seconds must be 0 or more.")
     return rule.max
 
 
