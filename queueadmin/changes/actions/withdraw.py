@@ -27,7 +27,7 @@ def withdraw(change_id: int, *, by: User, reason: str = "") -> Change:
     return change
 
 
-def close_change(change: Change, *, by: User, reason: str) -> None:
+def close_change(change: Change, *, by: User | None, reason: str) -> None:
     """The caller holds the lock."""
     change.state = Change.State.WITHDRAWN
     change.save()

@@ -22,6 +22,10 @@ class GuidedEditing(SchedulerPart[D], ABC):
         """The value that gives a setting this amount, counted as in `Resources`. Raises BadEdit."""
 
     @abstractmethod
+    def ceiling_key(self, resource: str) -> str:
+        """The setting that limits how much of this resource a queue may use, on the nodes without a label."""
+
+    @abstractmethod
     def relocated(self, document: D, old: QueueId, parent: QueueId, name: str) -> D:
         """A rough text in which `old` has another name or parent and keeps its layout. The caller corrects the rest.
 

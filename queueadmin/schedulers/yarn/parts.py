@@ -121,6 +121,9 @@ class YarnEditing(GuidedEditing[YarnDocument]):
     ) -> str:
         return sizes.spell(build(document, self.scheduler.version, environment), address, resource, amount, typed)
 
+    def ceiling_key(self, resource: str) -> str:
+        return "maximum-capacity"
+
     def share_units(self) -> Mapping[str, str]:
         return {"%": "", "w": "w"} if _has_setting(self.scheduler, "legacy-queue-mode.enabled") else {}
 

@@ -99,6 +99,9 @@ class YuniKornEditing(GuidedEditing[YuniKornDocument]):
         is_valid = amounts({resource: typed}).get(resource) == amount
         return typed.strip() if is_valid else spell_typed(resource, amount)
 
+    def ceiling_key(self, resource: str) -> str:
+        return f"resources.max.{resource}"
+
     def relocated(self, document: YuniKornDocument, old: QueueId, parent: QueueId, name: str) -> YuniKornDocument:
         return guided.renamed(document, old, name) if document.queues[old].parent == parent else document
 

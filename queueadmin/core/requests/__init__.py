@@ -1,0 +1,1 @@
+"""From what a team asks for to an edit of the config."""

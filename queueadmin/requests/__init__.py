@@ -1,0 +1,1 @@
+"""What teams ask for, and the changes that are made from it."""

@@ -1,0 +1,1 @@
+"""One verb per file: check permission, act, record."""
