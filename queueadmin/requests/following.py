@@ -89,7 +89,7 @@ def _marks(request: Request) -> object:
 def _is_over(request: Request) -> bool:
     """A rollout that is on hold may have applied a part, so it stays with the operators."""
     change = request.change
-    until = change.version.until 
+    until = change.version.until
     return until is not None and until <= clock.now() and change.state != Change.State.HELD
 
 

@@ -96,7 +96,9 @@ def _in_review(request: Request, change: Change) -> Progress:
     if votes.state != Change.State.APPROVED:
         missing = max(votes.needed - len(votes.approvals), not votes.owed)
         owners = [f"the agreement of an owner of {each.owners.queue} ({each.owners})" for each in votes.owed]
-        return Progress(Stage.IN_REVIEW, f"It needs {listing([counted(missing, 'approval')] * (missing > 0) + owners)}.")
+        return Progress(
+            Stage.IN_REVIEW, f"It needs {listing([counted(missing, 'approval')] * (missing > 0) + owners)}."
+        )
     if schedule and schedule.state == Schedule.State.PENDING:
         return Progress(Stage.SCHEDULED, f"It starts on {local_time(cluster, schedule.at)}.")
     if schedule and schedule.state == Schedule.State.MISSED and schedule.at > change.version.created:

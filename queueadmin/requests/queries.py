@@ -7,9 +7,10 @@ from queueadmin.accounts.models import User
 from queueadmin.actions import set_subject
 from queueadmin.audit.models import Act, Event
 from queueadmin.changes.models import Change
-from queueadmin.refusals import Refusal
+from queueadmin.changes.review.inbox import inbox_of
 from queueadmin.clusters.models import Role
 from queueadmin.clusters.permissions import lock_cluster, visible_clusters
+from queueadmin.refusals import Refusal
 from queueadmin.requests.models import OPEN, Request, Stage
 
 STEPS = (Act.REQUEST_MADE, Act.REQUEST_ADJUSTED, Act.REQUEST_UPDATED, Act.REQUEST_WAITS, Act.REQUEST_CLOSED)
@@ -46,12 +47,13 @@ def open_for_operator(user: User) -> QuerySet[Request]:
     return requests if user.is_superuser else requests.filter(cluster__in=operated)
 
 
-def stuck_for_operator(user: User) -> QuerySet[Request]:
-    """The others wait for a review or a rollout, for which their change is in the inbox."""
-    return open_for_operator(user).filter(stage=Stage.WITH_OPERATOR)
+def inbox_size(user: User) -> int:
+    """A request counts if it is stuck. The others wait for a review or a rollout, and their change is counted."""
+    stuck = open_for_operator(user).filter(stage=Stage.WITH_OPERATOR)
+    return inbox_of(user).order_by().values("pk").union(stuck.order_by().values("change")).count()
 
 
 def steps_of(request: Request) -> list[Event]:
     """The newest first."""
-    events = Event.objects.filter(action__in=STEPS, details__queue_request=request.pk)
+    events = Event.objects.filter(change=request.change_id, action__in=STEPS)
     return list(events.defer("canonical")[:MOST_STEPS])

@@ -1,6 +1,7 @@
 """Keeping a request and its change in step. The caller holds the cluster's lock."""
 
 from queueadmin.accounts.models import User
+from queueadmin.audit.details import Details
 from queueadmin.audit.models import Act
 from queueadmin.audit.record import SYSTEM, record
 from queueadmin.changes.actions.withdraw import close_change
@@ -58,4 +59,6 @@ def note_progress(request: Request) -> None:
 
 
 def record_step(act: Act, request: Request, summary: str, *, by: User | None, reason: str = "") -> None:
-    record(act, summary, by=by or SYSTEM, cluster=request.cluster, queues=[request.queue], queue_request=request.pk, reason=reason)
+    details = Details(queue_request=request.pk, reason=reason)
+    cluster, queues = request.cluster, [request.queue]
+    record(act, summary, by=by or SYSTEM, cluster=cluster, change=request.change_id, queues=queues, **details)

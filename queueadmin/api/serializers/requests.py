@@ -39,7 +39,9 @@ class WishIn(_TermsIn):
 class AdjustmentIn(_TermsIn):
     comment = CharField(max_length=10_000, help_text="Why you adjust it. The requester reads this.")
     reason = CharField(max_length=10_000, required=False)
-    donor = CharField(max_length=2000, required=False, allow_blank=True, help_text="Empty for the one that misses it least.")
+    donor = CharField(
+        max_length=2000, required=False, allow_blank=True, help_text="Empty for the one that misses it least."
+    )
     locked = _names()
 
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Collection, Iterator
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 
 from queueadmin.core import units
 from queueadmin.core.comparison import CheckedConfig
@@ -22,7 +22,7 @@ MOST_TRIED = 8
 class Wanted:
     resource: str
     amount: int
-    history: History = History()
+    history: History = field(default_factory=History)
     donor: QueueId | None = None
     """An operator's choice."""
     locked: Collection[QueueId] = ()
@@ -50,7 +50,9 @@ def more_capacity(checked: CheckedConfig, queue: QueueId, wanted: Wanted) -> Ite
         raise problems[0]
 
 
-def new_queue(checked: CheckedConfig, parent: QueueId, name: str, who: Principals, wanted: Wanted) -> Iterator[Proposal]:
+def new_queue(
+    checked: CheckedConfig, parent: QueueId, name: str, who: Principals, wanted: Wanted
+) -> Iterator[Proposal]:
     require_plain_names(who)
     if checked.is_leaf(parent):
         raise BadEdit(f"{parent} runs jobs itself, so it cannot have queues below it. Choose another place.")

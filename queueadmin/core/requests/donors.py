@@ -61,7 +61,7 @@ class Donors:
             raise BadEdit(f"{donor} cannot give to {self.receiver}, because one is part of the other.")
         leaves = {leaf: self.has(leaf) for leaf in self._leaves if donor in lineage(leaf)}
         if (whole := sum(leaves.values())) <= amount:
-            raise BadEdit(f"{donor} has {units.quantity(self.resource, whole)} that is not locked, which is too little.")
+            raise BadEdit(f"{donor} has {units.quantity(self.resource, whole)} to give, which is too little.")
         return [{leaf: amount * has / whole for leaf, has in leaves.items()}]
 
     def why(self, gifts: Gifts) -> str:

@@ -84,7 +84,7 @@ def cautions(comparison: ConfigComparison, queue: QueueId, resource: str, causes
     if cause and (cause in NOT_HELPED or (cause is CauseCode.USER_LIMIT and stuck)):
         yield f"More capacity will not end the waiting: lately, most jobs waited because {PLAIN_CAUSES[cause]}."
     elif cause is CauseCode.CEILING and will.ceiling.get(resource, 0) <= was.ceiling.get(resource, 0):
-        yield "Lately, most jobs waited at the most that the queue may use. A limit above the queue keeps that as it is."
+        yield "Lately, most jobs waited at the most that the queue may use, and a higher limit keeps that as it is."
     other = units.VCORE if resource == units.MEMORY else units.MEMORY
     if 0 < (kept := will.enforced_guarantee.get(other, 0)) <= was.enforced_guarantee.get(other, 0):
         yield f"It keeps its {amounts({other: kept})}. If your jobs need more of both, ask for {units.noun(other)} too."

@@ -3,6 +3,7 @@
 from collections import defaultdict
 from dataclasses import replace
 from decimal import ROUND_CEILING, Decimal
+from itertools import pairwise
 
 from queueadmin.core import units
 from queueadmin.core.comparison import CheckedConfig
@@ -58,8 +59,7 @@ def _with_ceilings(
     """Jobs that wait at the ceiling gain nothing from a guarantee, so the ceiling rises by as much."""
     editing = GuidedEditing.require(checked.scheduler)
     wanted = share_of(checked, receiver, "").ceiling.get(resource, 0) + amount
-    path = lineage(receiver)
-    for queue, parent in reversed(list(zip(path, path[1:], strict=False))):
+    for parent, queue in pairwise(reversed(lineage(receiver))):
         own, above = (share_of(checked, each, "").ceiling.get(resource, 0) for each in (queue, parent))
         needed = max(wanted, _has(checked, queue, resource) + gains.get(queue, 0))
         if queue in gains and 0 < own < min(needed, above):

@@ -7,8 +7,8 @@ from queueadmin.accounts.models import User
 from queueadmin.actions import action
 from queueadmin.audit.models import Act
 from queueadmin.changes.review.approvals import members
-from queueadmin.clusters.models import Cluster, Role
-from queueadmin.clusters.permissions import lock_cluster, require_role
+from queueadmin.clusters.models import Cluster
+from queueadmin.clusters.permissions import lock_cluster
 from queueadmin.clusters.precompute import read_cluster
 from queueadmin.refusals import Forbidden, Invalid, Refusal
 from queueadmin.requests import terms
@@ -41,6 +41,14 @@ def may_ask(user: User, cluster: Cluster) -> bool:
     return members(cluster).contains(user)
 
 
+def require_may_ask(user: User, cluster: Cluster) -> None:
+    if not may_ask(user, cluster):
+        raise Forbidden(f"This needs a role on {cluster}. An admin of the cluster can grant one.")
+    if not terms.takes_requests(cluster):
+        why = "is archived" if cluster.archived else "runs no jobs"
+        raise Refusal(f"{cluster} takes no requests, because it {why}.")
+
+
 def ask(cluster_id: int, wish: Wish, *, by: User) -> Request:
     plan = planned_first(lambda: _described(read_cluster(cluster_id), wish, by))
     return make_request(cluster_id, wish, plan, by=by)
@@ -62,11 +70,7 @@ def make_request(cluster_id: int, wish: Wish, plan: Plan | None, *, by: User) ->
 
 def _described(cluster: Cluster, wish: Wish, by: User) -> Request:
     """Not saved yet."""
-    require_role(by, Role.VIEWER, cluster)
-    if not may_ask(by, cluster):
-        raise Forbidden(f"This needs a role on {cluster}. An admin of the cluster can grant one.")
-    if not terms.takes_requests(cluster):
-        raise Refusal(f"{cluster} takes no requests, because it {'is archived' if cluster.archived else 'runs no jobs'}.")
+    require_may_ask(by, cluster)
     _require_room(cluster, by)
     if wish.kind not in Kind.values:
         raise Invalid(f"Choose what to ask for: {', '.join(Kind.values)}.")
