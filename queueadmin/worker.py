@@ -22,6 +22,7 @@ from queueadmin.identity import tasks as identity
 from queueadmin.notifications import long_waits
 from queueadmin.notifications import tasks as notifications
 from queueadmin.outcomes import tasks as outcomes
+from queueadmin.requests import following
 from queueadmin.rollouts import tasks as rollouts
 from queueadmin.rollouts.schedules import tasks as schedules
 from queueadmin.server import heartbeat
@@ -44,6 +45,7 @@ SWEEPS: dict[Callable[[], object], float] = {
     schedules.sweep: SWEEP_SECONDS,
     notifications.sweep: SWEEP_SECONDS,
     long_waits.sweep: long_waits.EVERY.total_seconds(),
+    following.sweep: following.EVERY.total_seconds(),
     identity.sweep: identity.EVERY.total_seconds(),
     heartbeat.beat: heartbeat.BEAT_SECONDS,
 }

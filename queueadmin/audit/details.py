@@ -65,6 +65,7 @@ class Details(EditDetails, ImportDetails, total=False):
     code: str
     comment: str
     freeze: int
+    queue_request: int
     reason: str
     replaced: dict[str, str]
     reviewer: str

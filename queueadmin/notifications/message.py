@@ -115,6 +115,8 @@ def link(route: str, *arguments: object) -> str:
 def _link_to(event: Event) -> str:
     if event.action == Act.QUEUE_WAITING:
         return _link_to_usage(event)
+    if request := event.details.get("queue_request"):
+        return link("request", request)
     if event.change and event.action not in (Act.HANDED_OVER, Act.PULL_REQUEST_OPENED):
         return link("change", event.change)
     if rollout := event.details.get("rollout"):

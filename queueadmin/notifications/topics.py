@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 
 from django.db import models
+from django.db.models import Q
 
 from queueadmin.accounts.models import User
 from queueadmin.audit.models import Act, Event
@@ -28,6 +29,7 @@ class Topic(models.TextChoices):
     SCHEDULED = "scheduled", "A rollout that concerns you is scheduled, or its schedule is cancelled"
     SCHEDULE_MISSED = "schedule_missed", "A scheduled rollout does not start, or is at risk"
     EXPIRING = "expiring", "A temporary change expires soon"
+    REQUEST = "request", "Your request moves on, or a request needs you as an operator"
     DRIFT = "drift", "A cluster drifts from its config"
     WAITING = "waiting", "Applications wait for a long time in a queue that you own or operate"
     HARM = "harm", "A change that you wrote hurt jobs, or a change hurt a queue that you own"
@@ -55,7 +57,13 @@ def _those_who(*acts: Act) -> Group:
 def _writers(event: Event, cluster: Cluster) -> Iterable[User]:
     """The undo of a temporary change has an author who never acted on it."""
     authors = User.objects.filter(changes=event.change) if event.change else ()
-    return [*authors, *_those_who(*WRITING)(event, cluster)]
+    requester = _requester(event, cluster)  # They follow their request instead, which is in plainer words.
+    return [*(each for each in authors if each not in requester), *_those_who(*WRITING)(event, cluster)]
+
+
+def _requester(event: Event, cluster: Cluster) -> list[User]:
+    changes = Change.objects.filter(Q(pk=event.change or 0) | Q(expiry__undo=event.change or 0), requested=True)
+    return [change.author for change in changes.select_related("author")]
 
 
 def _reviewers(event: Event, cluster: Cluster) -> Iterable[User]:
@@ -122,7 +130,7 @@ RULES: dict[str, Rule] = {
     Act.CHANGE_APPROVED: Rule(Topic.APPROVED, "Approved", (_writers,), skips_actor=True),
     Act.CONSENTED: Rule(Topic.APPROVED, "An owner consents", (_writers,), skips_actor=True),
     Act.CHANGES_ASKED: Rule(Topic.CHANGES_ASKED, "Changes requested", (_writers,), skips_actor=True),
-    Act.COMMENTED: Rule(Topic.COMMENT, "Comment", (_writers, _those_who(*REVIEWING)), skips_actor=True),
+    Act.COMMENTED: Rule(Topic.COMMENT, "Comment", (_writers, _requester, _those_who(*REVIEWING)), skips_actor=True),
     Act.ROLLOUT_LIVE: Rule(Topic.ROLLOUT, "Live", _IN_CHARGE),
     Act.ROLLOUT_CANCELLED: Rule(Topic.ROLLOUT, "Rollout cancelled", _IN_CHARGE),
     Act.ROLLOUT_FAILED: Rule(Topic.ROLLOUT, "Rollout failed", (*_IN_CHARGE, _operators)),
@@ -136,8 +144,13 @@ RULES: dict[str, Rule] = {
     ),
     Act.SCHEDULE_MISSED: Rule(Topic.SCHEDULE_MISSED, "Schedule missed", (*_IN_CHARGE, _operators)),
     Act.SCHEDULE_AT_RISK: Rule(Topic.SCHEDULE_MISSED, "Schedule at risk", (*_IN_CHARGE, _operators)),
-    Act.EXPIRING: Rule(Topic.EXPIRING, "Expires soon", _IN_CHARGE),
+    Act.EXPIRING: Rule(Topic.EXPIRING, "Expires soon", (*_IN_CHARGE, _requester)),
     Act.PUT_BACK: Rule(Topic.EXPIRING, "Undone early", _IN_CHARGE),
+    Act.REQUEST_MADE: Rule(Topic.REQUEST, "New request", (_operators,), skips_actor=True),
+    Act.REQUEST_ADJUSTED: Rule(Topic.REQUEST, "Request adjusted", (_requester,), skips_actor=True),
+    Act.REQUEST_UPDATED: Rule(Topic.REQUEST, "News of a request", (_requester,)),
+    Act.REQUEST_WAITS: Rule(Topic.REQUEST, "A request waits for an operator", (_requester, _operators)),
+    Act.REQUEST_CLOSED: Rule(Topic.REQUEST, "Request closed", (_requester, _those_who(*VERDICTS)), skips_actor=True),
     Act.DRIFT_FOUND: Rule(Topic.DRIFT, "Drift found", (_operators,)),
     Act.CLUSTER_SHRUNK: Rule(Topic.DRIFT, "The guarantees no longer fit the nodes", (_operators,)),
     Act.QUEUE_WAITING: Rule(Topic.WAITING, "Applications are waiting", (_owners_or_operators,)),

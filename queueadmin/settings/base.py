@@ -129,6 +129,7 @@ INSTALLED_APPS = [
     "queueadmin.showback",
     "queueadmin.rollouts",
     "queueadmin.outcomes",
+    "queueadmin.requests",
     "queueadmin.identity",
     "queueadmin.notifications",
     "queueadmin.server",
@@ -231,6 +232,7 @@ SPECTACULAR_SETTINGS = {
     "ENUM_NAME_OVERRIDES": {
         "ChangeState": "queueadmin.changes.models.Change.State",
         "DriftOutStateEnum": "queueadmin.clusters.models.Drift.State",
+        "RequestKind": "queueadmin.requests.models.Kind",
         "RolesEnum": "queueadmin.clusters.models.Role.values",
         "RolloutState": "queueadmin.rollouts.models.Rollout.State",
         "ScheduleState": "queueadmin.changes.models.Schedule.State",

@@ -14,6 +14,7 @@ from queueadmin.clusters.names import named
 SUBJECTS: dict[str, Callable[[dict[str, Any]], Q]] = {
     "clusters/<str:name>/": lambda parts: named(parts["name"], "cluster__"),
     "changes/<int:pk>/": lambda parts: Q(cluster__changes=parts["pk"]),
+    "requests/<int:pk>/": lambda parts: Q(cluster__requests=parts["pk"]),
     "rollouts/<int:pk>/": lambda parts: Q(cluster__rollouts=parts["pk"]),
 }
 

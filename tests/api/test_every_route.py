@@ -21,13 +21,14 @@ from queueadmin.clusters.actions.set_roles import set_roles
 from queueadmin.clusters.actions.upload import upload_cluster
 from queueadmin.core.operations import Remove
 from queueadmin.demo.seed import FILES
+from queueadmin.requests.actions.ask import Wish, ask
 from tests.shortcuts import CONFIG, in_hours, move, put
 
 METHODS = ("get", "post", "put", "patch", "delete")
 PASSWORD = "the present password"
 PAGE_FIELDS = {
     **dict.fromkeys(("version", "revision", "number", "approvals", "destructive_approvals"), 1),
-    **dict.fromkeys(("email", "previous", "emergency_users", "emergency_groups"), ""),
+    **dict.fromkeys(("email", "previous", "starts", "emergency_users", "emergency_groups"), ""),
     **{f"{rows}-{count}_FORMS": 0 for rows in ("owner", "window") for count in ("TOTAL", "INITIAL")},
     "verdict": "ask",
     "time_zone": "UTC",
@@ -53,6 +54,8 @@ WHO = {
     "public": set(PEOPLE),
     "user": {"outsider", *READERS},  # The outsider is the admin of another cluster.
     "viewer": READERS,
+    "member": READERS - {"auditor"},
+    "requester": {"viewer"},
     "commenter": READERS - {"viewer", "auditor"},
     "uploader": {"editor", "outsider", *ADMINS},
     "editor": {"editor", *ADMINS},
@@ -122,6 +125,7 @@ class Site:
         if url.startswith("/api/"):
             body = {"carry_over": True} if "policy/" in route else fields | ({"confirm": ["x"]} if fields else {})
             body = {"rules": []} if route.endswith("/house-rules/") and fields else body
+            body = {"comment": "x"} if route.endswith("/adjust/") and fields else body
             headers = {"If-Match": self.fields["checksum"]}
             return getattr(client, method)(url, body, content_type="application/json", headers=headers)
         form = {key: value for key, value in fields.items() if key not in ("edits", "all")}
@@ -154,6 +158,8 @@ def site(prod, people):
     token = create_token(people["viewer"], by=None, name="test")[0].pk
     freeze = set_freeze(cluster.pk, by=admin, starts=in_hours(50), ends=in_hours(60), reason="Year end")
     ids = {"changes": change.pk, "rollouts": rollout.pk, "account": token, "tokens": token, "freezes": freeze.pk}
+    wish = Wish("capacity", "root.ml", "Training", amount="20 GB")
+    ids["requests"] = ask(cluster.pk, wish, by=people["viewer"]).pk
     parts = {"name": "prod", "username": "editor2", "slug": "templates", "step": rollout.steps.first().pk}
     parts |= {
         "drift": cluster.drifts.get().pk,

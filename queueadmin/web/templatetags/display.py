@@ -17,7 +17,6 @@ from queueadmin import clock
 from queueadmin.changes.models import EDITABLE, Change, Schedule
 from queueadmin.changes.policy import policy_of
 from queueadmin.changes.queries import emergency_changes, in_states
-from queueadmin.changes.review.inbox import inbox_of
 from queueadmin.changes.timing.windows import local_time, why_closed
 from queueadmin.clusters.models import Cluster
 from queueadmin.clusters.status import status
@@ -25,6 +24,7 @@ from queueadmin.core import units
 from queueadmin.core.document import QueueId, Value
 from queueadmin.core.impact.access import names
 from queueadmin.core.scheduler import Scheduler
+from queueadmin.requests.queries import inbox_size
 from queueadmin.rollouts.engine.steps.closed_queues import contains
 from queueadmin.web.headline import headline
 from queueadmin.web.specs import spec_of
@@ -48,7 +48,7 @@ register.filter("text", lambda thing: str(thing))
 register.filter("number", units.number)
 register.filter("principals", names)
 register.filter("status", status)
-register.filter("inbox", inbox_of)
+register.filter("inbox_size", inbox_size)
 register.filter("policy", policy_of)
 register.filter("headline", headline)
 

@@ -28,6 +28,7 @@ from queueadmin.core.comparison import ConfigComparison
 from queueadmin.core.document import QueueId
 from queueadmin.core.findings import Finding
 from queueadmin.core.plan import LOSES_APPLICATIONS, Action
+from queueadmin.requests.queries import open_for_operator
 from queueadmin.rollouts.engine.lost_applications import applications_lost
 from queueadmin.rollouts.engine.steps.closed_queues import applications_in
 from queueadmin.rollouts.hidden_text import shown_outcome
@@ -60,9 +61,9 @@ def changes(request: SignedIn) -> HttpResponse:
 
 @require_safe
 def inbox(request: SignedIn) -> HttpResponse:
-    return render(
-        request, "changes.html", {"page": _page_of_changes(request, with_next_action(request.user)), "inbox": True}
-    )
+    page = _page_of_changes(request, with_next_action(request.user))
+    requests = open_for_operator(request.user).select_related("requester", "cluster__policy")
+    return render(request, "changes.html", {"page": page, "inbox": True, "requests": requests})
 
 
 @require_safe
