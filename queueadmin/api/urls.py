@@ -4,6 +4,7 @@ from drf_spectacular.views import SpectacularAPIView
 from queueadmin.api.errors import UnknownRoute
 from queueadmin.api.views import (
     accounts,
+    advice,
     analysis,
     audit,
     bulk,
@@ -69,6 +70,8 @@ cluster_routes = [
     path("usage/metrics/", showback.Metrics.as_view()),
     path("usage/recording/", showback.Recording.as_view()),
     path("usage/recording/nodes/", showback.RecordingNodes.as_view(), name="recording-nodes"),
+    path("advice/", advice.QueueAdvice.as_view()),
+    path("advice/draft/", advice.AdviceDraft.as_view()),
     path("queue-history/", analysis.QueueHistory.as_view()),
     path("changes/", drafts.Drafts.as_view()),
     path("revisions/", history.Revisions.as_view()),

@@ -233,6 +233,7 @@ SPECTACULAR_SETTINGS = {
         "ChangeState": "queueadmin.changes.models.Change.State",
         "DriftOutStateEnum": "queueadmin.clusters.models.Drift.State",
         "RequestKind": "queueadmin.requests.models.Kind",
+        "ReplayState": ["none", "waiting", "running", "done", "failed"],
         "RolesEnum": "queueadmin.clusters.models.Role.values",
         "RolloutState": "queueadmin.rollouts.models.Rollout.State",
         "ScheduleState": "queueadmin.changes.models.Schedule.State",

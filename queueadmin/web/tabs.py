@@ -22,6 +22,7 @@ PART_OF = {
     "many-queues": "cluster",
     "past-access": "access",
     "queue-usage": "usage",
+    "advice": "usage",
     **dict.fromkeys(("revision", "compare", "stray"), "history"),
 }
 """Pages that are reached from another, and have no link here."""

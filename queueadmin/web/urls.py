@@ -4,6 +4,7 @@ from django.urls import include, path
 from queueadmin.identity.oidc import PROVIDER_ID
 from queueadmin.web.views import (
     accounts,
+    advice,
     audit,
     bulk,
     changes,
@@ -75,6 +76,8 @@ cluster_routes = [
     path("usage/showback/", showback.showback, name="showback"),
     path("usage/recording/", showback.recording, name="recording"),
     path("usage/what-if/", replays.what_if, name="what-if"),
+    path("usage/advice/", advice.advice, name="advice"),
+    path("usage/advice/draft/", advice.take, name="take-advice"),
     path("history/", history.history, name="history"),
     path("hidden/", hidden_text.hidden_text, name="hidden"),
     path("hidden/<int:event>/show/", hidden_text.show_again, name="show-text"),

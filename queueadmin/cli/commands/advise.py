@@ -1,6 +1,5 @@
 """`queueadmin advise`"""
 
-from collections.abc import Iterable
 from datetime import UTC, datetime
 from functools import partial
 
@@ -9,12 +8,10 @@ import msgspec
 
 from queueadmin.cli.inputs import Config, Inputs, file_command, print_assumed_version
 from queueadmin.cli.output import Failure, no_answer, print_json, say, write
-from queueadmin.cli.recording_file import open_recording, recording_option
+from queueadmin.cli.recording_file import named_queue, open_recording, recording_option
 from queueadmin.cli.rules_file import RulesFile, rules_option
-from queueadmin.core import garbage_collection, queue_names
-from queueadmin.core.document import QueueId
+from queueadmin.core import garbage_collection
 from queueadmin.core.parts.advising import Advising
-from queueadmin.core.paths import upwards
 from queueadmin.core.workloads.advice.advice import Advice, Option, Result
 from queueadmin.core.workloads.advice.fix_waiting import MOST_OPTIONS, fix_waiting
 from queueadmin.core.workloads.advice.right_size import right_size
@@ -63,10 +60,10 @@ def command(
     replayer = Replayer(live.scheduler, recording, ran, live.environment)
     bench = Bench(replayer, live.document, blocked_by(rules, datetime.now(UTC)) if rules else None)
     if resize:
-        top = _resolved(queue or "root", partition, live)
-        advice = right_size(bench, top, {_resolved(name, top.partition, live) for name in lock})
+        top = named_queue(queue or "root", partition, live, recording)
+        advice = right_size(bench, top, {named_queue(name, top.partition, live, recording) for name in lock})
     else:
-        advice = fix_waiting(bench, None if queue is None else _resolved(queue, partition, live, replayer.recorded))
+        advice = fix_waiting(bench, None if queue is None else named_queue(queue, partition, live, recording))
     if advice.options and number > len(advice.options):
         raise Failure(f"There is no option {number}: the advice has {len(advice.options)}.")
     chosen = advice.options[number - 1] if advice.options else None
@@ -96,14 +93,6 @@ def _opened(inputs: Inputs, path: str) -> Config:
     if (verdict := live.check()).accepted is False:
         raise Failure(live.refusal(verdict))
     return live
-
-
-def _resolved(name: str, partition: str, live: Config, leaves: Iterable[QueueId] = ()) -> QueueId:
-    recorded = {QueueId(leaf.partition, path) for leaf in leaves for path in upwards(leaf.path)}
-    try:
-        return queue_names.resolve(name, live.document.queues, recorded, partition=partition)
-    except queue_names.Unresolved as error:
-        raise Failure(str(error)) from None
 
 
 def _file(live: Config, option: Option) -> bytes:

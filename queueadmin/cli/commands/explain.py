@@ -10,16 +10,16 @@ import msgspec
 
 from queueadmin.cli.inputs import Config, Inputs, file_command, print_assumed_version
 from queueadmin.cli.output import Failure, print_json, say
-from queueadmin.cli.recording_file import open_recording, recording_option
-from queueadmin.core import queue_names, units
+from queueadmin.cli.recording_file import named_queue, open_recording, recording_option
+from queueadmin.core import units
 from queueadmin.core.document import QueueId
 from queueadmin.core.parts.waiting import WaitingCauses
-from queueadmin.core.paths import is_within, upwards
+from queueadmin.core.paths import is_within
 from queueadmin.core.wording import counted
 from queueadmin.core.workloads.causes import Tally, add, tally
 from queueadmin.core.workloads.explanation import Explanation, explain
 from queueadmin.core.workloads.moments import causes_by_queue, last_moment
-from queueadmin.core.workloads.recording import Outcome, Period, Recording
+from queueadmin.core.workloads.recording import Period, Recording
 
 MOST_QUEUES = 5
 _YEAR_2000 = 946_684_800
@@ -66,7 +66,7 @@ def command(
     if (verdict := config.check()).accepted is False:
         raise Failure(config.refusal(verdict))
     recording = _during(open_recording(recording_path, config), start, end)
-    top = None if queue is None else _resolved(queue, partition, config, recording)
+    top = None if queue is None else named_queue(queue, partition, config, recording)
     by_leaf = causes_by_queue(part, config.document, config.environment, recording)
     by_leaf = {leaf: causes for leaf, causes in by_leaf.items() if not top or _is_below(leaf, top)}
     leaves = sorted(
@@ -100,15 +100,6 @@ def _during(recording: Recording, start: float | None, end: float | None) -> Rec
         raise Failure(f"The recording has nothing of that period. It is {_span(whole)}.")
     gaps = (Period(max(gap.start, period.start), min(gap.end, period.end)) for gap in recording.gaps)
     return msgspec.structs.replace(recording, period=period, gaps=tuple(gap for gap in gaps if gap.end > gap.start))
-
-
-def _resolved(name: str, partition: str, config: Config, recording: Recording) -> QueueId:
-    leaves = {each.queue_id for each in recording.applications if each.outcome is not Outcome.REJECTED}
-    recorded = {QueueId(leaf.partition, path) for leaf in leaves for path in upwards(leaf.path)}
-    try:
-        return queue_names.resolve(name, config.document.queues, recorded, partition=partition)
-    except queue_names.Unresolved as error:
-        raise Failure(str(error)) from None
 
 
 def _is_below(leaf: QueueId, top: QueueId) -> bool:

@@ -102,10 +102,9 @@ def _shared(workspace: Workspace, view: dict[str, Any], period: ChosenPeriod) ->
         **({"nodes": view["label"]} if view["label"] != ALL else {}),
         **({"partition": view["partition"]} if view["partition"] else {}),
     }
-    table, queue = (
-        f"{reverse(route, args=[workspace.cluster.name])}?{urlencode(kept)}" for route in ("usage", "queue-usage")
-    )
-    links = {"table_link": table, "queue_link": f"{queue}&queue="}
+    routes = ("usage", "queue-usage", "advice")
+    table, queue, advice = (f"{reverse(route, args=[workspace.cluster.name])}?{urlencode(kept)}" for route in routes)
+    links = {"table_link": table, "queue_link": f"{queue}&queue=", "advice_link": f"{advice}&queue="}
     return {"ws": workspace, "view": view, "resource": view["resource"], "period": period, **links}
 
 
