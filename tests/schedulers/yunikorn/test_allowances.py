@@ -120,6 +120,18 @@ def test_a_higher_max_warns_only_if_no_single_user_gains(entries, warns):
     assert [each.facts[:2] for each in CHECKS.overridden(old, new, NODES)] == [("users", "*")] * warns
 
 
+def test_a_raise_that_helps_nobody_keeps_its_own_warning_beside_a_higher_max():
+    def of(size, limit):
+        return team(f"{most(size)}, {listed(('users', '*', limit))}", listed(("users", "*", 10)))
+
+    [alone] = CHECKS.overridden(of(20, 10), of(20, 15), NODES)
+    both = CHECKS.overridden(of(20, 10), of(40, 15), NODES)
+    assert [(each.fingerprint == alone.fingerprint, "changes nothing" in each.message) for each in both] == [
+        (False, False),
+        (True, True),
+    ]
+
+
 def test_the_edit_for_one_user_stops_at_what_the_queue_can_get():
     old, new = (team(listed(("users", "*", 10)), most(size)) for size in (20, 400))
     [finding] = CHECKS.overridden(old, new, NODES)

@@ -32,6 +32,10 @@ class _Raise(NamedTuple):
     reach: _Reach
     in_the_way: list[Cap]
 
+    @property
+    def helps_several(self) -> bool:
+        return self.subject != self.cap.subject
+
 
 class _Side:
     """What can be held under one config."""
@@ -115,7 +119,8 @@ class _Side:
 def findings(old: Caps, new: Caps, groups: Mapping[str, tuple[str, ...]]) -> Iterator[Finding]:
     by_cause: dict[tuple[object, ...], list[_Raise]] = {}
     for each in _in_vain(_Side(old, groups), _Side(new, groups)):
-        by_cause.setdefault(tuple(cap.item.line if cap.item else cap for cap in each.reach.binders), []).append(each)
+        binders = (cap.item.line if cap.item else cap for cap in each.reach.binders)
+        by_cause.setdefault((each.helps_several, *binders), []).append(each)
     return map(_finding, by_cause.values())
 
 
@@ -157,8 +162,8 @@ def _finding(raises: list[_Raise]) -> Finding:
     raised = listing([*dict.fromkeys(each.cap.title(each.measure) for each in raises)], 3)
     binders = listing([each.title(measure) for each in reach.binders], 3)
     most = in_words(measure, int(reach.amount))
-    helps_several = any(each.subject != each.cap.subject for each in raises)
-    effect = "helps only several users together. One user gets nothing more" if helps_several else "changes nothing"
+    for_several = "helps only several users together. One user gets nothing more"
+    effect = for_several if raises[0].helps_several else "changes nothing"
     if reach.binders[0].queue is None:
         cause = f"on the present nodes, which have {most}. It takes effect only when nodes are added."
     elif reach.binders[1:]:
