@@ -27,6 +27,8 @@ class Case(NamedTuple):
     poll_seconds: int
     seconds: int
     """For how long jobs are submitted."""
+    earlier: bytes | None = None
+    """The config of the first half of that time, if `before` only came then."""
 
     @property
     def environment(self):

@@ -21,6 +21,7 @@ from queueadmin.core.workloads.replay.replayer import Replayer
 from queueadmin.schedulers.yarn.scheduler import Yarn
 from tests.differential.recording import digest
 from tests.differential.replay_cases import case
+from tests.differential.replay_layouts import layout_case
 from tests.differential.user_limits import real_workload
 
 VERSION = "3.4.2"
@@ -31,12 +32,16 @@ def question(example):
     return digest(example.before.decode(), example.after.decode(), example.site, example.jobs, example.poll_seconds)
 
 
+def configs_that_ran(example):
+    return [(0, example.earlier), (example.seconds // 2, example.before)] if example.earlier else [(0, example.before)]
+
+
 def really_run(workload, example):
     """The applications under each of the two configs. None where a master was preempted."""
     runs = []
-    for config, poll_seconds in ((example.before, example.poll_seconds), (example.after, 0)):
-        workload.start(config, example.nodes, site=example.site)
-        runs.append(workload.replay(example.jobs, poll_seconds))
+    for configs, poll_seconds in ((configs_that_ran(example), example.poll_seconds), ([(0, example.after)], 0)):
+        workload.start(configs[0][1], example.nodes, site=example.site)
+        runs.append(workload.replay(example.jobs, poll_seconds, *configs[1:]))
     return runs if all(runs) else None
 
 
@@ -68,7 +73,8 @@ def as_polled(example, lines):
 def mean_totals(example, runs):
     """Yields (queue, before, after, predicted), over the jobs that began and ended in the recorded period."""
     recording, yarn = as_polled(example, runs[0]), Yarn(VERSION)
-    replayer = Replayer(yarn, recording, [ConfigFrom(0, yarn.read(example.before))], example.environment)
+    ran = [ConfigFrom(since, yarn.read(config)) for since, config in configs_that_ran(example)]
+    replayer = Replayer(yarn, recording, ran, example.environment)
     predicted = replayer.figures(yarn.read(example.after))
     after = {line["id"]: line["finished"] - line["submitted"] for line in runs[1] if line["outcome"] != "rejected"}
     for queue, jobs in replayer.recorded.items():
@@ -108,13 +114,18 @@ def kept_answers(file):
 @click.option("--cases", type=click.IntRange(1), default=40, show_default=True)
 @click.option("--seed", default=1, show_default=True)
 @click.option("--keep", type=click.Path(path_type=Path), help="An .xz file in which the real answers are kept.")
-def main(cases, seed, keep):
-    examples, answers = [case(seed, number) for number in range(cases)], kept_answers(keep)
+@click.option("--layouts", is_flag=True, help="Use nested, auto-created, weighted and other kinds of queues.")
+def main(cases, seed, keep, layouts):
+    examples = [(layout_case if layouts else case)(seed, number) for number in range(cases)]
+    answers = kept_answers(keep)
     if missing := [each for each in examples if question(each) not in answers]:
         with real_workload(VERSION, {}) as workload:
-            answers |= {question(each): really_run(workload, each) for each in missing}
-        if keep:
-            keep.write_bytes(lzma.compress(json.dumps(answers).encode()))
+            try:
+                for each in missing:
+                    answers[question(each)] = really_run(workload, each)
+            finally:
+                if keep:
+                    keep.write_bytes(lzma.compress(json.dumps(answers).encode()))
     tried, right, misses = score((each, answers[question(each)]) for each in examples)
     left_out = sum(not is_complete(answers[question(each)]) for each in examples)
     figures = [

@@ -71,9 +71,13 @@ class Workload:
         """Why the first job's master may not ask for a task of this size, or None. Once for each job."""
         return self.exchange({"ask": size})["refusal"]
 
-    def replay(self, jobs, poll_seconds=0):
-        """Run jobs to their end in simulated time, as Replay.java describes. None if a master was preempted."""
-        answer = self.exchange({"replay": {"jobs": jobs, "poll": poll_seconds}})
+    def replay(self, jobs, poll_seconds=0, refresh=None):
+        """Run jobs to their end in simulated time, as Replay.java describes. None if a master was preempted.
+
+        `refresh` is a time, and the config that is loaded then.
+        """
+        request = {"replay": {"jobs": jobs, "poll": poll_seconds, "refresh": refresh and refresh[0]}}
+        answer = self.exchange(request | ({"config": refresh[1].decode()} if refresh else {}))
         if "a master was preempted" in (answer["error"] or ""):
             return None
         assert answer["error"] is None, answer["error"]

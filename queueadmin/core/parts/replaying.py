@@ -2,7 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Sequence
-from typing import ClassVar
+from typing import ClassVar, NamedTuple
 
 from msgspec.structs import replace
 
@@ -13,10 +13,20 @@ from queueadmin.core.workloads.recording import RecordedApplication, Recording
 from queueadmin.core.workloads.replay.jobs import ConfigFrom, Job, JobResult, NotModelled, Progress
 
 
+class Assumed(NamedTuple):
+    environment: Environment
+    cannot_know: str = ""
+    """What had to be assumed, as a sentence like those of `Replaying.cannot_know`."""
+
+
 class Replaying(SchedulerPart[D], ABC):
     when_missing = "runs no jobs, so there is nothing to replay."
     cannot_know: ClassVar[tuple[str, ...]] = ()
     """What every replay of this scheduler leaves out, a sentence each."""
+
+    def assumed(self, recording: Recording, environment: Environment) -> Assumed:
+        """With the unknown settings that the recording gives away."""
+        return Assumed(environment)
 
     @abstractmethod
     def jobs(self, recording: Recording, environment: Environment) -> list[Job]:

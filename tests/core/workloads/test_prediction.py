@@ -11,6 +11,8 @@ from queueadmin.core.workloads.replay.jobs import ConfigFrom
 from queueadmin.core.workloads.replay.predict import predict
 from queueadmin.core.workloads.replay.prediction import LoadChange, Move, NodeChange, Prediction, Quality, WhatIf
 from queueadmin.core.workloads.replay.record import record
+from queueadmin.schedulers.yarn.reporting import PREEMPTION
+from queueadmin.schedulers.yarn.workloads.replay import simulation
 from tests.schedulers.yarn.texts import document
 from tests.schedulers.yarn.workloads.replays import OPEN, TIGHT, YARN, cluster, job, recorded, usual_hour
 
@@ -79,6 +81,42 @@ def test_without_a_rule_that_overruled_them_nobody_knows_where_jobs_go():
     live = TIGHT | {"queue-mappings": "u:ann:etl", "queue-mappings-override.enable": "true"}
     assert "the queue that a job named" in predicted(TIGHT, live=live).withheld
     assert queue(predicted(live | {"queue-mappings": "u:ann:adhoc"}, live=live)).moved == [Move("root.adhoc", 6)]
+
+
+def test_a_few_small_jobs_that_may_go_anywhere_leave_a_busy_queue_its_figures():
+    live = TIGHT | {"queue-mappings": "u:cat:adhoc", "queue-mappings-override.enable": "true"}
+    jobs = [job(at=5, queue="root.adhoc", user="cat"), *(job(10, at=at) for at in range(10, 3000, 200))]
+    prediction = predicted(TIGHT, recorded(jobs, live), live=live)
+    assert "the queue that a job named" in queue(prediction, "root.adhoc").withheld
+    assert queue(prediction).predicted.mean_total_seconds == 100
+
+
+@pytest.mark.parametrize(
+    ("site", "sentence", "quality"),
+    [
+        (None, "It is taken to be on", Quality.FAIR),
+        ({PREEMPTION: "false"}, "Preemption is off in yarn-site.xml", Quality.POOR),
+    ],
+)
+def test_recorded_preemptions_count_unless_the_settings_say_otherwise(site, sentence, quality):
+    jobs = [job(99, 3000), *(job(10, 60, at=at, queue="root.adhoc") for at in range(10, 2900, 280))]
+    recording = recorded(jobs, OPEN, cluster(5, {PREEMPTION: "true"}), end=7200)
+    prediction = predicted(OPEN, recording, live=OPEN, environment=replace(cluster(), site=site))
+    assert any(sentence in each for each in prediction.cannot_know)
+    assert queue(prediction, "root.adhoc").match.quality is quality
+
+
+def test_unknown_preemption_is_said_to_count_as_off():
+    unknown, known = (predicted(OPEN, environment=replace(cluster(), site=site)).cannot_know for site in (None, {}))
+    assert [each.split(".")[0] for each in unknown if each not in known] == ["Whether preemption is on"]
+
+
+def test_a_replay_that_would_not_end_is_given_up(monkeypatch):
+    monkeypatch.setattr(simulation, "_MOST_STEPS", 500)
+    recording = recorded()
+    recording.applications[0].samples, recording.applications[0].memory_seconds = [], 1e20
+    prediction = predicted(OPEN, recording)
+    assert ("would not end soon" in prediction.withheld, prediction.match) == (True, None)
 
 
 def test_a_job_that_named_its_queue_does_not_follow_a_rule():

@@ -8,6 +8,7 @@ import java.util.Deque;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Random;
 import org.apache.hadoop.yarn.api.records.*;
 import org.apache.hadoop.yarn.conf.YarnConfiguration;
 import org.apache.hadoop.yarn.server.resourcemanager.monitor.capacity.ProportionalCapacityPreemptionPolicy;
@@ -21,7 +22,8 @@ import org.apache.hadoop.yarn.server.resourcemanager.scheduler.capacity.Capacity
  * <pre>
  * request {"poll": seconds or 0, "jobs": [a job as Workload.java submits it, with "id", "submitted", "priority",
  *          "killed": a time or null, and "stages": [{"task": [mb, vcores], "pause", and either "seconds": [one for each
- *          task], or "work": container-seconds and "most": containers}]]}
+ *          task], or "work": container-seconds and "most": containers}]],
+ *          "refresh": when the "config" beside this request is loaded, or null}
  * answer  the lines of a recording
  * </pre>
  *
@@ -36,6 +38,7 @@ final class Replay {
   private final Workload.Manager manager;
   private final CapacityScheduler scheduler;
   private final List<Master> open = new ArrayList<>();
+  private final Random random = new Random(0);
   private int now;
   private boolean stirred;
 
@@ -51,13 +54,21 @@ final class Replay {
     int poll = request.get("poll").asInt();
     ArrayNode records = JsonNodeFactory.instance.arrayNode();
     for (int next = 0; (next < jobs.size() || !open.isEmpty()) && now < DAY; now++) {
+      if (now == request.path("refresh").asInt(-1)) {
+        manager.refresh();
+        stirred = true;
+      }
       while (next < jobs.size() && jobs.get(next).get("submitted").asInt() <= now) {
         submit(jobs.get(next++), records.addObject());
       }
       new ArrayList<>(open).forEach(Master::work);
       heartbeats();
       if (policy != null && now * 1000L % policy.getMonitoringInterval() == 0) {
-        policy.editSchedule();
+        try {
+          policy.editSchedule();
+        } catch (NullPointerException e) {
+          // Hadoop throws it while a parent has no children yet, and its monitor then skips the round.
+        }
         manager.drain();
         open.forEach(Master::noticePreemption);
       }
@@ -89,6 +100,7 @@ final class Replay {
   private void heartbeats() {
     if (stirred) {
       long before = containers();
+      manager.shuffleNodes(random);
       manager.heartbeats();
       stirred = before != containers();
       open.forEach(Master::fetch);

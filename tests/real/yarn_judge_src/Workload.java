@@ -12,10 +12,12 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.security.PrivilegedExceptionAction;
 import java.util.ArrayList;
+import java.util.Collections;
 import java.util.HashSet;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Random;
 import java.util.Set;
 import java.util.concurrent.BlockingQueue;
 import java.util.concurrent.LinkedBlockingQueue;
@@ -194,7 +196,7 @@ public final class Workload {
 
     void take(JsonNode request) throws Exception {
       if (request.has("config")) {
-        adminService.refreshQueues();
+        refresh();
       }
       if (request.has("preempt")) {
         preempt();
@@ -344,6 +346,15 @@ public final class Workload {
         scheduler.handle(new NodeUpdateSchedulerEvent(node));
         drain();
       }
+    }
+
+    /** Real nodes have no fixed order. It matters, since a queue's room for masters is that of the last node's label. */
+    void shuffleNodes(Random random) {
+      Collections.shuffle(nodes, random);
+    }
+
+    void refresh() throws Exception {
+      adminService.refreshQueues();
     }
 
     /** Launches a master if it has got its container. */

@@ -8,11 +8,12 @@ from dataclasses import dataclass
 from itertools import pairwise
 from typing import NamedTuple
 
-from queueadmin.core.workloads.recording import Outcome, RecordedApplication, Recording, Sample, Size
+from queueadmin.core.workloads.recording import Outcome, Period, RecordedApplication, Recording, Sample, Size
 from queueadmin.core.workloads.replay.jobs import Job, Stage, Tasks
 
 _NOTHING = Size(0, 0)
 _OTHER_SIZE = 1.15
+_SMALLEST_MB = 256
 _SHORTEST_TASK = 2
 """Seconds. Shorter ones would be distorted by a replay that moves in whole seconds."""
 _LOST_PART = 0.4
@@ -57,7 +58,7 @@ def infer_job(application: RecordedApplication, recording: Recording, usual_mast
     """`usual_master` is for a scheduler whose applications have one, and counts where no poll saw it."""
     period = recording.period
     master = application.master or usual_master
-    end = max(period.end if application.finished is None else application.finished, period.start)
+    end = _end(application, period)
     started = _start(application)
     is_cut = application.finished is None or application.outcome in (Outcome.KILLED, Outcome.LOST)
     stages: tuple[Stage, ...] = ()
@@ -94,6 +95,18 @@ def infer_job(application: RecordedApplication, recording: Recording, usual_mast
         groups=application.groups,
         gang=application.gang,
     )
+
+
+def stage_ends(application: RecordedApplication, recording: Recording) -> list[float]:
+    """When each stage of its job ended in the recording, to within half a poll. For one that has no master."""
+    end = _end(application, recording.period)
+    begin = min(max(_start(application) or 0, recording.period.start), end)
+    stages = _stages(_stretches(application.samples, None, begin, end), begin, recording.poll_seconds)
+    return [stage.stretches[-1].end for stage in stages]
+
+
+def _end(application: RecordedApplication, period: Period) -> float:
+    return max(period.end if application.finished is None else application.finished, period.start)
 
 
 def _start(application: RecordedApplication) -> float | None:
@@ -233,9 +246,9 @@ def _unseen(
     """No poll saw a task. They are taken to have run side by side, each about as large as its master."""
     if total <= 0 or length <= 0 or within <= 0:
         return ()
-    megabytes = master.memory_mb if master else 1024
-    count = max(1, round(total / length / (megabytes or 1024)))
-    seconds = min(length, total / count / megabytes) if megabytes and count == 1 else length
+    megabytes = max(master.memory_mb, _SMALLEST_MB) if master else 1024
+    count = max(1, round(total / length / megabytes))
+    seconds = min(length, total / megabytes) if count == 1 else length
     size = total / count / seconds
     vcores = max(0, application.vcore_seconds - (master.vcores if master else 0) * length) / count / seconds
     other = {name: round(each / count / seconds) for name, each in (application.other_seconds or {}).items()}

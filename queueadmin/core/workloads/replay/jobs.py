@@ -81,6 +81,8 @@ class JobResult(msgspec.Struct, gc=False):
     memory_seconds: float = 0
     """Like `vcore_seconds`, only filled together with `samples`."""
     vcore_seconds: float = 0
+    is_unknown: bool = False
+    """The run was given up, because it would have taken too long."""
 
 
 class NotModelled(NamedTuple):

@@ -156,6 +156,7 @@ def _cannot_know(replayer: Replayer, after: Replay) -> Iterator[str]:
     recording = replayer.recording
     yield from _CANNOT_KNOW
     yield from replayer.part.cannot_know
+    yield from filter(None, [replayer.assumption])
     yield from recording.cannot_show
     if unseen := sum(gap.end - gap.start for gap in recording.gaps):
         yield f"What happened in the {wording.duration(unseen)} for which nothing was recorded."

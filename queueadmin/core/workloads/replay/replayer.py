@@ -24,6 +24,10 @@ from queueadmin.core.workloads.replay.prediction import Figures, Match, Quality,
 from queueadmin.core.workloads.replay.what_if import copied, with_load, with_nodes
 
 AS_IT_WAS = WhatIf()
+_TOO_LONG = (
+    "The jobs have so many containers, for so long, that a replay would not end soon. Check the times and amounts in "
+    "the recording, or choose a shorter period."
+)
 
 
 class Replay(NamedTuple):
@@ -42,7 +46,8 @@ class Replayer:
     ) -> None:
         """`ran` has the configs that really ran, oldest first. Raises BadEdit if the scheduler runs no jobs."""
         self.part = Replaying.require(scheduler)
-        self.scheduler, self.recording, self.ran, self.environment = scheduler, recording, ran, environment
+        self.scheduler, self.recording, self.ran = scheduler, recording, ran
+        self.environment, self.assumption = self.part.assumed(recording, environment)
         start, end = recording.period
         within = [
             each
@@ -58,7 +63,7 @@ class Replayer:
             if (queue := each.application.queue_id) in self.recorded or queue in ran[-1].document.queues:
                 self.recorded.setdefault(queue, []).append(each)
         self._applications = [each.application for each in self._accepted]
-        self._placer = Placer(self.part, self._applications, ran, environment)
+        self._placer = Placer(self.part, self._applications, ran, self.environment)
         self._known: list[Known] | None = None
 
     @cached_property
@@ -88,7 +93,7 @@ class Replayer:
     def matches(self) -> dict[QueueId, Match]:
         by_queue: dict[QueueId, list[Known]] = {}
         for each in () if self.cannot_run else self.known():
-            by_queue.setdefault(each.job.queue_id, []).append(each)
+            by_queue.setdefault(each.recorded.application.queue_id, []).append(each)
         found = {queue: trust.match_of(jobs, self.recording.poll_seconds) for queue, jobs in by_queue.items()}
         return {queue: match for queue, match in found.items() if match}
 
@@ -104,6 +109,8 @@ class Replayer:
         """Why no config can have figures. Empty if it can."""
         if reason := self.cannot_run or _for_all(self._not_modelled):
             return reason
+        if any(each.replayed.is_unknown for each in self.known()):
+            return _TOO_LONG
         return wording.poor_match(self.match) if self.match and self.match.quality is Quality.POOR else ""
 
     def figures(self, document: Document, what_if: WhatIf = AS_IT_WAS) -> dict[QueueId, Figures]:
@@ -124,7 +131,7 @@ class Replayer:
             return self._trusted(self.recorded, [])
         placed, undecided = self._placer.place(self.jobs, document)
         missing = list(self.part.not_modelled(document, environment, [job for job in placed if job]))
-        if reason := _for_all(missing) or self._unplaced(undecided):
+        if reason := _for_all(missing):
             return Replay({}, dict.fromkeys(self.recorded, reason))
         chosen = with_load(self.jobs, what_if.load)
         jobs = [
@@ -132,30 +139,39 @@ class Replayer:
             for serial, (number, submitted) in enumerate(chosen)
             if (job := placed[number])
         ]
-        results = iter(self.part.run(jobs, [ConfigFrom(0, document)], environment, progress=progress))
-        known = self.known()
+        replayed = self.part.run(jobs, [ConfigFrom(0, document)], environment, progress=progress)
+        if any(each.is_unknown for each in replayed):
+            return Replay({}, dict.fromkeys(self.recorded, _TOO_LONG))
+        results, known = iter(replayed), self.known()
         pairs: dict[QueueId, list[tuple[Known, str, JobResult]]] = {queue: [] for queue in self.recorded}
         for number, submitted in chosen:
             job, own = placed[number], known[number]
             result = next(results) if job else JobResult(rejected=True)
             if submitted is None:
-                pairs[own.job.queue_id].append((own, (job or own.job).queue, result))
+                pairs[own.recorded.application.queue_id].append((own, (job or own.job).queue, result))
         queues = {
             queue: [*corrected(some), *(each for each in self.recorded[queue] if each.rejected)]
             for queue, some in pairs.items()
         }
-        return self._trusted(queues, missing)._replace(undecided=len(undecided))
+        return self._trusted(queues, [*missing, *self._unplaced(undecided)])._replace(undecided=len(undecided))
 
-    def _unplaced(self, undecided: set[int]) -> str:
-        """Such jobs may go to any queue, so no figure can be trusted."""
-        counts = Counter(self.jobs[number].queue_id for number in undecided)
+    def _unplaced(self, undecided: set[int]) -> list[NotModelled]:
+        """Such jobs may go to any queue. Only one that is far busier than all of them together keeps its figures."""
+        counts = Counter(self._applications[number].queue_id for number in undecided)
         queues = [str(queue) for queue, count in counts.items() if count > len(self.recorded[queue]) / 10]
         if not queues:
-            return ""
-        return (
+            return []
+        message = (
             f"Where the new rules send the jobs of {listing(queues, 3)} depends on something that was not recorded, "
             "such as the users' groups or the queue that a job named."
         )
+        use = sum(self._applications[number].memory_seconds for number in undecided)
+        affected = frozenset(
+            queue
+            for queue, jobs in self.recorded.items()
+            if len(undecided) > len(jobs) / 10 or use > sum(job.application.memory_seconds for job in jobs) / 10
+        )
+        return [NotModelled(message, affected)]
 
     @cached_property
     def _not_modelled(self) -> list[NotModelled]:

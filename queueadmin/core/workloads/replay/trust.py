@@ -39,7 +39,7 @@ def match_of(jobs: Iterable[Known], poll_seconds: float) -> Match | None:
     count = close = stopped = 0
     recorded_sum = replayed_sum = 0.0
     for job, recorded, replayed in jobs:
-        if (real := recorded.total) is None:
+        if (real := recorded.total) is None or replayed.is_unknown:
             continue
         count += 1
         if replayed.finished is None:

@@ -7,8 +7,11 @@ from queueadmin.core.snapshot import Node
 from queueadmin.core.units import GB
 from queueadmin.core.workloads.recording import Size
 from queueadmin.core.workloads.replay.jobs import ConfigFrom, Tasks
+from queueadmin.schedulers.yarn.model import Kind
 from queueadmin.schedulers.yarn.reporting import INTRA_QUEUE_PREEMPTION, PREEMPTION
+from queueadmin.schedulers.yarn.rules.preemption import POLICIES
 from queueadmin.schedulers.yarn.tree import DOMINANT_CALCULATOR
+from queueadmin.schedulers.yarn.workloads.replay.created import EMPTYING_POLICIES
 from tests.schedulers.yarn.texts import document
 from tests.schedulers.yarn.workloads.replays import OPEN, TIGHT, YARN, cluster, job
 
@@ -178,7 +181,49 @@ def test_created_queues_share_their_parent_by_weight():
     )
     assert held_at(10, users, first) == [61]
     assert held_at(50, users, first, second) == [31, 31]
-    assert held_at(5010, users, first, second, late)[2] == 61
+    assert held_at(5010, users, first, second, late)[2] == 21
+
+
+@pytest.mark.parametrize(
+    ("settings", "site", "held"),
+    [
+        ({}, {}, 61),
+        ({}, {PREEMPTION: "false"}, 31),
+        ({}, {POLICIES: ""}, 31),
+        ({"auto-queue-creation-v2.queue-expiration-time": "3600"}, {}, 31),
+        (
+            {"root.etl.auto-queue-creation-v2.template.auto-queue-creation-v2.queue-auto-removal.enable": "false"},
+            {},
+            31,
+        ),
+    ],
+)
+def test_an_empty_created_queue_keeps_its_share_until_the_monitor_deletes_it(settings, site, held):
+    on = cluster(5, {PREEMPTION: "true", POLICIES: EMPTYING_POLICIES[Kind.V2]} | site)
+    settings = settings | {"root.etl.auto-queue-creation-v2.enabled": "true"}
+    settings["root.etl.auto-queue-creation-v2.leaf-template.user-limit-factor"] = "1"
+    assert held_at(2010, settings, job(queue="root.etl.a"), job(500, queue="root.etl.b", at=2000), on=on)[1] == held
+
+
+@pytest.mark.parametrize("is_exempt", [True, False])
+def test_a_template_can_exempt_created_queues_from_preemption(is_exempt):
+    settings = {"root.etl.auto-queue-creation-v2.enabled": "true"}
+    settings["root.etl.auto-queue-creation-v2.leaf-template.disable_preemption"] = str(is_exempt)
+    jobs = job(99, 3000, queue="root.etl.a"), job(30, 100, at=10, queue="root.adhoc")
+    assert (run(settings, *jobs, on=PREEMPTING)[0].preempted == 0) is is_exempt
+
+
+def test_preemption_that_finds_nothing_is_not_tried_for_ever():
+    jobs = job(99, 10**10), job(30, 100, at=10, queue="root.adhoc")
+    assert ends({"root.etl.disable_preemption": "true"}, *jobs, on=PREEMPTING) == [10**10, 10**10 + 100]
+
+
+@pytest.mark.parametrize(("until", "held"), [(None, 41), (20, 16)])
+def test_killing_a_held_application_makes_hadoop_lose_track_of_its_user(until, held):
+    """The user then counts as inactive and gets the minimum of 15 GB, beside the 2 GB that are no longer counted."""
+    settings = {"root.etl.max-parallel-apps": "2", "root.etl.minimum-user-limit-percent": "25"}
+    jobs = job(1, 1000), job(at=1), job(40, at=2), job(at=3, until=until), job(at=4)
+    assert held_at(150, settings, *jobs)[2] == held
 
 
 def test_a_refresh_takes_effect_at_its_time():

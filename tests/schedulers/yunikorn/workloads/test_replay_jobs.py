@@ -9,6 +9,7 @@ from queueadmin.core.snapshot import Environment, Node
 from queueadmin.core.units import GB
 from queueadmin.core.workloads.recording import Outcome, Period, Pod, RecordedApplication, Recording, Sample, Size
 from queueadmin.core.workloads.replay.jobs import ConfigFrom, Job, Tasks
+from queueadmin.core.workloads.replay.predict import predict
 from queueadmin.schedulers.yunikorn.namespaces.annotations import DOMAIN
 from queueadmin.schedulers.yunikorn.scheduler import YuniKorn
 from queueadmin.schedulers.yunikorn.snapshot import YuniKornSnapshot
@@ -165,4 +166,41 @@ def test_what_is_not_modelled_is_named_for_its_queue_alone(words, text, fields):
 def test_too_many_pods_are_not_replayed(application):
     jobs = jobs_of(application)
     [found] = PART.not_modelled(SCHEDULER.read(ROOMY.encode()), CLUSTER, jobs)
-    assert (found.queues, "at most 5,000,000 pods" in found.message, ends(jobs, ROOMY)) == (None, True, [0])
+    assert (found.queues, "at most 5,000,000 pods" in found.message, ends(jobs, ROOMY)) == (None, True, [None])
+
+
+def two_stages(**fields):
+    """As polls saw it: 3 pods of one size for 100 s, and then 2 larger ones."""
+    samples = [Sample(at, 3 * 4096, 3, 3, 0, 0, 0) for at in (0, 90)]
+    samples += [Sample(at, 2 * 7000, 4, 2, 0, 0, 0) for at in (120, 180)]
+    return recorded(finished=200, started=0, samples=samples, **fields)
+
+
+@pytest.mark.parametrize("master", [Size(0, 0), Size(4095, 1), Size(20_000, 1)])
+def test_a_master_that_the_samples_rule_out_is_no_driver(master):
+    assert jobs_of(two_stages(master=master)) == jobs_of(two_stages())
+
+
+def test_a_master_that_fits_the_samples_is_the_driver():
+    master = Size(4096, 1, {"gpu": 1})
+    [found] = jobs_of(recorded(finished=100, started=0, master=master, samples=[Sample(30, 3 * 4096, 3, 3, 0, 0, 0)]))
+    assert (found.master, found.stages[0][0].count) == (master, 2)
+
+
+@pytest.mark.parametrize(("started", "delay"), [(100, 1), (200, 0), (50, 0)])
+def test_an_application_that_was_let_in_between_two_stages_shows_a_pause(started, delay):
+    first, _ = jobs_of(two_stages(), recorded(id="2", submitted=10, started=started, finished=300))
+    assert first.stages[1][0].delay == delay
+
+
+def test_a_tiny_master_does_not_make_countless_pods():
+    [found] = jobs_of(recorded(started=0, finished=10, master=Size(0.001, 1), memory_seconds=10_240))
+    assert found.stages[0][0].count == 4
+
+
+def test_too_many_pods_give_an_answer_without_figures():
+    applications = [recorded(Pod(CORE, 0, 0, 100, 10**9), id=str(number)) for number in range(10)]
+    recording = Recording(applications=applications, period=Period(0, 5000), poll_seconds=30)
+    live = SCHEDULER.read(ROOMY.encode())
+    answer = predict(SCHEDULER, recording, ran=[ConfigFrom(0, live)], live=live, proposed=live, environment=CLUSTER)
+    assert (answer.withheld, answer.match) == ("A replay takes at most 5,000,000 pods. Choose a shorter period.", None)

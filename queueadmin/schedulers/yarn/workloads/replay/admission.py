@@ -64,6 +64,8 @@ class Admission:
             self._count_master(application, -1)
         if application.is_runnable:
             self._count_runnable(application, -1)
+        if not count(queue.sharing.tracked, user, -1):
+            _forget(queue, user)
         self.activate_waiting(queue)
         self.release_held()
 
@@ -109,8 +111,10 @@ class Admission:
 
     def _count_runnable(self, application: Application, more: int) -> None:
         application.is_runnable = more > 0
+        if application.is_runnable:
+            count(application.queue.sharing.tracked, application.job.user, 1)
         self._runnable[application.job.user] += more
-        application.queue.sharing.count_runnable(application.job.user, more)
+        count(application.queue.sharing.runnable, application.job.user, more)
         for each in application.queue.lineage:
             each.runnable += more
 
@@ -119,6 +123,14 @@ class Admission:
         count(application.queue.sharing.activated, user.name, more)
         user.masters += amount
         user.leaf.masters += amount
+
+
+def _forget(queue: QueueCounts, name: str) -> None:
+    """What the user holds no longer counts. They do not count as active until all their requests have been met."""
+    queue.sharing.active.pop(name, None)
+    for use in queue.uses.values():
+        if user := use.users.get(name):
+            user.forgotten = user.used
 
 
 def has_labels(queue: QueueCounts, job: Job) -> bool:

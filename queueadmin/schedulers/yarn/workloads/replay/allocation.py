@@ -167,7 +167,7 @@ def _by_priority(queue: QueueUse) -> tuple[bool, bool, int, float, float]:
 
 def _allowed(ask: Ask) -> int:
     user = ask.user
-    count = user.leaf.nodes.arithmetic.how_many(user_limit(user), user.used, ask.container.amount) + 1
+    count = user.leaf.nodes.arithmetic.how_many(user_limit(user) + user.forgotten, user.used, ask.container.amount) + 1
     return min(count, ask.wanted)
 
 

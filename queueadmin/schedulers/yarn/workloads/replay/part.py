@@ -1,22 +1,24 @@
 """Replaying for YARN."""
 
+import dataclasses
 from collections import Counter
 from collections.abc import Iterator, Sequence
 
 from msgspec.structs import replace
 
 from queueadmin.core.parts.placement import Placement
-from queueadmin.core.parts.replaying import Replaying
+from queueadmin.core.parts.replaying import Assumed, Replaying
 from queueadmin.core.snapshot import Environment
+from queueadmin.core.wording import counted
 from queueadmin.core.workloads.recording import Recording, Size
 from queueadmin.core.workloads.replay.inference import infer_job
 from queueadmin.core.workloads.replay.jobs import ConfigFrom, Job, JobResult, NotModelled, Progress
 from queueadmin.schedulers.hadoop import java
 from queueadmin.schedulers.yarn.document import YarnDocument
 from queueadmin.schedulers.yarn.model import Kind
-from queueadmin.schedulers.yarn.reporting import INTRA_QUEUE_PREEMPTION
+from queueadmin.schedulers.yarn.reporting import INTRA_QUEUE_PREEMPTION, PREEMPTION
 from queueadmin.schedulers.yarn.rules.preemption import BY_PRIORITY, EXEMPT_WITHIN, TUNING
-from queueadmin.schedulers.yarn.site import Site
+from queueadmin.schedulers.yarn.site import PARTIAL, Site
 from queueadmin.schedulers.yarn.tree import build
 from queueadmin.schedulers.yarn.workloads.replay import preemption
 from queueadmin.schedulers.yarn.workloads.replay.simulation import Simulation
@@ -27,6 +29,20 @@ class YarnReplaying(Replaying[YarnDocument]):
         "Which node a container needs. Data locality, placement constraints and reserved containers are left out, and "
         "every node label is taken to be exclusive.",
     )
+
+    def assumed(self, recording: Recording, environment: Environment) -> Assumed:
+        site, preempted = Site(environment.site), sum(each.preempted_containers for each in recording.applications)
+        shown = f"the recording shows {counted(preempted, 'preempted container')}"
+        if site.knows(PREEMPTION):
+            if site.flag(PREEMPTION) or not preempted:
+                return Assumed(environment)
+            return Assumed(environment, f"Why {shown}. Preemption is off in yarn-site.xml, so the replay has none.")
+        if not preempted:
+            return Assumed(environment, "Whether preemption is on. Nothing was preempted, so it is taken to be off.")
+        return Assumed(
+            dataclasses.replace(environment, site={**site.settings, PARTIAL: "true", PREEMPTION: "true"}),
+            f"How preemption is set up. It is taken to be on, with the default timing, because {shown}.",
+        )
 
     def jobs(self, recording: Recording, environment: Environment) -> list[Job]:
         seen = Counter((each.master.memory_mb, each.master.vcores) for each in recording.applications if each.master)

@@ -61,7 +61,7 @@ def is_owed(root: QueueUse) -> bool:
 
 
 def victims(root: QueueUse, policy: Policy, applications: Iterable[Application], now: int) -> list[tuple[Batch, int]]:
-    """One round: marks containers, and returns those that were marked long enough ago and are still chosen."""
+    """One round. Marks containers, and gives each chosen batch with how many were marked long enough ago to go."""
     top = _claim(root)
     top.ideal = root.nodes.arithmetic.total[0]
     allowed = policy.per_round * top.ideal
@@ -77,8 +77,8 @@ def victims(root: QueueUse, policy: Policy, applications: Iterable[Application],
             size = batch.ask.container.megabytes
             count = int(min(batch.count, -(-excess // size), allowed // size))
             excess, allowed = excess - count * size, allowed - count * size
-            if count > 0 and (killed := _mark(batch, count, policy, now)):
-                due.append((batch, killed))
+            if count > 0:
+                due.append((batch, _mark(batch, count, policy, now)))
             if excess <= 0:
                 break
     return due

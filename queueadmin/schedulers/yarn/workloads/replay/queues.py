@@ -12,6 +12,7 @@ from queueadmin.schedulers.yarn.per_user.room import Room, ceiling
 from queueadmin.schedulers.yarn.resources import DominantCalculator
 from queueadmin.schedulers.yarn.rules.preemption import EXEMPT
 from queueadmin.schedulers.yarn.workloads.replay.arithmetic import Arithmetic, DominantArithmetic
+from queueadmin.schedulers.yarn.workloads.replay.created import setting
 from queueadmin.schedulers.yarn.workloads.replay.nodes import Nodes
 from queueadmin.schedulers.yarn.workloads.replay.state import QueueCounts, QueueUse, UserUse
 
@@ -112,7 +113,7 @@ class Queues:
         use.is_fair = settings.ordering_policy == "fair" or settings.ordering_policy.endswith(".FairOrderingPolicy")
         use.shares_among_users = settings.user_limit < 100 or any(each < 1 for each in use.room.weights.values())
         inherited = use.parent is not None and not use.parent.preemptable
-        use.preemptable = not java.configured_flag(tree.get(f"{settings.path}.{EXEMPT}"), inherited)
+        use.preemptable = not java.configured_flag(setting(tree, settings, EXEMPT), inherited)
         use.master_limits.clear()
         use.user_limits.clear()
         for user in use.users.values():

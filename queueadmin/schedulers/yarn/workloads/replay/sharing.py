@@ -10,6 +10,8 @@ class Sharing:
     applications: dict[str, int] = field(default_factory=dict)
     runnable: dict[str, int] = field(default_factory=dict)
     activated: dict[str, int] = field(default_factory=dict)
+    tracked: dict[str, int] = field(default_factory=dict)
+    """Like `runnable`, but Hadoop also takes off an application that ends while max-parallel-apps still holds it."""
     requests: dict[str, int] = field(default_factory=dict)
     """For tasks, and for each master that was submitted while its user had an activated application."""
     active: dict[str, None] = field(default_factory=dict)
@@ -21,11 +23,6 @@ class Sharing:
             self.active.pop(user, None)
         elif left == more:
             self.active[user] = None
-
-    def count_runnable(self, user: str, more: int) -> None:
-        if not count(self.runnable, user, more):
-            # The scheduler forgets the user, and does not count them again until all their requests have been met.
-            self.active.pop(user, None)
 
     @property
     def users_with_masters(self) -> int:

@@ -8,10 +8,11 @@ from typing import Any, TypeVar
 from queueadmin.core.snapshot import Node
 from queueadmin.core.workloads.recording import Size
 from queueadmin.core.workloads.replay.jobs import Job, JobResult, Progress, Tasks
-from queueadmin.schedulers.yarn.model import Kind, Tree
+from queueadmin.schedulers.yarn.model import Tree
 from queueadmin.schedulers.yarn.workloads.replay import preemption
 from queueadmin.schedulers.yarn.workloads.replay.admission import Admission, can_ever_run, has_labels, is_above_maximum
 from queueadmin.schedulers.yarn.workloads.replay.allocation import allocate, end_request, hold, wake, want
+from queueadmin.schedulers.yarn.workloads.replay.created import seconds_kept
 from queueadmin.schedulers.yarn.workloads.replay.polls import Polls
 from queueadmin.schedulers.yarn.workloads.replay.queues import Queues
 from queueadmin.schedulers.yarn.workloads.replay.state import Application, Ask, Batch, QueueCounts
@@ -20,8 +21,8 @@ T = TypeVar("T")
 
 _PATIENCE = 3 * 86_400
 """A job that is this late, and also three times the whole period, counts as one that never finishes."""
-_DELETED_AFTER = 600
-"""The seconds for which a created queue stays when it is empty: its expiry time, and one more check."""
+_MOST_STEPS, _STEPS_OF_A_JOB, _SPARE_STEPS = 5_000_000, 2000, 100_000
+"""A step is a second in which something happens. Only absurd times and numbers of containers need more."""
 
 
 class Simulation:
@@ -39,11 +40,14 @@ class Simulation:
         self._events: dict[int, list[tuple[Callable[[Any], None], Any]]] = {}
         self._times: list[int] = []
         self._round_is_due = False
+        self._round_in_vain: int | None = None
+        self._steps_left = 0
         for since, later in trees[1:]:
             self._at(round(since), self._refresh, later)
 
     def run(self, jobs: Sequence[Job], progress: Progress | None) -> list[JobResult]:
         results = [JobResult() for _ in jobs]
+        self._steps_left = min(_MOST_STEPS, _SPARE_STEPS + _STEPS_OF_A_JOB * len(jobs))
         for number, job in enumerate(jobs):
             submitted = round(job.submitted)
             self._run_until(submitted)
@@ -53,17 +57,20 @@ class Simulation:
         if jobs:
             latest = max(job.submitted + job.shortest for job in jobs)
             self._run_until(latest + max(_PATIENCE, 3 * (latest - jobs[0].submitted)))
-        return results
+        return results if self._steps_left else [JobResult(is_unknown=True) for _ in jobs]
 
     def _run_until(self, end: float) -> None:
         times, events, roots, start = self._times, self._events, self.queues.roots, self._start
-        while times and times[0] < end:
+        while times and times[0] < end and self._steps_left:
+            self._steps_left -= 1
             now = heappop(times)
             if self.polls:
                 self.polls.take(self.open.values(), now)
             self.now = now
-            for handle, subject in events.pop(now):
+            for handle, subject in (due := events.pop(now)):
                 handle(subject)
+            if self._round_in_vain == now and len(due) == 1:
+                continue  # Until something else happens, further rounds would choose nothing either.
             for root in roots:
                 if root.ready:
                     allocate(root, start)
@@ -227,9 +234,9 @@ class Simulation:
         queue = application.queue
         if application.job.user not in queue.sharing.applications:
             self.queues.forget(queue, application.job.user)
-        if not queue.applications and (parent := queue.settings.parent) and parent.kind in (Kind.V1, Kind.V2):
+        if not queue.applications and (seconds := seconds_kept(self.queues.tree, queue.settings)):
             queue.emptied = self.now
-            self._at(self.now + (_DELETED_AFTER if parent.kind is Kind.V2 else 3), self._delete, (queue, self.now))
+            self._at(self.now + seconds, self._delete, (queue, self.now))
 
     def _delete(self, emptied: tuple[QueueCounts, int]) -> None:
         queue, at = emptied
@@ -241,10 +248,12 @@ class Simulation:
         self._at(self.now + policy.interval - self.now % policy.interval, self._preempt, policy)
 
     def _preempt(self, policy: preemption.Policy) -> None:
-        self._round_is_due = False
+        self._round_is_due, self._round_in_vain = False, self.now
         for root in self.queues.roots if self.policy else ():
             for batch, count in preemption.victims(root, policy, self.open.values(), self.now) if root.ready else ():
-                ask = batch.ask
+                self._round_in_vain, ask = None, batch.ask
+                if not count:
+                    continue
                 if ask.tasks and ask.tasks.elastic:
                     self._plan_elastic(ask, -count)
                 self._release(batch, count)

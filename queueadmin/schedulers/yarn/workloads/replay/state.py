@@ -77,6 +77,8 @@ class UserUse:
     leaf: QueueUse
     weight: float = 1
     used: Amount = 0
+    forgotten: Amount = 0
+    """What they held when the scheduler last lost track of them. They may have this much above their limit."""
     masters: Amount = 0
     asks: list[Ask] = field(default_factory=list)
     """In the order of their applications."""

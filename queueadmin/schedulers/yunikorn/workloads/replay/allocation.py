@@ -98,10 +98,13 @@ class Allocator:
     def _reserved(self) -> tuple[Ask, Node] | None:
         """A pod that has a reservation comes before all others. It takes another node if that has room first."""
         nodes = self.nodes
-        offers = [(ask, node) for ask, node in nodes.ready.items() if not blocker(ask, ask.application.limits)]
+        possible = list(nodes.ready.items())
         for request, asks in self.ledger.reserving.items():
             if node := nodes.find(request):
-                offers += [(ask, node) for ask in asks if not blocker(ask, ask.application.limits)]
-        if len(offers) > 1:
-            return min(offers, key=lambda offer: offer[0].application.leaf.place())
-        return offers[0] if offers else None
+                possible += [(ask, node) for ask in asks]
+        offers: dict[Queue, tuple[Ask, Node]] = {}
+        for offer in possible:
+            application = offer[0].application
+            if application.leaf not in offers and not blocker(offer[0], application.limits):
+                offers[application.leaf] = offer
+        return offers[min(offers, key=Queue.place)] if offers else None

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 from queueadmin.core.workloads.replay.jobs import Job, JobResult
 from queueadmin.schedulers.yunikorn.workloads.replay.amounts import Packing, Request
-from queueadmin.schedulers.yunikorn.workloads.replay.jobs import LaterTasks
+from queueadmin.schedulers.yunikorn.workloads.replay.inputs.jobs import LaterTasks
 from queueadmin.schedulers.yunikorn.workloads.replay.nodes import Node
 from queueadmin.schedulers.yunikorn.workloads.replay.queues import Limit, Queue
 

@@ -11,8 +11,8 @@ from queueadmin.core.workloads.replay.jobs import ConfigFrom, Job, JobResult, No
 from queueadmin.schedulers.yunikorn.config import partition_name
 from queueadmin.schedulers.yunikorn.document import YuniKornDocument
 from queueadmin.schedulers.yunikorn.namespaces.annotations import NAMESPACE_TAG
-from queueadmin.schedulers.yunikorn.workloads.replay.jobs import jobs_of
-from queueadmin.schedulers.yunikorn.workloads.replay.left_out import left_out
+from queueadmin.schedulers.yunikorn.workloads.replay.inputs.jobs import TooMany, jobs_of
+from queueadmin.schedulers.yunikorn.workloads.replay.inputs.left_out import left_out
 from queueadmin.schedulers.yunikorn.workloads.replay.simulation import Entry, Simulation
 
 
@@ -35,6 +35,8 @@ class YuniKornReplaying(Replaying[YuniKornDocument]):
         poll_seconds: float | None = None,
         progress: Progress | None = None,
     ) -> list[JobResult]:
+        if any(isinstance(job, TooMany) for job in jobs):
+            return [JobResult(is_unknown=True) for _ in jobs]
         results = [JobResult(samples=[] if poll_seconds else None) for _ in jobs]
         by_partition: dict[str, list[Entry]] = defaultdict(list)
         for number, (job, result) in enumerate(zip(jobs, results, strict=True)):

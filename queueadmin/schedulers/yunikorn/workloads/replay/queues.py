@@ -14,7 +14,7 @@ from queueadmin.schedulers.yunikorn.quantities import in_force
 from queueadmin.schedulers.yunikorn.running import Quota, started
 from queueadmin.schedulers.yunikorn.snapshot import namespaces_of
 from queueadmin.schedulers.yunikorn.workloads.replay.amounts import RANGE, UNLIMITED, Packing, Request
-from queueadmin.schedulers.yunikorn.workloads.replay.jobs import PodJob
+from queueadmin.schedulers.yunikorn.workloads.replay.inputs.jobs import PodJob
 
 if TYPE_CHECKING:
     from queueadmin.schedulers.yunikorn.workloads.replay.applications import Ask, Pod

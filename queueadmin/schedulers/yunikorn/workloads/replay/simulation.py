@@ -12,7 +12,7 @@ from queueadmin.schedulers.yunikorn.workloads.replay.allocation import Allocator
 from queueadmin.schedulers.yunikorn.workloads.replay.amounts import Packing
 from queueadmin.schedulers.yunikorn.workloads.replay.applications import Application
 from queueadmin.schedulers.yunikorn.workloads.replay.clock import Clock
-from queueadmin.schedulers.yunikorn.workloads.replay.jobs import sizes_of
+from queueadmin.schedulers.yunikorn.workloads.replay.inputs.jobs import sizes_of
 from queueadmin.schedulers.yunikorn.workloads.replay.ledger import Ledger
 from queueadmin.schedulers.yunikorn.workloads.replay.lifecycle import Lifecycle
 from queueadmin.schedulers.yunikorn.workloads.replay.nodes import Nodes

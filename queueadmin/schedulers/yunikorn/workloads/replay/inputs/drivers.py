@@ -34,7 +34,10 @@ class _Sum(NamedTuple):
 def drivers(applications: Sequence[RecordedApplication]) -> list[Size | None]:
     """Where an application's own samples do not tell, the most common driver of its queue is tried."""
     samples = [() if each.pods else each.samples for each in applications]
-    found = [_best(each, _guesses(each)) if each else None for each in samples]
+    found = [
+        _given(application.master, own) or (_best(own, _guesses(own)) if own else None)
+        for application, own in zip(applications, samples, strict=True)
+    ]
     seen: dict[QueueId, Counter[_Sum]] = defaultdict(Counter)
     for application, driver in zip(applications, found, strict=True):
         if driver:
@@ -43,7 +46,24 @@ def drivers(applications: Sequence[RecordedApplication]) -> list[Size | None]:
     for number, application in enumerate(applications):
         if samples[number] and not found[number]:
             found[number] = _best(samples[number], usual.get(application.queue_id, ()))
-    return [Size(each.megabytes, each.cores) if each else None for each in found]
+    return [each and _size(each, application.master) for each, application in zip(found, applications, strict=True)]
+
+
+def _size(driver: _Sum, master: Size | None) -> Size:
+    """Only `master` has the other resources."""
+    is_given = master is not None and (master.memory_mb, master.vcores) == driver[1:]
+    return Size(driver.megabytes, driver.cores, master.other if master and is_given else None)
+
+
+def _given(master: Size | None, samples: Sequence[Sample]) -> _Sum | None:
+    """A file may have a `master` for an application without a driver: an empty one, or just its first pod."""
+    if not master or not (master.memory_mb or master.vcores):
+        return None
+    driver, sums = _Sum(1, master.memory_mb, master.vcores), _sums(samples)
+    rests = [each.less(driver) for each in sums if each != driver]
+    if not all(each.pods and min(each) >= 0 for each in rests):
+        return None
+    return driver if _oddness({each.each() for each in rests}) <= _oddness({each.each() for each in sums}) else None
 
 
 def _sums(samples: Sequence[Sample]) -> list[_Sum]:

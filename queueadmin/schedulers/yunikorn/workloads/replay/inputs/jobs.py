@@ -16,7 +16,8 @@ from queueadmin.core.workloads.replay.inference import infer_job
 from queueadmin.core.workloads.replay.jobs import Job, Stage, Tasks
 from queueadmin.schedulers.yunikorn.config import partition_name
 from queueadmin.schedulers.yunikorn.workloads.reasons import REFUSED_BY_NODES
-from queueadmin.schedulers.yunikorn.workloads.replay.drivers import drivers
+from queueadmin.schedulers.yunikorn.workloads.replay.inputs.drivers import drivers
+from queueadmin.schedulers.yunikorn.workloads.replay.inputs.pauses import with_pauses
 
 MOST_PODS = 5_000_000
 """In one replay, which follows each of them."""
@@ -64,12 +65,15 @@ def jobs_of(recording: Recording) -> list[Job]:
         jobs = [_job(each, recording, driver) for each, driver in zip(applications, drivers(applications), strict=True)]
         tasks = sum(tasks.count for job in jobs for stage in job.stages for tasks in stage)
         if tasks + sum(members for job in jobs for members, _ in job.gang or ()) <= MOST_PODS:
-            return jobs
+            return with_pauses(jobs, recording)
     return [TooMany(id=each.id, user=each.user, queue=each.queue, submitted=each.submitted) for each in applications]
 
 
 def _job(application: RecordedApplication, recording: Recording, driver: Size | None) -> Job:
-    job = _from_pods(application, recording) if application.pods else infer_job(application, recording, driver)
+    if application.pods:
+        job = _from_pods(application, recording)
+    else:
+        job = infer_job(msgspec.structs.replace(application, master=driver), recording)
     fields = msgspec.structs.asdict(job)
     fields.update(partition=partition_name(job.partition), gang=application.gang)
     refused = any(sample.reason in REFUSED_BY_NODES for sample in application.samples)

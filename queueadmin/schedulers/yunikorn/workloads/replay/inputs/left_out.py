@@ -12,7 +12,7 @@ from queueadmin.schedulers.yunikorn.config import PartitionConfig, partition_nam
 from queueadmin.schedulers.yunikorn.document import YuniKornDocument
 from queueadmin.schedulers.yunikorn.rules.limits import EVERYONE
 from queueadmin.schedulers.yunikorn.running import Quota, nodes_of, started
-from queueadmin.schedulers.yunikorn.workloads.replay.jobs import MOST_PODS, PodJob, TooMany, sizes_of
+from queueadmin.schedulers.yunikorn.workloads.replay.inputs.jobs import MOST_PODS, PodJob, TooMany, sizes_of
 from queueadmin.schedulers.yunikorn.workloads.replay.queues import effect
 
 BACKOFF = "application.unschedasks.backoff"

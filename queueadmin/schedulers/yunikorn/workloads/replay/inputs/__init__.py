@@ -1,0 +1,1 @@
+"""What a replay takes from a recording, and what it has to leave out."""
