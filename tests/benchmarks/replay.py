@@ -99,7 +99,7 @@ def main(hours):
         answer, seconds, _ = time_replay(folder, before)
         _, longer, memory = time_replay(folder, repeated(before, 10))
     for queue, figures in answer["queues"].items():
-        was, said = (figures[side] and figures[side]["mean_total_seconds"] for side in ("recorded", "predicted"))
+        was, said = (figures[side]["mean_total_seconds"] for side in ("recorded", "predicted"))
         became = fmean(each["finished"] - each["submitted"] for each in after if each["queue"] == queue)
         click.echo(f"{queue}: from {was} s to {became:.1f} s, predicted {said} s")
     click.echo(f"replay, {len(before):,} applications: {seconds:.1f} s")

@@ -55,6 +55,12 @@ def test_rules_are_judged_by_the_replay(replay):
     assert (result.exit_code, "the rule counts as broken" in result.stdout) == (1, True)
 
 
+def test_a_queue_without_figures_has_the_same_keys_in_json(replay):
+    Path("run.jsonl").write_bytes(b"".join(recording_lines(recorded(usual_hour()[:3]))))
+    etl = json.loads(replay("open.xml", "--json").stdout)["queues"]["root.etl"]
+    assert etl["predicted"] == etl["before"] == dict.fromkeys(etl["recorded"])
+
+
 def test_a_file_that_would_not_load_is_refused(replay):
     result = replay("wrong-sum.xml")
     assert (result.exit_code, "would not load wrong-sum.xml" in result.stderr) == (1, True)

@@ -45,7 +45,7 @@ def test_the_limit_that_was_in_the_way_is_named(recorded):
 def test_a_plain_file_without_groups_gets_no_figure_under_a_group_limit(recorded):
     [case] = (case for case in recorded if case["family"] == "group-limit")
     target = score.ask(case, "plain", "replay", "proposed.yaml")["queues"][case["target"]]
-    assert target["predicted"] is None
+    assert set(target["predicted"].values()) == {None}
 
 
 @pytest.mark.real

@@ -91,7 +91,7 @@ def command(
         )
     findings = rules.findings(proposed, live, prediction)
     if as_json:
-        queues = {_name(each): msgspec.to_builtins(each) for each in prediction.queues}
+        queues = {_name(each): _json(each) for each in prediction.queues}
         own = {"queues": queues, "findings": [each.as_json() for each in findings]}
         print_json(msgspec.to_builtins(prediction) | own | live.scheduler_json())
     else:
@@ -112,6 +112,12 @@ def _loads(config: Config) -> bool:
     if (verdict := config.check()).accepted is False:
         say(config.refusal(verdict), colour="red", err=True)
     return verdict.accepted is not False
+
+
+def _json(queue: QueuePrediction) -> dict[str, object]:
+    """A queue without figures has the same keys, so that a script need not tell it apart."""
+    found = msgspec.to_builtins(queue)
+    return {**found, **{side: dict.fromkeys(found["recorded"]) for side in ("before", "predicted") if not found[side]}}
 
 
 def _name(queue: QueuePrediction) -> str:

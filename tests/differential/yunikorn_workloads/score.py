@@ -93,7 +93,7 @@ def replay(cases, form="pods"):
     score = Score()
     for case in cases:
         queues = ask(case, form, "replay", "proposed.yaml")["queues"]
-        predicted = {queue: (each["predicted"] or {}).get("mean_total_seconds") for queue, each in queues.items()}
+        predicted = {queue: each["predicted"]["mean_total_seconds"] for queue, each in queues.items()}
         compare(score, case, predicted)
     return score
 
