@@ -7,14 +7,17 @@ import re
 import pytest
 
 from queueadmin.clusters.inventory import connector_for
+from queueadmin.core.document import QueueId
 from queueadmin.core.snapshot import Environment
 from queueadmin.core.workloads.files.reader import read_recording
 from queueadmin.core.workloads.files.writer import recording_lines
 from queueadmin.core.workloads.moments import causes_by_queue
 from queueadmin.core.workloads.recording import Period
 from queueadmin.schedulers.yunikorn.workloads.causes.part import YuniKornWaiting
+from queueadmin.workloads import queries
 from queueadmin.workloads.applications import recording
-from queueadmin.workloads.record import record
+from queueadmin.workloads.now import recorder_of
+from queueadmin.workloads.record import NO_CAUSES, record
 from tests.connectors.fake_yunikorn import START, FakeYuniKorn
 from tests.connectors.helpers import YUNIKORN
 
@@ -73,3 +76,22 @@ def test_a_download_is_explained_as_the_server_explained_it(fake):
         f"root.{queue}": [setting] for queue, setting in SETTINGS.items()
     }
     assert [each.rejection for each in again.applications if each.rejection] == ["no-rule"]
+
+
+def test_a_limit_on_pods_is_not_shown_as_unused(fake):
+    figures = queries.total(fake.cluster, QueueId("default", "root.pods"), Period(START, fake.now))
+    assert {name: bool(sums.used) for name, sums in figures.resources.items()} == {"memory": True, "vcore": True}
+
+
+def test_pods_that_ask_for_absurd_amounts_do_not_stop_the_recording(fake):
+    for _ in range(3):
+        fake.ask("typo", queue="root.one", **dict.fromkeys(("memory", "vcore", "disk"), 2**63 - 1))
+    for _ in range(2):
+        fake.wait(30)
+        with fake.clock():
+            record(fake.cluster.pk)
+    recorder = recorder_of(fake.cluster)
+    assert (recorder.problem, recorder.waiting, recorder.cannot_show.count(NO_CAUSES)) == ("", len(SETTINGS) + 1, 0)
+    with fake.clock():
+        lines = recording_lines(recording(fake.cluster, Period(START, fake.now)))
+        assert read_recording(io.BytesIO(b"".join(lines))).applications[-1].samples[-1].asked_containers == 3

@@ -13,6 +13,8 @@ from queueadmin.core.workloads.figures.sums import Amounts, Figures, add_each
 from queueadmin.core.workloads.recording import RecordedApplication, Sample
 
 Shares = Mapping[QueueId, Mapping[str, Share]]
+UNRECORDED = frozenset({"pods"})
+"""A limit can name this, but no size in a recording does. Its use would read as zero."""
 
 
 class _Load:
@@ -83,7 +85,7 @@ def _loads(moment: Moment) -> dict[tuple[str, QueueId], _Load]:
 def _figures(queue: QueueId, load: _Load, share: Share | None) -> Figures:
     guarantee, ceiling = (share.guaranteed, share.ceiling) if share else ({}, {})
     resources = {}
-    for name in {*load.held, *load.asked, *guarantee, *ceiling}:
+    for name in {*load.held, *load.asked} | ({*guarantee, *ceiling} - UNRECORDED):
         used, pending = load.held.get(name, 0), load.asked.get(name, 0)
         sums = resources[name] = Amounts(used=used, pending=pending, peak=used, pending_peak=pending)
         if share is None or name in share.unenforced:

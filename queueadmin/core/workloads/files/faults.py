@@ -78,5 +78,4 @@ def _is_size(size: Size) -> bool:
 
 
 def _are_amounts(*amounts: float) -> bool:
-    """A NaN among them fails the test of the sum."""
-    return min(amounts) >= 0 and sum(amounts) < MAX_AMOUNT
+    return min(amounts) >= 0 and max(amounts) < MAX_AMOUNT and not math.isnan(sum(amounts))

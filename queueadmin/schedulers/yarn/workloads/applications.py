@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Iterable, Mapping
 
 from queueadmin.core.workloads.recording import Outcome, RecordedApplication, Sample, Size
+from queueadmin.schedulers.hadoop.java import LONG_MAX
 from queueadmin.schedulers.yarn.workloads.apps_answer import App, Request, Resource, Usage, many
 from queueadmin.schedulers.yarn.workloads.reasons import reason_of, rejection_of
 
@@ -86,7 +87,7 @@ def _others(counted: Iterable[tuple[Resource, int]]) -> dict[str, int] | None:
     total: dict[str, int] = {}
     for resource, count in counted:
         for name, amount in resource.other.items():
-            total[name] = total.get(name, 0) + amount * count
+            total[name] = min(LONG_MAX, total.get(name, 0) + amount * count)
     return total or None
 
 

@@ -8,11 +8,15 @@ from queueadmin.core.workloads.recording import Size
 from queueadmin.schedulers.yunikorn.resource_names import PODS
 
 _USUAL = frozenset({MEMORY, VCORE, PODS})
+LARGEST = 2**63 - 1
+"""Anyone can ask for this much in a pod. A larger sum could not be stored, which would stop the whole recording."""
 
 
 def size_of(resources: Resources) -> Size:
-    other = {name: amount for name, amount in resources.items() if amount and name not in _USUAL}
-    return Size(resources.get(MEMORY, 0) / MB, resources.get(VCORE, 0) / 1000, other or None)
+    other = {name: min(amount, LARGEST) for name, amount in resources.items() if amount and name not in _USUAL}
+    return Size(
+        min(resources.get(MEMORY, 0), LARGEST) / MB, min(resources.get(VCORE, 0), LARGEST) / 1000, other or None
+    )
 
 
 def resources_of(memory_mb: float, vcores: float, pods: int, other: Mapping[str, int] | None) -> dict[str, int]:
