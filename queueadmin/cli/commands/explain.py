@@ -18,6 +18,7 @@ from queueadmin.core.paths import is_within
 from queueadmin.core.wording import counted
 from queueadmin.core.workloads.causes import Tally, add, tally
 from queueadmin.core.workloads.explanation import Explanation, explain
+from queueadmin.core.workloads.gaps import joined
 from queueadmin.core.workloads.moments import causes_by_queue, last_moment
 from queueadmin.core.workloads.recording import Period, Recording
 
@@ -98,8 +99,7 @@ def _during(recording: Recording, start: float | None, end: float | None) -> Rec
     period = Period(max(whole.start, start or 0), whole.end if end is None else min(whole.end, end))
     if period.end <= period.start:
         raise Failure(f"The recording has nothing of that period. It is {_span(whole)}.")
-    gaps = (Period(max(gap.start, period.start), min(gap.end, period.end)) for gap in recording.gaps)
-    return msgspec.structs.replace(recording, period=period, gaps=tuple(gap for gap in gaps if gap.end > gap.start))
+    return msgspec.structs.replace(recording, period=period, gaps=joined(recording.gaps, period))
 
 
 def _is_below(leaf: QueueId, top: QueueId) -> bool:

@@ -93,6 +93,22 @@ def test_each_limit_holds_for_what_is_unpacked(limit, most, monkeypatch):
         read(gzip.compress(CLEAN))
 
 
+@pytest.mark.parametrize("end", [b"\n", b"\r\n", b"\r"])
+def test_lines_are_counted_however_they_end(end, monkeypatch):
+    monkeypatch.setattr(reader, "MAX_LINES", 2)
+    assert len(read(CLEAN.replace(b"\n", end)).applications) == 2
+    with pytest.raises(Unreadable, match="more than 2 lines"):
+        read(CLEAN.replace(b"\n", end) + end)
+
+
+def test_an_application_with_a_line_for_each_poll_is_put_together_once(monkeypatch):
+    calls, one_of = [], reader._one_of
+    monkeypatch.setattr(reader, "_one_of", lambda copies: calls.append(len(copies)) or one_of(copies))
+    lines = [ONE | {"samples": [[at, 1, 1, 1, 0, 0, 0]], "memory_seconds": at} for at in range(50, 100)]
+    [found] = read(text(*lines)).applications
+    assert ([each.at for each in found.samples], found.memory_seconds, calls) == ([*range(50, 100)], 99, [50])
+
+
 def test_the_poll_interval_and_gaps_are_inferred_and_equal_samples_are_no_gap():
     samples = [[at, held, 1, 1, 0, 0, 0] for at, held in ((50, 1), (60, 2), (70, 3), (500, 3), (510, 4), (900, 5))]
     recording = read(text(ONE | {"samples": samples, "finished": 905}))

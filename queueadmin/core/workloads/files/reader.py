@@ -50,25 +50,26 @@ def unpacked(file: IO[bytes]) -> bytes:
 
 def parse_recording(data: bytes) -> Recording:
     """Raises Unreadable."""
-    if data.count(b"\n") > MAX_LINES:
+    if data.count(b"\n") + data.count(b"\r") - data.count(b"\r\n") > MAX_LINES:
         raise too_large(f"has more than {MAX_LINES:,} lines")
     if data.count(b"[") > MAX_SAMPLES:
         raise too_large(f"has more than {MAX_SAMPLES:,} samples and other lists")
-    seen: dict[str, tuple[int, RecordedApplication]] = {}
+    seen: dict[str, tuple[int, list[RecordedApplication]]] = {}
     parts: list[Coverage] = []
     ends = number = 0
     for number, application, marks in _lines(data):
         parts += [marks.recording] if marks.recording else []
         ends += marks.last
-        first, earlier = seen.setdefault(application.id, (number, application))
-        if earlier is not application:
-            seen[application.id] = first, _one_of(earlier, application, first, number)
+        first, copies = seen.setdefault(application.id, (number, []))
+        copies.append(application)
+        if (copies[0].user, copies[0].submitted) != (application.user, application.submitted):
+            raise _bad(f"Line {first:,} has another application with the same `id`. Give each one its own.", number)
     if not seen:
         raise _bad(f"The recording is empty. {_ONE_A_LINE}")
     if ends < sum(part.marks_last for part in parts):
         advice = "If you removed lines on purpose, also remove `marks_last` from the first line."
         raise _bad(f"The file is cut: its last application is missing. Download it again. {advice}", number)
-    applications = sorted((application for _, application in seen.values()), key=lambda each: each.submitted)
+    applications = sorted((_one_of(copies) for _, copies in seen.values()), key=lambda each: each.submitted)
     known = coverage.joined(parts) if parts else coverage.inferred(applications)
     return Recording(
         applications=applications,
@@ -96,12 +97,12 @@ def _lines(data: bytes) -> Iterator[tuple[int, RecordedApplication, Marks]]:
         yield number, application, marks
 
 
-def _one_of(earlier: RecordedApplication, later: RecordedApplication, first: int, line: int) -> RecordedApplication:
+def _one_of(copies: list[RecordedApplication]) -> RecordedApplication:
     """Two downloads can both have an application, each with the samples of its own period."""
-    if (earlier.user, earlier.submitted) != (later.user, later.submitted):
-        raise _bad(f"Line {first:,} has another application with the same `id`. Give each one its own.", line)
-    samples = {sample.at: sample for sample in (*earlier.samples, *later.samples)}
-    newest = max(later, earlier, key=lambda each: (each.finished is not None, each.memory_seconds))
+    if len(copies) == 1:
+        return copies[0]
+    samples = {sample.at: sample for each in copies for sample in each.samples}
+    newest = max(reversed(copies), key=lambda each: (each.finished is not None, each.memory_seconds))
     return msgspec.structs.replace(newest, samples=[samples[at] for at in sorted(samples)])
 
 
