@@ -181,19 +181,24 @@ def test_the_page_names_each_kind_of_limit(real, prod, page):
 
 
 def test_the_resource_seconds_are_the_schedulers_own(real, prod):
-    """The scheduler cuts each pod's time to whole seconds. So the pod is ended just after a whole second."""
+    """The scheduler cuts each pod's time to whole seconds. So the pod is ended just after a whole second.
+
+    On a machine that is too slow for that, the part of a second that the scheduler drops is allowed for.
+    """
     real.await_running("timed")
     poll(prod)
     started = recorded(prod, "timed")[0].started
-    time.sleep(started + max(25, math.ceil(time.time() - started)) + 0.02 - time.time())
+    whole = started + max(25, math.ceil(time.time() - started))
+    time.sleep(max(0, whole + 0.02 - time.time()))
     real.end_pods("timed")
+    tolerance = max(0.02, min(1.01, time.time() - whole + 0.01) / 25)
     poll(prod)
     [own] = real.app("timed")["resourceHistory"]["resourceUsage"].values()
     [found] = recorded(prod, "timed")
-    assert found.memory_seconds == pytest.approx(own["memory"] / MIB, rel=0.02)
-    assert found.vcore_seconds == pytest.approx(own["vcore"] / 1000, rel=0.02)
+    assert found.memory_seconds == pytest.approx(own["memory"] / MIB, rel=tolerance)
+    assert found.vcore_seconds == pytest.approx(own["vcore"] / 1000, rel=tolerance)
     figures = queries.total(prod.cluster, found.queue_id, queries.last(3600))
-    assert figures.consumed("memory") == pytest.approx(own["memory"], rel=0.02)
+    assert figures.consumed("memory") == pytest.approx(own["memory"], rel=tolerance)
 
 
 def test_a_stopped_worker_and_a_restart_leave_marked_gaps_and_count_nothing_twice(real, connect):

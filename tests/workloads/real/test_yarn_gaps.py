@@ -1,13 +1,19 @@
 """Stopping the worker and failing over, on two real ResourceManagers and a node."""
 
+import subprocess
 import time
+from contextlib import contextmanager
 
 import pytest
 
+from queueadmin.clusters.models import Cluster
 from queueadmin.core.workloads.recording import Period
 from queueadmin.workloads import queries, record
+from tests.real.server import COMMAND, Server
 from tests.real.yarn import scheduler_xml, wait_until
 from tests.real.yarn_pair import Pair
+from tests.rollouts.separate_process import separate_process
+from tests.shortcuts import clusters_toml
 from tests.workloads.real.yarn_jobs import QUICK, assert_recorded_once, end_all, listed, poll, start
 
 pytestmark = pytest.mark.real
@@ -45,6 +51,44 @@ def test_a_stopped_worker_leaves_a_gap_and_loses_no_application(pair, yarn, conn
     poll(yarn)
     assert_recorded_once(cluster := poll(yarn), listed(manager))
     assert gaps_since_first_poll(cluster) == (pytest.approx(Period(stopped, resumed), abs=1),)
+
+
+@contextmanager
+def worker(server):
+    """The real one, which is killed at the end. Gives a function that waits until it has stored two more polls."""
+
+    def polls():
+        return server.query("SELECT COALESCE(MAX(serial), 0) FROM workloads_recorder")[0][0]
+
+    def polled():
+        before = polls()
+        wait_until(lambda: polls() >= before + 2, "two polls", 120)
+
+    with subprocess.Popen([*COMMAND, "worker"], env=server.environment) as process:
+        try:
+            yield polled
+        finally:
+            process.kill()
+
+
+def check_in_its_home(ended):
+    assert_recorded_once(Cluster.objects.get(), ended)
+
+
+def test_a_killed_worker_loses_nothing_and_counts_nothing_twice(pair, tmp_path):
+    manager, server = pair.active, Server(tmp_path, POLL_SECONDS=1)
+    (tmp_path / "clusters.toml").write_text(clusters_toml({"prod": ("yarn:3.4.2", pair.connector_table())}))
+    with separate_process(tmp_path) as call:
+        call(int)  # It migrates first.
+        with worker(server) as polled:
+            start(manager, "ann", "etl")
+            polled()
+        manager.kill(start(manager, "bob", "etl"))
+        with worker(server) as polled:
+            polled()
+            end_all(manager)
+            polled()
+        call(check_in_its_home, listed(manager))
 
 
 def test_a_failover_counts_nothing_twice(pair, yarn):
