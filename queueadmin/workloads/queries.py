@@ -10,6 +10,7 @@ from threading import Lock
 from typing import NamedTuple, TypeVar
 
 from cachetools import LRUCache, cached
+from django.db.models import Subquery
 
 from queueadmin import clock
 from queueadmin.clusters.models import Cluster
@@ -19,13 +20,13 @@ from queueadmin.core.workloads.figures.hours import HOUR, hour_of
 from queueadmin.core.workloads.figures.places import with_ancestors
 from queueadmin.core.workloads.gaps import joined
 from queueadmin.core.workloads.recording import Period
-from queueadmin.workloads.models import Gap, Recorder
+from queueadmin.workloads.models import Block, Gap, Recorder
 from queueadmin.workloads.now import recorder_of
 from queueadmin.workloads.storage import blocks
 from queueadmin.workloads.storage.blocks import STEPS, Place
 from queueadmin.workloads.storage.current import OPEN_HOURS
 
-__all__ = ["STEPS", "Point", "gaps", "labels", "last", "series", "step_for", "total", "totals"]
+__all__ = ["STEPS", "Point", "first_recorded", "gaps", "labels", "last", "series", "step_for", "total", "totals"]
 
 CACHED_FIGURES = 20_000
 
@@ -55,7 +56,7 @@ def totals(cluster: Cluster, period: Period, label: str = ALL, *, details: bool 
     """Every queue that existed or had applications in the period, parents too. Without details it is much quicker."""
 
     def read(recorder: Recorder) -> dict[QueueId, Figures]:
-        parts = _parts(recorder, _hours(period), label)
+        parts = _parts(recorder, _hours(period), label, details=details)
         found: defaultdict[QueueId, Figures] = defaultdict(Figures)
         for part in parts:
             for queue, figures in part.of(ALL).items():
@@ -76,7 +77,7 @@ def total(cluster: Cluster, queue: QueueId, period: Period, label: str = ALL) ->
 
     def read(recorder: Recorder) -> Figures:
         found = _points(recorder, queue, label, [hours.start, hours.stop], STEPS[-1])[0].figures
-        for part in () if found.has_all_details else _parts(recorder, hours, label):
+        for part in () if found.has_all_details else _parts(recorder, hours, label, details=True):
             for below, figures in part.of(ALL).items():
                 if queue in with_ancestors(below)[1:]:
                     found.add_details(figures)
@@ -108,6 +109,13 @@ def labels(cluster: Cluster, period: Period) -> list[str]:
     found = {label for _, shard in closed for label in shard.by_label}
     found = found.union(*(span.by_label for _, span in _open(recorder, hours))) - {ALL, ""}
     return ["", *sorted(found)] if found else []
+
+
+def first_recorded(cluster: Cluster) -> float | None:
+    """Figures can be older than the first poll: an earlier release kept samples."""
+    oldest = Block.objects.filter(cluster=cluster, hours=1).order_by("start").values("start")[:1]
+    began, hour = Recorder.objects.filter(pk=cluster.pk).values_list("began", Subquery(oldest)).first() or (None, None)
+    return min(filter(None, (began and began.timestamp(), hour and hour * HOUR)), default=None)
 
 
 def gaps(cluster: Cluster, period: Period, *, kept_from: float = 0) -> tuple[Period, ...]:
@@ -145,10 +153,10 @@ def _open_hours(cluster_id: int, _version: object) -> dict[int, Span]:
     return OPEN_HOURS.load(cluster_id)
 
 
-def _parts(recorder: Recorder, hours: range, label: str) -> list[Span]:
+def _parts(recorder: Recorder, hours: range, label: str, *, details: bool) -> list[Span]:
     """The closed hours together, and each open one. The label's figures are kept as those of `ALL`."""
     spans = (Span(span.seen, span.samples, {ALL: span.of(label)}) for _, span in _open(recorder, hours))
-    return [_closed_totals(_closed(recorder, hours), label), *spans]
+    return [_closed_totals(_closed(recorder, hours), label, details=details), *spans]
 
 
 def _of_one_edition(cluster: Cluster, read: Callable[[Recorder], T]) -> T:
@@ -161,16 +169,18 @@ def _of_one_edition(cluster: Cluster, read: Callable[[Recorder], T]) -> T:
 
 
 @cached(LRUCache(CACHED_FIGURES, lambda span: 1 + len(span.of(ALL))), lock=Lock())
-def _closed_totals(closed: _Closed, label: str) -> Span:
+def _closed_totals(closed: _Closed, label: str, *, details: bool) -> Span:
     found: dict[QueueId, Figures] = {}
     coverage = {}
     for place, shard in blocks.shards(closed.cluster_id, closed.places):
         coverage[place] = shard.seen, shard.samples
         for queue, raw in shard.of(label).items():
-            if queue in found:
+            if queue not in found:
+                found[queue] = Figures()
+            if details:
                 found[queue].add(blocks.decode_figures(raw))
             else:
-                found[queue] = blocks.decode_figures(raw)
+                found[queue].add_sums(blocks.decode_sums(raw))
     seen, samples = sum(each[0] for each in coverage.values()), sum(each[1] for each in coverage.values())
     return Span(seen, samples, {ALL: found})
 

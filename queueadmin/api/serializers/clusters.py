@@ -108,12 +108,19 @@ class FleetOut(ClusterOut):
     at_risk = IntegerField(help_text="Scheduled changes that would not start at present.")
     unreviewed = IntegerField(help_text="Emergency rollouts that wait for a review.")
     rollouts = RolloutOut(many=True, source="unfinished", help_text="The unfinished rollouts.")
+    waiting_now = IntegerField(
+        source="last_poll.waiting", allow_null=True, help_text="Applications that wait. Null if that is not known."
+    )
+    waiting_since = DateTimeField(
+        source="last_poll.waiting_since", allow_null=True, help_text="When the longest of those waits began."
+    )
 
     class Meta:
         model = Cluster
         fields = (
             *ClusterOut.Meta.fields,
             *("open_drift", "in_review", "approved", "approved_stale", "stuck", "at_risk", "unreviewed", "rollouts"),
+            *("waiting_now", "waiting_since"),
         )
 
 

@@ -17,6 +17,7 @@ from queueadmin.clusters.permissions import visible_clusters
 from queueadmin.core.scheduler import Scheduler
 from queueadmin.refusals import Refusal
 from queueadmin.rollouts.cluster_overview import fleet, running
+from queueadmin.workloads.now import recorders
 
 ETAG = OpenApiParameter("ETag", str, OpenApiParameter.HEADER, description="The checksum, in quotes.", response=[200])
 IF_MATCH = OpenApiParameter("If-Match", str, OpenApiParameter.HEADER, True, "The checksum of the config you edited.")
@@ -50,9 +51,11 @@ class Fleet(ListView):
 
     def paginate_queryset(self, queryset: Any) -> list[Any]:
         page = list(super().paginate_queryset(queryset) or ())
-        rollouts = running(page)
+        rollouts, recorded = running(page), recorders(page)
         for cluster in page:
             cluster.unfinished = rollouts.get(cluster.pk, [])
+            recorder = recorded.get(cluster.pk)
+            cluster.last_poll = recorder if recorder and not recorder.overdue else None
         return page
 
 

@@ -54,8 +54,8 @@ class QueueCharts:
 
     def _losses(self) -> Chart | None:
         spans = self.history.spans
-        preempted = [span.preempted or (0 if span.recorded_seconds else None) for span in spans]
-        rejected = [span.rejected or (0 if span.recorded_seconds else None) for span in spans]
+        preempted = [span.preempted or (None if span.amounts.peak is None else 0) for span in spans]
+        rejected = [span.rejected or (None if span.amounts.peak is None else 0) for span in spans]
         lines = [
             Line("Preempted containers", [*preempted], Look.AREA, "green"),
             Line("Rejected applications", [*rejected], Look.AREA, "red"),

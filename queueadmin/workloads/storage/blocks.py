@@ -14,6 +14,7 @@ from django.db.models import Q, QuerySet
 from queueadmin.core.document import QueueId
 from queueadmin.core.workloads.figures import ALL, Figures, Span
 from queueadmin.core.workloads.figures.span import kept_as
+from queueadmin.core.workloads.figures.sums import Sums
 from queueadmin.workloads.models import Block
 
 STEPS = (1, 6, 24, 96, 384, 1536)
@@ -40,6 +41,8 @@ class Shard(msgspec.Struct, array_like=True):
 
 
 decode_figures = msgspec.msgpack.Decoder(Figures).decode
+decode_sums = msgspec.msgpack.Decoder(Sums).decode
+"""Of the same bytes. It skips the details."""
 _decode_shard = msgspec.msgpack.Decoder(Shard).decode
 _decode_span = msgspec.msgpack.Decoder(Span).decode
 

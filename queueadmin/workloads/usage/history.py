@@ -13,7 +13,6 @@ from queueadmin.core.document import QueueId
 from queueadmin.core.workloads.figures import Figures
 from queueadmin.core.workloads.recording import Period
 from queueadmin.workloads import queries
-from queueadmin.workloads.now import recorder_of
 from queueadmin.workloads.usage.periods import ChosenPeriod
 from queueadmin.workloads.usage.rows import (
     QueueUsage,
@@ -98,8 +97,8 @@ class QueueHistory:
     @cached_property
     def _drawn(self) -> Period:
         """Without the time before recording began, which would leave a new cluster's charts nearly empty."""
-        (start, end), began = self.period.seconds, recorder_of(self.cluster).began
-        return Period(max(start, min(began.timestamp(), end - LEAST_DRAWN)) if began else start, end)
+        (start, end), first = self.period.seconds, queries.first_recorded(self.cluster)
+        return Period(max(start, min(first, end - LEAST_DRAWN)) if first else start, end)
 
     @property
     def hours(self) -> int:

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from datetime import UTC, date, datetime, time, timedelta, tzinfo
 
 from queueadmin import clock
+from queueadmin.core.workloads.figures.hours import HOUR, hour_of
 from queueadmin.core.workloads.recording import Period
 from queueadmin.refusals import Invalid
 
@@ -32,7 +33,10 @@ class ChosenPeriod:
 
     @property
     def seconds(self) -> Period:
-        return Period(self.start.timestamp(), self.end.timestamp())
+        """Where midnight is inside an hour of UTC, that hour belongs to the later day, and so never to two periods."""
+        start, end = self.start.timestamp(), self.end.timestamp()
+        is_midnight = end == _midnight(self.end.date(), self.end).timestamp()
+        return Period(hour_of(start) * HOUR, hour_of(end) * HOUR if is_midnight else end)
 
     @property
     def first_day(self) -> date:

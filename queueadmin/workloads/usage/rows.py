@@ -45,6 +45,11 @@ class QueueUsage(msgspec.Struct):
     def id(self) -> QueueId:
         return QueueId(self.partition, self.queue)
 
+    @property
+    def counted(self) -> bool:
+        """False if its counts are zero only because no poll covered the period."""
+        return self.waiting_share is not None or bool(self.submitted or self.preempted)
+
 
 def resource_usage(figures: Figures, resource: str) -> ResourceUsage:
     use = figures.use(resource)

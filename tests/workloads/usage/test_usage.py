@@ -1,5 +1,6 @@
 """The Usage pages and their API. On prod, root.analytics is guaranteed 45% of 1 TB, and root.ml 20%."""
 
+import re
 from datetime import UTC, datetime
 from zoneinfo import ZoneInfo
 
@@ -9,8 +10,12 @@ from django.test.utils import CaptureQueriesContext
 
 from queueadmin import clock
 from queueadmin.clusters.actions.upload import upload_cluster
+from queueadmin.core.document import QueueId
+from queueadmin.core.workloads.figures import ALL, Figures, Span
+from queueadmin.core.workloads.figures.sums import Amounts
 from queueadmin.demo.seed import FILES
 from queueadmin.workloads.models import Recorder
+from queueadmin.workloads.storage.writing import Write
 from tests.shortcuts import CONFIG
 from tests.workloads.usage.workload import DAY, GB, HOUR, Polls, job, midnight, store
 
@@ -80,6 +85,32 @@ def test_a_short_peak_is_in_every_period_and_a_gap_is_not_zero(start, get):
     assert {"start": start + DAY + 12 * HOUR, "end": start + DAY + 18 * HOUR} in week["gaps"]
 
 
+@pytest.mark.parametrize("zone", ["Asia/Kolkata", "America/St_Johns"])
+def test_no_hour_counts_in_two_days(zone, prod, get):
+    prod.set_policy(time_zone=zone)
+    store(prod.cluster, [job("root.ml", midnight(5), 4 * DAY, 1, poll=DAY)], midnight(5), midnight(1), poll=DAY)
+    one, two = (datetime.fromtimestamp(midnight(ago), UTC).date() for ago in (4, 3))
+    first, second, both = (
+        get("queue/", queue="root.ml", **{"from": start, "to": end})["users"][0]["resource_seconds"]
+        for start, end in ((one, one), (two, two), (one, two))
+    )
+    assert first + second == pytest.approx(both)
+
+
+def test_samples_of_an_earlier_release_are_drawn_and_what_they_lack_is_not_zero(prod, get, editor):
+    ml = Figures(resources={"memory": Amounts(used=8 * GB, guaranteed=10 * GB, guarantee_known=1)})
+    write = Write(Recorder.objects.create(cluster=prod.cluster))
+    queues = {QueueId("", path): ml for path in ("root", "root.ml")}
+    write.close_hours({int(midnight(5) // HOUR): Span(1, 1, {ALL: queues})})
+    assert write.store()
+    store(prod.cluster, [], midnight(1), midnight(1) + HOUR)
+    assert get("queue/", queue="root.ml")["spans"][0]["amounts"]["used"] == 8 * GB
+    day = datetime.fromtimestamp(midnight(5), UTC).date()
+    table, queue = (editor.get(f"{PAGE}{page}from={day}&to={day}").text for page in ("?", "queue/?queue=root.ml&"))
+    assert (re.findall(r"<td>(.*)</td>\s*</tr>", table), table.count("Not known</p>")) == (["–"], 1)
+    assert ("0 rejected" in queue, "No application was seen" in queue) == (False, False)
+
+
 def test_a_queue_has_its_users_waits_revisions_and_week_in_the_clusters_zone(start, prod, get):
     prod.set_policy(time_zone="Asia/Tokyo")
     ml = get("queue/", queue="root.ml")
@@ -138,15 +169,22 @@ def test_each_reason_for_an_empty_page_is_named(prod, people, admin):
     assert "The answer was 403." in admin.get(PAGE).text
 
 
-def test_who_waits_now_is_shown_until_the_poll_is_overdue(prod, monkeypatch, settings, editor, get):
+def test_who_waits_now_is_shown_until_the_poll_is_overdue(prod, monkeypatch, settings, editor, get, api):
+    def in_the_fleet():
+        [cluster] = api("viewer").get("/api/v1/fleet/").json()["results"]
+        return cluster["waiting_now"], cluster["waiting_since"] and datetime.fromisoformat(cluster["waiting_since"])
+
+    assert in_the_fleet() == (None, None)
     Polls(prod, monkeypatch, settings, 3).run(3, NIGHTLY)
     (waiting,) = get("waiting/")["results"]
+    assert in_the_fleet() == (1, datetime.fromisoformat(waiting["since"]))
     assert (waiting["queue"], waiting["users"]) == (NIGHTLY, {"ann": 1})
     pages = {"/": "1 application", "/clusters/prod/": "1 waiting, 20 min", PAGE: "1 application of ann"}
     assert [editor.get(page).text.count(words) for page, words in pages.items()] == [1, 1, 1]
     Recorder.objects.update(at=datetime(2020, 1, 1, tzinfo=UTC))
     assert [words in editor.get(page).text for page, words in pages.items()] == [False] * 3
     assert "Not known" in editor.get("/").text
+    assert in_the_fleet() == (None, None)
 
 
 @pytest.mark.slow

@@ -58,11 +58,8 @@ class Use(NamedTuple):
     unused: float | None = None
 
 
-class Figures(msgspec.Struct, array_like=True, gc=False):
-    """Those of a parent include all queues below it.
-
-    The last four fields are the details. They are stored only with the queue that the applications were in.
-    """
+class Sums(msgspec.Struct, array_like=True, gc=False):
+    """Figures without their details. Those of a parent include all queues below it."""
 
     seen: float = 0
     """The seconds that polls covered, and one for each of `samples`. With none, this is a gap."""
@@ -86,19 +83,8 @@ class Figures(msgspec.Struct, array_like=True, gc=False):
     waited: float = 0
     """The seconds in which any application waited."""
     by_code: dict[CauseCode, float] = {}
-    causes: Tally = {}
-    """These two each add up to `waiting`."""
-    users: dict[str, dict[str, float]] = {}
-    """Each user's part of `consumption`."""
-    user_waiting: dict[str, float] = {}
-    user_submitted: dict[str, int] = {}
 
-    def add(self, other: "Figures", times: float = 1) -> None:
-        """With `times`, `other` has what one poll saw in one second, and stands for that many."""
-        self.add_sums(other, times)
-        self.add_details(other, times)
-
-    def add_sums(self, other: "Figures", times: float = 1) -> None:
+    def add_sums(self, other: "Sums", times: float = 1) -> None:
         self.seen += other.seen * times
         self.samples += other.samples
         for name, amounts in other.resources.items():
@@ -119,6 +105,43 @@ class Figures(msgspec.Struct, array_like=True, gc=False):
             self.waiting += other.waiting * times
             self.waited += other.waited * times
             add_each(self.by_code, other.by_code, times)
+
+    def use(self, resource: str) -> Use:
+        polled = self.seen - self.samples
+        seconds = self.seen if resource == MEMORY else polled
+        if seconds <= 0:
+            return Use()
+        sums = self.resources.get(resource) or Amounts()
+        known = sums.guarantee_known > 0
+        return Use(
+            mean=sums.used / seconds,
+            peak=sums.peak if polled > 0 else None,
+            pending=sums.pending / polled if polled > 0 else None,
+            pending_peak=sums.pending_peak if polled > 0 else None,
+            guarantee=sums.guaranteed / seconds if known else None,
+            ceiling=sums.ceiling / sums.ceiling_known if sums.ceiling_known else None,
+            borrowed=sums.borrowed / seconds if known else None,
+            unused=sums.unused / seconds if known else None,
+        )
+
+    def consumed(self, resource: str) -> float:
+        return self.consumption.get(resource, 0)
+
+
+class Figures(Sums, array_like=True, gc=False):
+    """These fields are the details. They are stored only with the queue that the applications were in."""
+
+    causes: Tally = {}
+    """This and `by_code` each add up to `waiting`."""
+    users: dict[str, dict[str, float]] = {}
+    """Each user's part of `consumption`."""
+    user_waiting: dict[str, float] = {}
+    user_submitted: dict[str, int] = {}
+
+    def add(self, other: "Figures", times: float = 1) -> None:
+        """With `times`, `other` has what one poll saw in one second, and stands for that many."""
+        self.add_sums(other, times)
+        self.add_details(other, times)
 
     def add_details(self, other: "Figures", times: float = 1) -> None:
         for user, consumed in other.users.items():
@@ -149,27 +172,6 @@ class Figures(msgspec.Struct, array_like=True, gc=False):
             and math.isclose(users, sum(self.consumption.values()), rel_tol=1e-6)
             and math.isclose(sum(self.causes.values()), self.waiting, rel_tol=1e-6)
         )
-
-    def use(self, resource: str) -> Use:
-        polled = self.seen - self.samples
-        seconds = self.seen if resource == MEMORY else polled
-        if seconds <= 0:
-            return Use()
-        sums = self.resources.get(resource) or Amounts()
-        known = sums.guarantee_known > 0
-        return Use(
-            mean=sums.used / seconds,
-            peak=sums.peak if polled > 0 else None,
-            pending=sums.pending / polled if polled > 0 else None,
-            pending_peak=sums.pending_peak if polled > 0 else None,
-            guarantee=sums.guaranteed / seconds if known else None,
-            ceiling=sums.ceiling / sums.ceiling_known if sums.ceiling_known else None,
-            borrowed=sums.borrowed / seconds if known else None,
-            unused=sums.unused / seconds if known else None,
-        )
-
-    def consumed(self, resource: str) -> float:
-        return self.consumption.get(resource, 0)
 
 
 def add_each(into: dict[K, float], more: Mapping[K, float], times: float = 1) -> None:
