@@ -1,4 +1,5 @@
 import { submitByAddress } from "./requests.js";
+import "./selection.js"; // It fills in a form, over which typed text is then restored.
 import "./keeping.js";
 import "./conflicts.js";
 import "./balancing.js";

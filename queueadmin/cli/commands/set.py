@@ -1,19 +1,25 @@
 """`queueadmin set`"""
 
 from collections.abc import Iterator
-from dataclasses import replace
+from dataclasses import asdict, replace
+from itertools import groupby
 
 import click
 
-from queueadmin.cli.inputs import Inputs, file_command, has_errors, print_assumed_version, read, reading
-from queueadmin.cli.output import Failure, no_answer, print_findings, print_json, say, write
-from queueadmin.cli.rules_file import RulesFile, rules_option
-from queueadmin.core import diff
-from queueadmin.core.document import Address, Document, Put, QueueId
+from queueadmin.cli.editing import FileEdit, edit_command
+from queueadmin.cli.output import Failure, say
+from queueadmin.core.bulk.access import GrantAccess, RevokeAccess
+from queueadmin.core.bulk.outcome import BulkOperation, Outcome
+from queueadmin.core.bulk.patterns import is_pattern
+from queueadmin.core.bulk.settings import SetMany
+from queueadmin.core.document import Address, Put, QueueId
+from queueadmin.core.house_rules.rule import Rights
 from queueadmin.core.operations.values import set_all
 from queueadmin.core.queue_names import Unresolved, resolve
+from queueadmin.core.wording import counted
 
 GENERAL = "general"
+GROUP = "group:"
 
 
 @click.command()
@@ -21,104 +27,106 @@ GENERAL = "general"
 @click.argument("queue")
 @click.argument("words", metavar="[KEY=VALUE]... [QUEUE KEY=VALUE...]...", nargs=-1)
 @click.option("--unset", metavar="KEY", multiple=True, help="Remove this setting from the first QUEUE.")
-@click.option("--partition", help="The partition, if the scheduler has several.")
-@click.option("-o", "--output", metavar="FILE", default="-", help="Write the result to this file.")
-@click.option("-i", "--in-place", is_flag=True, help="Replace FILE.")
-@click.option("--force", is_flag=True, help="Write the file even if the result has errors or unchecked parts.")
-@rules_option
-@file_command
+@click.option("--grant", metavar="NAME", multiple=True, help="Give a user, or group:NAME, access to the first QUEUE.")
+@click.option("--revoke", metavar="NAME", multiple=True, help="Take a user, or group:NAME, off the first QUEUE's ACLs.")
+@click.option(
+    "--right",
+    type=click.Choice([right.value for right in Rights]),
+    help="Which ACL. By default --grant uses submit, and --revoke both.",
+)
+@edit_command
 def command(
-    inputs: Inputs,
-    path: str,
+    edit: FileEdit,
     queue: str,
     words: tuple[str, ...],
     unset: tuple[str, ...],
-    partition: str | None,
-    output: str,
-    in_place: bool,
-    force: bool,
-    rules_path: str | None,
-    as_json: bool,
+    grant: tuple[str, ...],
+    revoke: tuple[str, ...],
+    right: str | None,
 ) -> int:
     """Change settings in a config and check the result. The rest of the file stays exactly as it is.
 
-    QUEUE is a full path, a unique short name, or `general` for the general settings. Exits 1 if the result has an
-    error, and 2 if it can be checked only in part. In both cases it is printed, but not written to a file.
+    QUEUE is a full path, a unique short name, a pattern, or `general` for the general settings. In a pattern, * is any
+    text and + is text with no dot: 'root.etl.*' is every queue below root.etl, and 'root.+' is each child of root.
+
+    Exits 1 if the result has an error, and 2 if it can be checked only in part. In both cases it is printed, but not
+    written to a file.
     """
-    if in_place and (output != "-" or path == "-"):
-        raise click.UsageError("--in-place needs a file to replace, and cannot be used with --output.")
-    rules = RulesFile(rules_path)
-    with reading(path):
-        original = read(path)
-        old = inputs.parse(path, original)
-    edits = list(_edits(old.document, _partition(old.document, partition), [queue, *words], unset))
-    data = old.source.rewrap(set_all(old.checked, edits).data)
-    target = path if in_place else output
-    new = inputs.parse(target, data, like=old)
-    verdict = new.check()
-    verdict = replace(verdict, findings=(*verdict.findings, *rules.findings(new, old)))
-    failed = has_errors(verdict)
-    written = target != "-" and (force or bool(verdict.accepted and not failed))
-    if written and in_place:
-        _require_unchanged(path, original)
-    if written or (target == "-" and not as_json):
-        write(target, data)
-    if as_json:
-        changes = diff.as_json(diff.diff(old.document, new.document))
-        findings = [finding.as_json() for finding in verdict.findings]
-        result = {"accepted": verdict.accepted, "findings": findings, "changes": changes, "written": written}
-        print_json(result | {"content": new.scheduler.decode(data) if target == "-" else None} | new.scheduler_json())
-    else:
-        print_findings(path if target == "-" else target, verdict.findings, err=True)
-        if target != "-" and not written:
-            advice = "Fix the errors in the same command, or add" if failed else "To write it unchecked, add"
-            say(f"{target} was not written. {advice} --force.", err=True)
-    print_assumed_version([new])
-    return int(failed) if failed or verdict.accepted else no_answer("part of the result was not checked")
+    if right and not (grant or revoke):
+        raise click.UsageError("--right needs --grant or --revoke.")
+    if queue == GENERAL and (grant or revoke):
+        raise click.UsageError("The general settings have no ACL. Give a queue or a pattern.")
+    access = [
+        kind(
+            queue=queue,
+            partition=edit.partition.partition,
+            users=tuple(name.removeprefix("user:") for name in names if not name.startswith(GROUP)),
+            groups=tuple(name.removeprefix(GROUP) for name in names if name.startswith(GROUP)),
+            right=Rights(right or default),
+        )
+        for kind, names, default in ((RevokeAccess, revoke, Rights.BOTH), (GrantAccess, grant, Rights.SUBMIT))
+        if names
+    ]
+    steps = [*_steps(edit, [queue, *words], unset, needs_setting=not (unset or access)), *access]
+    checked, outcomes = edit.old.checked, []
+    # The settings of single queues are made together, because one size may depend on another.
+    for single, group in groupby(steps, lambda step: isinstance(step, Put)):
+        if single:
+            checked = replace(checked, document=set_all(checked, [step for step in group if isinstance(step, Put)]))
+            continue
+        for step in group:
+            assert isinstance(step, BulkOperation)
+            outcomes.append(step.outcome(checked))
+            checked = replace(checked, document=outcomes[-1].document)
+            if not edit.as_json:
+                _print(step, outcomes[-1])
+    left_out = [asdict(remark) for each in outcomes for remark in each.left_out]
+    remarks = [asdict(remark) for each in outcomes for remark in each.access]
+    return edit.finish(checked.document, **({"left_out": left_out, "access": remarks} if outcomes else {}))
 
 
-def _edits(document: Document, partition: QueueId, words: list[str], unset: tuple[str, ...]) -> Iterator[Put]:
-    queue, pending = _queue(document, partition, words[0]), not unset
+def _steps(
+    edit: FileEdit, words: list[str], unset: tuple[str, ...], *, needs_setting: bool
+) -> Iterator[Put | BulkOperation]:
+    def step(key: str, value: str | None) -> Put | BulkOperation:
+        if isinstance(chosen, str):
+            return SetMany(queue=chosen, partition=edit.partition.partition, key=key, value=value)
+        return Put(Address(*chosen, key), value)
+
+    chosen, pending = _chosen(edit, words[0]), needs_setting
     for key in unset:
-        if Address(*queue, key) not in document.settings:
+        if not isinstance(chosen, str) and Address(*chosen, key) not in edit.old.document.settings:
             say(f"{words[0]} has no setting {key} to remove.", err=True)
-        yield Put(Address(*queue, key), None)
+        yield step(key, None)
     for word in words[1:]:
         key, equals, value = word.partition("=")
         if equals:
-            yield Put(Address(*queue, key), value)
+            yield step(key, value)
         elif pending:
             raise click.UsageError(f"“{word}” is not KEY=VALUE. Write it with no space around the =.")
         else:
-            queue = _queue(document, partition, word)
+            chosen = _chosen(edit, word)
         pending = not equals
     if pending:
-        raise click.UsageError("Give a KEY=VALUE after each queue, or --unset KEY.")
+        raise click.UsageError("Give a KEY=VALUE after each queue, or --unset KEY, --grant NAME or --revoke NAME.")
 
 
-def _partition(document: Document, name: str | None) -> QueueId:
-    partitions = [queue for queue in document.queues if not queue.path]
-    if name is None and len(partitions) == 1:
-        return partitions[0]
-    if (wanted := QueueId(name or "default", "")) in partitions:
-        return wanted
-    known = ", ".join(each.partition for each in partitions)
-    advice = f"Give --partition one of: {known}" if known else "Leave out --partition"
-    raise Failure(f"There is no partition “{wanted.partition}”. {advice}.")
-
-
-def _queue(document: Document, partition: QueueId, name: str) -> QueueId:
+def _chosen(edit: FileEdit, name: str) -> QueueId | str:
+    """One queue, or a pattern."""
     if name == GENERAL:
-        return partition
+        return edit.partition
+    queues = edit.old.document.subtree(edit.partition)
     try:
-        return resolve(name, document.subtree(partition))
+        return name if is_pattern(name, queues) else resolve(name, queues)
     except Unresolved as error:
         raise Failure(
             str(error) if error.suggestions else f"{error} For the general settings, give `{GENERAL}`."
         ) from None
 
 
-def _require_unchanged(path: str, expected: bytes) -> None:
-    with reading(path):
-        if read(path) != expected:
-            raise Failure(f"{path} changed while it was being checked, so it was not written. Run the command again.")
+def _print(step: BulkOperation, outcome: Outcome) -> None:
+    say(f"{step.note}: this changes {counted(outcome.queues, 'queue')}.", err=True)
+    for remark in outcome.left_out:
+        say(f"    Left out {remark}", err=True)
+    for remark in outcome.access:
+        say(f"    {remark}", err=True)

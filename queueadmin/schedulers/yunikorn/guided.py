@@ -1,6 +1,5 @@
 """What the guided edits need to know: siblings' guarantees, and the rules that lead to a queue."""
 
-from collections.abc import Iterator
 from decimal import Decimal
 
 from queueadmin.core.document import Address, BadEdit, Edit, Put, QueueId
@@ -26,12 +25,15 @@ from queueadmin.schedulers.yunikorn.syntax.writer import inline
 RULES = "placementrules"
 
 
-def pools(document: YuniKornDocument, others: tuple[str, ...]) -> Iterator[Pool]:
+def pools(document: YuniKornDocument, others: tuple[str, ...]) -> tuple[Pool, ...]:
+    return document.derived(_pools, others)
+
+
+def _pools(document: YuniKornDocument, others: tuple[str, ...]) -> tuple[Pool, ...]:
     """Guarantees need not add up to anything, so these have no total."""
     resources = dict.fromkeys((MEMORY, VCORE, *others, *other_resources(document, None)))
-    for partition in document.partitions:
-        for parent in partition.by_path.values():
-            yield from (_pool(parent, resource) for resource in resources if parent.children)
+    parents = (queue for partition in document.partitions for queue in partition.by_path.values() if queue.children)
+    return tuple(_pool(parent, resource) for parent in parents for resource in resources)
 
 
 def _pool(parent: QueueConfig, resource: str) -> Pool:

@@ -20,6 +20,7 @@ from queueadmin.core.snapshot import LiveQueue, QueueState
 from queueadmin.core.units import MEMORY, resources
 from queueadmin.core.workloads.waiting_now import QueueWait
 from queueadmin.web.editor.namespaces import NamespaceView
+from queueadmin.web.editor.search import Search
 from queueadmin.web.editor.share_bars import Picture, pictures
 from queueadmin.web.workspace import Workspace
 from queueadmin.workloads.now import waiting_now
@@ -106,6 +107,8 @@ class Tree:
         self.namespaces = NamespaceView.of(checked)
         self.waits = waiting_now(workspace.cluster)
         self._gather()
+        self.query = Search(self.search, self.parents, checked.document, self.top)
+        self.selectable = self.is_current and workspace.can_edit
         self.rows = list(islice(self._rows(), MAX_ROWS))
 
     @property
@@ -175,8 +178,7 @@ class Tree:
         return unfolded
 
     def _rows(self) -> Iterator[Row]:
-        found = [queue for queue in self.parents if self.search in queue.path.lower()] if self.search else []
-        shown = self._with_ancestors(found) if self.search else None
+        shown = self._with_ancestors(list(self.query.found)) if self.search else None
         unfolded = self._unfolded() if shown is None else {self.top, *(self.parents[queue] for queue in shown)}
         marks: dict[QueueId, list[Tag]] = {}
         for finding in self.workspace.findings:

@@ -46,7 +46,7 @@ def preview(request: SignedIn, name: str) -> HttpResponse:
     require_role(request.user, Role.EDITOR, workspace.cluster)
     context: dict[str, Any] = {"ws": workspace}
     try:
-        if operation := ManyQueuesForm(request.POST).operation(_partition(workspace)):
+        if operation := ManyQueuesForm(request.POST).operation(workspace.cluster.scheduler, _partition(workspace)):
             start = DraftEdit.read(request, workspace).start()
             context["preview"] = preview_bulk(workspace.cluster, workspace.change, start, operation)
     except Refusal as problem:
@@ -57,7 +57,7 @@ def preview(request: SignedIn, name: str) -> HttpResponse:
 def _apply(request: SignedIn, workspace: Workspace) -> HttpResponse:
     require_role(request.user, Role.EDITOR, workspace.cluster)
     draft, form = DraftEdit.read(request, workspace), ManyQueuesForm(request.POST)
-    if not (operation := form.operation(_partition(workspace))):
+    if not (operation := form.operation(workspace.cluster.scheduler, _partition(workspace))):
         raise Invalid("Choose the queues, and say what to change.")
     start = draft.start()
     with refusing_bad_input():
