@@ -25,6 +25,7 @@ from queueadmin.outcomes import tasks as outcomes
 from queueadmin.requests import following
 from queueadmin.rollouts import tasks as rollouts
 from queueadmin.rollouts.schedules import tasks as schedules
+from queueadmin.rollouts.standing import tasks as standing
 from queueadmin.server import heartbeat
 from queueadmin.server.schema import exclusive
 from queueadmin.workloads import tasks as recording
@@ -43,6 +44,7 @@ SWEEPS: dict[Callable[[], object], float] = {
     house_rules.sweep: change_replays.EVERY.total_seconds(),
     outcomes.sweep: outcomes.EVERY.total_seconds(),
     schedules.sweep: SWEEP_SECONDS,
+    standing.sweep: SWEEP_SECONDS,
     notifications.sweep: SWEEP_SECONDS,
     long_waits.sweep: long_waits.EVERY.total_seconds(),
     following.sweep: following.EVERY.total_seconds(),

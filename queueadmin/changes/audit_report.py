@@ -157,7 +157,9 @@ def _failed_rollouts(change: Change, events: list[Event]) -> Iterator[FailedRoll
 
 
 def _covering(change: Change, as_of: datetime) -> Change | None:
-    """The temporary change whose approval covers this undo. A past undo cannot be checked again."""
+    """The standing or temporary change whose approval covers this one. A past undo cannot be checked again."""
+    if change.run_of:
+        return change.run_of
     expiry: Expiry | None = getattr(change, "ends", None)
     if expiry is None:
         return None

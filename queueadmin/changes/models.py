@@ -96,6 +96,11 @@ class Change(models.Model):
         return Expiry.objects.filter(undo=self).exists()
 
     @property
+    def run(self) -> "Run | None":
+        """The run that it starts or reverses."""
+        return Run.objects.filter(models.Q(change=self) | models.Q(reversal=self)).first() if self.run_of_id else None
+
+    @property
     def stale(self) -> bool:
         """Has live changed since the base? The change's own revisions do not count, nor those of standing changes."""
         if self.editable and self.version.start_id:

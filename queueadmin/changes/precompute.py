@@ -9,6 +9,7 @@ from queueadmin.changes.models import Change
 from queueadmin.changes.owners.affected import affected_subtrees
 from queueadmin.changes.policy import policy_of
 from queueadmin.changes.review.report import ChangeReport, change_report, config_report
+from queueadmin.changes.standing.on_top import on_top
 from queueadmin.clusters.analysis.checks import loaded_checksum
 from queueadmin.clusters.drift import edits
 from queueadmin.clusters.models import Cluster, Revision
@@ -58,6 +59,10 @@ def precompute_change(change_id: int, *_: Any, until: str | None = None, **__: A
     change = read_change(change_id)
     report = change_report(change)
     precompute_checks(replace(report, temporary=True) if until else report)
+    if (now := on_top(change, report)[0]) is not report and now.comparison:
+        precompute_proposal(
+            change.cluster, now.comparison.new.document, restart=now.comparison.restart, temporary=now.temporary
+        )
     if document := change.cluster.readable(change.version.checksum):
         precompute_version(change.cluster, document, change.version.base.checksum)
     return change.cluster

@@ -7,7 +7,7 @@ from django.shortcuts import get_object_or_404
 
 from queueadmin.accounts.models import User
 from queueadmin.actions import set_subject
-from queueadmin.changes.models import OPEN, Change, Emergency, Schedule
+from queueadmin.changes.models import OPEN, Change, Emergency, Run, Schedule
 from queueadmin.changes.permissions import require_may_change_undo
 from queueadmin.clusters.drift import UNSETTLED
 from queueadmin.clusters.models import Cluster, Drift, Role
@@ -24,6 +24,15 @@ def visible_changes(user: User) -> QuerySet[Change]:
     return changes.filter(Exists(visible_clusters(user).filter(pk=OuterRef("cluster"))))
 
 
+def without_runs(changes: QuerySet[Change]) -> QuerySet[Change]:
+    """In a list, a standing change stands for its runs."""
+    return changes.filter(run_of=None)
+
+
+def standing_changes(changes: QuerySet[Change]) -> QuerySet[Change]:
+    return changes.exclude(current__repeats="")
+
+
 def in_states(changes: QuerySet[Change], states: Iterable[Change.State]) -> QuerySet[Change]:
     """Newest first. If they were ordered by id alone, SQLite would read the finished ones too, to save a sort."""
     return changes.filter(state__in=states).order_by("-created", "-pk")
@@ -33,7 +42,8 @@ def needing_attention(changes: QuerySet[Change]) -> QuerySet[Change]:
     """The open ones, and emergencies that nobody has reviewed."""
     unfinished = Change.objects.filter(state__in=ALIVE).order_by().values("pk")
     unreviewed = Emergency.objects.filter(reviewed=None, change__cluster__archived=None).order_by().values("change")
-    return changes.filter(pk__in=[row["pk"] for row in unfinished.union(unreviewed)])
+    overdue = overdue_runs().order_by().values("standing")
+    return changes.filter(pk__in=[row["pk"] for row in unfinished.union(unreviewed, overdue)])
 
 
 def emergency_changes(changes: QuerySet[Change], *, unreviewed: bool = False) -> QuerySet[Change]:
@@ -43,6 +53,10 @@ def emergency_changes(changes: QuerySet[Change], *, unreviewed: bool = False) ->
 
 def schedules_at_risk() -> QuerySet[Schedule]:
     return Schedule.objects.filter(state=Schedule.State.PENDING).exclude(outcome="")
+
+
+def overdue_runs() -> QuerySet[Run]:
+    return Run.objects.filter(due__isnull=False, told__isnull=False)
 
 
 def find_change(user: User, change_id: int) -> Change:
@@ -63,6 +77,8 @@ def lock_for_editing(change_id: int, by: User, version: int | None, *, merging: 
     require_role(by, Role.EDITOR, change.cluster)
     if not change.editable:
         raise Refusal(f"This change is {change.get_state_display().lower()}, so it cannot be edited.")
+    if change.run_of_id:
+        raise Refusal(f"This change belongs to the standing change {change.run_of_id}, so it cannot be edited.")
     if not merging:
         require_may_change_undo(by, change)
     require_version(change, version)

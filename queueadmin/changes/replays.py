@@ -31,7 +31,11 @@ _reasons: TTLCache[tuple[int, Compare], str] = TTLCache(10_000, 300)
 
 
 def question_of(change: Change, what_if: WhatIf = AS_IT_WAS) -> Compare:
-    return Compare(loaded_checksum(change.cluster), change.version.checksum, what_if)
+    return Compare(
+        change.version.base.checksum if change.behind else loaded_checksum(change.cluster),
+        change.version.checksum,
+        what_if,
+    )
 
 
 def affects_jobs(comparison: ConfigComparison) -> bool:

@@ -44,6 +44,7 @@ def add_version(
     start: str | None = None,
     restart: bool | None = None,
     until: datetime | Same | None = Same.AS_BEFORE,
+    repeats: str | None = None,
     rebase: bool = False,
     steps: UndoLinks | None = None,
     act: Act = Act.CHANGE_EDITED,
@@ -60,7 +61,11 @@ def add_version(
     restart = bool(last and last.restart) if restart is None else restart
     until = (last.until if last else None) if until is Same.AS_BEFORE else until
     same_footing = last is not None and (last.base, last.start_id) == (base, start)
-    if last and same_footing and (last.checksum, last.restart, last.until) == (config, restart, until) and not steps:
+    repeats = (last.repeats if last else "") if repeats is None else repeats
+    if until and repeats:
+        raise Invalid("A standing change cannot also be temporary. Its runs end by themselves.")
+    terms = config, restart, until, repeats
+    if last and same_footing and (last.checksum, last.restart, last.until, last.repeats) == terms and not steps:
         return last
     steps = steps or UndoLinks(undo_to=last if same_footing else None)
     edited = edits(change, start or base.checksum, config)
@@ -71,6 +76,7 @@ def add_version(
         config_id=config,
         restart=restart,
         until=until,
+        repeats=repeats,
         rebase=rebase,
         editor=by,
         note=note,
@@ -104,12 +110,13 @@ def repeat_version(change: Change, earlier: Version, *, by: User, note: str, ste
         start=earlier.start_id,
         restart=earlier.restart,
         until=earlier.until,
+        repeats=earlier.repeats,
         steps=steps,
     )
 
 
 def same_proposal(one: Version, other: Version) -> bool:
-    fields = ("base_id", "start_id", "config_id", "restart", "until")
+    fields = ("base_id", "start_id", "config_id", "restart", "until", "repeats")
     return all(getattr(one, field) == getattr(other, field) for field in fields)
 
 

@@ -62,6 +62,7 @@ def compose(delivery_id: str, event: Event, to: User | None = None) -> Message:
         "When": f"{event.at.astimezone(_zone(event)):%Y-%m-%d %H:%M:%S %Z}",
         "Queues": ", ".join(queues[:MAX_QUEUES]) + more,
         "Expires": local_time(change.cluster, version.until) if change and version and version.until else "",
+        "Repeats": str(version.recurrence or "") if version else "",
         "Loaded with": "a restart" if version and version.restart else "",
         "Skipped checks": ". ".join(event.details.get("skipped", [])) if emergency else "",
     }

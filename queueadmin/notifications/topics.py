@@ -17,6 +17,7 @@ from queueadmin.clusters.models import Cluster, Role
 from queueadmin.clusters.names import named
 from queueadmin.core.document import QueueId
 from queueadmin.outcomes.queries import hurt_queues
+from queueadmin.rollouts.standing.runner import REPEATED
 
 
 class Topic(models.TextChoices):
@@ -33,6 +34,7 @@ class Topic(models.TextChoices):
     DRIFT = "drift", "A cluster drifts from its config"
     WAITING = "waiting", "Applications wait for a long time in a queue that you own or operate"
     HARM = "harm", "A change that you wrote hurt jobs, or a change hurt a queue that you own"
+    STANDING = "standing", "A standing change starts or stops, a run is skipped, or a reversal waits"
     POLICY = "policy", "The policy or a freeze changes on a cluster where you are an admin"
     EMERGENCY = "emergency", "Someone starts an emergency rollout"
 
@@ -125,6 +127,7 @@ class Rule:
 
 
 _IN_CHARGE = (_writers, _those_who(*LAUNCHING), _actor)
+_RELYING_ON_RUNS = (_writers, _those_who(Act.STANDING_STARTED, Act.CHANGE_APPROVED, Act.CONSENTED))
 RULES: dict[str, Rule] = {
     Act.CHANGE_SUBMITTED: Rule(Topic.REVIEW, "Review requested", (_reviewers,), skips_actor=True),
     Act.CHANGE_APPROVED: Rule(Topic.APPROVED, "Approved", (_writers,), skips_actor=True),
@@ -151,6 +154,12 @@ RULES: dict[str, Rule] = {
     Act.REQUEST_UPDATED: Rule(Topic.REQUEST, "News of a request", (_requester,)),
     Act.REQUEST_WAITS: Rule(Topic.REQUEST, "A request waits for an operator", (_requester, _operators)),
     Act.REQUEST_CLOSED: Rule(Topic.REQUEST, "Request closed", (_requester, _those_who(*VERDICTS)), skips_actor=True),
+    Act.STANDING_STARTED: Rule(Topic.STANDING, "Standing change started", (_writers,), skips_actor=True),
+    Act.STANDING_PAUSED: Rule(Topic.STANDING, "Standing change paused", _RELYING_ON_RUNS, skips_actor=True),
+    Act.STANDING_ENDED: Rule(Topic.STANDING, "Standing change ended", _RELYING_ON_RUNS, skips_actor=True),
+    Act.RUN_SKIPPED: Rule(Topic.STANDING, "Run skipped", (*_IN_CHARGE, _operators)),
+    Act.REVERSAL_WAITS: Rule(Topic.STANDING, "Not reversed, action needed", (*_RELYING_ON_RUNS, _operators)),
+    Act.RUN_REVERSED: Rule(Topic.STANDING, "Run is over", (*_RELYING_ON_RUNS, _operators)),
     Act.DRIFT_FOUND: Rule(Topic.DRIFT, "Drift found", (_operators,)),
     Act.CLUSTER_SHRUNK: Rule(Topic.DRIFT, "The guarantees no longer fit the nodes", (_operators,)),
     Act.QUEUE_WAITING: Rule(Topic.WAITING, "Applications are waiting", (_owners_or_operators,)),
@@ -171,6 +180,11 @@ RULES: dict[str, Rule] = {
 
 def is_worth_sending(event: Event) -> bool:
     """A submission is, if it waits for a review or has had one since. An emergency or an undo asks for none."""
+    if event.action == Act.RUN_SKIPPED:
+        return bool(event.details.get("code") != REPEATED)
+    if event.action in (Act.ROLLOUT_LIVE, Act.ROLLOUT_CANCELLED, Act.ROLLOUT_FAILED):
+        # A standing change reports by itself, and only what went wrong.
+        return not Change.objects.filter(pk=event.change or 0, run_of__isnull=False).exists()
     if event.action != Act.CHANGE_SUBMITTED:
         return True
     answers = Event.objects.filter(

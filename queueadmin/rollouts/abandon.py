@@ -5,6 +5,7 @@ from typing import Any
 from django.dispatch import receiver
 
 from queueadmin.changes.review.reset_on_connect import back_to_draft
+from queueadmin.changes.standing.planning import forget_runs
 from queueadmin.clusters.inventory import retargeted
 from queueadmin.clusters.models import Cluster
 from queueadmin.rollouts.engine.state import finish
@@ -25,4 +26,5 @@ def abandon_rollouts(cluster: Cluster, why: str, *, hold_cluster: bool = False) 
 def abandon_when_connected(cluster: Cluster, **_: Any) -> None:
     why = f"{cluster} now points to a different cluster"
     abandon_rollouts(cluster, f"{why}. On the previous cluster, the steps that were done stay in effect.")
+    forget_runs(cluster, why)
     back_to_draft(cluster, why)

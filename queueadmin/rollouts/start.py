@@ -8,6 +8,7 @@ from queueadmin.audit.models import Act
 from queueadmin.changes.models import Change
 from queueadmin.changes.review.checklist import Check, confirmation, unmet
 from queueadmin.changes.review.report import ChangeReport, unloaded_edit
+from queueadmin.changes.standing.on_top import catch_up
 from queueadmin.changes.timing.temporary import note_expiry
 from queueadmin.changes.versions import drop_schedule
 from queueadmin.clusters.analysis.checks import loaded_checksum
@@ -23,6 +24,11 @@ from queueadmin.rollouts.tasks import wake
 def require_met(checks: list[Check]) -> None:
     if blockers := unmet(checks):
         raise Refusal(" ".join(f"{blocker['message']}." for blocker in blockers), blockers=blockers)
+
+
+def require_not_standing(change: Change) -> None:
+    if change.version.repeats:
+        raise Refusal("This is a standing change, so it is not rolled out once. Start it instead.")
 
 
 def start_rollout(
@@ -84,6 +90,9 @@ def _finish_offline(rollout: Rollout) -> None:
 def start_change_rollout(
     change: Change, report: ChangeReport, checks: list[Check], *, by: User, confirm: Collection[str]
 ) -> Rollout:
+    require_not_standing(change)
+    if change.behind and not unmet(checks):
+        report = catch_up(change)
     require_met([*checks, *confirmation(change.cluster, report.to_confirm, confirm)])
     change.state = Change.State.ROLLING_OUT
     change.save()

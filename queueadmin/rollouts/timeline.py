@@ -39,6 +39,8 @@ class Row:
     undecided: bool = False
     event: Event | None = None
     """A change of namespace annotations, which makes no revision."""
+    runs: int = 0
+    """Of a standing change: how many of its runs have started. The row is that of its latest rollout."""
 
     @property
     def steps(self) -> list[Revision | Rollout]:
@@ -54,6 +56,8 @@ class Row:
 def timeline(cluster: Cluster, scope: Scope | None, show: str, limit: int) -> list[Key]:
     """The keys of the newest rows, newest first. A rollout that has not ended is the newest."""
     rollouts = cluster.rollouts.exclude(Exists(_same_change().filter(pk__gt=OuterRef("pk"))))
+    later_run = Change.objects.filter(run_of=OuterRef("change__run_of"), pk__gt=OuterRef("change"))
+    rollouts = rollouts.exclude(Exists(later_run))
     revisions = revisions_within(cluster, scope) if scope else cluster.revisions.all()
     alone = revisions.exclude(Exists(_same_change()))
     if scope:
@@ -85,8 +89,10 @@ def _same_change() -> QuerySet[Rollout]:
 def rows(cluster: Cluster, keys: Iterable[Key]) -> list[Row]:
     found = {(kind, key): Row(at) for at, kind, key in keys}
     changes, reloads, alone = ([key for of, key in found if of == kind] for kind in (CHANGE, RELOAD, REVISION))
-    for change in cluster.changes.filter(pk__in=changes).select_related("author"):
+    for change in cluster.changes.filter(pk__in=changes).select_related("author", "run_of"):
         found[CHANGE, change.pk].change = change
+        if change.run_of:
+            found[CHANGE, change.pk].runs = change.run_of.runs.exclude(change=None).count()
     for rollout in Rollout.objects.filter(Q(change__in=changes) | Q(pk__in=reloads)).select_related("by"):
         found[(CHANGE, rollout.change_id) if rollout.change_id else (RELOAD, rollout.pk)].rollouts.append(rollout)
     for revision in Revision.objects.filter(Q(change__in=changes) | Q(pk__in=alone)).select_related("cluster"):

@@ -47,7 +47,8 @@ class ChangeActions:
 
     @cached_property
     def edit(self) -> bool:
-        return self.change.editable and Role.EDITOR in self._roles and may_change_undo(self.user, self.change)
+        editable = self.change.editable and not self.change.run_of_id
+        return editable and Role.EDITOR in self._roles and may_change_undo(self.user, self.change)
 
     @property
     def review(self) -> bool:
@@ -67,6 +68,10 @@ class ChangeActions:
         return self.change.state in SUBMITTED and may_roll_out(self.user, self.change, self.report)
 
     @property
+    def resume(self) -> bool:
+        return self.change.state == Change.State.PAUSED and may_roll_out(self.user, self.change, self.report)
+
+    @property
     def schedule(self) -> bool:
         return self.roll_out and self._unmet <= {"closed", *MOMENTARY}
 
@@ -84,7 +89,7 @@ class ChangeActions:
     @property
     def break_glass(self) -> bool:
         passable = {*SKIPPED_IN_EMERGENCY, *(["state"] if self.change.state == Change.State.DRAFT else [])}
-        needed = not (self.ready and self.roll_out)
+        needed = not (self.ready and self.roll_out) and not self.change.version.repeats
         return needed and self._unmet <= passable and may_break_glass(self.user, self.change.cluster)
 
     @property

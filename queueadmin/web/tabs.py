@@ -76,7 +76,12 @@ def _pages(workspace: Workspace, route: str) -> dict[str, Pages]:
         (RoutingPolicies, "Routing", {"Preview": ("routing",), **reservations}),
     ]
     offered = {title: pages for part, title, pages in by_part if part.of(scheduler)}
-    return {**offered, "History": {"History": ("history",)}, "Manage": _manage_pages(workspace, route)}
+    return {
+        **offered,
+        "Calendar": {"Calendar": ("calendar",)},
+        "History": {"History": ("history",)},
+        "Manage": _manage_pages(workspace, route),
+    }
 
 
 def _manage_pages(workspace: Workspace, route: str) -> Pages:

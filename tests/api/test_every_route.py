@@ -126,6 +126,9 @@ class Site:
             body = {"carry_over": True} if "policy/" in route else fields | ({"confirm": ["x"]} if fields else {})
             body = {"rules": []} if route.endswith("/house-rules/") and fields else body
             body = {"comment": "x"} if route.endswith("/adjust/") and fields else body
+            if route.endswith("/standing/") and fields:
+                body |= {"periods": [{"days": ["sat"]}], "last_day": in_hours(240)[:10]}
+                body["edits"] = [{"op": "transfer", "queue": "root.analytics", "to": "root.ml", "amount": "5%"}]
             headers = {"If-Match": self.fields["checksum"]}
             return getattr(client, method)(url, body, content_type="application/json", headers=headers)
         form = {key: value for key, value in fields.items() if key not in ("edits", "all")}

@@ -32,6 +32,7 @@ from queueadmin.core.findings import FindingJson
 from queueadmin.core.impact.schema import ImpactJson
 from queueadmin.core.merge import Decision
 from queueadmin.core.merge.conflicts import ConflictJson
+from queueadmin.core.standing.times import Recurrence
 from queueadmin.refusals import CheckJson
 from queueadmin.rollouts.engine.lost_applications import applications_lost
 from queueadmin.schedulers.operations import AnyOperation
@@ -208,13 +209,17 @@ class ChangeOut(ModelSerializer[Change]):
     base = IntegerField(source="version.base.number")
     restart = BooleanField(source="version.restart")
     until = DateTimeField(source="version.until", allow_null=True)
+    repeats = TypedField(Recurrence | None, source="version.recurrence", allow_null=True)
+    run_of = IntegerField(
+        source="run_of_id", allow_null=True, help_text="The standing change that it runs or reverses."
+    )
     stale = BooleanField()
 
     class Meta:
         model = Change
         fields = (
             *("id", "cluster", "title", "reason", "author", "state", "checksum", "version", "base", "restart"),
-            *("until", "stale", "created", "updated"),
+            *("until", "repeats", "run_of", "stale", "created", "updated"),
         )
 
 

@@ -17,7 +17,7 @@ from queueadmin.changes.actions.submit import submit
 from queueadmin.changes.actions.waive import waive_error
 from queueadmin.changes.actions.withdraw import withdraw
 from queueadmin.changes.models import Change, Comment, Version
-from queueadmin.changes.queries import emergency_changes, visible_changes
+from queueadmin.changes.queries import emergency_changes, standing_changes, visible_changes, without_runs
 from queueadmin.changes.review.inbox import with_next_action
 from queueadmin.changes.review.report import change_report
 from queueadmin.clusters.names import cluster_named
@@ -29,6 +29,10 @@ class ChangeFilter(filters.FilterSet):  # type: ignore[misc]
     author = filters.CharFilter("author__username")
     state = filters.MultipleChoiceFilter(choices=Change.State.choices, distinct=False)
     emergency = filters.ChoiceFilter(choices=[("any", "any"), ("unreviewed", "unreviewed")], method="by_emergency")
+    standing = filters.BooleanFilter(method="by_standing")
+
+    def by_standing(self, changes: QuerySet[Change], _: str, wanted: bool) -> QuerySet[Change]:
+        return standing_changes(changes) if wanted else changes.filter(current__repeats="")
 
     def by_cluster(self, changes: QuerySet[Change], _: str, name: str) -> QuerySet[Change]:
         return changes.filter(cluster=cluster_named(name))
@@ -38,7 +42,7 @@ class ChangeFilter(filters.FilterSet):  # type: ignore[misc]
 
 
 class Changes(ListView):
-    """List the changes on all clusters on which you have a role."""
+    """List the changes on all clusters on which you have a role. A standing change stands for its runs."""
 
     serializer_class = serializers.ChangeOut
     filter_backends = (filters.DjangoFilterBackend,)
@@ -46,7 +50,7 @@ class Changes(ListView):
     queryset = Change.objects.none()
 
     def get_queryset(self) -> QuerySet[Change]:
-        return visible_changes(self.user)
+        return without_runs(visible_changes(self.user))
 
 
 class Inbox(Changes):

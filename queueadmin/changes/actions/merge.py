@@ -80,6 +80,6 @@ def _decided(merged: Merge, conflicts: list[Conflict]) -> str:
 
 def _lock_stale(change_id: int, by: User, version: int | None) -> Change:
     change = lock_for_editing(change_id, by, version, merging=True)
-    if not change.stale:
+    if not (change.stale or change.behind):
         raise Refusal("This change is based on the live revision, so there is nothing to merge.")
     return change

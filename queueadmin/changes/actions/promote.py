@@ -75,6 +75,7 @@ def promote(change_id: int, cluster_id: int, *, by: User, title: str = "", reaso
         by=by,
         note=f"Promoted from change {source.pk}, {source.version}",
         restart=source.version.restart,
+        repeats=source.version.repeats,
         start=Blob.keep(start.data),
         act=Act.CHANGE_PROMOTED,
     )

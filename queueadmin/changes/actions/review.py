@@ -120,9 +120,10 @@ def _require_as_shown(change: Change, checksum: str, version: int | None) -> Non
         message = "The change was edited after you opened it. Read it again before you review it."
         raise Outdated(message, checksum=current.checksum)
     twins = change.submissions.filter(config=checksum)
-    if version is None and twins.exclude(base=current.base, restart=current.restart, until=current.until).exists():
+    alike = {"base": current.base, "restart": current.restart, "until": current.until, "repeats": current.repeats}
+    if version is None and twins.exclude(**alike).exists():
         message = (
-            "This file was submitted before with a different load method, base or expiry time. Send the version that "
+            "This file was submitted before with a different load method, base or timing. Send the version that "
             "you read."
         )
         raise Outdated(message, checksum=checksum, version=current.number)

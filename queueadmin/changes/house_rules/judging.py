@@ -35,12 +35,15 @@ def judge(
     if change:
         has_reason = submitting or change.state != Change.State.DRAFT
         waits = waits_for(change, comparison) if rules.judge_waits else None
-        proposal = Proposal(change.pk, change.reason if has_reason else None, _is_reversal(change), waits)
+        reason = change.reason if has_reason else None
+        proposal = Proposal(change.run_of_id or change.pk, reason, _is_reversal(change), waits)
     return judge_change(rules, comparison, at or clock.now(), owned_queues(cluster), proposal)
 
 
 def _is_reversal(change: Change) -> bool:
-    """Is it the undo of a temporary change, as that was prepared?"""
+    """Is it the undo of a temporary change, as that was prepared, or the reversal of a run?"""
+    if run := change.run:
+        return run.reversal_id == change.pk
     edits = change.versions.filter(rebase=False).exclude(editor=None)
     return change.is_undo and not edits.exists() and not change.deciders.exists()
 
@@ -52,6 +55,18 @@ def judge_undo(change: Change, comparison: ConfigComparison | None) -> Judgement
         return Judgement()
     back = ConfigComparison(comparison.new, comparison.old)
     return judge_change(rules, back, until, owned_queues(change.cluster), Proposal(reversal=True))
+
+
+def judge_reversal(change: Change, comparison: ConfigComparison | None) -> Judgement:
+    """Of a standing change or the start of a run: what today's rules would say about the way back."""
+    rules, run = rules_of(change.cluster), change.run
+    if not rules.enabled or comparison is None or not (run.change_id == change.pk if run else change.version.repeats):
+        return Judgement()
+    back, proposal = (
+        ConfigComparison(comparison.new, comparison.old),
+        Proposal(change.run_of_id or change.pk, None, True),
+    )
+    return judge_change(rules, back, run.ends if run else clock.now(), owned_queues(change.cluster), proposal)
 
 
 def judge_live(cluster: Cluster, rules: RuleSet) -> Judgement:

@@ -60,7 +60,7 @@ def _is_as_prepared(change: Change) -> bool:
 def why_reviewed_again(change: Change, merged: Merge) -> str:
     """Why this merge voids the approvals, if it does. The text follows the word "it"."""
     cluster = change.cluster
-    if not merges_by_itself(change):
+    if not (merges_by_itself(change) or change.behind):
         return "is stale: merge it and get it approved again"
     if not edit_is_unchanged(change, merged):
         return "conflicts with later changes: merge it and get it reviewed"

@@ -9,6 +9,7 @@ from cachetools import LRUCache, cached
 
 from queueadmin.changes.models import Change
 from queueadmin.changes.review.report import ChangeReport, waivers_of
+from queueadmin.changes.standing.offsets import offsets, shifted
 from queueadmin.changes.timing.overlapping_temporary import Others, others_since
 from queueadmin.changes.timing.undo_capacity_moves import after_expiries, reverse_moves
 from queueadmin.clusters.analysis.checks import check_config, loaded_checksum
@@ -68,7 +69,10 @@ def live_document(cluster: Cluster) -> Document:
 def merge_with_live(cluster: Cluster, base: Revision, ours: Document) -> Merge:
     theirs = live_document(cluster)
     with refusing_bad_input():
-        return merged_documents(cluster, readable_ancestor(cluster, base) or theirs, ours, theirs)
+        start = readable_ancestor(cluster, base)
+        if start and cluster.live:
+            start, ours = shifted(cluster, start, ours, offsets(cluster, base, cluster.live))
+        return merged_documents(cluster, start or theirs, ours, theirs)
 
 
 def merge_change(change: Change, onto: Document | None = None, foreseen: Collection[Change] = ()) -> Merge:
@@ -120,6 +124,8 @@ def _merge_change(
         start = cluster.document(version.start_id) if version.start_id else readable_ancestor(cluster, version.base)
         if start and others and others.ended:
             start, ours = undo_sides(cluster, start, ours, others)
+        if start and cluster.live and not version.start_id:
+            start, ours = shifted(cluster, start, ours, offsets(cluster, version.base, cluster.live))
         return merged_documents(cluster, start or theirs, ours, theirs, decisions, foreign=bool(version.start_id))
 
 

@@ -6,7 +6,7 @@ from datetime import datetime
 from django.db.models import Q, QuerySet
 
 from queueadmin.accounts.models import User
-from queueadmin.changes.house_rules.judging import judge
+from queueadmin.changes.house_rules.judging import judge, judge_reversal
 from queueadmin.changes.models import UNDER_REVIEW, Change, Expiry, Review, Version
 from queueadmin.changes.owners.affected import AffectedSubtree, affected_subtrees, stays_inside
 from queueadmin.changes.owners.requester import without_requester
@@ -81,7 +81,9 @@ def count_approvals(
     """
     cluster, policy = change.cluster, policy_of(change.cluster)
     effects = report.effects if effects is None else effects
-    reviews = change.version.reviews.filter(reviewer__in=members(cluster)).select_related("reviewer")
+    run = change.run
+    version = run.version if run else change.version  # A run counts the reviews of its standing change.
+    reviews = version.reviews.filter(reviewer__in=members(cluster)).select_related("reviewer")
     last = list({review.reviewer_id: review for review in reviews}.values())
     approvers = {each.reviewer for each in last if Role.APPROVER in roles(each.reviewer, cluster)}
     concerned = affected_subtrees(policy, report.comparison)
@@ -91,7 +93,10 @@ def count_approvals(
     objections = [
         each for each in last if each.decision == Review.Decision.CHANGES_ASKED and each.reviewer in approvers | owners
     ]
-    rules = tuple(judge(cluster, report.comparison, change, at).asking)
+    asking = judge(cluster, report.comparison, change, at).asking
+    rules = (*asking, *(each for each in judge_reversal(change, report.comparison).asking if each not in asking))
+    if not rules and run and run.reversal_id == change.pk:
+        return ApprovalCount([], [], 0, [], f"Approved together with change {run.standing_id}, whose run it reverses")
     if not rules and (expiry := covering_expiry(change, report)):
         how = "Covered by the emergency rollout of" if expiry.change.emergencies.exists() else "Approved together with"
         return ApprovalCount([], objections, 0, [], f"{how} change {expiry.change_id}, which it undoes")
@@ -103,14 +108,15 @@ def count_approvals(
         for each in agreeing
         if each.decision == Review.Decision.APPROVED
         and each.reviewer in approvers
-        and not is_coauthor(each.reviewer, change)
+        and not is_coauthor(each.reviewer, run.standing if run else change)
     ]
     consents = [
         Consent(concern, [each.reviewer for each in agreeing if concern.owners.includes(each.reviewer)])
         for concern in concerned
     ]
     harmless = not effects and not report.waivers and not change.version.restart and not rules
-    may_act_alone = policy.owners_act_alone and not change.requested
+    # A standing change is not bound by the change windows, which is not for owners alone to decide.
+    may_act_alone = policy.owners_act_alone and not change.requested and not (version.repeats and policy.windows)
     if may_act_alone and harmless and report.comparison and stays_inside(policy, report.comparison):
         why = "It stays inside its owners' share, so it needs only their consent"
         return ApprovalCount(approvals, objections, 0, consents, why, unconfirmed=unconfirmed)

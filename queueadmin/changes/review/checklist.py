@@ -12,6 +12,8 @@ from queueadmin.changes.models import SUBMITTED, Change
 from queueadmin.changes.review.approvals import ApprovalCount, count_approvals
 from queueadmin.changes.review.report import ChangeReport
 from queueadmin.changes.review.running_drains import drain_in_the_way
+from queueadmin.changes.standing.obstacles import closed_for_run, obstacles, timing_cautions
+from queueadmin.changes.standing.on_top import on_top
 from queueadmin.changes.timing.windows import local_time, next_open, why_closed
 from queueadmin.clusters.models import Cluster
 from queueadmin.clusters.polling.host_files import odd_hosts
@@ -45,7 +47,10 @@ def checklist(change: Change, report: ChangeReport, at: datetime | None = None) 
     """For a rollout that begins `at` that time, by default now."""
     if not change.editable:
         return [Check("state", False, f"The change is {change.get_state_display().lower()}")]
-    checks = [prediction(report), *_failed_waiver(change, report), _freshness(change)]
+    report, conflict = on_top(change, report)
+    freshness = Check("stale", False, conflict) if conflict else _freshness(change)
+    checks = [prediction(report), *_failed_waiver(change, report), freshness]
+    checks += (Check("standing", False, why) for why in obstacles(change, report))
     checks += [*_storable(report), *house_rules(report, change, at), *approval(count_approvals(change, report, at=at))]
     if change.state not in SUBMITTED:
         checks.append(Check("state", False, f"Still a {Change.State.DRAFT.label.lower()}: submit it for review"))
@@ -173,6 +178,8 @@ def _freshness(change: Change) -> Check:
         waits = change.schedule and merges_by_itself(change)
         way = "it is merged automatically at its scheduled time if there is no conflict" if waits else "merge first"
         return Check("stale", False, f"Based on {change.version.base}, but the live revision is now {live}: {way}")
+    if change.behind:
+        return Check("stale", True, f"Based on {change.version.base}. Only standing changes have gone live since")
     return Check("stale", True, f"Based on the live revision, {live}")
 
 
@@ -208,9 +215,16 @@ def expired(change: Change, at: datetime) -> str:
     )
 
 
+def closed_for(change: Change, at: datetime) -> str:
+    run = change.run
+    return closed_for_run(run, change, at) if run else why_closed(change.cluster, at)
+
+
 def _timing(change: Change, at: datetime) -> Iterator[Check]:
     cluster, until = change.cluster, change.version.until
-    if why := why_closed(cluster, at):
+    if recurrence := change.version.recurrence:
+        yield from (Check("closed", True, each, caution=True) for each in timing_cautions(cluster, recurrence))
+    elif why := closed_for(change, at):
         yield Check("closed", False, why)
     if why := expired(change, at):
         yield Check("until", False, why)

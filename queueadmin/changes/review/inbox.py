@@ -9,15 +9,18 @@ from django.db.models.lookups import Exact
 
 from queueadmin.accounts.models import User
 from queueadmin.changes.models import EDITABLE, SUBMITTED, Change, Emergency, Review, Schedule, StoppedQueue, Version
-from queueadmin.changes.queries import schedules_at_risk, visible_changes
-from queueadmin.clusters.models import Role
+from queueadmin.changes.queries import overdue_runs, schedules_at_risk, visible_changes
+from queueadmin.clusters.models import Revision, Role
 
 
 def inbox_of(user: User) -> QuerySet[Change]:
     """Each page counts these, so the finished changes must never be read."""
     unfinished = Change.objects.filter(state__in=[*EDITABLE, Change.State.ROLLING_OUT]).order_by().values("pk")
     left_open = (Emergency.objects.filter(reviewed=None), StoppedQueue.objects.filter(kept=False))
-    candidates = unfinished.union(*(each.order_by().values("change") for each in left_open))
+    overdue = overdue_runs().order_by().values("standing")
+    candidates = unfinished.filter(run_of=None).union(
+        overdue, *(each.order_by().values("change") for each in left_open)
+    )
     # As a subquery, PostgreSQL would apply it last, after testing every change for every task.
     changes = visible_changes(user).filter(pk__in=[row["pk"] for row in candidates], cluster__archived=None)
     return changes.filter(reduce(or_, _next_actions(user).values()))
@@ -39,7 +42,11 @@ def _next_actions(user: User) -> dict[str, Q]:
         return Q(Exists(rows.filter(change=OuterRef("pk"))))
 
     operator = holds(Role.OPERATOR)
-    fresh = Q(current__base__config=F("cluster__live__config"))
+    later_edits = Revision.objects.filter(
+        cluster=OuterRef("cluster"), number__gt=OuterRef("current__base__number"), change__run_of=None
+    )
+    fresh = Q(current__base__config=F("cluster__live__config")) | ~Q(Exists(later_edits))
+    overdue = Q(Exists(overdue_runs().filter(standing=OuterRef("pk"))))
     unscheduled = ~has(Schedule.objects.filter(state=Schedule.State.PENDING))
     last_schedule = Subquery(Schedule.objects.filter(change=OuterRef("pk")).values("state")[:1])
     edited = has(Version.objects.filter(editor=user, rebase=False))
@@ -65,6 +72,7 @@ def _next_actions(user: User) -> dict[str, Q]:
     stalled = Q(state=Change.State.ROLLING_OUT) & Q(Exists(drains)) & (unloaded | odd_hosts | ~Q(cluster__hold=""))
     return {
         "Review the emergency": reviewer & has(Emergency.objects.filter(reviewed=None).exclude(by=user)),
+        "See why its run is not reversed": (operator | holds(Role.APPROVER)) & overdue,
         "See why it stopped": operator & Q(state__in=[Change.State.HELD, Change.State.FAILED]),
         "See why it cannot go on": operator & stalled,
         "Reopen its queue, or keep it stopped": operator & left_stopped,
@@ -73,6 +81,7 @@ def _next_actions(user: User) -> dict[str, Q]:
         "See why it cannot start on time": operator & has(schedules_at_risk()),
         # An undo that has lost its schedule, even through an edit, would leave its change in effect unnoticed.
         "End the temporary change": operator & Q(ends__isnull=False, state__in=EDITABLE) & unscheduled,
+        "Start it": (operator | waited_for) & Q(state=Change.State.APPROVED) & fresh & ~Q(current__repeats=""),
         "Roll it out": (operator | waited_for) & Q(state=Change.State.APPROVED) & fresh & unscheduled,
         "See why it missed its time": operator
         & Q(Exact(last_schedule, Schedule.State.MISSED), state=Change.State.APPROVED),

@@ -135,10 +135,16 @@ def change_report(change: Change) -> ChangeReport:
     """An open change is judged from what the scheduler has loaded; a stale or past one from its base."""
     cluster, version = change.cluster, change.version
     current = change.editable and not change.stale
-    old = loaded_checksum(cluster) if current or not cluster.readable(version.base.checksum) else version.base.checksum
-    waivers = waivers_of(change)
+    old, waivers = planned_from(change), waivers_of(change)
     report = config_report(cluster, old, version.checksum, restart=version.restart, now=current, waivers=waivers)
     return replace(report, temporary=version.until is not None, change=change)
+
+
+def planned_from(change: Change) -> str:
+    """One that is only behind standing changes is shown as it was drafted. The checklist judges it on top of them."""
+    cluster, base = change.cluster, change.version.base.checksum
+    from_base = not change.editable or change.stale or change.behind
+    return base if from_base and cluster.readable(base) else loaded_checksum(cluster)
 
 
 def unloaded_edit(cluster: Cluster) -> str:

@@ -34,7 +34,7 @@ def back_to_draft(cluster: Cluster, why: str) -> None:
         drop_schedule(change, why, by=None)
     for change in cluster.changes.filter(state__in=SUBMITTED).select_related("current"):
         last = change.version
-        same = ("base_id", "config_id", "start_id", "restart", "until", "queues")
+        same = ("base_id", "config_id", "start_id", "restart", "until", "repeats", "queues")
         kept = {name: getattr(last, name) for name in same}
         change.current = change.versions.create(number=last.number + 1, note=why, **kept)
         void_approvals(change, last)

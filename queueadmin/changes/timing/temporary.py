@@ -16,6 +16,7 @@ from queueadmin.changes.precompute import precompute_proposal, precompute_versio
 from queueadmin.changes.queries import in_states, lock_change
 from queueadmin.changes.review.report import ChangeReport, change_report
 from queueadmin.changes.review.submission import submit_version
+from queueadmin.changes.standing.offsets import Offsets, offsets, shifted
 from queueadmin.changes.timing.overlapping_temporary import Others, others_since
 from queueadmin.changes.timing.schedule_risk import schedule_problem
 from queueadmin.changes.timing.undo_capacity_moves import is_undone
@@ -109,25 +110,27 @@ def close_manually_undone(cluster_id: int) -> None:
 def _undone_by(undo: Change) -> Revision | None:
     """The revision that undid it. Not a file that is only stored, an intermediate step, or a temporary change."""
     cluster, first = undo.cluster, undo.versions.select_related("base").get(number=1)
-    lasting = Change.objects.filter(pk=OuterRef("change"), state=Change.State.LIVE, current__until=None)
+    lasting = Change.objects.filter(pk=OuterRef("change"), state=Change.State.LIVE, current__until=None, run_of=None)
     later = cluster.revisions.filter(number__gt=first.base.number)
     touching = later.filter(Exists(Touch.objects.filter(revision=OuterRef("pk"), queue__in=first.paths)))
     outside = Q(origin=Origin.OUTSIDE, pk=cluster.verified_id or 0)
     for revision in reversed((touching.filter(Exists(lasting)) | later.filter(outside))[:MAX_LOOKED_AT]):
         others = others_since(undo, first, revision)
-        if not others.in_force and _is_undone(cluster, others, first.base.checksum, first.checksum, revision.checksum):
+        runs = offsets(cluster, first.base, revision)
+        checksums = first.base.checksum, first.checksum, revision.checksum
+        if not others.in_force and _is_undone(cluster, others, runs, *checksums):
             return revision
     return None
 
 
 @cached(LRUCache(1000), lambda cluster, *inputs: (cluster.scheduler, inputs), Lock())
-def _is_undone(cluster: Cluster, others: Others, *checksums: str) -> bool:
+def _is_undone(cluster: Cluster, others: Others, runs: Offsets, *checksums: str) -> bool:
     changed, original, later = map(cluster.readable, checksums)
     if changed is None or original is None or later is None:
         return False
     if others.ended:
         changed, original = undo_sides(cluster, changed, original, others)
-    return is_undone(cluster.scheduler, changed, original, later)
+    return is_undone(cluster.scheduler, *shifted(cluster, changed, original, runs), later)
 
 
 def _end(undo: Change, revision: Revision) -> None:

@@ -17,13 +17,27 @@ HORIZON = timedelta(days=3 * 365)
 def why_closed(cluster: Cluster, at: datetime) -> str:
     """Why nothing may roll out at that time, if so."""
     if freezes := frozen_by(cluster.freezes.filter(lifted=None, ends__gt=at), at):
-        end, reasons = freezes[-1].ends, ", then ".join(f"“{each.reason}”" for each in freezes[:3])
-        opens = next_open(cluster, end)
+        opens = next_open(cluster, end := freezes[-1].ends)
         later = f", and the next rollout is possible at {local_time(cluster, opens)}" if opens != end else ""
-        return f"{cluster} is frozen until {local_time(cluster, end)} ({reasons}){later}"
-    if _in_or_next_window(policy_of(cluster), at) != at:
+        return f"{_frozen(cluster, freezes)}{later}"
+    if outside_windows(cluster, [at]):
         return f"{cluster} is outside its change windows until {local_time(cluster, next_open(cluster, at))}"
     return ""
+
+
+def why_frozen(cluster: Cluster, at: datetime) -> str:
+    freezes = frozen_by(cluster.freezes.filter(lifted=None, ends__gt=at), at)
+    return _frozen(cluster, freezes) if freezes else ""
+
+
+def _frozen(cluster: Cluster, freezes: list[Freeze]) -> str:
+    reasons = ", then ".join(f"“{each.reason}”" for each in freezes[:3])
+    return f"{cluster} is frozen until {local_time(cluster, freezes[-1].ends)} ({reasons})"
+
+
+def outside_windows(cluster: Cluster, moments: Iterable[datetime]) -> bool:
+    policy = policy_of(cluster)
+    return any(_in_or_next_window(policy, at) != at for at in moments)
 
 
 def frozen_by(freezes: Iterable[Freeze], at: datetime) -> list[Freeze]:
@@ -72,11 +86,11 @@ def parse_time(cluster: Cluster, text: str) -> datetime:
 def _in_or_next_window(policy: Policy, at: datetime) -> datetime:
     today = at.astimezone(policy.zone).date()
     # Two weeks, since a weekly window may fall wholly in the hour that the clocks skip.
-    spans = (span for days in range(-1, 16) for span in _spans(policy, today + timedelta(days)))
+    spans = (span for days in range(-1, 16) for span in window_spans(policy, today + timedelta(days)))
     return min((max(start, at) for start, end in spans if end > max(start, at)), default=at)
 
 
-def _spans(policy: Policy, day: date) -> Iterator[tuple[datetime, datetime]]:
+def window_spans(policy: Policy, day: date) -> Iterator[tuple[datetime, datetime]]:
     for window in policy.windows:
         if DAYS[day.weekday()] in window.days:
             last = day + timedelta(window.end <= window.start)

@@ -6,7 +6,7 @@ from queueadmin.actions import action
 from queueadmin.audit.models import Act
 from queueadmin.audit.record import record
 from queueadmin.changes.actions.withdraw import close_change
-from queueadmin.changes.models import EDITABLE, Expiry
+from queueadmin.changes.models import EDITABLE, STARTED, Expiry
 from queueadmin.changes.review.checklist import confirmation
 from queueadmin.clusters.models import Cluster, Role
 from queueadmin.clusters.permissions import lock_cluster, require_role
@@ -33,7 +33,7 @@ def archive_cluster(cluster_id: int, *, by: User, reason: str, confirm: Collecti
     why = f"{by} archived {cluster}"
     abandon_rollouts(cluster, f"{why}. The steps that were done stay in effect.")
     Expiry.objects.filter(change__cluster=cluster).update(prepared=True, remind_at=None, due=None)
-    for change in cluster.changes.filter(state__in=EDITABLE):
+    for change in cluster.changes.filter(state__in=(*EDITABLE, *STARTED)):
         close_change(change, by=by, reason=why)
     cluster.archived, cluster.lease = clock.now(), cluster.lease + 1
     cluster.save(update_fields=["archived", "lease"])

@@ -14,7 +14,7 @@ from queueadmin.changes.timing.schedule_risk import check_risks_afterwards
 from queueadmin.changes.timing.windows import local_time, parse_time
 from queueadmin.changes.versions import drop_schedule, record_event
 from queueadmin.refusals import Invalid, Refusal
-from queueadmin.rollouts.start import require_met
+from queueadmin.rollouts.start import require_met, require_not_standing
 
 
 @check_risks_afterwards
@@ -28,6 +28,7 @@ def schedule_rollout(
     report = change_report(change)
     require_may_roll_out(by, change, report)
     require_version(change, version)
+    require_not_standing(change)
     when = parse_time(change.cluster, at)
     if when <= clock.now():
         raise Invalid(f"{local_time(change.cluster, when)} has passed. Choose a later time, or roll it out now.")

@@ -6,7 +6,7 @@ Steps that restore or undo are not checked here, so nothing blocks them. The cal
 from queueadmin import clock
 from queueadmin.changes.models import Change
 from queueadmin.changes.review.approvals import count_approvals
-from queueadmin.changes.review.checklist import approval, expired, unmet
+from queueadmin.changes.review.checklist import approval, closed_for, expired, unmet
 from queueadmin.changes.review.report import config_report, waivers_of
 from queueadmin.changes.timing.windows import why_closed
 from queueadmin.changes.versions import miss_schedule
@@ -42,7 +42,7 @@ def _may_begin(rollout: Rollout, change: Change, *, emergency: bool) -> bool:
     schedule = change.schedules.filter(rollout=rollout.pk).first()
     why = "its time has passed" if schedule and schedule.late else expired(change, clock.now())
     if not why and not emergency:
-        why = why_closed(rollout.cluster, clock.now()) or missing_approvals(rollout, change) or broken_rules(rollout)
+        why = closed_for(change, clock.now()) or missing_approvals(rollout, change) or broken_rules(rollout)
     if why:
         finish(rollout, Rollout.State.CANCELLED, f"The rollout did not start: {why}. {UNCHANGED}")
         if schedule:

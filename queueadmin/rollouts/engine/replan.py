@@ -3,6 +3,7 @@
 from typing import Any
 
 from queueadmin.changes.review.report import ChangeReport, config_report
+from queueadmin.changes.standing.offsets import offsets, shifted
 from queueadmin.changes.versions import add_version
 from queueadmin.clusters.analysis.checks import compare_configs, loaded_checksum
 from queueadmin.clusters.models import Blob
@@ -118,7 +119,8 @@ def replayed(rollout: Rollout, checksum: str) -> str | None:
     assert cluster.live
     try:
         base, ours, theirs = map(cluster.document, (rollout.expects.checksum, checksum, cluster.live.checksum))
-    except Unreadable:
+        base, ours = shifted(cluster, base, ours, offsets(cluster, rollout.expects, cluster.live))
+    except (Unreadable, BadEdit):
         return None
     merged = ours.derived(_merged, cluster.scheduler, base, theirs, cluster.environment)
     return Blob.keep(cluster.remember(merged)) if merged else None

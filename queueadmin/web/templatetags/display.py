@@ -36,10 +36,10 @@ register = template.Library()
 BACKLOGS = 5
 
 TONES = {
-    **dict.fromkeys(("live", "approved", "consented", "added", "done"), "good"),
+    **dict.fromkeys(("live", "approved", "consented", "added", "done", "standing", "in_force"), "good"),
     **dict.fromkeys(("failed", "held", "removed", "error", "destructive"), "bad"),
     **dict.fromkeys(("in_review", "rolling_out", "running", "draining", "restoring", "started"), "warn"),
-    **dict.fromkeys(("warning", "outside", "changes_asked", "handed_over"), "warn"),
+    **dict.fromkeys(("warning", "outside", "changes_asked", "handed_over", "paused", "skipped"), "warn"),
 }
 
 register.filter("size", units.size)

@@ -16,7 +16,15 @@ from queueadmin.changes.actions.submit import submit
 from queueadmin.changes.actions.waive import waive_error
 from queueadmin.changes.actions.withdraw import withdraw
 from queueadmin.changes.models import Change, Emergency, Schedule
-from queueadmin.changes.queries import emergency_changes, find_change, needing_attention, overlapping, visible_changes
+from queueadmin.changes.queries import (
+    emergency_changes,
+    find_change,
+    needing_attention,
+    overlapping,
+    standing_changes,
+    visible_changes,
+    without_runs,
+)
 from queueadmin.changes.review.approvals import correct_state_in_memory
 from queueadmin.changes.review.inbox import with_next_action
 from queueadmin.changes.review.report import change_report
@@ -39,17 +47,26 @@ from queueadmin.web.pagination import paged
 from queueadmin.web.side_by_side import side_by_side
 
 MAX_SUBJECTS = 200
-VIEWS = {"open": "Open", "mine": "Mine", "scheduled": "Scheduled", "emergency": "Emergencies", "all": "All"}
+VIEWS = {
+    "open": "Open",
+    "mine": "Mine",
+    "scheduled": "Scheduled",
+    "standing": "Standing",
+    "emergency": "Emergencies",
+    "all": "All",
+}
 TABS = {"effect": "Effects", "diff": "File diff", "activity": "Activity", "since": "Since your last review"}
 
 
 @require_safe
 def changes(request: SignedIn) -> HttpResponse:
-    found, view = visible_changes(request.user), request.GET.get("show", "open")
+    found, view = without_runs(visible_changes(request.user)), request.GET.get("show", "open")
     if view == "mine":
         found = found.filter(author=request.user)
     elif view == "scheduled":
         found = found.filter(schedules__state=Schedule.State.PENDING)
+    elif view == "standing":
+        found = standing_changes(found)
     elif view == "emergency":
         found = emergency_changes(found)
     elif view != "all":

@@ -92,7 +92,7 @@ class ShownConflict:
 @require_safe
 def merge(request: SignedIn, pk: int) -> HttpResponse:
     change = find_change(request.user, pk)
-    if not change.stale:
+    if not (change.stale or change.behind):
         return redirect(change)
     context = _context(request, change, merge_change(change))
     if "files" in request.GET:
