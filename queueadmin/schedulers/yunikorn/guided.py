@@ -14,7 +14,7 @@ from queueadmin.schedulers.yunikorn.config import ROOT, Item, PartitionConfig, P
 from queueadmin.schedulers.yunikorn.document import YuniKornDocument
 from queueadmin.schedulers.yunikorn.items import item_text
 from queueadmin.schedulers.yunikorn.placement_rules import RuleKind
-from queueadmin.schedulers.yunikorn.quantities import spell_typed
+from queueadmin.schedulers.yunikorn.quantities import spell, spell_typed
 from queueadmin.schedulers.yunikorn.resources import other_resources
 from queueadmin.schedulers.yunikorn.schema import RULE
 from queueadmin.schedulers.yunikorn.syntax.parser import first_document
@@ -45,6 +45,7 @@ def _pool(parent: QueueConfig, resource: str) -> Pool:
         unit,
         places=0,
         spell=lambda amount: spell_typed(resource, round(amount * scale)),
+        spell_exactly=lambda amount: spell(resource, round(amount * scale)),
         grain=Decimal(1) if scale == 1 else None,
         resource=resource,
     )
