@@ -1,10 +1,11 @@
 """The worker's part: keeping open requests right while the live config changes, and telling people how they stand."""
 
+import logging
 from contextlib import suppress
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 
-from django.db import transaction
+from django.db import DatabaseError, transaction
 from huey.contrib.djhuey import db_task
 
 from queueadmin import clock
@@ -26,6 +27,8 @@ EVERY = timedelta(seconds=2)
 ALL_EVERY = timedelta(minutes=1)
 """For what records no event, such as an end that passes."""
 PLANNED_AGAIN = "The cluster was changed meanwhile, so it was worked out again. It must be approved again."
+
+logger = logging.getLogger(__name__)
 
 
 @dataclass
@@ -52,7 +55,12 @@ def sweep() -> None:
 @db_task()  # type: ignore[untyped-decorator]
 def follow_cluster(cluster_id: int) -> None:
     for pk in list(Request.objects.filter(cluster=cluster_id, stage__in=FOLLOWED).values_list("pk", flat=True)):
-        follow(pk)
+        try:
+            follow(pk)
+        except DatabaseError:
+            raise
+        except Exception:  # Otherwise this one request would block all the others.
+            logger.exception("Request %s could not be brought up to date", pk)
 
 
 def follow(request_id: int) -> None:

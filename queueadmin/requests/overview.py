@@ -15,6 +15,7 @@ from queueadmin.core.wording import counted
 from queueadmin.core.workloads.advice.resharing import share_of
 from queueadmin.core.workloads.figures import Figures
 from queueadmin.requests.terms import takes_requests
+from queueadmin.showback.prices import PriceList, cost_of, prices_of
 from queueadmin.workloads import queries
 from queueadmin.workloads.now import waiting_now
 from queueadmin.workloads.usage.periods import choose_period
@@ -63,6 +64,7 @@ def _of_cluster(user: User, cluster: Cluster, live: CheckedConfig) -> MyCluster:
     policy, document = policy_of(cluster), live.document
     period = choose_period(policy.zone, "month")
     totals, waiting = queries.totals(cluster, period.seconds), waiting_now(cluster)
+    prices = prices_of(cluster)
     tops = [owners.top for owners in policy.owners if owners.includes(user) and owners.top in document.queues]
     owned = {queue for top in tops for queue in document.subtree(top)}
     ran = {queue for queue, each in totals.items() if user.username in (*each.users, *each.user_submitted)}
@@ -80,7 +82,7 @@ def _of_cluster(user: User, cluster: Cluster, live: CheckedConfig) -> MyCluster:
             use=_use(totals.get(queue)),
             waits=_waits(totals.get(queue)),
             waiting_now=waiting[queue].applications if queue in waiting else 0,
-            cost="",
+            cost=_cost(prices, totals.get(queue)),
         )
         for queue in sorted(found[:MOST_SHOWN])
     ]
@@ -120,3 +122,11 @@ def _waits(figures: Figures | None) -> str:
     if slow <= AT_ONCE_SECONDS:
         return f"{jobs}, nearly always at once.{why}"
     return f"{jobs}. Half waited up to {units.duration(usual)}, and 1 in 20 waited {units.duration(slow)} or more.{why}"
+
+
+def _cost(prices: PriceList | None, figures: Figures | None) -> str:
+    if prices is None or figures is None:
+        return ""
+    cost = cost_of(prices, figures)
+    share = f" Its share is worth {cost.guaranteed:,} {cost.currency}." if cost.guaranteed else ""
+    return f"What it used cost {cost}.{share}"

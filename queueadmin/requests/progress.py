@@ -100,6 +100,8 @@ def _in_review(request: Request, change: Change) -> Progress:
             Stage.IN_REVIEW, f"It needs {listing([counted(missing, 'approval')] * (missing > 0) + owners)}."
         )
     if schedule and schedule.state == Schedule.State.PENDING:
+        if schedule.outcome and schedule.at > clock.now() and not change.stale:
+            return _stuck(f"As things are, it will not start on time. {schedule.outcome}")
         return Progress(Stage.SCHEDULED, f"It starts on {local_time(cluster, schedule.at)}.")
     if schedule and schedule.state == Schedule.State.MISSED and schedule.at > change.version.created:
         return _stuck(f"It did not start on {local_time(cluster, schedule.at)}. {schedule.outcome}")

@@ -51,6 +51,8 @@ def note_progress(request: Request) -> None:
     if was == now:
         return
     request.stage, request.status = now
+    if request.is_edited:
+        request.until = request.change.version.until
     request.save()
     if now.stage in (Stage.WITH_OPERATOR, Stage.APPROVED):
         record_step(Act.REQUEST_WAITS, request, now.status, by=None)
