@@ -5,7 +5,7 @@ import sys
 
 import django
 
-os.nice(10)
+os.nice(3)
 django.setup()
 
 from queueadmin.demo.past import fill  # noqa: E402

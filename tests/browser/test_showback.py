@@ -1,3 +1,4 @@
+import fcntl
 import gzip
 from pathlib import Path
 
@@ -7,7 +8,6 @@ from playwright.sync_api import expect
 from tests.browser.person import YARN
 from tests.browser.test_every_page import faults
 from tests.real.server import Server
-from tests.real.yarn import wait_until
 
 pytestmark = pytest.mark.real
 
@@ -21,9 +21,13 @@ def server(demo_home):
 
 
 @pytest.fixture
-def reader(admin):
+def reader(sign_in, server):
     """An admin on the Usage tab, once the demo has its past."""
-    wait_until(lambda: admin.page.goto(USAGE) and not admin.page.locator("#simulating").count(), "the past", 300)
+    admin = sign_in("admin")
+    with (server.home / "demo" / "simulating.lock").open("rb") as lock:
+        fcntl.flock(lock, fcntl.LOCK_SH)
+    admin.page.goto(USAGE)
+    expect(admin.page.locator("#simulating")).to_have_count(0)
     return admin
 
 
@@ -60,7 +64,7 @@ def test_a_recording_is_downloaded_without_the_names_of_users(reader):
     reader.follow("Download")
     assert faults(reader.page) == []
     assert b"nightly-etl" in gzip.decompress(downloaded(reader, "Download the recording"))
-    reader.field("Replace the names of users").check()
+    reader.page.get_by_label("Replace the names of users").check()
     text = gzip.decompress(downloaded(reader, "Download the recording"))
     assert b"user-1" in text
     assert b"nightly-etl" not in text

@@ -102,3 +102,10 @@ def test_prices_are_exact_checked_and_audited(prod, api):
     assert set_prices(admin, memory="").json()["per_hour"] == {}
     events = Event.objects.filter(action=Act.PRICES_SET).order_by("number")
     assert [each.summary for each in events] == ["0.00000001 EUR per GB-hour", "No prices"]
+
+
+@pytest.mark.parametrize("by", ["queue", "owner", "user"])
+def test_the_page_shows_the_total(cluster, editor, by):
+    page = editor.get("/clusters/prod/usage/showback/", {"by": by}).content.decode()
+    assert "<td>218.33</td>" in page
+    assert "Save prices" not in page

@@ -1,6 +1,7 @@
 """Showback with its prices, and the download of a recording."""
 
 from typing import Any, cast, get_args
+from urllib.parse import urlencode
 
 from django.conf import settings
 from django.contrib import messages
@@ -49,6 +50,7 @@ def showback(request: SignedIn, name: str) -> HttpResponse:
     context: dict[str, Any] = {
         "ws": workspace,
         "period": period,
+        "period_query": urlencode(period.query),
         "recording": recording_state(cluster),
         "report": report,
         "page": Paginator(report.rows, PAGE_SIZE).get_page(request.GET.get("page")),
