@@ -33,6 +33,7 @@ TOO_LATE = timedelta(days=3)
 """Nobody is told about a period that ended longer ago."""
 MOST_QUEUES = 200
 SHORT_GAP = 0.01
+BUSIER = 1.5
 
 
 def check(change_id: int) -> None:
@@ -71,14 +72,19 @@ def _judge(found: OutcomeCheck, measured: Measured, outcome: Outcome, rejected: 
 
 
 def _usual_rejected(cluster: Cluster, outcome: Outcome, period: Period) -> dict[QueueId, float]:
-    """For the queues that the change edited, from the week before. No replay can say what a rejected job needed."""
+    """For the queues that the change edited, from the week before. No replay can say what a rejected job needed.
+
+    A queue that also ran many more jobs is left out: it may only have met a limit that was there before.
+    """
     edited = [entry.queue for entry in edited_by(cluster, outcome)]
     assert outcome.since
     before = outcome.since.timestamp() // 3600 * 3600
+    length, since = period.end - period.start, queries.totals(cluster, period, details=False)
     return {
-        queue: figures.rejected * (period.end - period.start) / figures.seen
+        queue: figures.rejected * length / figures.seen
         for queue, figures in queries.totals(cluster, Period(before - 7 * DAY, before), details=False).items()
         if figures.seen >= DAY / 2
+        and (queue not in since or since[queue].finished <= BUSIER * figures.finished * length / figures.seen)
         and any(
             each.partition == queue.partition and (not each.path or is_within(queue.path, each.path)) for each in edited
         )

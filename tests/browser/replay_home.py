@@ -25,11 +25,11 @@ def fill():
     (settings.HOME / "clusters.toml").write_text(clusters_toml({"prod": ("yarn:3.4.2", connector)}))
     inventory.sync()
     cluster, now = Cluster.objects.get(), clock.now().timestamp()
-    people = {name: User.objects.create(username=name) for name in ("editor", "approver", "operator")}
+    people = {name: User.objects.create(username=name) for name in ("editor", "approver", "operator", "admin")}
     for name, user in people.items():
         Grant.objects.create(cluster=cluster, user=user, role=name)
-    people["editor"].set_password(PASSWORD)
-    people["editor"].save()
+        user.set_password(PASSWORD)
+        user.save()
     prod = ConnectedCluster(cluster.pk, people)
     with hours_later(-7 * 24):
         prod.poll()

@@ -16,7 +16,7 @@ pytestmark = pytest.mark.real
 def server(tmp_path_factory):
     server = Server(tmp_path_factory.mktemp("replay"))
     subprocess.run([sys.executable, "-m", "tests.browser.replay_home"], env=server.environment, check=True)
-    server.passwords["editor"] = PASSWORD
+    server.passwords |= dict.fromkeys(("editor", "admin"), PASSWORD)
     with server:
         yield server
 
@@ -76,3 +76,28 @@ def test_a_change_that_hurt_offers_its_undo(editor):
     is_accessible(editor)
     editor.follow("Draft the undo")
     editor.sees("root.ml's jobs would have finished in", "#replay-result")
+
+
+def test_a_rule_about_waits_blocks_a_change_when_its_replay_is_done(sign_in, editor):
+    admin = sign_in("admin")
+    admin.page.goto("/clusters/prod/house-rules/")
+    admin.page.get_by_text("Add a rule").click()
+    admin.follow("A bound on waits, from the replay")
+    admin.fill({"Name": "No slower"})
+    factor = "Waits must not grow by a factor of (2 is double)"
+    admin.type(factor, "1")
+    admin.sees("above 1", "#rule-preview")
+    admin.type(factor, "1", ".5")
+    admin.sees("1.5 times as long", "#rule-preview")
+    is_accessible(admin)
+    admin.follow("Save the rule")
+
+    editor.open("prod", queue="root.bi")
+    editor.type("User limit factor", "0.1")
+    editor.saved()
+    editor.submit("Limit each user of bi")
+    # The worker may have been quicker than the page.
+    verdict = editor.page.get_by_text("Show the result").or_(editor.page.locator("#house-rules"))
+    expect(verdict).to_be_visible()
+    editor.page.reload()
+    editor.sees("root.bi would need", "#house-rules")

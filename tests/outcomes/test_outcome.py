@@ -161,3 +161,19 @@ def test_a_change_from_before_the_recording_gets_nothing(prod, editor):
     work(AGO)
     assert not Outcome.objects.exists()
     assert 'id="outcome"' not in editor.get(change.get_absolute_url()).text
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("busier", [True, False])
+def test_rejections_are_not_blamed_on_the_change_if_the_queue_also_ran_many_more_jobs(simulate, busier):
+    prod = busy_cluster(simulate, hours=13, ago=AGO + 0.1)
+    with at(-0.1):
+        prod.roll_out(put("root.bi", "maximum-applications", "2"))
+    change = take_live(prod, put("root.bi", "priority", "1"))
+    start = clock.now().timestamp() - AGO * HOUR
+    hours, load = 6 if busier else 1, {"root.bi": LOAD["root.bi"]}
+    run_jobs(prod, Period(start, start + hours * HOUR), every=60, load=load)
+    jobs(prod, hours, 24, load)
+    work(25)
+    bi = outcome_of(change).checks[0].queues[0]
+    assert (bi.rejected > 10, "rejected" in bi.harm) == (True, not busier)

@@ -1,7 +1,7 @@
 """Answers one question, as a process of its own with low priority. It has no Django and opens no database.
 
-Called as `python -m queueadmin.workloads.replays.child CPU_SECONDS MEMORY_MB`. It reads pickles: a `Task`, each chunk
-of applications, and None. It writes lines: its progress, and at last a `Result`. It ends when nobody reads them.
+Called as `python -m queueadmin.workloads.replays.child CPU_SECONDS MEMORY_MB PARENT_PID`. It reads pickles: a `Task`,
+each chunk of applications, and None. It writes lines: its progress, and at last a `Result`. It ends with its parent.
 """
 
 import gc
@@ -80,8 +80,9 @@ def _applications(task: Task, chunks: Iterable[bytes], progress: Progress) -> It
     yield from within(task.unpacked)
 
 
-def _main(seconds: int, megabytes: int) -> None:
+def _main(seconds: int, megabytes: int, parent: int) -> None:
     os.nice(19)
+    _end_with(parent)
     signal.signal(signal.SIGTERM, signal.SIG_IGN)  # A service manager sends it to all. The worker then ends this one.
     _lower(resource.RLIMIT_CORE, 0)
     _lower(resource.RLIMIT_CPU, seconds)
@@ -100,6 +101,18 @@ def _main(seconds: int, megabytes: int) -> None:
     except MemoryError:
         os._exit(OUT_OF_MEMORY)
     os._exit(0)  # Freeing millions of objects one by one would take seconds.
+
+
+def _end_with(parent: int) -> None:
+    """A killed worker cannot end it, and some work reports no progress for minutes."""
+
+    def look(*_: object) -> None:
+        if os.getppid() != parent:
+            os._exit(1)
+
+    signal.signal(signal.SIGALRM, look)
+    signal.setitimer(signal.ITIMER_REAL, REPORT_SECONDS, REPORT_SECONDS)
+    signal.signal(signal.SIGPIPE, signal.SIG_DFL)
 
 
 def _lower(limit: int, value: int) -> None:

@@ -1,5 +1,6 @@
 """Starting the child process, feeding it, and watching it."""
 
+import os
 import pickle
 import signal
 import subprocess
@@ -42,7 +43,7 @@ class _Heard:
 def solve_in_child(task: Task, chunks: Iterable[bytes], progress: Progress) -> Result:
     """`progress` is called regularly, whatever the child does. If it raises, the child is killed."""
     seconds, megabytes = limits.seconds(), limits.megabytes()
-    command = [sys.executable, "-P", "-m", child.__name__, str(seconds), str(megabytes)]
+    command = [sys.executable, "-P", "-m", child.__name__, str(seconds), str(megabytes), str(os.getpid())]
     deadline, heard = time.monotonic() + PATIENCE * seconds, _Heard()
     # Its own group keeps Ctrl-C from it. In its own session, Linux would ignore its low priority.
     with (

@@ -60,8 +60,10 @@ def run_waiting(solver: Solver = solve) -> None:
 
 
 def take_next() -> Calculation | None:
+    """The server's own go first, but its renewals last: where nodes come and go, there are always some."""
     due = unfinished().filter(due__lte=clock.now()).defer("packed")
-    while row := due.order_by(Case(When(by=None, then=0), default=1), "due", "pk").first():
+    rank = Case(When(by=None, finished=None, then=0), When(by=None, then=2), default=1)
+    while row := due.order_by(rank, "due", "pk").first():
         row.attempt, row.tries = row.attempt + 1, row.tries + 1
         taken = {"state": State.RUNNING, "attempt": row.attempt, "tries": row.tries, "due": clock.now() + LEASE}
         if due.filter(pk=row.pk, attempt=row.attempt - 1).update(**taken, progress=0):

@@ -106,6 +106,15 @@ def test_a_label_is_judged_when_the_rule_names_it():
             {"setting": "auto-queue-creation-v2.leaf-template.maximum-capacity", "max": 50},
             {"root.etl": "100% (the default)"},
         ),
+        (
+            {
+                "root.etl.auto-queue-creation-v2.enabled": "true",
+                "root.etl.auto-queue-creation-v2.template.maximum-capacity": 50,
+                "root.etl.auto-queue-creation-v2.leaf-template.maximum-capacity": 90,
+            },
+            {"setting": "auto-queue-creation-v2.template.maximum-capacity", "max": 50},
+            {"root.etl": "90% (from auto-queue-creation-v2.leaf-template.maximum-capacity)"},
+        ),
     ],
 )
 def test_yarn_settings(written, rule, expected):

@@ -1,5 +1,8 @@
 """Asking for replays, and the worker's running of them."""
 
+import select
+import subprocess
+import sys
 from datetime import timedelta
 
 import pytest
@@ -214,3 +217,21 @@ def test_an_answer_lasts_longer_than_a_moment_with_other_nodes(busy):
     assert not stored.ask(busy.cluster, question, by=None).unfinished
     with clock.shifted(stored.BASIS_LIFE + timedelta(seconds=1)):
         assert stored.ask(busy.cluster, question, by=None).unfinished
+
+
+def test_a_renewal_waits_for_those_who_have_no_answer_yet(busy, people):
+    answered(busy, more_nodes(busy, 1))
+    with hours_later(25):
+        renewal = stored.ask(busy.cluster, more_nodes(busy, 1), by=None)
+        asked = stored.ask(busy.cluster, more_nodes(busy, 2), by=people["viewer"])
+        assert [runner.take_next(), runner.take_next()] == [asked, renewal]
+
+
+@pytest.mark.slow
+def test_a_child_that_reports_nothing_ends_with_its_killed_worker():
+    command = "[sys.executable, '-m', 'queueadmin.workloads.replays.child', '60', '2000', str(os.getpid())]"
+    worker = f"import os, subprocess, sys; subprocess.Popen({command}); os.kill(os.getpid(), 9)"
+    with subprocess.Popen([sys.executable, "-c", worker], stdin=subprocess.PIPE, stdout=subprocess.PIPE) as process:
+        # The child has the same pipes. It waits for its task on one, and the other ends when it does.
+        assert select.select([process.stdout], [], [], 60)[0]
+        assert process.stdout.read() == b""

@@ -155,13 +155,22 @@ def _of_created(tree: Tree, parent: Queue, template: str, key: str, measure: Mea
         return
     kinds = [template] if template == templates.V1 else [templates.V2_ANY, template]
     text = {name: text for kind in kinds for name, text in tree.templates.of(parent.path, kind).items()}.get(key)
+    yield _in_template(tree, parent, text, key, measure)
+    # The templates for leaves and for parents override the one for both.
+    for kind in (templates.V2_LEAF, templates.V2_PARENT) if template == templates.V2_ANY else ():
+        if (text := tree.templates.of(parent.path, kind).get(key)) is not None:
+            found = _in_template(tree, parent, text, key, measure._replace(key=f"{kind}.{key}"))
+            yield found._replace(origin=found.origin or f"from {kind}.{key}")
+
+
+def _in_template(tree: Tree, parent: Queue, text: str | None, key: str, measure: Measure) -> InForce:
     value = None if text is None else _read(text, measure)
     if key == MAXIMUM and (text is None or value == -1):
         value = 100
     elif value == -1:
         value = UNLIMITED if key in ("user-limit-factor", MAX_LIFETIME, DEFAULT_LIFETIME) else None
     origin = DEFAULT if text is None else "" if value is not None else text
-    yield InForce(value, origin, "", measure.key, tree.conf.line(parent.path, measure.key))
+    return InForce(value, origin, "", measure.key, tree.conf.line(parent.path, measure.key))
 
 
 def _of_label(tree: Tree, queue: Queue, key: str, label: str) -> InForce:
