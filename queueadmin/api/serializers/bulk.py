@@ -30,7 +30,7 @@ class PersonIn(Serializer):
     user = CharField(help_text="The name by which the schedulers know the person.")
 
 
-class RemovePersonIn(PersonIn, ReasonIn):
+class RemovalRequestIn(PersonIn, ReasonIn):
     clusters = DictField(
         child=positive_integer(),
         default=None,

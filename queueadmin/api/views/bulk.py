@@ -34,7 +34,7 @@ class PersonRemoval(View):
         """Preview the removal of a user from each cluster on which you have a role."""
         return removals(self.query["user"], by=self.user)
 
-    @endpoint(serializers.RemovedOut, many=True, body=serializers.RemovePersonIn)
+    @endpoint(serializers.RemovedOut, many=True, body=serializers.RemovalRequestIn)
     def post(self) -> list[Removed]:
         """Submit one change for each cluster that names the user. Check each result's `problem`."""
         body = self.body
