@@ -47,6 +47,8 @@ class Pool:
     """The node label that it divides."""
     spell: Callable[[Decimal], str] | None = None
     """How the file writes an amount, where a number and the suffix are not enough."""
+    spell_exactly: Callable[[Decimal], str] | None = None
+    """Where `spell` rounds."""
     grain: Decimal | None = None
     """Where the file holds only whole multiples of some amount: that amount."""
     resource: str = ""

@@ -27,6 +27,8 @@ class Applied(NamedTuple):
     document: Document
     problems: list[str]
     """Why parts of the edit were left out."""
+    moved: bool = True
+    """Whether it made every move."""
 
 
 @dataclass(frozen=True)
@@ -47,7 +49,7 @@ class StandingEdit:
         theirs = {(move.pool, move.queue): move.amount for move in other.moves}
         return all(abs(theirs.get((move.pool, move.queue), 0) - move.amount) < _NOISE for move in self.moves)
 
-    def without(self, settings: set[Address]) -> "StandingEdit":
+    def without(self, settings: frozenset[Address]) -> "StandingEdit":
         moves = tuple(move for move in self.moves if move.address not in settings)
         limits = tuple(each for each in self.limits if each.address not in settings)
         return replace(self, moves=moves, limits=limits, whole=self.whole and not settings)
@@ -61,6 +63,7 @@ class StandingEdit:
             return Applied(self.after, [])
         problems: list[str] = []
         values = self._moved(document, problems)
+        moved = not problems
         for limit in self.limits:
             at = limit.address
             if at.owner not in document.queues:
@@ -70,7 +73,7 @@ class StandingEdit:
             elif document.meaning(at) != self.after.meaning(at):
                 problems.append(f"Someone has edited {at.key} of {at.owner or 'the cluster'} in the meantime.")
         edits = [Put(at, value) for at, value in values.items() if value != document.value(at)]
-        return Applied(document.edit(edits) if edits else document, problems)
+        return Applied(document.edit(edits) if edits else document, problems, moved)
 
     def _moved(self, document: Document, problems: list[str]) -> dict[Address, Value | None]:
         """All moves among the same siblings, or none of them."""
@@ -107,7 +110,8 @@ def edit_between(scheduler: Scheduler[Any], before: Document, after: Document) -
 
 
 def _pools(scheduler: Scheduler[Any], document: Document) -> dict[PoolKey, Pool]:
-    return {(pool.parent, pool.name, pool.unit): pool for pool in scheduler.pools(document)}
+    exact = (replace(pool, spell=pool.spell_exactly or pool.spell) for pool in scheduler.pools(document))
+    return {(pool.parent, pool.name, pool.unit): pool for pool in exact}
 
 
 def _sum(pool: Pool | None, move: Move) -> Decimal:

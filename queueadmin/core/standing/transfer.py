@@ -20,6 +20,8 @@ class Transfer(Operation, frozen=True, kw_only=True, tag="transfer"):
         return f"Moved {self.amount} from {self.queue} to {self.to}"
 
     def __call__(self, checked: CheckedConfig) -> Document:
+        if not (self.queue and self.to and self.amount):
+            raise BadEdit("Give the move an amount, the queue that gives it, and the queue that gets it.")
         document, resources = checked.document, other_resources(checked)
         giver, taker = self.find_queue(document), self.find_queue(document, self.to)
         parent = document.queues[giver].parent

@@ -1,0 +1,80 @@
+"""Everything that is planned for a cluster: runs of standing changes, schedules, change windows and freezes."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from datetime import date, datetime, time, timedelta
+from typing import Literal
+
+from queueadmin import clock
+from queueadmin.changes.models import STARTED, UNDER_REVIEW, Change, Freeze, Run, Schedule
+from queueadmin.changes.policy import policy_of
+from queueadmin.changes.standing.obstacles import coming
+from queueadmin.changes.timing.windows import HORIZON, frozen_by, window_spans
+from queueadmin.clusters.models import Cluster
+from queueadmin.refusals import Invalid
+
+MAX_DAYS = 92
+NOT_RUNNING: dict[str, str] = {
+    Change.State.PAUSED: "Paused",
+    Change.State.IN_REVIEW: "In review",
+    Change.State.APPROVED: "Approved, not started",
+}
+
+
+@dataclass(frozen=True)
+class CalendarEntry:
+    kind: Literal["standing", "schedule", "window", "freeze"]
+    title: str
+    starts: datetime
+    ends: datetime | None = None
+    change: int | None = None
+    problem: str = ""
+    """Why it did not happen, or will not as things stand."""
+
+
+def require_days(first: date, last: date) -> None:
+    if not 0 <= (last - first).days < MAX_DAYS or abs(first - clock.now().date()) > HORIZON:
+        raise Invalid(f"Choose 1 to {MAX_DAYS} days, within three years of today.")
+
+
+def calendar(cluster: Cluster, first: date, last: date) -> list[CalendarEntry]:
+    """For these days in the cluster's time zone, by start."""
+    require_days(first, last)
+    policy = policy_of(cluster)
+    since, until = (datetime.combine(day, time(), policy.zone) for day in (first, last + timedelta(1)))
+    freezes = list(cluster.freezes.filter(ends__gt=since))
+    days = (first + timedelta(number) for number in range(-1, (last - first).days + 1))
+    entries = [
+        *(CalendarEntry("freeze", each.reason, each.starts, each.lifted or each.ends) for each in freezes),
+        *(CalendarEntry("window", "Change window", *span) for day in days for span in window_spans(policy, day)),
+        *_schedules(cluster, since, until),
+        *_past_runs(cluster, since, until),
+        *_coming_runs(cluster, until, [each for each in freezes if not each.lifted]),
+    ]
+    shown = (each for each in entries if each.ends is None or each.ends > max(since, each.starts))
+    return sorted((each for each in shown if each.starts < until), key=lambda each: each.starts)
+
+
+def _schedules(cluster: Cluster, since: datetime, until: datetime) -> Iterator[CalendarEntry]:
+    found = Schedule.objects.filter(change__cluster=cluster, at__gte=since, at__lt=until)
+    for each in found.exclude(state=Schedule.State.CANCELLED).select_related("change"):
+        yield CalendarEntry("schedule", str(each.change), each.at, None, each.change_id, each.outcome)
+
+
+def _past_runs(cluster: Cluster, since: datetime, until: datetime) -> Iterator[CalendarEntry]:
+    found = Run.objects.filter(standing__cluster=cluster, starts__lt=until, ends__gt=since)
+    for run in found.exclude(state=Run.State.PLANNED).select_related("standing"):
+        problem = "Skipped" if run.state == Run.State.SKIPPED else "Not reversed yet" if run.overdue else ""
+        yield CalendarEntry("standing", str(run.standing), run.starts, run.ends, run.standing_id, problem)
+
+
+def _coming_runs(cluster: Cluster, until: datetime, freezes: list[Freeze]) -> Iterator[CalendarEntry]:
+    changes = cluster.changes.filter(state__in=(*STARTED, *UNDER_REVIEW)).exclude(current__repeats="")
+    for change in changes.select_related("current"):
+        assert change.version.recurrence
+        last = change.runs.exclude(state=Run.State.PLANNED).values_list("starts", flat=True).first()
+        for span in coming(change.version.recurrence):
+            if span.starts < until and span.starts != last:
+                frozen = any(frozen_by(freezes, moment) for moment in span)
+                problem = NOT_RUNNING.get(change.state, "Will be skipped: freeze" if frozen else "")
+                yield CalendarEntry("standing", str(change), *span, change.pk, problem)
