@@ -12,7 +12,7 @@ from queueadmin.actions import action, set_subject
 from queueadmin.changes.actions.edit import Rewrite, edit_change, precomputed_edit
 from queueadmin.changes.actions.open import open_change
 from queueadmin.changes.actions.submit import submit
-from queueadmin.changes.models import Change
+from queueadmin.changes.models import MAX_DELAY, Change
 from queueadmin.changes.policy import policy_of
 from queueadmin.changes.precompute import precompute_change, precompute_proposal
 from queueadmin.changes.queries import lock_for_editing
@@ -40,7 +40,8 @@ def checked_recurrence(
         raise Invalid("Choose the last day. A standing change must have an end.")
     if last_day < today or last_day - today > HORIZON:
         raise Invalid(f"The last day, {last_day}, has passed or is too far away. Check the year.")
-    first = max(first_day or today, today)
+    # A run that began just before midnight can still start on time.
+    first = max(first_day or today, (clock.now() - MAX_DELAY).astimezone(policy.zone).date())
     found = Recurrence(periods=tuple(periods), first_day=first, last_day=last_day, time_zone=policy.time_zone)
     if why := found.problem():
         raise Invalid(why)
