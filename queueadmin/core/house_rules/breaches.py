@@ -47,6 +47,11 @@ def covered(rule: Rule, config: CheckedConfig) -> list[QueueId]:
     )
 
 
+def creators(rule: Rule, document: Document) -> list[QueueId]:
+    """The queues whose templates it covers. What is created in `under` itself is below it too, and may be a leaf."""
+    return [queue for top in tops(rule, document) for queue in document.subtree(top)]
+
+
 def tops(rule: Rule, document: Document) -> list[QueueId]:
     """The queue that `under` names, in each partition that has it."""
     partitions = (each for each in document.queues if not each.path and rule.partition in ("", each.partition))
@@ -55,15 +60,14 @@ def tops(rule: Rule, document: Document) -> list[QueueId]:
 
 def faults(rule: Rule, config: CheckedConfig, owned: Owned) -> list[Fault]:
     """For a rule that is not about changes. Raises NotJudged."""
-    queues = covered(rule, config)
-    if not queues:
-        if not tops(rule, config.document):
-            raise NotJudged(f"the config has no queue {rule.under}{rule.partition and f' in {rule.partition}'}")
-        raise NotJudged(f"there is no queue below {rule.under}. To cover that queue itself, add itself = true")
+    if not tops(rule, config.document):
+        raise NotJudged(f"the config has no queue {rule.under}{rule.partition and f' in {rule.partition}'}")
     if rule.kind is RuleKind.BOUND:
-        return list(_out_of_bounds(rule, config, queues))
+        return list(_out_of_bounds(rule, config))
     if rule.kind is RuleKind.NO_OPEN_ACL:
-        return list(_open_acls(rule, config, queues))
+        found = list(_open_templates(rule, config))
+        return [*_open_acls(rule, config, covered(rule, config) if found else _some(rule, config)), *found]
+    queues = _some(rule, config)
     places = config.document.queues
     if rule.kind is RuleKind.NAME:
         matches = compiled(rule.pattern).fullmatch
@@ -78,11 +82,17 @@ def faults(rule: Rule, config: CheckedConfig, owned: Owned) -> list[Fault]:
     return [Fault(each, "", "has no owner", line=places[each].line) for each in queues if not has_owner(each, owned)]
 
 
+def _some(rule: Rule, config: CheckedConfig) -> list[QueueId]:
+    if queues := covered(rule, config):
+        return queues
+    raise NotJudged(f"there is no queue below {rule.under}. To cover that queue itself, add itself = true")
+
+
 def has_owner(queue: QueueId, owned: frozenset[QueueId]) -> bool:
     return any(QueueId(queue.partition, path) in owned for path in paths.upwards(queue.path))
 
 
-def _out_of_bounds(rule: Rule, config: CheckedConfig, queues: list[QueueId]) -> Iterator[Fault]:
+def _out_of_bounds(rule: Rule, config: CheckedConfig) -> Iterator[Fault]:
     scheduler = config.scheduler
     part: ValuesInForce[Any] | None = ValuesInForce.of(scheduler)
     measure = measure_of(rule, part) if part else None
@@ -93,6 +103,7 @@ def _out_of_bounds(rule: Rule, config: CheckedConfig, queues: list[QueueId]) -> 
         low, high = bounds(rule, measure, part)
     except BadRule as problem:  # It was written for another version.
         raise NotJudged(f"in {scheduler.title} {scheduler.version}, {str(problem).rstrip('.')}") from None
+    queues = creators(rule, config.document) if measure.of_template else _some(rule, config)
     values = list(part.values(config.document, config.environment, queues, measure, rule.label))
     if not values:
         raise NotJudged(f"no queue that it covers has {measure.key}{of_label(rule.label)}")
@@ -116,15 +127,17 @@ def _fault(queue: QueueId, measure: Measure, found: InForce, shown: str, aspect:
     return Fault(queue, f"{found.label} {found.setting} {aspect}", fact, 0, found.setting, found.line)
 
 
-def _open_acls(rule: Rule, config: CheckedConfig, queues: list[QueueId]) -> Iterator[Fault]:
-    acls, document = Acls.of(config.scheduler), config.document
+def _acl_keys(rule: Rule, config: CheckedConfig) -> dict[Rights, str]:
+    acls = Acls.of(config.scheduler)
     if acls is None:
         raise NotJudged(f"{config.scheduler.title} has no ACLs")
-    access, keys = config.access(), {Rights.SUBMIT: acls.submit_key, Rights.ADMINISTER: acls.admin_key}
-    inside = {*queues}
-    for right, key in keys.items():
-        if rule.rights not in (right, Rights.BOTH):
-            continue
+    keys = {Rights.SUBMIT: acls.submit_key, Rights.ADMINISTER: acls.admin_key}
+    return {right: key for right, key in keys.items() if rule.rights in (right, Rights.BOTH)}
+
+
+def _open_acls(rule: Rule, config: CheckedConfig, queues: list[QueueId]) -> Iterator[Fault]:
+    access, document = config.access(), config.document
+    for right, key in _acl_keys(rule, config).items():
         opened = {queue for queue, each in access.items() if getattr(each, right).everyone}
         for queue in (each for each in queues if each in opened):
             top = queue
@@ -133,12 +146,20 @@ def _open_acls(rule: Rule, config: CheckedConfig, queues: list[QueueId]) -> Iter
             written = document.settings.get(Address(*queue, key)) if top == queue else None
             fact = f"lets everyone {right}{f' (inherited from {top.path})' if top != queue else ''}"
             yield Fault(queue, right, fact, 0, key, written.line if written else document.queues[queue].line)
-        for address, setting in document.settings.items():
-            # A template's ACL opens the queues that the scheduler creates.
-            is_template = address.key.endswith(f".{key}") and address.owner in inside and address.owner not in opened
-            if is_template and "*" in map(str.strip, str(setting.value).split(" ", 1)):
+
+
+def _open_templates(rule: Rule, config: CheckedConfig) -> Iterator[Fault]:
+    """A template's ACL opens the queues that the scheduler creates. With a wildcard, it is written higher up."""
+    keys, access, inside = _acl_keys(rule, config), config.access(), {*creators(rule, config.document)}
+    above = {top._replace(path=path) for top in tops(rule, config.document) for path in paths.upwards(top.path)}
+    for address, setting in config.document.settings.items():
+        owner = address.owner
+        applies = owner in inside or (owner in above and address.key.startswith("*."))
+        for right in (right for right, key in keys.items() if applies and address.key.endswith(f".{key}")):
+            is_open = owner in access and getattr(access[owner], right).everyone
+            if not is_open and "*" in map(str.strip, str(setting.value).split(" ", 1)):
                 fact = f"lets everyone {right} in the queues that are created under it"
-                yield Fault(address.owner, address.key, fact, 0, address.key, setting.line)
+                yield Fault(owner, address.key, fact, 0, address.key, setting.line)
 
 
 def demand(rule: Rule, part: ValuesInForce[Any] | None) -> str:

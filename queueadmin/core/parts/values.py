@@ -45,6 +45,8 @@ class Measure(NamedTuple):
     by_label: bool = False
     whole: int = 0
     """Of a part of something: the value for all of it."""
+    of_template: bool = False
+    """Whether it is of the queues that the scheduler creates below the one that has it."""
 
 
 class InForce(NamedTuple):

@@ -26,17 +26,19 @@ class YuniKornValues(ValuesInForce[YuniKornDocument]):
     def setting(self, key: str) -> Measure | None:
         plain = key.removeprefix(TEMPLATE)
         title = next((spec.label for spec in self.scheduler.catalogue() if spec.key == plain), plain)
-        title += " of created queues" * (plain != key)
+        of_template = plain != key
+        title += " of created queues" * of_template
         if plain == COUNT:
-            return Measure(key, title, Unit.NUMBER)
+            return Measure(key, title, Unit.NUMBER, of_template=of_template)
         if name := _resource(plain):
             unit = Unit.CORES if name == units.VCORE else Unit.BYTES if units.is_size(name) else Unit.NUMBER
-            return None if "*" in name or is_never_requested(name) else Measure(key, title, unit)
+            is_known = "*" not in name and not is_never_requested(name)
+            return Measure(key, title, unit, of_template=of_template) if is_known else None
         known = properties_of(VERSIONS[self.scheduler.version]).get(plain.removeprefix(PROPERTY))
         if known is None or not plain.startswith(PROPERTY):
             return None
         unit = Unit.WORD if known.choices else Unit.SECONDS if known.default.endswith("s") else Unit.NUMBER
-        return Measure(key, title, unit, known.choices)
+        return Measure(key, title, unit, known.choices, of_template=of_template)
 
     def bound(self, measure: Measure, written: float | str) -> float:
         """What YuniKorn can read means the same as in its file, where 1G is less than 1Gi."""

@@ -145,7 +145,7 @@ def test_effective_values_on_yarn(rule, expected):
         ({"setting": "maxapplications", "max": 5, "under": "root.ETL"}, "etl.night"),
         ({"setting": "properties.application.sort.policy", "allowed": ["fifo"]}, "etl.day etl.night"),
         ({"setting": "properties.preemption.delay", "max": "1m"}, "bi"),
-        ({"setting": "childtemplate.maxapplications", "max": 9}, "etl"),
+        ({"setting": "childtemplate.maxapplications", "max": 9, "under": "root.etl"}, "etl"),
         ({"effective": "ceiling-percent", "max": 60}, "bi"),
         ({"effective": "guaranteed-percent", "max": 29}, "etl"),
     ],
@@ -186,6 +186,29 @@ def test_an_open_acl_is_inherited_and_open_by_default():
     assert broken(opened, kind="no-open-acl", rights="administer") == {}
     template = {"root.bi.auto-queue-creation-v2.template.acl_submit_applications": "*"}
     assert list(broken(yarn(closed | template), kind="no-open-acl")) == ["root.bi"]
+
+
+@pytest.mark.parametrize(
+    ("parent", "written", "fields", "named"),
+    [
+        ("root", "root", {}, "root"),
+        ("root.bi", "root.*", {}, "root"),
+        ("root.bi", "root.*", {"under": "root.bi"}, "root"),
+        ("root.bi", "root.bi", {"under": "root.bi"}, "root.bi"),
+        ("root.etl", "root.etl", {"leaves_only": True}, "root.etl"),
+    ],
+)
+def test_a_rule_covers_every_template_that_creates_queues_below_its_own(parent, written, fields, named):
+    own = {"acl_submit_applications": "*", "maximum-capacity": 90}
+    config = yarn(
+        {"root.acl_submit_applications": " ", "root.acl_administer_queue": " "}
+        | {f"{parent}.auto-queue-creation-v2.enabled": "true"}
+        | {f"{written}.auto-queue-creation-v2.template.{key}": value for key, value in own.items()}
+    )
+    assert list(broken(config, kind="no-open-acl", **fields)) == [named]
+    assert list(broken(config, setting="auto-queue-creation-v2.template.maximum-capacity", max=50, **fields)) == [
+        parent
+    ]
 
 
 def test_yunikorns_admin_acl_opens_submission_too():

@@ -57,7 +57,7 @@ class YarnValues(ValuesInForce[YarnDocument]):
         return filter(None, map(self.setting, keys))
 
     def setting(self, key: str) -> Measure | None:
-        plain = _parts_of(key)[2]
+        template, _, plain = _parts_of(key)
         specs = _specs(self.scheduler.version, plain)
         if not specs or specs[0].type in (Type.ACL, Type.LIST) or plain == "maximum-allocation":
             return None
@@ -65,7 +65,7 @@ class YarnValues(ValuesInForce[YarnDocument]):
         choices = ("true", "false") if spec.type is Type.BOOLEAN else tuple(c for each in specs for c in each.choices)
         unit = _UNITS.get(plain) or _BY_TYPE.get(spec.type, Unit.WORD)
         whole = 100 if unit is Unit.PERCENT else spec.whole
-        return Measure(key, spec.label, unit, choices, key in _BY_LABEL, whole)
+        return Measure(key, spec.label, unit, choices, key in _BY_LABEL, whole, bool(template))
 
     def values(
         self, document: YarnDocument, environment: Environment, queues: Iterable[QueueId], measure: Measure, label: str
