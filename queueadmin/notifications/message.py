@@ -13,10 +13,11 @@ from django.utils.text import Truncator
 from queueadmin.accounts.models import User
 from queueadmin.audit.hidden_text import as_shown
 from queueadmin.audit.models import Act, Event
+from queueadmin.changes.house_rules.judging import drift_breaches
 from queueadmin.changes.models import UNTITLED, Change
 from queueadmin.changes.policy import policy_of
 from queueadmin.changes.timing.windows import local_time
-from queueadmin.clusters.models import Cluster
+from queueadmin.clusters.models import Cluster, Drift
 from queueadmin.notifications.topics import RULES
 
 MAX_TEXT = 2000
@@ -64,6 +65,7 @@ def compose(delivery_id: str, event: Event, to: User | None = None) -> Message:
         "Expires": local_time(change.cluster, version.until) if change and version and version.until else "",
         "Repeats": str(version.recurrence or "") if version else "",
         "Loaded with": "a restart" if version and version.restart else "",
+        "Breaks house rules": _broken_rules(event),
         "Skipped checks": ". ".join(event.details.get("skipped", [])) if emergency else "",
     }
     facts = [f"{label}: {one_line(value)}" for label, value in named.items() if value]
@@ -85,6 +87,12 @@ def compose(delivery_id: str, event: Event, to: User | None = None) -> Message:
 def _zone(event: Event) -> tzinfo:
     cluster = next((each for each in Cluster.objects.select_related("policy") if event.cluster in each.names), None)
     return policy_of(cluster).zone if cluster else UTC
+
+
+def _broken_rules(event: Event) -> str:
+    drift = Drift.objects.filter(pk=event.details.get("drift")).first() if event.action == Act.DRIFT_FOUND else None
+    breaches = drift_breaches(drift.cluster, drift) if drift else ()
+    return ", ".join(dict.fromkeys(f"“{each.rule.name}”" for each in breaches if each.counts))
 
 
 def _edits(event: Event) -> list[str]:

@@ -12,6 +12,7 @@ from queueadmin.changes.review.cautions import cautions
 from queueadmin.changes.review.report import change_report
 from queueadmin.connectors.simulated.connector import Simulated
 from queueadmin.core.operations import Remove
+from queueadmin.notifications.message import compose
 from queueadmin.refusals import Refusal
 from queueadmin.rollouts.actions.break_glass import break_glass
 from queueadmin.rollouts.actions.reload import reload_cluster
@@ -203,6 +204,7 @@ def test_drift_that_breaks_a_rule_is_shown_and_kept_only_with_an_exception(prod,
     drift = prod.poll().drifts.get()
     (listed,) = api("viewer").get("/api/v1/clusters/prod/drift/").json()["results"]
     assert [each["queue"] for each in listed["house_rules"]] == ["root.ml"]
+    assert "Breaks house rules: “Size”" in compose("id", Event.objects.get(action=Act.DRIFT_FOUND)).facts
     assert "cannot be kept" in admin.get("/clusters/prod/history/").text
     with refused_with("house-rule"):
         keep_drift(prod.cluster_id, drift.pk, by=prod.people["operator"])
