@@ -37,10 +37,10 @@ class RemovePerson(BulkOperation, frozen=True, kw_only=True, tag="remove-person"
         edits, kept = [each for each in found if isinstance(each, Put)], [e for e in found if isinstance(e, Kept)]
         after = before.edit(edits) if edits else before
         left = [(at.owner, f"{at.key}: {why}") if at else (None, why) for at, why in kept]
-        left += self._other_mentions(checked, after, {each.address for each in kept})
-        return outcome(before, after, edits, left, [*_open_to_them(checked, after), *caveats(checked)])
+        others = self._other_mentions(after, {each.address for each in kept})
+        return outcome(before, after, edits, [*left, *others], [*_open_to_them(checked, after), *caveats(checked)])
 
-    def _other_mentions(self, checked: CheckedConfig, after: Document, known: set[Address | None]) -> Sentences:
+    def _other_mentions(self, after: Document, known: set[Address | None]) -> Sentences:
         name = re.escape(self.user)
         word = re.compile(rf"(?<![\w.-]){name}(?![\w-]|\.\w)", re.IGNORECASE)
         for at, setting in after.settings.items():
