@@ -24,8 +24,7 @@ from queueadmin.workloads.record import as_time, loaded_config
 from queueadmin.workloads.usage.periods import ChosenPeriod
 
 By = Literal["queue", "owner", "user"]
-ROUNDING = 1e-4
-"""If a parent's guarantee exceeds those of its children by no more than this part, the scheduler has rounded them."""
+STORED_PRECISION = 1e-6
 
 
 class ShowbackAmounts(msgspec.Struct, kw_only=True):
@@ -105,9 +104,11 @@ def _by_queue(cluster: Cluster, figures: Mapping[QueueId, Figures], prices: Pric
     rows = []
     for queue, each in figures.items():
         below = children.get(queue, [])
-        used = _own(each.consumption, (child.consumption for child in below), 0)
+        used = _own(each.consumption, (child.consumption for child in below), {})
         # The guarantee of root is the whole cluster, which nobody was promised.
-        guaranteed = _own(_guaranteed(each), map(_guaranteed, below), ROUNDING) if "." in queue.path else {}
+        guaranteed = (
+            _own(_guaranteed(each), map(_guaranteed, below), _rounding(each, len(below))) if "." in queue.path else {}
+        )
         if used or guaranteed:
             owners = tops[top] if (top := nearest_owned(tops, queue)) else People()
             rows.append(
@@ -130,11 +131,20 @@ def _guaranteed(figures: Figures) -> dict[str, float]:
     return {name: amounts.guaranteed for name, amounts in figures.resources.items()}
 
 
-def _own(whole: Mapping[str, float], children: Iterable[Mapping[str, float]], tolerance: float) -> Hours:
+def _rounding(parent: Figures, children: int) -> dict[str, float]:
+    """What a parent seems to keep, only because each child's guarantee is cut to whole megabytes and cores."""
+    cut = {units.MEMORY: units.MB, units.VCORE: 1000}
+    return {
+        name: children * cut.get(name, 0) * amounts.guarantee_known + STORED_PRECISION * amounts.guaranteed
+        for name, amounts in parent.resources.items()
+    }
+
+
+def _own(whole: Mapping[str, float], children: Iterable[Mapping[str, float]], ignored: Mapping[str, float]) -> Hours:
     rest = dict(whole)
     for child in children:
         add_each(rest, child, -1)
-    hours = as_hours({name: amount for name, amount in rest.items() if amount > tolerance * whole.get(name, 0)})
+    hours = as_hours({name: amount for name, amount in rest.items() if amount > ignored.get(name, 0)})
     return {name: amount for name, amount in hours.items() if amount}
 
 

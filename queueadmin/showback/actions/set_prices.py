@@ -4,6 +4,7 @@ from decimal import Decimal
 
 from queueadmin.accounts.models import User
 from queueadmin.actions import action
+from queueadmin.audit.details import PolicyValue
 from queueadmin.audit.models import Act
 from queueadmin.audit.record import record
 from queueadmin.clusters.models import Role
@@ -30,7 +31,7 @@ def set_prices(cluster_id: int, currency: str, per_hour: Mapping[str, str], *, b
         Prices.objects.update_or_create(cluster=cluster, defaults={"currency": new.currency, "per_hour": new.per_hour})
     else:
         Prices.objects.filter(cluster=cluster).delete()
-    changed = {"prices": {"old": _in_words(old), "new": _in_words(new)}}
+    changed: dict[str, dict[str, PolicyValue]] = {"prices": {"old": _in_words(old), "new": _in_words(new)}}
     record(Act.PRICES_SET, _in_words(new), by=by, cluster=cluster, changed=changed)
     return new
 
