@@ -6,7 +6,7 @@ from queueadmin import clock
 from queueadmin.accounts.models import User
 from queueadmin.actions import action
 from queueadmin.changes.house_rules.stored import rules_of, save_rules
-from queueadmin.changes.models import OPEN
+from queueadmin.changes.models import OPEN, STARTED
 from queueadmin.changes.review.recount import recount_afterwards
 from queueadmin.changes.timing.windows import local_time, parse_time
 from queueadmin.clusters.models import Cluster, Role
@@ -36,7 +36,7 @@ def grant_exception(
     require_role(by, Role.ADMIN, cluster)
     if not reason.strip() or not expires:
         raise Invalid("An exception needs a reason and an expiry time.")
-    if change and not cluster.changes.filter(pk=change, state__in=OPEN).exists():
+    if change and not cluster.changes.filter(pk=change, state__in=(*OPEN, *STARTED)).exists():
         raise Invalid(f"Change {change} is not an open change of {cluster}.")
     old, until = rules_of(cluster), parse_time(cluster, expires)
     place = {"queue": queue, "partition": partition, "change": change}

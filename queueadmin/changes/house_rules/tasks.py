@@ -8,7 +8,7 @@ from queueadmin.background.threads import run_in_thread
 from queueadmin.changes.house_rules.models import KeptWaits
 from queueadmin.changes.house_rules.stored import rules_of
 from queueadmin.changes.house_rules.waits import kept_waits
-from queueadmin.changes.models import SUBMITTED, UNDER_REVIEW, Change
+from queueadmin.changes.models import STARTED, SUBMITTED, UNDER_REVIEW, Change
 from queueadmin.changes.replays import affects_jobs, ask_for
 from queueadmin.changes.review.recount import recount
 from queueadmin.changes.review.report import change_report
@@ -17,16 +17,18 @@ from queueadmin.core.house_rules.waits import Waits, waits_of
 from queueadmin.workloads.replays.questions import Compare
 from queueadmin.workloads.replays.stored import why_not
 
+JUDGED = (*SUBMITTED, *STARTED)
+
 logger = logging.getLogger(__name__)
 
 
 def sweep() -> None:
-    if Change.objects.filter(state__in=SUBMITTED).exists():
+    if Change.objects.filter(state__in=JUDGED).exists():
         run_in_thread("judging waits", keep_waits, wait=False)
 
 
 def keep_waits() -> None:
-    submitted = Change.objects.filter(state__in=SUBMITTED, run_of=None)
+    submitted = Change.objects.filter(state__in=JUDGED, run_of=None)
     for cluster in Cluster.objects.filter(pk__in=submitted.values("cluster")).select_related("policy"):
         if not rules_of(cluster).judge_waits or why_not(cluster):
             continue
@@ -40,7 +42,7 @@ def keep_waits() -> None:
 
 def _keep(change: Change) -> None:
     kept = kept_waits(change)
-    if kept and (kept.complete or change.state not in UNDER_REVIEW):
+    if kept and (kept.complete or change.state not in (*UNDER_REVIEW, *STARTED)):
         return
     comparison = change_report(change).comparison
     if comparison is None:

@@ -9,8 +9,9 @@ from queueadmin.workloads.replays.stored import why_not
 
 
 def waits_for(change: Change, comparison: ConfigComparison) -> Waits | None:
-    """None for a draft, and for the run of a standing change: that was judged when it was approved."""
-    if change.state == Change.State.DRAFT or change.run_of_id:
+    """None for a draft. A run has the figures of its standing change, because it cannot wait for a replay."""
+    change = change.run_of or change
+    if change.state == Change.State.DRAFT:
         return None
     if not affects_jobs(comparison):
         return Waits()

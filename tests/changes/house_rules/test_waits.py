@@ -9,10 +9,12 @@ from queueadmin.changes.models import Expiry
 from queueadmin.core.workloads.recording import Period
 from queueadmin.rollouts.actions.break_glass import break_glass
 from queueadmin.rollouts.actions.schedule import schedule_rollout
+from queueadmin.rollouts.actions.standing import start_standing
 from queueadmin.workloads.models import Calculation
 from queueadmin.workloads.replays.runner import run_waiting
 from tests.changes.house_rules.steps import allow, set_rules
 from tests.changes.schedule_helpers import MONTH_END, run_due_tasks
+from tests.rollouts.standing import steps as standing
 from tests.shortcuts import fresh, hours_later, in_hours, put, refused_with, run
 from tests.workloads.replays.busy import HELP_ETL, HURT_BI, busy_cluster, run_jobs
 
@@ -53,7 +55,7 @@ def test_further_approvals_are_asked_for_when_the_replay_arrives(busy):
 
 
 @pytest.mark.slow
-def test_the_verdict_stays_as_history_moves_on_and_not_after_an_edit(busy):
+def test_the_verdict_stays_as_history_moves_on(busy):
     edit = put("root.ml", "user-limit-factor", "0.1")
     change = busy.approved(edit)
     replay()
@@ -134,3 +136,27 @@ def test_the_undo_of_a_temporary_change_needs_no_replay(busy):
     with hours_later(3, 1):
         run_due_tasks()
     assert Expiry.objects.get(change=change).undo.state == "live"
+
+
+@pytest.mark.slow
+def test_a_standing_change_does_not_start_before_its_replay(busy):
+    change = busy.approve(standing.proposed(busy, HELP_ETL))
+    with refused_with("awaits-replay"):
+        start_standing(change.pk, by=busy.people["operator"])
+    replay()
+    start_standing(change.pk, by=busy.people["operator"])
+    standing.work_at(standing.START, standing.END)
+    assert standing.states(change) == ["done", "planned"]
+
+
+@pytest.mark.slow
+def test_runs_are_judged_by_a_rule_that_comes_after_their_start(busy):
+    set_rules(busy)
+    change = standing.started(busy, HURT_BI)
+    set_rules(busy, WAITS)
+    replay()
+    standing.work_at(standing.START)
+    assert "root.bi would need" in change.runs.get(state="skipped").outcome
+    allow(busy, "root.bi", hours=48, rule="Waits", change=change.pk)
+    standing.work_at(24 + standing.START)
+    assert standing.states(change)[:2] == ["skipped", "in_force"]
