@@ -36,7 +36,7 @@ def later_configs(cluster: Cluster, outcome: Outcome, period: Period) -> tuple[l
     touching = revisions.filter(touches__queue__in=paths).distinct().order_by("number")
     suspects = {outcome.old_id, *touching.values_list("config", flat=True)[:MOST_READ]}
     by_config = {each.checksum: each for each in revisions}
-    found = []
+    found: list[Revision] = []
     for since, checksum in configs_run(cluster, period):
         if checksum in suspects and is_undone_in(cluster, outcome, checksum):
             return found, as_time(since)

@@ -57,7 +57,7 @@ def _as_json(row: Calculation, question: Compare) -> ReplayJson:
     found = ReplayJson(cast(Any, row.state), row.problem, round(row.progress, 2), row.too_large)
     if (answer := row.answer(question)) and row.finished:
         start, end = map(as_time, answer.period)
-        own = {"start": start, "end": end, "shortened": row.shortened, "made": row.finished}
+        own: dict[str, Any] = {"start": start, "end": end, "shortened": row.shortened, "made": row.finished}
         same = {name: getattr(answer, name) for name in ReplayResult.__struct_fields__ if name not in own}
         found.result = ReplayResult(**own, **same)
     return found

@@ -50,7 +50,7 @@ def _keep(change: Change) -> None:
     waits, made = Waits(), None
     if affects_jobs(comparison):
         question = Compare(comparison.old.document.checksum, comparison.new.document.checksum)
-        row = ask_for(change.cluster, *question.configs())
+        row = ask_for(change.cluster, question.live, question.proposed)
         if row.unfinished or (kept and kept.made == row.finished):
             return
         prediction, made = row.answer(question), row.finished

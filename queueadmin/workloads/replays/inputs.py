@@ -50,7 +50,7 @@ def configs_run(cluster: Cluster, period: Period) -> list[tuple[float, str]]:
     """Each checksum with the time from which it was loaded. The first also stands for the time before it."""
     seen = Event.objects.filter(cluster__in=cluster.names, action=Act.SEEN_LOADED, at__lt=as_time(period.end))
     loaded = dict(seen.order_by("-number").values_list("details__revision", "at"))
-    rows = {pk: rest for pk, *rest in cluster.revisions.values_list("pk", "number", "config", "origin", "readable")}
+    rows = {row[0]: row[1:] for row in cluster.revisions.values_list("pk", "number", "config", "origin", "readable")}
     ran: list[tuple[float, str]] = []
     for pk, created in in_force(cluster):
         number, checksum, origin, readable = rows.get(pk) or (0, "", "", False)
