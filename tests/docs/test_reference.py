@@ -124,7 +124,7 @@ def test_each_call_in_the_manual_has_a_real_command_and_its_own_options():
 def test_each_option_that_stands_alone_exists():
     named = {option for text in CODE if text.startswith("--") for option in re.findall(OPTION, text)}
     tools = [
-        file for name in ("benchmarks", "differential", "fuzz") for file in (PROJECT / "tests" / name).glob("*.py")
+        file for name in ("benchmarks", "differential", "fuzz") for file in (PROJECT / "tests" / name).rglob("*.py")
     ]
     others = OPTIONS_OF_OTHER_PROGRAMS | set(re.findall(OPTION, "".join(map(read, tools))))
     assert named - set().union(*map(options, COMMANDS.values())) - others == set()
