@@ -22,18 +22,24 @@ class Reversal(NamedTuple):
     """What it need not reverse."""
 
 
+class LeftOut(NamedTuple):
+    why: str
+    sure: bool = True
+
+
 def reversal_of(cluster: Cluster, run: Run, onto: str) -> Reversal:
     assert run.change
     version, settled = run.change.version, _settled(cluster, run.change)
     result = applied(cluster, version.checksum, version.base.checksum, onto, frozenset(settled), False)
-    return Reversal(result.document, result.problems, list(dict.fromkeys(settled.values())))
+    problems, remarks = ([*{each.why: 0 for each in settled.values() if each.sure is sure}] for sure in (False, True))
+    return Reversal(result.document, [*result.problems, *problems], remarks)
 
 
-def _settled(cluster: Cluster, start: Change) -> dict[Address, str]:
+def _settled(cluster: Cluster, start: Change) -> dict[Address, LeftOut]:
     """The settings that a later revision has put back, or has given a value for all times of day."""
     version = start.version
     forward, back = edit_of(cluster, version), stored_edit(cluster, version.checksum, version.base.checksum)
-    moved, found = {move.address for move in back.moves}, dict[Address, str]()
+    moved, found = {move.address for move in back.moves}, dict[Address, LeftOut]()
     for revision in _lasting_since(cluster, start):
         assert revision.parent
         if not (cluster.readable(revision.checksum) and cluster.readable(revision.parent.checksum)):
@@ -45,9 +51,12 @@ def _settled(cluster: Cluster, start: Change) -> dict[Address, str]:
             seen = cluster.readable(written.base.checksum)
             for at in (each.address for each in back.limits if each.address in edit.addresses):
                 if seen and seen.meaning(at) == forward.before.meaning(at):
-                    found[at] = f"{at.key} of {at.owner} keeps the value that change {revision.change_id} gave it."
-        elif back.moves_like(edit):
-            found |= dict.fromkeys(moved, f"{revision} had moved the capacity back already.")
+                    found[at] = LeftOut(f"{at.key} of {at.owner} keeps the value that {revision} gave it.")
+        elif back.moves_like(edit) or all(edit.after.meaning(at) == back.after.meaning(at) for at in moved):
+            found |= dict.fromkeys(moved, LeftOut(f"{revision} had moved the capacity back already."))
+        elif back.is_within(edit):
+            why = f"{revision} moved all of the capacity back and more, so it may have reversed the run already."
+            found |= dict.fromkeys(moved, LeftOut(why, sure=False))
         elif forward.moves_like(edit):
             found = {at: why for at, why in found.items() if at not in moved}
     return found

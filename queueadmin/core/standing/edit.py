@@ -49,6 +49,11 @@ class StandingEdit:
         theirs = {(move.pool, move.queue): move.amount for move in other.moves}
         return all(abs(theirs.get((move.pool, move.queue), 0) - move.amount) < _NOISE for move in self.moves)
 
+    def is_within(self, other: "StandingEdit") -> bool:
+        """Does the other edit make every move of this one, by that amount or more?"""
+        theirs = {(move.pool, move.queue): move.amount for move in other.moves}
+        return all(theirs.get((move.pool, move.queue), 0) / move.amount > 1 - _NOISE for move in self.moves)
+
     def without(self, settings: frozenset[Address]) -> "StandingEdit":
         moves = tuple(move for move in self.moves if move.address not in settings)
         limits = tuple(each for each in self.limits if each.address not in settings)

@@ -1,8 +1,9 @@
 """A run or a reversal is an ordinary change with an ordinary rollout. The caller holds the cluster's lock."""
 
+from queueadmin import clock
 from queueadmin.audit.models import Act
 from queueadmin.changes.actions.withdraw import close_change
-from queueadmin.changes.models import Change, Run
+from queueadmin.changes.models import MAX_DELAY, Change, Run
 from queueadmin.changes.permissions import may_roll_out
 from queueadmin.changes.review.checklist import busy, checklist
 from queueadmin.changes.review.report import change_report, unloaded_edit
@@ -60,14 +61,21 @@ def took_effect(run: Run, change: Change) -> tuple[bool, str]:
     """Whether its rollout changed the cluster, and how that ended. Raises Refusal while this is not known."""
     cluster, rollout = run.standing.cluster, change.rollouts.get()
     if not rollout.finished:
-        raise not_yet(f"{rollout} has not finished.")
+        raise (not_yet if clock.within(MAX_DELAY, rollout.started) else Refusal)(f"{rollout} has not finished.")
     done = rollout.state == Rollout.State.LIVE
     if rollout.state == Rollout.State.HELD and may_be_in_force(rollout):
         done = _seen_in_live(run, change, rollout)
     if change.editable:
         change.cluster = cluster
         close_change(change, by=None, reason="Its standing change goes on from here")
-    return done, rollout.outcome
+    return done, ending(rollout)
+
+
+def ending(rollout: Rollout) -> str:
+    """A failed rollout's outcome may quote text that is hidden later, so it is not copied."""
+    return (
+        rollout.outcome if rollout.state == Rollout.State.CANCELLED else f"{rollout} did not go live. Its log says why."
+    )
 
 
 def _seen_in_live(run: Run, change: Change, rollout: Rollout) -> bool:

@@ -20,7 +20,7 @@ from queueadmin.clusters.permissions import lock_cluster
 from queueadmin.clusters.precompute import precomputed_by, read_cluster
 from queueadmin.core.standing.edit import Applied
 from queueadmin.refusals import Refusal
-from queueadmin.rollouts.standing.rolling_out import not_yet, require_settled, roll_out, took_effect
+from queueadmin.rollouts.standing.rolling_out import ending, not_yet, require_settled, roll_out, took_effect
 
 SOON = timedelta(seconds=1)
 RETRY = timedelta(minutes=1)
@@ -167,7 +167,7 @@ def _backing_off(run: Run) -> str:
     last = run.reversal.rollouts.get() if run.reversal else None
     pause = RETRY * 2 ** min(run.attempts - 1, 6)
     if last and last.finished and clock.within(pause, last.finished):
-        return f"{last} did not reverse it, and it will be tried again. {last.outcome}"
+        return ending(last)
     return ""
 
 
@@ -205,8 +205,9 @@ def _skip(run: Run, why: str) -> None:
 
 def _wait(run: Run, why: str, *, momentary: bool) -> None:
     now = clock.now()
-    tells = _is_over(run) and not (momentary and now < run.ends + MAX_DELAY)
-    if tells and not (momentary and run.state == Run.State.REVERSING):  # That one keeps what its reversal leaves out.
+    kept_waiting = run.state == Run.State.IN_FORCE and now > run.ends + MAX_DELAY
+    tells = _is_over(run) and (kept_waiting or not momentary)
+    if tells and run.state != Run.State.REVERSING:  # That one's outcome says what its reversal leaves out.
         run.outcome = why
     run.due = now + (SOON if momentary else RETRY)
     if tells and not (run.told and clock.within(REMIND_EVERY, run.told)):

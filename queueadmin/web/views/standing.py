@@ -1,6 +1,5 @@
 """Proposing and running standing changes, and the calendar."""
 
-from calendar import Calendar
 from collections.abc import Callable
 from dataclasses import replace
 from datetime import date, datetime, time, timedelta
@@ -39,28 +38,30 @@ from queueadmin.web.specs import spec_of
 from queueadmin.web.workspace import Workspace
 
 LIMITS = (Type.INTEGER, Type.NUMBER, Type.CAPACITY, Type.QUANTITY)
+SHOWN_DAYS = 35
 SHOWN_RUNS = 5
 USUAL_DAYS = 90
 
 
-class MonthForm(Form):
-    month = Day(required=False)
+class WeeksForm(Form):
+    day = Day(required=False)
 
 
 @require_safe
 def month(request: SignedIn, name: str) -> HttpResponse:
     workspace = Workspace.open(request, name)
     cluster, today = workspace.cluster, _today(workspace.cluster)
-    first = (MonthForm(request.GET).valid_part().get("month") or today).replace(day=1)
+    first = WeeksForm(request.GET).valid_part().get("day") or today
     require_days(first, first)
-    days = list(Calendar().itermonthdates(first.year, first.month))
+    days = [first + timedelta(number - first.weekday()) for number in range(SHOWN_DAYS)]
     entries = calendar(cluster, days[0], days[-1])
     context = {
         "ws": workspace,
-        "month": first,
+        "first": days[0],
+        "last": days[-1],
         "today": today,
-        "before": (first - timedelta(1)).replace(day=1),
-        "after": (first + timedelta(31)).replace(day=1),
+        "before": days[0] - timedelta(SHOWN_DAYS),
+        "after": days[-1] + timedelta(1),
         "days": [(day, _of_day(cluster, day, entries)) for day in days],
         "changes": standing_changes(cluster.changes.filter(state__in=(*STARTED, *SUBMITTED))).select_related("current"),
         "obstacle": needs_people(cluster),

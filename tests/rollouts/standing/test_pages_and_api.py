@@ -58,8 +58,8 @@ def test_the_calendar_has_runs_schedules_windows_and_freezes(prod, editor, api):
     entries = api("viewer").get("/api/v1/clusters/prod/calendar/").json()
     assert {each["kind"] for each in entries} == {"standing", "schedule", "window", "freeze"}
     assert [each["problem"] for each in entries if each["kind"] == "standing"] == ["", "Will be skipped: freeze", ""]
-    assert "Year end" in editor.get("/clusters/prod/calendar/", {"month": in_hours(25)[:10]}).text
-    assert editor.get("/clusters/prod/calendar/?month=9999-12-01").status_code == 422
+    assert "Year end" in editor.get("/clusters/prod/calendar/", {"day": in_hours(25)[:10]}).text
+    assert editor.get("/clusters/prod/calendar/?day=9999-12-01").status_code == 422
     assert api("viewer").get("/api/v1/clusters/prod/calendar/?first_day=9999-12-31").status_code == 422
 
 

@@ -1,13 +1,14 @@
 import pytest
 
 from queueadmin.changes.actions.edit import edit_change
-from queueadmin.changes.actions.roll_back import undo_revision
+from queueadmin.changes.actions.roll_back import roll_back, undo_revision
 from queueadmin.changes.actions.submit import submit
 from queueadmin.changes.actions.withdraw import withdraw
 from queueadmin.changes.review.cautions import cautions
 from queueadmin.changes.review.report import change_report
 from queueadmin.clusters.actions.release_hold import release_hold
 from queueadmin.connectors.base import Refused
+from queueadmin.core.standing.transfer import Transfer
 from queueadmin.refusals import Forbidden, Refusal
 from queueadmin.rollouts.abandon import abandon_rollouts, abandon_when_connected
 from queueadmin.rollouts.actions.standing import end_standing, keep_edits, pause_standing
@@ -104,13 +105,20 @@ def undo_the_revision(prod):
     run(prod.start(prod.approve(submit(change.pk, by=editor, title="Back"))))
 
 
+def roll_back_over_it(prod):
+    editor, before = prod.people["editor"], prod.cluster.live.number - 1
+    prod.roll_out(move(43, "ml", "etl"))
+    change = roll_back(prod.cluster_id, before, by=editor)
+    run(prod.start(prod.approve(submit(change.pk, by=editor, title="Back"))))
+
+
 def undo_outside(prod):
     prod.edit_outside(move(20, "ml", "analytics"))
     prod.poll()
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("undo", [undo_the_revision, undo_outside])
+@pytest.mark.parametrize("undo", [undo_the_revision, roll_back_over_it, undo_outside])
 def test_a_move_that_was_put_back_by_hand_is_not_reversed_twice(prod, undo):
     standing = started(prod)
     with at(START):
@@ -118,6 +126,17 @@ def test_a_move_that_was_put_back_by_hand_is_not_reversed_twice(prod, undo):
         prod.roll_out(move(25, "ml", "etl"))
     with at(END):
         assert (shares(prod), states(standing)[0]) == (("45", "25"), "done")
+
+
+@pytest.mark.slow
+def test_a_change_that_may_have_been_meant_as_the_reversal_is_left_to_an_approver(prod):
+    standing = started(prod, Transfer(queue="root.analytics", to="root.ml", amount="5%"))
+    with at(START):
+        prod.roll_out(move(18, "ml", "analytics"))
+    with at(END):
+        keep_edits(standing.pk, by=prod.people["approver"], reason="It was")
+    with at(END, 1):
+        assert (shares(prod), states(standing)[0]) == (("47", "18"), "done")
 
 
 @pytest.mark.slow
