@@ -11,6 +11,7 @@ from queueadmin.core.workloads.replay.jobs import ConfigFrom
 from queueadmin.core.workloads.replay.predict import predict
 from queueadmin.core.workloads.replay.prediction import LoadChange, Move, NodeChange, Prediction, Quality, WhatIf
 from queueadmin.core.workloads.replay.record import record
+from queueadmin.core.workloads.replay.replayer import Replayer
 from queueadmin.schedulers.yarn.reporting import PREEMPTION
 from queueadmin.schedulers.yarn.workloads.replay import simulation
 from tests.schedulers.yarn.texts import document
@@ -104,6 +105,14 @@ def test_recorded_preemptions_count_unless_the_settings_say_otherwise(site, sent
     prediction = predicted(OPEN, recording, live=OPEN, environment=replace(cluster(), site=site))
     assert any(sentence in each for each in prediction.cannot_know)
     assert queue(prediction, "root.adhoc").match.quality is quality
+
+
+def test_jobs_that_never_started_take_room_once_a_raised_limit_lets_them_in():
+    live, jobs = OPEN | {"root.etl.max-parallel-apps": "1"}, [job(49, at=at) for at in range(60)]
+    replayer = Replayer(YARN, recorded(jobs, live), [ConfigFrom(0, document(live))], cluster())
+    assert replayer.recording.applications[-1].started is None
+    [[tasks]] = replayer.jobs[-1].stages
+    assert (tasks.count, tasks.seconds) == (49, 100)
 
 
 def test_unknown_preemption_is_said_to_count_as_off():

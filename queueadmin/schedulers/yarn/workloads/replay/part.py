@@ -3,6 +3,7 @@
 import dataclasses
 from collections import Counter
 from collections.abc import Iterator, Sequence
+from itertools import cycle
 
 from msgspec.structs import replace
 
@@ -48,7 +49,8 @@ class YarnReplaying(Replaying[YarnDocument]):
         seen = Counter((each.master.memory_mb, each.master.vcores) for each in recording.applications if each.master)
         smallest = Site(environment.site).minimum_allocation
         usual = Size(*seen.most_common(1)[0][0]) if seen else Size(smallest[0] or 1, smallest[1])
-        return [infer_job(application, recording, usual) for application in recording.applications]
+        jobs = [infer_job(application, recording, usual) for application in recording.applications]
+        return list(_with_backlog(jobs, recording))
 
     def run(
         self,
@@ -104,3 +106,16 @@ class YarnReplaying(Replaying[YarnDocument]):
             )
             if within:
                 yield NotModelled("The replay does not model preemption within a queue.", within)
+
+
+def _with_backlog(jobs: list[Job], recording: Recording) -> Iterator[Job]:
+    """One that still waited for its master at the end is taken to need what its queue's finished jobs did, in turn."""
+    finished: dict[tuple[str, str], list[Job]] = {}
+    for job in jobs:
+        if job.until is None and job.started is None:
+            finished.setdefault((job.queue, job.label), []).append(job)
+    examples = {key: cycle(some) for key, some in finished.items()}
+    for job, application in zip(jobs, recording.applications, strict=True):
+        waits = application.finished is None and application.started is None and not job.stages
+        example = next(examples[job.queue, job.label]) if waits and (job.queue, job.label) in examples else None
+        yield replace(job, stages=example.stages, tail=example.tail) if example else job
