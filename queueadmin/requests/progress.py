@@ -72,6 +72,8 @@ def _after_review(change: Change) -> Progress:
         return Progress(Stage.STARTING, "It is being applied now.")
     if change.state == Change.State.WITHDRAWN:
         return Progress(Stage.WITHDRAWN, "Its change was withdrawn.")
+    if change.state != Change.State.LIVE:
+        return Progress(Stage.DONE, "It was made into a standing change, which repeats at set times.")
     if until := change.lasts_until:
         end = local_time(change.cluster, until)
         if clock.now() > until + MAX_DELAY:
