@@ -9,5 +9,7 @@ os.nice(3)
 django.setup()
 
 from queueadmin.demo.past import fill  # noqa: E402
+from queueadmin.demo.team_lead import ask_once  # noqa: E402
 
 fill(int(sys.argv[1]))
+ask_once()

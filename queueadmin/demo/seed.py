@@ -27,6 +27,7 @@ from queueadmin.clusters.polling.poll import poll
 from queueadmin.connectors.simulated import namespaces
 from queueadmin.connectors.simulated.connector import Simulated
 from queueadmin.demo.story import ANNOTATED, FIXES, NAMESPACES, SCENES, Ending, Scene
+from queueadmin.demo.team_lead import add_team_lead
 from queueadmin.rollouts.actions.roll_out import roll_out
 from queueadmin.rollouts.engine.machine import advance
 
@@ -54,6 +55,7 @@ def seed(*, with_past: bool = False) -> dict[str, str]:
         passwords = add_users()
         shutil.copyfile(FILES / "clusters.toml", folder / "clusters.toml")
         _play([*SCENES, *FIXES] if with_past else SCENES)
+        passwords |= add_team_lead() if with_past else {}
         hashes = dict(User.objects.values_list("username", "password"))
         kept.touch(0o600)
         kept.write_text(json.dumps({name: [password, hashes[name]] for name, password in passwords.items()}))

@@ -14,6 +14,8 @@ from queueadmin.demo import past
 from queueadmin.demo.habits import DAY
 from queueadmin.demo.seed import seed
 from queueadmin.demo.story import FIXES
+from queueadmin.demo.team_lead import ask_once
+from queueadmin.requests.models import Request
 from queueadmin.workloads import applications, queries
 from queueadmin.workloads.now import waiting_now
 from queueadmin.workloads.record import loaded_config, record
@@ -48,6 +50,10 @@ def test_the_demo_has_a_starved_team_an_oversized_queue_and_a_change_that_helps(
         prediction = replays.stored_prediction(cluster, *question.configs())
         assert prediction.summary.startswith(f"{starved.path}'s jobs would have finished in")
         assert (prediction.match.quality, prediction.losers) == ("good", [])
+
+    for _ in range(2):
+        ask_once()
+    assert "root.analytics.bi needed none of this capacity" in Request.objects.get(stage="in_review").choice
 
     cluster = Cluster.objects.get(name="demo-yarn")
     with clock.shifted(timedelta(days=2)):
