@@ -84,7 +84,15 @@ def test_few_tabs_lead_to_every_page(simulate, admin):
     while todo:
         seen.add(url := todo.pop())
         [nav] = parse(admin.get(url)).findall(".//nav[@id='tabs']")
-        assert [link.text for link in nav[0]] == ["Queues", "Usage", "Placement", "Nodes", "Calendar", "History", "Manage"]
+        assert [link.text for link in nav[0]] == [
+            "Queues",
+            "Usage",
+            "Placement",
+            "Nodes",
+            "Calendar",
+            "History",
+            "Manage",
+        ]
         assert [link.get("href") for link in nav.findall(".//a[@aria-current='page']")] == [url]
         todo |= {link.get("href") for link in nav.iter("a")} - seen
     pages = ("access", "file", "placement", "nodes", "history", "people", "policy", "reload", "reports/templates")
