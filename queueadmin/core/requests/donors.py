@@ -72,7 +72,7 @@ class Donors:
         if unknown := [queue.path for queue in given if not self.history.needs(queue)]:
             return (
                 f"There is too little history to tell whether {listing(unknown)} will miss it. "
-                f"The choice of {names} is by size, and by how near the queues are."
+                "So the choice fell on a large queue nearby."
             )
         part = self._missed(given)
         used = "none" if part < 0.005 else units.percent(part, 0)
