@@ -1,7 +1,7 @@
 """What is known about a queue's limits besides their values, and which of them are worth showing."""
 
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from enum import StrEnum
 from typing import NamedTuple
 
@@ -35,6 +35,8 @@ class LimitNote:
     """The name of the limit that applies in a config that lacks this one, such as that for any user."""
     absent: str = "none"
     """What a comparison says of a config that lacks both."""
+    resources: Mapping[str, int] = field(default_factory=dict, hash=False)
+    """Each resource that it limits. Empty for a count, and for a part of a cluster whose size is unknown."""
 
 
 class Limit(NamedTuple):

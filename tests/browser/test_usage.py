@@ -85,6 +85,13 @@ def test_a_chart_is_read_with_the_keyboard_and_as_a_table_in_the_clusters_zone(s
     assert faults(page) == []
 
 
+def test_a_ceiling_that_is_above_the_chart_says_so(editor):
+    for queue, above in (("root.analytics.reports", 1), ("root.ml", 0)):
+        editor.page.goto(f"{USAGE}queue/?queue={queue}")
+        expect(editor.page.locator("canvas").first).to_be_visible()
+        expect(editor.page.locator(".legend .above")).to_have_text(["Ceiling"] * above)
+
+
 def test_a_chart_follows_the_theme_and_starts_after_a_swap(editor):
     page = editor.page
     page.goto("/account/")

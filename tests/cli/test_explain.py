@@ -62,6 +62,17 @@ def test_what_still_waits_at_the_end_is_told_apart(explain):
     assert answer(explain, "--queue", "adhoc")["now"] == answer(explain, "--to", "400")["now"] == []
 
 
+def test_the_queues_that_still_wait_are_named_and_a_tiny_wait_gets_no_causes(explain):
+    covered = {"period": [0, 90_000], "poll_seconds": 30}
+    save(
+        application("ann", "etl", 61, 61, [0, 89_990], recording=covered),
+        application("cy", "root.adhoc", 0, 1, [300, 330]),
+    )
+    lines = explain("--nodes", "nodes.json").stdout.splitlines()
+    headings = [line.partition(" (")[0] for line in lines[1:] if line and not line.startswith((" ", "Note"))]
+    assert headings == ["root.etl: 12.5 h", "Next: root.adhoc", "Still waiting at the end, in root.etl"]
+
+
 def test_without_nodes_it_says_what_it_cannot_know(explain):
     told = explain("--queue", "root").stdout
     assert "Without the nodes" in told

@@ -40,7 +40,7 @@ class UsageTableQuery(UsageQuery):
 
 
 class QueueUsageQuery(UsageQuery):
-    queue = CharField(trim_whitespace=False, help_text="The full path. The queue need not exist any more.")
+    queue = CharField(trim_whitespace=False, help_text="Its name or full path. The queue need not exist any more.")
 
 
 class UsageTableJson(msgspec.Struct):

@@ -1,6 +1,9 @@
 """How the queues were used, and who waits now."""
 
+from collections.abc import Mapping
+from dataclasses import replace
 from datetime import UTC, datetime
+from typing import Any
 
 from django.http import Http404
 
@@ -18,7 +21,14 @@ from queueadmin.api.serializers.usage import (
     WaitingQueue,
 )
 from queueadmin.api.views.base import View, endpoint
+from queueadmin.clusters.history.queue_names import known_queues, refusing_bad_names
+from queueadmin.clusters.models import Cluster
+from queueadmin.core import units
 from queueadmin.core.document import QueueId
+from queueadmin.core.queue_names import Unknown, resolve
+from queueadmin.core.wording import listing
+from queueadmin.core.workloads.figures import ALL
+from queueadmin.refusals import Invalid
 from queueadmin.workloads import queries
 from queueadmin.workloads.usage.history import QueueHistory
 from queueadmin.workloads.usage.rows import first_partition, main_cause
@@ -33,6 +43,9 @@ class Usage(View):
         cluster, asked = self.cluster(), self.query
         period = period_in(asked, cluster)
         table = UsageTable(cluster, period, asked["resource"], asked["label"], asked["partition"])
+        if table.partitions and asked["partition"] not in ("", table.partition):
+            raise Invalid(f"Nothing was recorded for the partition “{asked['partition']}” in this period.")
+        _require_resource(table)
         queues, last = table.ordered(asked["sort"], asked["show"], asked["q"]), asked["page"] * asked["page_size"]
         return UsageTableJson(
             start=period.start,
@@ -51,15 +64,13 @@ class QueueUsage(View):
     @endpoint(UsageHistoryOut, query=QueueUsageQuery)
     def get(self, name: str) -> QueueHistoryJson:
         """Get one queue's use and waiting over time."""
-        cluster, asked = self.cluster(), self.query
-        period = period_in(asked, cluster)
-        queue = QueueId(asked["partition"] or first_partition(cluster), asked["queue"])
-        history = QueueHistory(cluster, queue, period, asked["resource"], asked["label"])
-        if not history.has_figures and not history.total.exists:
-            raise Http404(f"{cluster} has no queue {queue}, and none was recorded in this period.")
+        cluster, resource = self.cluster(), self.query["resource"]
+        history = asked_history(cluster, self.query, resource)
+        if resource not in history.figures.resources:
+            _require_resource(UsageTable(cluster, history.period, resource, ALL, history.queue.partition))
         return QueueHistoryJson(
-            start=period.start,
-            end=period.end,
+            start=history.period.start,
+            end=history.period.end,
             recording=recording_state(cluster),
             total=history.total,
             spans=history.spans,
@@ -91,3 +102,24 @@ class WaitingNow(View):
             for queue, wait in waiting_leaves(cluster).items()
         ]
         return WaitingNowJson(recording_state(cluster), queues)
+
+
+def asked_history(cluster: Cluster, asked: Mapping[str, Any], resource: str) -> QueueHistory:
+    """Of the queue with that path or name, which may be one that only the recording still knows."""
+    period, partition = period_in(asked, cluster), asked["partition"]
+    queue = QueueId(partition or first_partition(cluster), asked["queue"])
+    history = QueueHistory(cluster, queue, period, resource, asked["label"])
+    if history.has_figures or history.total.exists:
+        return history
+    recorded = queries.totals(cluster, period.seconds, details=False)
+    with refusing_bad_names():
+        try:
+            return replace(history, queue=resolve(queue.path, *known_queues(cluster), recorded, partition=partition))
+        except Unknown as error:
+            raise Http404(str(error)) from None
+
+
+def _require_resource(table: UsageTable) -> None:
+    """A misspelt resource would read as one that nobody uses."""
+    if table.resources and table.resource not in (*table.resources, units.MEMORY, units.VCORE):
+        raise Invalid(f"No “{table.resource}” was recorded in this period, only {listing(table.resources)}.")

@@ -15,7 +15,7 @@ from queueadmin.core import units
 from queueadmin.core.document import QueueId
 from queueadmin.core.parts.waiting import WaitingCauses
 from queueadmin.core.paths import is_within
-from queueadmin.core.wording import counted
+from queueadmin.core.wording import counted, listing
 from queueadmin.core.workloads.causes import Tally, add, tally
 from queueadmin.core.workloads.explanation import Explanation, explain
 from queueadmin.core.workloads.gaps import joined
@@ -23,6 +23,8 @@ from queueadmin.core.workloads.moments import causes_by_queue, last_moment
 from queueadmin.core.workloads.recording import Period, Recording
 
 MOST_QUEUES = 5
+LEAST_SHARE = 0.01
+"""Of the time that the first queue lost. A queue that lost less is only named."""
 _YEAR_2000 = 946_684_800
 
 
@@ -75,7 +77,8 @@ def command(
     )
     whole = explain(part, _summed(by_leaf))
     at_end = tally(part.waits(config.document, config.environment, last_moment(recording)), 1)
-    now = explain(part, _summed({leaf: each for leaf, each in at_end.items() if not top or _is_below(leaf, top)}))
+    at_end = {leaf: causes for leaf, causes in at_end.items() if not top or _is_below(leaf, top)}
+    now = explain(part, _summed(at_end))
     notes = _notes(config, part, recording)
     if as_json:
         more = {"now": [reason.as_json() for reason in now.reasons], "cannot_show": notes}
@@ -83,7 +86,8 @@ def command(
     else:
         _print(top, whole, leaves, recording)
         if now.reasons:
-            _print_reasons("Still waiting at the end", now, 3)
+            waiting = sorted(at_end, key=lambda leaf: -sum(at_end[leaf].values()))
+            _print_reasons(f"Still waiting at the end, in {listing([*map(str, waiting)], MOST_QUEUES)}", now, 3)
         for note in notes:
             say(f"Note: {note}", colour="yellow")
     print_assumed_version([config])
@@ -149,9 +153,10 @@ def _print(
         say(f"No waiting was recorded{f' in {top}' if top else ''} {span}.", bold=True)
         return
     say(f"Time that applications lost by waiting, {span}:")
-    for queue, explanation in [(top, whole)] if top else leaves[:MOST_QUEUES]:
+    main = [each for each in leaves[:MOST_QUEUES] if each[1].seconds >= LEAST_SHARE * leaves[0][1].seconds]
+    for queue, explanation in [(top, whole)] if top else main:
         _print_reasons(f"{queue}: {units.duration(explanation.seconds)}", explanation, 5 if top else 3)
-    others = leaves[MOST_QUEUES:] if not top else [each for each in leaves if each[0] != top]
+    others = leaves[len(main) :] if not top else [each for each in leaves if each[0] != top]
     if others:
         shown = ", ".join(f"{queue} ({units.duration(each.seconds)})" for queue, each in others[:MOST_QUEUES])
         say()

@@ -1,8 +1,9 @@
 """The causes of waiting, grouped and worded for people."""
 
 from collections import defaultdict
-from collections.abc import Mapping
-from dataclasses import dataclass
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, replace
+from math import isclose
 from typing import Any, TypedDict
 
 from queueadmin.core.parts.waiting import WaitingCauses
@@ -11,8 +12,8 @@ from queueadmin.core.workloads.causes import UNSAMPLED, Cause, CauseCode
 
 MOST_NAMED = 4
 _OF_NO_SCHEDULER = {
-    UNSAMPLED: "The cause is unknown. Masters waited, and the recording does not show what else ran at that moment.",
-    Cause(CauseCode.UNKNOWN): "The cause is unknown, because the config of that time could not be judged.",
+    UNSAMPLED: "Applications waited to start, and the recording does not show what else ran at that moment.",
+    Cause(CauseCode.UNKNOWN): "The config of that time could not be judged.",
 }
 TITLES = {
     CauseCode.USER_LIMIT: "User limit",
@@ -23,8 +24,8 @@ TITLES = {
     CauseCode.LABEL: "Node label",
     CauseCode.TOO_LARGE: "Fits no node",
     CauseCode.GANG: "Gang",
-    CauseCode.UNEXPLAINED: "No limit",
-    CauseCode.UNKNOWN: "Unknown",
+    CauseCode.UNEXPLAINED: "No limit reached",
+    CauseCode.UNKNOWN: "Unknown cause",
 }
 
 
@@ -94,7 +95,7 @@ def explain(part: WaitingCauses[Any], causes: Mapping[Cause, float]) -> Explanat
         if seconds > 0:
             grouped[cause.general][cause] = seconds
     total = sum(sum(each.values()) for each in grouped.values())
-    reasons = (_reason(part, general, each, total) for general, each in grouped.items())
+    reasons = _with_equal_ceilings([_reason(part, general, each, total) for general, each in grouped.items()])
     return Explanation(total, tuple(sorted(reasons, key=lambda reason: (-reason.seconds, reason.message))))
 
 
@@ -103,7 +104,7 @@ def _reason(part: WaitingCauses[Any], general: Cause, causes: Mapping[Cause, flo
     holders = _by_seconds([(cause.holder, seconds) for cause, seconds in causes.items()])
     message = _OF_NO_SCHEDULER.get(general) or part.describe(general)
     if users:
-        message += f" This held back {listing(users, MOST_NAMED)}."
+        message += f" This held back {'user' if len(users) == 1 else 'users'} {listing(users, MOST_NAMED)}."
     if holders:
         own = "its guarantee" if len(holders) == 1 else "their guarantees"
         message += f" {listing(holders, MOST_NAMED)} held more than {own}."
@@ -111,6 +112,21 @@ def _reason(part: WaitingCauses[Any], general: Cause, causes: Mapping[Cause, flo
         message += f" Members of waiting gangs that were placed: {listing(gangs, MOST_NAMED)}."
     seconds = sum(causes.values())
     return Reason(general, seconds, seconds / total, message, users, holders)
+
+
+def _with_equal_ceilings(reasons: list[Reason]) -> Iterator[Reason]:
+    """A queue's ceilings for several resources share the blame when they are reached together."""
+    ceilings: defaultdict[tuple[str, str, str], list[Reason]] = defaultdict(list)
+    for reason in reasons:
+        if reason.cause.code is CauseCode.CEILING and reason.cause.setting:
+            ceilings[reason.cause.partition, reason.cause.queue, reason.cause.label].append(reason)
+        else:
+            yield reason
+    for of_queue in ceilings.values():
+        for reason in of_queue:
+            equal = {each.cause.setting for each in of_queue if isclose(each.seconds, reason.seconds, rel_tol=1e-4)}
+            others = listing(sorted(equal - {reason.cause.setting}))
+            yield replace(reason, message=f"{reason.message} Raise it together with {others}.") if others else reason
 
 
 def _by_seconds(named: list[tuple[str, float]]) -> tuple[str, ...]:

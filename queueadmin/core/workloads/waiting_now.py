@@ -70,6 +70,7 @@ def queue_waits(
     for queue, whole in found.items():
         whole.longest = _longest(whole.longest)
         whole.since = whole.longest[0].since
+        whole.pending = {name: round(amount) for name, amount in whole.pending.items()}
         whole.unbroken_since = min(whole.since, earlier[queue].unbroken_since) if queue in earlier else whole.since
         whole.users = dict(sorted(whole.users.items(), key=itemgetter(1), reverse=True)[:MOST_USERS])
     return dict(found)

@@ -78,13 +78,16 @@ class QueueCharts:
     def _chart(self, title: str, unit: Unit, lines: list[Line]) -> Chart | None:
         if not lines:
             return None
-        history = self.history
-        edges = [span.start for span in history.spans]
-        edges.append(min(history.spans[-1].end, max(edges[-1] + 1, clock.now().timestamp())))
-        gaps = [(start, end) for start, end in history.gaps]
+        edges, gaps = self._edges, [(start, end) for start, end in self.history.gaps]
         return Chart(
             title=title, unit=unit, edges=edges, lines=lines, marks=self._marks, gaps=gaps, period_link=self.link
         )
+
+    @cached_property
+    def _edges(self) -> list[float]:
+        """The clock is read once, because only charts with the same edges zoom together."""
+        spans = self.history.spans
+        return [*(span.start for span in spans), min(spans[-1].end, max(spans[-1].start + 1, clock.now().timestamp()))]
 
     @cached_property
     def _marks(self) -> list[Mark]:

@@ -16,7 +16,7 @@ class TimeChart extends HTMLElement {
     this.plot = draw(this, {
       setSelect: [() => this.#zoomToSelection()],
       setCursor: [() => this.#showValues()],
-      draw: [(plot) => this.#placeMarks(plot)],
+      draw: [(plot) => this.#placeMarks(plot), (plot) => this.#markLinesAbove(plot)],
     });
     this.plot.over.append(...this.marks);
     this.view = [0, this.spans];
@@ -74,6 +74,13 @@ class TimeChart extends HTMLElement {
       this.marks[index].style.left = `${left}px`;
       if (!this.marks[index].hidden) free = left - MARK_WIDTH;
     }
+  }
+
+  #markLinesAbove({ series, scales }) {
+    this.swatches.forEach(({ parentElement: button }, line) => {
+      const { show, min } = series[line + 1];
+      button.classList.toggle("above", show && Number.isFinite(min) && min > scales.y.max);
+    });
   }
 
   #zoomToSelection() {

@@ -71,7 +71,7 @@ export function draw(chart, hooks) {
   const options = {
     width: area.clientWidth,
     height: area.clientHeight,
-    padding: [chart.marks.length ? 24 : 10, 24, 0, 0],
+    padding: [chart.marks.length ? 24 : 10, 36, 0, 0],
     legend: { show: false },
     cursor: { y: false, points: { show: false }, drag: { setScale: false, dist: 4 }, bind: { dblclick: () => null } },
     tzDate: (seconds) => uPlot.tzDate(new Date(seconds * 1000), data.zone),

@@ -41,7 +41,7 @@ def test_the_api_splits_the_waiting_of_a_queue_and_of_its_parents(starved, api):
 
 def test_a_cause_links_to_its_setting_which_is_unfolded(starved, page):
     shown = page(f"{PAGE}root.etl")
-    assert "This held back &lt;b&gt;bo&lt;/b&gt;." in shown
+    assert "This held back user &lt;b&gt;bo&lt;/b&gt;." in shown
     address, field = re.search(r'href="([^"#]+)#(\w+)">\w+ user-limit-factor', shown).groups()
     assert "queue=root.etl.nightly" in address
     before = page(html.unescape(address)).partition(f'id="{field}"')[0]

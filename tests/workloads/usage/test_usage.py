@@ -1,5 +1,6 @@
 """The Usage pages and their API. On prod, root.analytics is guaranteed 45% of 1 TB, and root.ml 20%."""
 
+import json
 import re
 from datetime import UTC, datetime
 from zoneinfo import ZoneInfo
@@ -139,6 +140,30 @@ def test_the_pages_show_it_and_keep_a_queue_that_is_gone(start, editor, api):
     assert "Nothing was recorded in this period" in editor.get(f"{PAGE}?from=2020-01-01&to=2020-01-02").text
     assert editor.get(f"{PAGE}?sort=x&show=x&page=x&resource=x&partition=x&from=x").status_code == 200
     assert "<time-chart" in editor.get("/clusters/prod/?queue=root.ml&panel=history").text
+
+
+def test_the_charts_of_a_queue_have_the_same_edges_so_that_they_zoom_together(prod, editor):
+    now = clock.now().timestamp()
+    store(prod.cluster, [job("root.ml", now - DAY, HOUR, 5, asks=5, wait=HOUR)], now - DAY, now)
+    page = editor.get(f"{PAGE}queue/?queue=root.ml").text
+    use, pending, waits = (json.loads(edges) for edges in re.findall(r'"edges": (\[.*?\])', page))
+    assert use == pending == waits
+
+
+@pytest.mark.parametrize("route", ["queue/", "causes/"])
+def test_a_queue_is_asked_for_by_name_as_in_the_other_routes(route, start, get, api):
+    def asked(name):
+        return {key: value for key, value in get(route, queue=name).items() if key in ("total", "causes")}
+
+    assert [asked(name) for name in ("ml", "gone")] == [asked(path) for path in ("root.ml", "root.gone")]
+    misspelt = api("viewer").get(API + route, {"queue": "nighlty"})
+    assert (misspelt.status_code, NIGHTLY in misspelt.json()["detail"]) == (404, True)
+
+
+def test_a_misspelt_resource_or_partition_is_refused_and_not_answered_with_zeros(start, api):
+    client = api("viewer")
+    for query in ("?resource=vcores", "queue/?queue=root.ml&resource=vcores", "?partition=other"):
+        assert client.get(API + query).status_code == 422, query
 
 
 def test_a_label_has_figures_of_its_own(prod, get, editor):

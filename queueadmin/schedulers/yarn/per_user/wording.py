@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterator
+from dataclasses import replace
 
 from queueadmin.core import units
 from queueadmin.core.limits import Limit, LimitNote, Prominence
@@ -30,13 +31,28 @@ def named(bound: Bound, path: str) -> str:
 def amount(room: Room, vector: Vector) -> str:
     """Without nodes, a part of the cluster or an amount that the file gives. Empty where neither is known."""
     tree = room.tree
-    if tree.sized or (room.queue.absolute and vector[0] * 2 < tree.total(room.label)[0]):
+    if _is_size(room, vector):
         return resources.describe(vector[: enforced(tree)] + tree.site.zero[enforced(tree) :], tree.site.types)
     if not (room.portion.known or room.queue.absolute) or not tree.total(room.label)[0]:
         return ""
     return (
         f"{units.percent(vector[0] / tree.total(room.label)[0], 2)} of {'those nodes' if room.label else 'the cluster'}"
     )
+
+
+def _is_size(room: Room, vector: Vector) -> bool:
+    """Otherwise it is a part of a cluster whose size is only assumed."""
+    return room.tree.sized or (room.queue.absolute and vector[0] * 2 < room.tree.total(room.label)[0])
+
+
+def _measured(room: Room, vector: Vector, note: LimitNote) -> LimitNote:
+    tree = room.tree
+    if not _is_size(room, vector):
+        total = tree.total(room.label)[0]
+        return replace(note, amount=round(vector[0] / total, 6) if total and amount(room, vector) else None)
+    sizes = list(resources.to_resources(vector, tree.site.types).items())[: enforced(tree)]
+    limited = {name: size for name, size in sizes if size or name == units.MEMORY}
+    return replace(note, amount=vector[0] * units.MB, resources=limited)
 
 
 def limits(room: Room, master: Master) -> Iterator[Limit]:
@@ -59,8 +75,8 @@ def _of_users(room: Room) -> Iterator[Limit]:
 def _held(room: Room, name: str, user: str) -> Limit:
     most = room.most(user)
     reason = f"limited by {named(most.bound, room.queue.path)}"
-    note = LimitNote(most.amounts[0] * units.MB, reason, per_user=True, otherwise=ALONE if user else "")
-    return Limit(name, amount(room, most.amounts), note)
+    note = LimitNote(reason=reason, per_user=True, otherwise=ALONE if user else "")
+    return Limit(name, amount(room, most.amounts), _measured(room, most.amounts, note))
 
 
 def _beside_others(room: Room) -> Limit:
@@ -73,18 +89,18 @@ def _beside_others(room: Room) -> Limit:
     else:
         reason = f"the same, because {USER_LIMIT} is {java.shortest(percent):g}"
     prominence = Prominence.USUAL if is_lower else Prominence.DETAIL
-    note = LimitNote(least.amounts[0] * units.MB, reason, prominence, f"{percent:g}", per_user=True)
-    return Limit(name, amount(room, least.amounts), note)
+    note = LimitNote(reason=reason, prominence=prominence, written=f"{percent:g}", per_user=True)
+    return Limit(name, amount(room, least.amounts), _measured(room, least.amounts, note))
 
 
 def _of_masters(room: Room) -> Iterator[Limit]:
     own, whole, tree = room.masters(), room.portion.am_limit, room.tree
     reason = f"limited by {AM_PERCENT}" + f" and {own.bound.key}" * (own.bound.key != AM_PERCENT)
     shown = amount(room, own.amounts) if tree.sized or room.portion.known else ""
-    yield Limit("One user's masters", shown, LimitNote(own.amounts[0] * units.MB, reason, per_user=True))
+    yield Limit("One user's masters", shown, _measured(room, own.amounts, LimitNote(reason=reason, per_user=True)))
     shown = amount(room, whole) if tree.sized else units.percent(room.portion.am_percent, 3)
-    note = LimitNote(whole[0] * units.MB, prominence=Prominence.DETAIL, written=f"{room.portion.am_percent:g}")
-    yield Limit("Masters, if the cluster is idle", shown, note)
+    note = LimitNote(prominence=Prominence.DETAIL, written=f"{room.portion.am_percent:g}")
+    yield Limit("Masters, if the cluster is idle", shown, _measured(room, whole, note))
 
 
 def _at_once(room: Room, master: Master, of_all: Count, of_one: Count) -> Iterator[Limit]:

@@ -61,10 +61,19 @@ class Rows:
                 binders = {measure: cap for measure in measures if (cap := binding(caps, measure))}
                 reasons = dict.fromkeys(_reason(cap, measure) for measure, cap in binders.items())
                 reason = "; ".join(reasons) or "the limit for each user does not apply"
-                text, amount = _value(binders)
+                most = {measure: cap.most[measure] for measure, cap in binders.items()}
+                text, amount = _value(most)
                 otherwise = _label(ANY_USER) + suffix if is_named_user else ""
                 absent = "no limit" if key == USERS else "not set"
-                note = LimitNote(amount, reason + caveat, prominence, per_user=True, otherwise=otherwise, absent=absent)
+                note = LimitNote(
+                    amount,
+                    reason + caveat,
+                    prominence,
+                    per_user=True,
+                    otherwise=otherwise,
+                    absent=absent,
+                    resources={} if of_count else most,
+                )
                 yield Limit(_label(subject) + suffix, text, note)
 
 
@@ -79,8 +88,7 @@ def _reason(cap: Cap, measure: str) -> str:
     return f"set for {whom(cap.subject)} on {cap.queue}" if cap.item else f"limited by {cap.title(measure)}"
 
 
-def _value(binders: Mapping[str, Cap]) -> tuple[str, int | None]:
-    most = {measure: cap.most[measure] for measure, cap in binders.items()}
+def _value(most: Mapping[str, int]) -> tuple[str, int | None]:
     text = f"{most[APPLICATIONS]:,}" if APPLICATIONS in most else units.resources(most)
     return text or "no limit", sum(most.values()) if len(most) == 1 else None
 

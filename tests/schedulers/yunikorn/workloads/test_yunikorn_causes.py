@@ -236,3 +236,12 @@ def test_the_schedulers_own_list_serves_as_a_recording():
 def test_a_bad_list_gets_its_cause(data, words):
     with pytest.raises(Unreadable, match=words):
         SavedListings.require(YUNIKORN).read(DOCUMENT, data)
+
+
+def test_ceilings_that_are_reached_together_name_each_other():
+    both = reasons(job("small", 2, 1, pods=(3, 1)))
+    assert {reason.cause.setting: reason.message.rpartition("together with ")[2] for reason in both} == {
+        "resources.max.memory": "resources.max.pods.",
+        "resources.max.pods": "resources.max.memory.",
+    }
+    assert "together" not in reasons(job("small", 2, 1))[0].message

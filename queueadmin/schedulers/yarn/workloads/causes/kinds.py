@@ -59,11 +59,11 @@ _SENTENCES = {
     Kind.NO_LABELLED_NODES: "Jobs asked for the label {label}, and no usable node had it.",
     Kind.TOO_LARGE: "Jobs asked for containers of {value}. No node{with_label} is that large.",
     Kind.NO_LIMIT: (
-        "The queue and the cluster had room, so no limit explains it. "
+        "The queue and the cluster had room. "
         "Usually the containers were about to start, or waited for a certain node or rack."
     ),
-    Kind.UNSIZED: "The cause is unknown, because most limits are parts of the cluster, and its size is unknown.",
-    Kind.UNLISTED: "The cause is unknown, because the config has no leaf queue {queue}.",
+    Kind.UNSIZED: "Most limits are parts of the cluster, and its size is unknown.",
+    Kind.UNLISTED: "The config has no leaf queue {queue}.",
 }
 
 

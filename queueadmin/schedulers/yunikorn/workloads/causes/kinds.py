@@ -81,12 +81,12 @@ _SENTENCES = {
     Kind.VOLUME: f"{_REFUSED}, because of the pods' volumes. No queue setting changes this.",
     Kind.PREDICATE: f"{_REFUSED}. kubectl describe pod says why. No queue setting changes this.",
     Kind.NO_LIMIT: (
-        "No limit explains this. The queue and the cluster had room. "
+        "The queue and the cluster had room. "
         "Usually the pods were about to be placed, or a node was reserved for another pod."
     ),
-    Kind.UNSIZED: "The cause is unknown. No limit in the config was reached, and the size of the cluster is unknown.",
-    Kind.NO_GROUPS: "The cause is unknown. It may be a limit for a group, but the recording has no groups.",
-    Kind.NO_PARTITION: "The cause is unknown, because the config has no partition {partition}.",
+    Kind.UNSIZED: "No limit in the config was reached, and the size of the cluster is unknown.",
+    Kind.NO_GROUPS: "It may be a limit for a group, but the recording has no groups.",
+    Kind.NO_PARTITION: "The config has no partition {partition}.",
 }
 
 
