@@ -16,9 +16,30 @@ def read_nodes(data: bytes) -> tuple[Node, ...]:
         raise _bad(f"The JSON is broken: {error.msg}", error.lineno) from None
     except (ValueError, RecursionError):
         raise _bad("This is not JSON") from None
+    if isinstance(content, dict) and isinstance(content.get("nodes"), dict):
+        return _of_resource_manager(content)
     if not isinstance(content, dict) or not isinstance(content.get("nodes"), list):
         raise _bad("There is no list of nodes")
     return tuple(_node(number, each) for number, each in enumerate(content["nodes"], 1))
+
+
+def _of_resource_manager(content: object) -> tuple[Node, ...]:
+    """A saved answer of /ws/v1/cluster/nodes, read as a poll reads it."""
+    import msgspec  # These are slow to import, and needed only here.
+
+    from queueadmin.connectors.yarn_rest.queues import live_nodes
+    from queueadmin.connectors.yarn_rest.responses import NodesAnswer
+
+    try:
+        nodes = live_nodes(msgspec.convert(content, NodesAnswer, strict=False))
+    except msgspec.ValidationError as error:
+        raise _bad(f"The ResourceManager's list of nodes cannot be read: {error}") from None
+    if not any(node.usable.get(MEMORY) for node in nodes):
+        raise _bad("The ResourceManager's list has no usable node")
+    for number, node in enumerate(nodes, 1):
+        for name, amount in node.capacity.items():
+            _amount(number, name, amount)
+    return nodes
 
 
 def _node(number: int, fields: object) -> Node:

@@ -114,6 +114,20 @@ def test_the_resource_managers_own_answer_explains_masters_that_waited(explain):
     assert "one look at the ResourceManager" in explain().stdout
 
 
+def test_the_resource_managers_own_list_of_nodes_is_read_without_those_that_give_nothing(explain):
+    def node(number, state):
+        return {"id": f"n{number}:1", "state": state, "totalResource": {"memory": 51_200, "vCores": 50}}
+
+    by_hand = answer(explain)
+    nodes = [node(*each) for each in enumerate(("RUNNING", "LOST", "UNHEALTHY", "RUNNING"))]
+    Path("nodes.json").write_text(json.dumps({"nodes": {"node": nodes}}), encoding="utf-8-sig")
+    assert answer(explain) == by_hand
+    negative = {**nodes[0], "totalResource": {"memory": -1, "vCores": 1}}
+    for bad in ({}, {"node": nodes[1:3]}, {"node": [{"id": 1}]}, {"node": [nodes[0], negative]}):
+        Path("nodes.json").write_text(json.dumps({"nodes": bad}))
+        assert explain("--nodes", "nodes.json").exit_code == 2, bad
+
+
 def test_one_look_counts_no_time_after_it(explain):
     covered = {"period": [0, 1000], "poll_seconds": 30}
     save(

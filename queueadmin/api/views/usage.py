@@ -1,6 +1,5 @@
 """How the queues were used, and who waits now."""
 
-from collections.abc import Mapping
 from dataclasses import replace
 from datetime import UTC, datetime
 from typing import Any
@@ -104,7 +103,7 @@ class WaitingNow(View):
         return WaitingNowJson(recording_state(cluster), queues)
 
 
-def asked_history(cluster: Cluster, asked: Mapping[str, Any], resource: str) -> QueueHistory:
+def asked_history(cluster: Cluster, asked: dict[str, Any], resource: str) -> QueueHistory:
     """Of the queue with that path or name, which may be one that only the recording still knows."""
     period, partition = period_in(asked, cluster), asked["partition"]
     queue = QueueId(partition or first_partition(cluster), asked["queue"])

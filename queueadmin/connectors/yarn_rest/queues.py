@@ -1,17 +1,26 @@
-"""From the ResourceManager's queue tree to live queues."""
+"""From the ResourceManager's answers to live queues and nodes."""
 
 import math
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
+from enum import StrEnum
 from typing import Any
 
 from queueadmin.connectors.yarn_rest import responses, work
 from queueadmin.connectors.yarn_rest.backlog import Lineage, backlog
 from queueadmin.connectors.yarn_rest.responses import many
 from queueadmin.core.paths import above, nearest
-from queueadmin.core.snapshot import LiveQueue, Resources
+from queueadmin.core.snapshot import LiveQueue, Node, Resources
 from queueadmin.core.units import MB, MEMORY, VCORE
+
+
+class NodeState(StrEnum):
+    """Those of the nodes that are listed."""
+
+    RUNNING = "RUNNING"
+    DECOMMISSIONING = "DECOMMISSIONING"
+    UNHEALTHY = "UNHEALTHY"
 
 
 def live_queues(root: responses.Queue) -> tuple[LiveQueue, ...]:
@@ -33,7 +42,23 @@ def resources(resource: responses.Resource) -> Resources:
     return {MEMORY: memory * MB, VCORE: vcores * 1000, **amounts}
 
 
-def node_size(node: responses.Node) -> Resources:
+def live_nodes(answer: responses.NodesAnswer) -> tuple[Node, ...]:
+    return tuple(
+        Node(
+            node.id,
+            _node_size(node),
+            label=next(iter(many(node.node_labels)), ""),
+            allocated=resources(node.used_resource),
+            ready=node.state != NodeState.UNHEALTHY,
+            schedulable=node.state == NodeState.RUNNING,
+        )
+        for node in sorted(many(answer.nodes.node if answer.nodes else None), key=lambda node: node.id)
+        # A gateway may drop the query, and a saved answer has lost nodes too.
+        if node.state in tuple(NodeState)
+    )
+
+
+def _node_size(node: responses.Node) -> Resources:
     """Before 3.3, a node reports no total. The oldest versions give only memory and cores."""
     if node.total_resource:
         return resources(node.total_resource)

@@ -2,7 +2,6 @@
 
 import re
 from dataclasses import dataclass
-from enum import StrEnum
 
 import httpx2
 import msgspec
@@ -13,27 +12,18 @@ from queueadmin.connectors.transport.http import Answer, BadStatus, Http, Unexpe
 from queueadmin.connectors.transport.kerberos import Tickets
 from queueadmin.connectors.yarn_rest import responses, site
 from queueadmin.connectors.yarn_rest.options import BE_AN_ADMIN
-from queueadmin.connectors.yarn_rest.queues import live_queues, node_size, resources
+from queueadmin.connectors.yarn_rest.queues import NodeState, live_nodes, live_queues
 from queueadmin.connectors.yarn_rest.reservations import with_reservations
 from queueadmin.connectors.yarn_rest.workload import lists
 from queueadmin.connectors.yarn_rest.workload.retention import Retention, retention_of
 from queueadmin.core.process_marks import is_among, running_at
 from queueadmin.core.snapshot import HostRole, LiveQueue, Node, Snapshot
 from queueadmin.schedulers.yarn.reservations import YarnSnapshot
-from queueadmin.schedulers.yarn.workloads.apps_answer import many
 
 API = "ws/v1/cluster"
 CALL_COUNTS = "Hadoop:service=ResourceManager,name=RpcDetailedActivityForPort*"
 WRAPPERS = re.compile(r"^(?:(?:java\.io\.IOException|org\.apache\.hadoop\.[\w.]+): |Failed to re-init queues ?: )+")
 NO_RECOVERY = "Recovery is off, so a restart of the ResourceManager kills every application."
-
-
-class NodeState(StrEnum):
-    """Those of the nodes that are listed."""
-
-    RUNNING = "RUNNING"
-    DECOMMISSIONING = "DECOMMISSIONING"
-    UNHEALTHY = "UNHEALTHY"
 
 
 @dataclass(frozen=True)
@@ -195,17 +185,4 @@ class Reader(Http):
         return live_queues(self.get(f"{API}/scheduler", responses.SchedulerAnswer, deadline).scheduler.scheduler_info)
 
     def _nodes(self, deadline: Deadline) -> tuple[Node, ...]:
-        listed = self.get(f"{API}/nodes", responses.NodesAnswer, deadline, states=",".join(NodeState)).nodes
-        return tuple(
-            Node(
-                node.id,
-                node_size(node),
-                label=next(iter(many(node.node_labels)), ""),
-                allocated=resources(node.used_resource),
-                ready=node.state != NodeState.UNHEALTHY,
-                schedulable=node.state == NodeState.RUNNING,
-            )
-            for node in sorted(many(listed.node if listed else None), key=lambda node: node.id)
-            # A gateway may drop the query.
-            if node.state in tuple(NodeState)
-        )
+        return live_nodes(self.get(f"{API}/nodes", responses.NodesAnswer, deadline, states=",".join(NodeState)))
