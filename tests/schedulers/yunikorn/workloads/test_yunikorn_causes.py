@@ -13,6 +13,7 @@ from queueadmin.core.snapshot import Environment, LiveQueue, Node
 from queueadmin.core.workloads.explanation import explain
 from queueadmin.core.workloads.moments import causes_by_queue
 from queueadmin.core.workloads.recording import Pod, RecordedApplication, Sample, Size
+from queueadmin.core.workloads.waiting_now import queue_waits
 from queueadmin.schedulers.yunikorn.snapshot import YuniKornSnapshot
 from tests.connectors.fake_yunikorn import GIB, FakeYuniKorn
 from tests.connectors.helpers import YUNIKORN
@@ -245,3 +246,10 @@ def test_ceilings_that_are_reached_together_name_each_other():
         "resources.max.pods": "resources.max.memory.",
     }
     assert "together" not in reasons(job("small", 2, 1))[0].message
+
+
+def test_what_waits_now_adds_up_to_whole_thousandths_of_a_core():
+    application, sample = job("small", 2, 1)
+    moment = [(application, msgspec.structs.replace(sample, asked_vcores=1.001))]
+    waits = queue_waits(moment, PART.waits(DOCUMENT, SIZED, moment), {("default", ""): 0}, {})
+    assert [wait.pending["vcore"] for wait in waits.values()] == [1001, 1001]
