@@ -1,4 +1,4 @@
-"""One cluster's queues as Prometheus metrics. They come from the last poll, and name no user."""
+"""One cluster's queues as Prometheus metrics. They come from the last poll, and are not split by user."""
 
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass

@@ -95,20 +95,20 @@ def _whole_hours(chosen: ChosenPeriod) -> Period:
 
 
 def _by_queue(cluster: Cluster, figures: Mapping[QueueId, Figures], prices: PriceList | None) -> list[ShowbackRow]:
-    children: defaultdict[QueueId, list[Figures]] = defaultdict(list)
-    for queue, each in figures.items():
-        children[queue._replace(path=paths.above(queue.path))].append(each)
+    children: defaultdict[QueueId, list[QueueId]] = defaultdict(list)
+    for queue in figures:
+        children[queue._replace(path=paths.above(queue.path))].append(queue)
+    promised = _promised(figures, children)
     tops = {owners.top: owners for owners in policy_of(cluster).owners}
     config, snapshot = loaded_config(cluster), cluster.observed.snapshot
     present = {*config.document.queues, *(snapshot.by_id if snapshot else ())} if config else figures.keys()
     rows = []
     for queue, each in figures.items():
         below = children.get(queue, [])
-        used = _own(each.consumption, (child.consumption for child in below), {})
+        used = _own(each.consumption, (figures[child].consumption for child in below), {})
         # The guarantee of root is the whole cluster, which nobody was promised.
-        guaranteed = (
-            _own(_guaranteed(each), map(_guaranteed, below), _rounding(each, len(below))) if "." in queue.path else {}
-        )
+        whole = promised[queue] if "." in queue.path else {}
+        guaranteed = _own(whole, (promised[child] for child in below), _rounding(each, len(below)))
         if used or guaranteed:
             owners = tops[top] if (top := nearest_owned(tops, queue)) else People()
             rows.append(
@@ -127,8 +127,18 @@ def _by_queue(cluster: Cluster, figures: Mapping[QueueId, Figures], prices: Pric
     return rows
 
 
-def _guaranteed(figures: Figures) -> dict[str, float]:
-    return {name: amounts.guaranteed for name, amounts in figures.resources.items()}
+def _promised(
+    figures: Mapping[QueueId, Figures], children: Mapping[QueueId, list[QueueId]]
+) -> dict[QueueId, dict[str, float]]:
+    """The guarantee of each subtree. A parent that has none of its own still takes its children's from above."""
+    found: dict[QueueId, dict[str, float]] = {}
+    for queue in sorted(figures, key=lambda queue: -len(queue.path)):
+        whole = found[queue] = {}
+        for child in children.get(queue, ()):
+            add_each(whole, found[child])
+        for name, amounts in figures[queue].resources.items():
+            whole[name] = max(whole.get(name, 0), amounts.guaranteed)
+    return found
 
 
 def _rounding(parent: Figures, children: int) -> dict[str, float]:

@@ -1,11 +1,13 @@
 import csv
 import io
+import json
 from datetime import UTC, datetime
 from decimal import Decimal
 
 import pytest
 
 from queueadmin.audit.models import Act, Event
+from queueadmin.clusters.actions.upload import upload_cluster
 from queueadmin.core.document import QueueId
 from queueadmin.core.workloads.recording import Period
 from queueadmin.showback.prices import cost_of, prices_of
@@ -109,3 +111,16 @@ def test_the_page_shows_the_total(cluster, editor, by):
     page = editor.get("/clusters/prod/usage/showback/", {"by": by}).content.decode()
     assert "<td>218.33</td>" in page
     assert "Save prices" not in page
+
+
+def test_a_guarantee_counts_once_below_a_parent_that_has_none(people, api):
+    leaf = {"name": "c", "resources": {"guaranteed": {"memory": "60Gi"}}}
+    top = {"name": "a", "resources": {"guaranteed": {"memory": "100Gi"}}, "queues": [{"name": "b", "queues": [leaf]}]}
+    config = {"partitions": [{"name": "default", "queues": [{"name": "root", "queues": [top]}]}]}
+    cluster = upload_cluster("prod", json.dumps(config).encode(), by=people["admin"])
+    store(cluster, [job("root.a.b.c", START, HOUR, 1, partition="default")], START, START + 2 * HOUR)
+    rows = report(api("admin"), "queue")[1]
+    assert {name: row["guaranteed"]["memory"] for name, row in rows.items()} == {
+        "root.a": "80.00",
+        "root.a.b.c": "120.00",
+    }
