@@ -149,7 +149,7 @@ def as_typed(
     if pool.unit != "w" or not any(parts.values()):
         return shared_out(checked, pool, wanted, balance, locked)
     # A weight gives a part only of the sum of all weights, itself included.
-    rest = sum((amount for queue, amount in {**pool.amounts, **wanted}.items() if queue not in parts), ZERO)
+    rest = sum({**pool.amounts, **wanted, **dict.fromkeys(parts, ZERO)}.values(), ZERO)
     left = 1 - sum(parts.values(), ZERO)
     if left < 0:
         raise BadEdit(f"That is more than the children of {pool.parent} have to share. Ask for less.")

@@ -9,9 +9,9 @@ from typing import Any
 from queueadmin.core import units
 from queueadmin.core.catalogue import Scope, Spec, Type, find_spec
 from queueadmin.core.comparison import CheckedConfig
-from queueadmin.core.document import Address, BadEdit, Document, Put, Value
+from queueadmin.core.document import Address, BadEdit, Document, Put, QueueId, Value
 from queueadmin.core.list_settings import RecordsSpec
-from queueadmin.core.operations.amounts import HUNDRED, advice, counted, fitting, other_resources
+from queueadmin.core.operations.amounts import HUNDRED, advice, amount_in, counted, fitting, other_resources
 from queueadmin.core.operations.basic import Operation
 from queueadmin.core.operations.share_checks import require_locks
 from queueadmin.core.operations.shares import NOBODY, as_typed, pools_under, sibling
@@ -55,10 +55,8 @@ def spelt(checked: CheckedConfig, address: Address, typed: str) -> str:
         return typed
     number, unit = read
     if unit and (pool := own_pool(checked, address, typed)) and _is_worked_out(spec, pool, unit):
-        amounts = as_typed(checked, pool, {address.owner: typed}, NOBODY)
-        if any(amount != pool.amounts[queue] for queue, amount in amounts.items() if queue != address.owner):
-            raise BadEdit(f"{address.owner} gets all of {pool.parent} only if its siblings have no weight.")
-        return pool.write(amounts[address.owner], pool.part.values[address.owner] if pool.part else "")
+        queue = address.owner
+        return pool.write(_own_amount(checked, pool, queue, typed), pool.part.values[queue] if pool.part else "")
     if spec.resource:
         return _quantity(checked, address, spec, typed, number, unit)
     if unit == "%" and spec.whole:
@@ -69,6 +67,16 @@ def spelt(checked: CheckedConfig, address: Address, typed: str) -> str:
         return f"{number:f}{unit.strip('%')}"
     resource, amount = counted(number, unit)
     return _spell_amount(checked, address, resource, amount, typed)
+
+
+def _own_amount(checked: CheckedConfig, pool: Pool, queue: QueueId, typed: str) -> Decimal:
+    """While the siblings keep theirs. Only a weight depends on them."""
+    if pool.unit != "w":
+        return amount_in(checked, pool, typed)
+    amounts = as_typed(checked, pool, {queue: typed}, NOBODY)
+    if amounts != {**pool.amounts, queue: amounts[queue]}:
+        raise BadEdit(f"{queue} gets all of {pool.parent} only if its siblings have no weight.")
+    return amounts[queue]
 
 
 def set_all(checked: CheckedConfig, edits: Sequence[Put]) -> Document:
