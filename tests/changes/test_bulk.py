@@ -82,7 +82,18 @@ def test_a_refusal_on_one_cluster_does_not_stop_the_others(fleet, prod, api, peo
 
 def test_the_preview_lists_what_the_person_has_in_queueadmin(prod, api):
     prod.set_policy(owners=[{"queue": "root.ml", "users": ["viewer"]}])
+    asking = {"name": "Ticket", "kind": "ticket", "under": "root", "action": "approve", "approvers": ["viewer"]}
+    set_house_rules(prod.cluster_id, [asking], by=prod.people["admin"])
     (found,) = api("editor").get(REMOVAL, {"user": "viewer"}).json()
-    role, owner = found["on_server"]
+    role, owner, approver = found["on_server"]
+    assert "Ticket" in approver
     assert "is viewer" in role
     assert "root.ml" in owner
+
+
+def test_another_persons_draft_does_not_stand_in_for_the_removal(prod, api):
+    prod.edit_outside(put("root.ml", SUBMIT, "ann,bob"))
+    prod.poll()
+    draft = prod.draft(put("root.ml", SUBMIT, "bob"))
+    (made,) = api("admin").post(REMOVAL, {"user": "ann"}, format="json").json()
+    assert (made["change"]["state"], made["change"]["checksum"]) == ("in_review", draft.version.checksum)

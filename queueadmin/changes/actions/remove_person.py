@@ -58,7 +58,7 @@ def _remove(cluster: Cluster, edit: RemovePerson, by: User, reason: str, seen: i
         if base and document.checksum == live.checksum:
             return None
         change = remove_person(cluster.pk, edit, document, by=by, reason=reason, base=base)
-        if change.state == Change.State.DRAFT and change.author == by:
+        if change.state == Change.State.DRAFT:
             change = submit(change.pk, by=by, title=f"Remove {edit.user}", reason=reason, version=change.version.number)
     except Refusal as problem:
         return Removed(cluster, change, str(problem))
@@ -74,7 +74,7 @@ def remove_person(
     require_role(by, Role.EDITOR, cluster)
     if live_revision(cluster).number != base:
         raise Outdated(f"The live revision of {cluster} is now {cluster.live}. Look at the preview again.")
-    if change := same_change(cluster, document.checksum):
+    if change := same_change(cluster, document.checksum, by):
         return change
     change = open_change(cluster_id, by=by, title=f"Remove {edit.user}", reason=reason)
     add_version(change, document.data, by=by, note=edit.note)

@@ -2,8 +2,11 @@
 
 from dataclasses import dataclass
 
+from django.db.models import Q
+
 from queueadmin.accounts.models import User
 from queueadmin.changes.bulk.preview import BulkPreview, preview_bulk
+from queueadmin.changes.house_rules.stored import rules_of
 from queueadmin.changes.models import OPEN, Change
 from queueadmin.changes.policy import policy_of
 from queueadmin.clusters.analysis.checks import check_config
@@ -59,12 +62,14 @@ def removal(cluster: Cluster, user: str, *, by: User) -> Removal:
         preview = preview_bulk(cluster, None, start, RemovePerson(user=user))
     except Refusal as problem:
         return Removal(cluster, may_edit, on_server, problem=str(problem))
-    change = same_change(cluster, preview.outcome.document.checksum) if preview.outcome.changed else None
+    change = same_change(cluster, preview.outcome.document.checksum, by) if preview.outcome.changed else None
     return Removal(cluster, may_edit, on_server, preview, change=change)
 
 
-def same_change(cluster: Cluster, checksum: str) -> Change | None:
-    return cluster.changes.filter(state__in=OPEN, current__config=checksum, current__until=None).first()
+def same_change(cluster: Cluster, checksum: str, by: User) -> Change | None:
+    """One that lasts. Another person's draft does not count, because they may never submit it."""
+    same = cluster.changes.filter(state__in=OPEN, current__config=checksum, current__until=None, current__repeats="")
+    return same.filter(Q(author=by) | ~Q(state=Change.State.DRAFT), run_of=None).first()
 
 
 def _on_server(cluster: Cluster, user: str) -> list[str]:
@@ -73,6 +78,8 @@ def _on_server(cluster: Cluster, user: str) -> list[str]:
         found.append(f"The account {user} is {listing(held)} here. An admin can change that under Manage, People.")
     if owned := [str(owners.top) for owners in policy.owners if user in owners.users]:
         found.append(f"The policy names them as an owner of {listing(owned)}.")
+    if rules := [f"“{rule.name}”" for rule in rules_of(cluster).rules if user in rule.approvers]:
+        found.append(f"The house rules name them as an approver, in {listing(rules)}.")
     if user in policy.break_glass.users:
         found.append("The policy lets them start an emergency rollout.")
     return found
