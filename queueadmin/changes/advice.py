@@ -11,6 +11,7 @@ from queueadmin.refusals import Invalid, Refusal
 from queueadmin.workloads.replays import stored
 from queueadmin.workloads.replays.advising import Advise
 from queueadmin.workloads.replays.questions import LAST_WEEK, Window
+from queueadmin.workloads.replays.what_if import named_queue
 from queueadmin.workloads.usage.rows import preferred
 
 
@@ -19,7 +20,6 @@ class Wanted(NamedTuple):
     queue: str = ""
     partition: str = ""
     locked: tuple[str, ...] = ()
-    """Full paths."""
     window: Window = LAST_WEEK
 
 
@@ -30,11 +30,12 @@ def question_for(cluster: Cluster, wanted: Wanted) -> Advise:
     document = cluster.readable(cluster.live.checksum) if cluster.live else None
     if document is None:
         raise Refusal(f"The live config of {cluster} cannot be read, so nothing can be proposed for it.")
-    queue = QueueId(wanted.partition or preferred({each.partition for each in document.queues}), wanted.queue)
+    partition = wanted.partition or preferred({each.partition for each in document.queues})
+    queue = named_queue(cluster, wanted.queue, partition)
     locked: list[QueueId] = []
     if wanted.goal is Goal.RIGHT_SIZE:
         queue = _divided(document, queue)
-        locked = sorted({QueueId(queue.partition, path) for path in wanted.locked})
+        locked = sorted({named_queue(cluster, name, partition) for name in wanted.locked})
         if unknown := sorted(set(locked).difference(document.subtree(queue)[1:])):
             raise Invalid(f"{unknown[0]} is not a queue below {queue}, so it cannot be locked here.")
     rules = rules_of(cluster)

@@ -20,7 +20,7 @@ class AdviceQuery(PeriodQuery):
         max_length=1000,
         allow_blank=True,
         default="",
-        help_text="The full path. By default the queue that waited most, or root for `right-size`.",
+        help_text="Its name or full path. By default the queue that waited most, or root for `right-size`.",
     )
     partition = optional_text(256)
     lock = ListField(child=CharField(max_length=1000), default=list, help_text="Queues that keep their guarantee.")

@@ -15,6 +15,7 @@ from queueadmin.core.parts.advising import Advising
 from queueadmin.core.workloads.advice.advice import Advice, Option, Result
 from queueadmin.core.workloads.advice.fix_waiting import MOST_OPTIONS, fix_waiting
 from queueadmin.core.workloads.advice.right_size import right_size
+from queueadmin.core.workloads.advice.sizes import size_sentence
 from queueadmin.core.workloads.advice.trials import Bench, blocked_by
 from queueadmin.core.workloads.replay.jobs import ConfigFrom
 from queueadmin.core.workloads.replay.replayer import Replayer
@@ -109,7 +110,7 @@ def _print(advice: Advice, output: str | None, number: int) -> None:
         tell(advice.summary, bold=True)
     for place, option in enumerate(advice.options, 1):
         tell(f"Option {place}: {option.title}", bold=True)
-        for line in (*(f"{edit}." for edit in option.edits), option.summary):
+        for line in (*(f"{edit}." for edit in option.edits), option.summary, *map(size_sentence, option.sizes)):
             tell(f"  {line}")
         for warning in option.warnings:
             tell(f"  Warning: {warning}", colour="yellow")

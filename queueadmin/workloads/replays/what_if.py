@@ -30,7 +30,7 @@ def what_if_of(
         raise Invalid("To scale a load, give both a queue and a factor.")
     if factor is not None and not 0 <= factor <= MOST_FACTOR:
         raise Invalid(f"The factor must be from 0 to {MOST_FACTOR}.")
-    scaled = _queue(cluster, queue, partition)
+    scaled = named_queue(cluster, queue, partition)
     return WhatIf(
         NodeChange(nodes, label, partition) if nodes else None,
         None if factor is None else LoadChange(scaled.path, factor, scaled.partition),
@@ -44,7 +44,7 @@ def of_loaded_config(cluster: Cluster, what_if: WhatIf) -> Compare:
     return Compare(checksum, checksum, what_if)
 
 
-def _queue(cluster: Cluster, name: str, partition: str) -> QueueId:
+def named_queue(cluster: Cluster, name: str, partition: str) -> QueueId:
     """One that the config lacks may be dynamic. The replay says if it had no jobs."""
     if name and cluster.live and (document := cluster.readable(loaded_checksum(cluster))):
         with suppress(Unresolved):

@@ -1,4 +1,5 @@
 import re
+from dataclasses import replace
 from datetime import UTC, datetime
 
 import pytest
@@ -7,10 +8,11 @@ from queueadmin.core.comparison import CheckedConfig
 from queueadmin.core.document import BadEdit, QueueId
 from queueadmin.core.house_rules.rule import Rule, RuleSet
 from queueadmin.core.units import GB, MEMORY
-from queueadmin.core.workloads.advice.advice import Result
+from queueadmin.core.workloads.advice import wording
+from queueadmin.core.workloads.advice.advice import Effect, Result
 from queueadmin.core.workloads.advice.fix_waiting import fix_waiting
 from queueadmin.core.workloads.advice.right_size import right_size
-from queueadmin.core.workloads.advice.trials import Bench, blocked_by
+from queueadmin.core.workloads.advice.trials import Bench, Trial, blocked_by
 from queueadmin.core.workloads.recording import Period
 from queueadmin.core.workloads.replay.jobs import ConfigFrom
 from queueadmin.core.workloads.replay.record import record
@@ -100,6 +102,38 @@ def test_a_full_cluster_needs_nodes():
 
 def test_where_nothing_waits_nothing_is_proposed():
     assert {fix_waiting(bench(OPEN), queue).result for queue in (None, ETL)} == {Result.NOTHING_TO_FIX}
+
+
+def test_a_queue_that_hardly_waits_is_answered_without_looking_for_causes():
+    (calm := bench(OPEN)).causes = None
+    assert fix_waiting(calm, ETL).result is Result.NOTHING_TO_FIX
+
+
+def test_a_misspelled_queue_is_not_said_to_be_fine():
+    with pytest.raises(BadEdit, match=r"does not list root\.elt"):
+        fix_waiting(bench(TIGHT), QueueId("", "root.elt"))
+
+
+def test_what_the_replay_had_to_assume_is_told():
+    known = bench(TIGHT).replayer
+    ran = [*known.ran, ConfigFrom(7000, live := document(TIGHT | {"root.adhoc.user-limit-factor": "7"}))]
+    replayer = Replayer(YARN, known.recording, ran, replace(cluster(), site=None))
+    other_config, preemption = fix_waiting(Bench(replayer, live)).notes
+    assert "did not run for the whole period" in other_config
+    assert "cannot know whether preemption is on" in preemption
+
+
+def test_an_option_tells_preemptions_and_a_loss_that_outweighs_its_gain():
+    tried = bench(TIGHT)
+    effects = [
+        Effect(partition="", queue=name, jobs=10, before_seconds=100, predicted_seconds=seconds)
+        for name, seconds in (("root.etl", 50), ("root.adhoc", 200))
+    ]
+    trial = Trial(tried.live.document, effects, [], {QueueId("", "root.services"): 1200, ETL: 1})
+    assert wording.option(tried, trial, "").summary.endswith(
+        "more time is lost than gained. There would have been more preemptions: 1,200 in root.services and 1 in "
+        "root.etl."
+    )
 
 
 def test_jobs_that_are_stuck_are_not_taken_for_no_waiting():
@@ -198,6 +232,10 @@ def test_shares_follow_the_history_and_a_locked_queue_keeps_its_own(form):
         assert not option.warnings
         assert size["root.ml"] == pytest.approx(30, abs=0.01)
         assert size["root.etl.a"] > 25
+        shown = {each.queue: each for each in option.sizes}
+        assert shown.keys() == {"root.etl", "root.etl.a", "root.etl.b", "root.adhoc"}
+        assert (grown := shown["root.etl.a"]).proposed == has["root.etl.a"][grown.resource]
+        assert grown.before < grown.busy_need > grown.mean_need > shown["root.etl.b"].mean_need == 0
         assert 0 < size["root.etl.b"] < size["root.etl.a"]
         assert size["root.adhoc"] < 40
         assert not any(re.search(r"\.\d\d", each.new) for each in option.settings)
@@ -208,6 +246,13 @@ def test_a_lock_below_holds_its_parent_and_needs_something_left_to_size():
     assert {each.queue for option in advice.options for each in option.settings} <= {"root.adhoc", "root.ml"}
     with pytest.raises(BadEdit, match="no two siblings"):
         right_size(skewed("percent"), ETL, {QueueId("", "root.etl.b")})
+
+
+def test_a_queue_whose_jobs_never_end_keeps_its_share():
+    jobs = [job(20, 10**5, queue="root.ml"), *(job(48, at=at) for at in range(0, 6000, 500))]
+    shares = {"root.etl.capacity": "10", "root.adhoc.capacity": "50", "root.ml.capacity": "40"}
+    advice = right_size(bench(shares | {"root.queues": "etl,adhoc,ml"}, jobs), ROOT)
+    assert {each.queue for option in advice.options for each in option.settings} == {"root.etl", "root.adhoc"}
 
 
 def test_no_share_grows_past_its_ceiling():

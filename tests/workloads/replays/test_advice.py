@@ -71,13 +71,14 @@ def test_advice_cannot_get_a_breach_live(busy, api):
 
 
 @pytest.mark.slow
-def test_a_leaf_is_sized_with_its_siblings_and_a_lock_holds(busy, api):
-    asked = {"goal": "right-size", "queue": "root.ml", "lock": ["root.etl"]}
-    found = advice(editor := api("editor"), **asked)
+def test_a_leaf_is_sized_with_its_siblings_and_a_lock_holds(busy, api, editor):
+    asked = {"goal": "right-size", "queue": "ml", "lock": ["etl"]}
+    found = advice(client := api("editor"), **asked)
     edited = {each["queue"] for option in found["options"] for each in option["settings"]}
     assert (found["queue"], edited) == ("root", {"root.bi", "root.ml"})
-    assert take(editor, found["options"][0], **asked).json()["title"] == "Right-size root"
-    assert editor.get(API, asked | {"lock": ["root.nothing"]}).status_code == 422
+    assert "Mean need" in editor.get(PAGE, asked).text
+    assert take(client, found["options"][0], **asked).json()["title"] == "Right-size root"
+    assert client.get(API, asked | {"lock": ["root.nothing"]}).status_code == 422
 
 
 def test_without_a_history_the_page_and_the_api_say_so(prod, api, editor):

@@ -31,8 +31,6 @@ class Effect(msgspec.Struct, frozen=True, kw_only=True):
     jobs: int
     before_seconds: float
     predicted_seconds: float
-    more_preempted: int = 0
-    """Containers or pods."""
 
     @property
     def queue_id(self) -> QueueId:
@@ -42,6 +40,19 @@ class Effect(msgspec.Struct, frozen=True, kw_only=True):
     def saved(self) -> float:
         """By all its jobs together. It is negative for a loss."""
         return (self.before_seconds - self.predicted_seconds) * self.jobs
+
+
+class Sized(msgspec.Struct, frozen=True, kw_only=True):
+    """A guarantee that changes, beside what the queue's jobs needed. Amounts are in the units of `Resources`."""
+
+    partition: str
+    queue: str
+    label: str
+    resource: str
+    mean_need: int
+    busy_need: int
+    before: int
+    proposed: int
 
 
 class EditedSetting(msgspec.Struct, frozen=True):
@@ -65,6 +76,8 @@ class Option(msgspec.Struct, frozen=True, kw_only=True):
     settings: list[EditedSetting]
     checksum: str
     """Of the config that it gives. The config itself is not kept, because its text may have to be hidden later."""
+    sizes: list[Sized] = []
+    """Only for right-sizing."""
 
     def applied_to(self, live: Document) -> Document:
         return with_settings(live, self.settings)

@@ -1,8 +1,9 @@
 """Advice for a queue whose jobs wait: up to three changes, or the nodes that would help instead."""
 
+from collections.abc import Sequence
 from functools import partial
 
-from queueadmin.core.document import QueueId
+from queueadmin.core.document import BadEdit, QueueId
 from queueadmin.core.parts.waiting import WaitingCauses
 from queueadmin.core.wording import counted
 from queueadmin.core.workloads.advice import nodes, wording
@@ -10,7 +11,7 @@ from queueadmin.core.workloads.advice.advice import Advice, Goal, Option, Result
 from queueadmin.core.workloads.advice.search import WORTH_AN_EDIT, Found, Search
 from queueadmin.core.workloads.advice.trials import Bench, is_less, is_within
 from queueadmin.core.workloads.causes import CauseCode, Tally, add
-from queueadmin.core.workloads.explanation import explain
+from queueadmin.core.workloads.explanation import Reason, explain
 from queueadmin.core.workloads.replay.wording import duration
 
 MOST_OPTIONS = 3
@@ -23,34 +24,27 @@ MUCH_FASTER = 1.25
 
 
 def fix_waiting(bench: Bench, target: QueueId | None = None) -> Advice:
-    """With no target, for the leaf that waited most."""
+    """With no target, for the leaf that waited most. Raises BadEdit for a queue that is unknown."""
     answer = partial(wording.advice, bench, Goal.FIX_WAITING)
+    has_jobs = target and any(is_within(leaf, target) for leaf in bench.replayer.recorded)
+    if target and not has_jobs and target not in bench.live.document.queues:
+        raise BadEdit(f"The config does not list {target}, and it had no jobs in this period.")
     if not bench.before.queues:
         return answer(target, Result.WITHHELD, bench.why_no_figures(target))
-    causes = bench.causes(bench.live.document)
-    target = target or max(sorted(causes), key=lambda leaf: sum(causes[leaf].values()), default=None)
-    if not target:
-        return answer(None, Result.NOTHING_TO_FIX, "No job waited in this period.")
-    own: Tally = {}
-    for leaf in sorted(leaf for leaf in causes if is_within(leaf, target)):
-        add(own, causes[leaf])
-    reasons = explain(WaitingCauses.require(bench.live.scheduler), own).reasons
-    main = f" The main cause of its waiting: {reasons[0].message}" if reasons else ""
-    if not any(is_within(leaf, target) for leaf in bench.replayer.recorded):
+    if target and not has_jobs:
         return answer(target, Result.NOTHING_TO_FIX, f"{target} had no jobs in this period.")
+    if not (target := target or _waited_most(bench)):
+        return answer(None, Result.NOTHING_TO_FIX, "No job waited in this period.")
     if reason := bench.why_no_figures(target):
-        return answer(target, Result.WITHHELD, reason + main)
+        return answer(target, Result.WITHHELD, reason + _main_cause(bench, target))
     before = bench.unchanged.seconds(target)
+    if not is_less(bench.fastest(target), before, WORTH_AN_EDIT):
+        return _too_little(bench, target)
+    reasons = _reasons(bench, target)
     is_full = any(reason.cause.code is CauseCode.CLUSTER_FULL and reason.share > 0.25 for reason in reasons)
-    search = Search(bench, target, causes, spare=nodes.REPLAYS if is_full else 0)
-    chosen = _chosen(search.run(), before) if is_less(bench.fastest(target), before, WORTH_AN_EDIT) else []
+    chosen = _chosen(Search(bench, target, spare=nodes.REPLAYS if is_full else 0).run(), before)
     if not chosen and not is_less(bench.fastest(target), before, MUCH_FASTER):
-        if unfinished := _still_waiting(bench, target, before):
-            return answer(target, Result.WITHHELD, unfinished + main)
-        summary = (
-            f"{target}'s jobs waited too little for a change to be worth it. They took {duration(before)} on average."
-        )
-        return answer(target, Result.NOTHING_TO_FIX, summary)
+        return _too_little(bench, target)
     is_solved = chosen and chosen[0].seconds <= (before + bench.fastest(target)) / 2 and not chosen[0].trial.pays
     label = reasons[0].cause.label if reasons else ""
     more = None if is_solved or (chosen and not is_full) else nodes.nodes_needed(bench, target, label)
@@ -59,7 +53,32 @@ def fix_waiting(bench: Bench, target: QueueId | None = None) -> Advice:
         return answer(target, Result.OPTIONS, options[0].summary, options, more)
     allowed = " that the house rules allow" if bench.rules_met else ""
     summary = f"No change{allowed} was found that helps {target} without passing the waiting on to other queues."
-    return answer(target, Result.NO_CONFIG_HELPS, f"{summary} {more.summary}" if more else summary + main, [], more)
+    summary += f" {more.summary}" if more else _main_cause(bench, target)
+    return answer(target, Result.NO_CONFIG_HELPS, summary, [], more)
+
+
+def _waited_most(bench: Bench) -> QueueId | None:
+    causes = bench.live_causes
+    return max(sorted(causes), key=lambda leaf: sum(causes[leaf].values()), default=None)
+
+
+def _reasons(bench: Bench, target: QueueId) -> Sequence[Reason]:
+    own: Tally = {}
+    for leaf in sorted(leaf for leaf in bench.live_causes if is_within(leaf, target)):
+        add(own, bench.live_causes[leaf])
+    return explain(WaitingCauses.require(bench.live.scheduler), own).reasons
+
+
+def _main_cause(bench: Bench, target: QueueId) -> str:
+    return next((f" The main cause of its waiting: {each.message}" for each in _reasons(bench, target)), "")
+
+
+def _too_little(bench: Bench, target: QueueId) -> Advice:
+    answer, usual = partial(wording.advice, bench, Goal.FIX_WAITING, target), bench.unchanged.seconds(target)
+    if unfinished := _still_waiting(bench, target, usual):
+        return answer(Result.WITHHELD, unfinished + _main_cause(bench, target))
+    summary = f"{target}'s jobs waited too little for a change to be worth it. They took {duration(usual)} on average."
+    return answer(Result.NOTHING_TO_FIX, summary)
 
 
 def _still_waiting(bench: Bench, target: QueueId, usual: float) -> str:

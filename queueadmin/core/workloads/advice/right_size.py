@@ -4,13 +4,15 @@ from collections.abc import Callable, Collection
 from decimal import Decimal
 from functools import partial
 
+from msgspec.structs import replace
+
 from queueadmin.core import paths
 from queueadmin.core.document import BadEdit, Document, QueueId
 from queueadmin.core.operations.share_checks import require_locks
 from queueadmin.core.pool import RELATIVE, Amounts, Pool
 from queueadmin.core.rebalance import ZERO
 from queueadmin.core.workloads.advice import wording
-from queueadmin.core.workloads.advice.advice import Advice, Goal, Result
+from queueadmin.core.workloads.advice.advice import Advice, Goal, Option, Result
 from queueadmin.core.workloads.advice.demand import Demand
 from queueadmin.core.workloads.advice.resharing import (
     Resharing,
@@ -21,6 +23,7 @@ from queueadmin.core.workloads.advice.resharing import (
     step_in,
 )
 from queueadmin.core.workloads.advice.rounding import in_steps
+from queueadmin.core.workloads.advice.sizes import sizes
 from queueadmin.core.workloads.advice.trials import Bench, Trial, is_within
 
 Need = Callable[[Demand, QueueId, str, str], float]
@@ -48,8 +51,8 @@ def right_size(bench: Bench, top: QueueId, locked: Collection[QueueId] = ()) -> 
         raise BadEdit(f"{top} has no two siblings below it whose shares could change. Choose a parent, or lock fewer.")
     if reason := bench.why_no_figures(top):
         return answer(Result.WITHHELD, reason)
-    # Where the replay does not match, it cannot say what a smaller share would cost.
-    unjudged = [each for each in bench.before.withheld if is_within(each, top)]
+    # Where the replay does not match, or no job ends, it cannot say what a smaller share would cost.
+    unjudged = [each for each in bench.unchanged.unjudged if is_within(each, top)]
     kept |= {QueueId(each.partition, path) for each in unjudged for path in paths.upwards(each.path)}
     documents: dict[str, Document] = {}
     for title, need, part in WAYS:
@@ -63,11 +66,15 @@ def right_size(bench: Bench, top: QueueId, locked: Collection[QueueId] = ()) -> 
     trials = [(title, trial) for title, each in documents.items() if (trial := _tried(bench, each, locked))]
     good = [(title, trial) for title, trial in trials if trial.gained >= trial.lost and trial.is_bearable]
     good.sort(key=lambda each: _cost(each[1]))
-    if options := [wording.sizing(bench, trial, title) for title, trial in good]:
+    if options := [_option(bench, trial, title) for title, trial in good]:
         return answer(Result.OPTIONS, options[0].summary, options)
     why = "would have cost some queues too much time" if trials else "cannot be proposed"
     why += "" if trials or bench.rules_met else ": they would not load by a refresh, or would stop jobs or break a lock"
     return answer(Result.NO_CONFIG_HELPS, f"Keep the shares below {top}. Shares that follow the history {why}.")
+
+
+def _option(bench: Bench, trial: Trial, title: str) -> Option:
+    return replace(wording.option(bench, trial, title), sizes=list(sizes(bench, trial.document)))
 
 
 def _is_alike(bench: Bench, one: Document, other: Document) -> bool:

@@ -53,9 +53,9 @@ class Found(NamedTuple):
 
 
 class Search:
-    def __init__(self, bench: Bench, target: QueueId, causes: dict[QueueId, Tally], spare: int) -> None:
-        """`causes` are those under the live config. It leaves `spare` replays unused."""
-        self.bench, self.target, self._causes, self._spare = bench, target, causes, spare
+    def __init__(self, bench: Bench, target: QueueId, spare: int) -> None:
+        """It leaves `spare` replays unused."""
+        self.bench, self.target, self._spare = bench, target, spare
         self.start = Found((), bench.unchanged, bench.unchanged.seconds(target))
         self._documents: dict[Steps, Document | None] = {(): bench.live.document}
         self._found: dict[Steps, Found | None] = {(): self.start}
@@ -76,7 +76,7 @@ class Search:
         others: list[Found] = []
         at = self.start
         while len(at.steps) < MOST_STEPS and self.bench.left > self.bench.most_replays / 2:
-            causes = self.bench.causes(at.trial.document) if at.steps else self._causes
+            causes = self.bench.causes(at.trial.document) if at.steps else self.bench.live_causes
             tried = list(islice(self._lifted(at, causes), MOST_TRIED))
             better = [each for each in tried if self._is_worth_it(each, than=chain[-1] if chain else self.start)]
             # Two limits can bind at once, so that lifting the first gains nothing yet.

@@ -1,5 +1,6 @@
 """Tries configs: may each be proposed at all, and what would it have done to the recorded jobs?"""
 
+from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, replace
 from datetime import datetime
@@ -56,6 +57,8 @@ class Trial:
     """Of every leaf that has figures."""
     unjudged: list[QueueId]
     """The leaves that have jobs and no figures, as when none of them both began and ended in the period."""
+    more_preempted: dict[QueueId, int]
+    """Containers or pods, also of jobs that never end. The leaf with most comes first."""
 
     def seconds(self, top: QueueId) -> float:
         """The mean time of the jobs in this queue and below it."""
@@ -157,6 +160,11 @@ class Bench:
     def checked(self, document: Document) -> CheckedConfig:
         return replace(self.live, document=document)
 
+    @cached_property
+    def live_causes(self) -> dict[QueueId, Tally]:
+        """These take far longer than a replay, so an answer that needs none does not ask."""
+        return self.causes(self.live.document)
+
     def causes(self, document: Document) -> dict[QueueId, Tally]:
         """By leaf. Under a config that did not run, they are those that polls would have seen."""
         replayer, recording = self.replayer, self.replayer.recording
@@ -216,7 +224,9 @@ class Bench:
         endless = (
             queue for queue, own in figures.items() if own.mean_total_seconds is None and own.jobs > own.rejected
         )
-        return Trial(document, list(self._effects(figures)), sorted({*after.withheld, *endless}))
+        preempted = Counter({queue: figures[queue].preempted - old.preempted for queue, old in self._figures.items()})
+        unjudged = sorted({*after.withheld, *endless})
+        return Trial(document, list(self._effects(figures)), unjudged, dict((+preempted).most_common()))
 
     def _effects(self, figures: dict[QueueId, Figures]) -> Iterator[Effect]:
         for queue, old in sorted(self._figures.items()):
@@ -228,7 +238,6 @@ class Bench:
                     jobs=sum(job.total is not None for job in self.before.queues[queue]),
                     before_seconds=old.mean_total_seconds,
                     predicted_seconds=new.mean_total_seconds,
-                    more_preempted=max(0, new.preempted - old.preempted),
                 )
 
 

@@ -1,13 +1,10 @@
 """The advice and its options, in sentences."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 
-from msgspec.structs import replace
-
-from queueadmin.core import diff, units
+from queueadmin.core import diff
 from queueadmin.core.document import Document, QueueId
-from queueadmin.core.scheduler import Share
-from queueadmin.core.wording import counted, listing
+from queueadmin.core.wording import listing
 from queueadmin.core.workloads.advice.advice import (
     Advice,
     EditedSetting,
@@ -65,25 +62,6 @@ def option(bench: Bench, trial: Trial, title: str, first: Sequence[Effect] = ())
     )
 
 
-def sizing(bench: Bench, trial: Trial, title: str) -> Option:
-    """New shares often change no job's time, so it also says whose guarantee changes most."""
-    old, new = bench.live.verdict.shares, bench.checked(trial.document).verdict.shares
-    leaves = (queue for queue, place in trial.document.queues.items() if queue in old and not place.children)
-    sizes = {queue: [_guarantee(side.get(queue, {})) for side in (old, new)] for queue in leaves}
-    ordered = sorted(sizes, key=lambda queue: sizes[queue][1] - sizes[queue][0])
-    moves = [
-        f" {queue}'s guarantee {verb} most, from {units.size(sizes[queue][0])} to {units.size(sizes[queue][1])}."
-        for queue, verb, sign in ((ordered[-1], "grows", 1), (ordered[0], "shrinks", -1))
-        if sign * (sizes[queue][1] - sizes[queue][0]) > 0
-    ]
-    found = option(bench, trial, title)
-    return replace(found, summary=found.summary + "".join(moves))
-
-
-def _guarantee(shares: Mapping[str, Share]) -> int:
-    return sum(share.guaranteed.get(units.MEMORY, 0) for share in shares.values())
-
-
 def _effects(trial: Trial, gains: list[Effect]) -> Iterator[str]:
     if gains:
         yield f"{gains[0].queue_id}'s jobs would have finished in {_times(gains[0])}."
@@ -96,9 +74,11 @@ def _effects(trial: Trial, gains: list[Effect]) -> Iterator[str]:
     else:
         which = "No queue that has figures" if trial.unjudged else "No queue"
         yield f"{which} would have been slower." if gains else f"{which} would have been slower or faster."
-    if preempted := [each for each in trial.effects if each.more_preempted]:
-        more = counted(sum(each.more_preempted for each in preempted), "more preemption")
-        yield f"It causes about {more} in {listing(_names(preempted), 3)}."
+    if trial.lost > trial.gained:
+        yield "In all, more time is lost than gained."
+    if trial.more_preempted:
+        counts = [f"{count:,} in {queue}" for queue, count in trial.more_preempted.items()]
+        yield f"There would have been more preemptions: {listing(counts, 4)}."
 
 
 def _times(effect: Effect) -> str:
@@ -112,17 +92,18 @@ def _names(effects: Sequence[Effect]) -> list[str]:
 def _edits(bench: Bench, document: Document) -> Iterator[str]:
     live = bench.live.document
     for entry in diff.diff(live, document):
-        scalars = [_edit(each) for each in entry.settings if isinstance(each.new, str)]
-        if scalars:
-            yield f"In {entry.queue if entry.queue.path else 'the general settings'}, {listing(scalars, len(scalars))}"
+        if scalars := [each for each in entry.settings if isinstance(each.new, str)]:
+            yield f"In {entry.queue if entry.queue.path else 'the general settings'}, {_edit(scalars)}"
         for setting in (each for each in entry.settings if isinstance(each.new, tuple)):
             yield from bench.part.describe_list(live, document, setting.address)
 
 
-def _edit(setting: diff.SettingDiff) -> str:
-    if isinstance(setting.old, str):
-        return f"change {setting.address.key} from {setting.old.strip()} to {setting.new}"
-    return f"set {setting.address.key} to {setting.new}"
+def _edit(settings: list[diff.SettingDiff]) -> str:
+    changed = [f"{one.address.key} from {one.old.strip()} to {one.new}" for one in settings if isinstance(one.old, str)]
+    added = [f"{one.address.key} to {one.new}" for one in settings if not isinstance(one.old, str)]
+    return ", and ".join(
+        f"{verb} {listing(some, len(some))}" for verb, some in (("change", changed), ("set", added)) if some
+    )
 
 
 def _notes(bench: Bench) -> list[str]:
@@ -137,4 +118,8 @@ def _notes(bench: Bench) -> list[str]:
         found.append(f"There is no figure for {names}, so the effect there is unknown.")
     if bench.ran_out:
         found.append(f"The search stopped after {bench.replays} replays, so a smaller or better change may exist.")
-    return found
+    if not bench.replayer.has_always_run(bench.live.document):
+        found.append("The live config did not run for the whole period, so its times are from a replay too.")
+    if assumption := bench.replayer.assumption:
+        found.append(f"The replay cannot know {assumption[0].lower()}{assumption[1:]}")
+    return [*found, *bench.replayer.recording.cannot_show]
