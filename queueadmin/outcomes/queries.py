@@ -4,6 +4,7 @@ from datetime import datetime, timedelta
 
 import msgspec
 
+from queueadmin import clock
 from queueadmin.changes.models import Change
 from queueadmin.clusters.analysis.checks import loaded_checksum
 from queueadmin.core.document import QueueId
@@ -27,6 +28,10 @@ class ChangeOutcome(msgspec.Struct):
     """Whether any check found that it hurt."""
     undo_revision: int | None = None
     """If it hurt and is still in effect: the revision to undo."""
+
+    @property
+    def is_due(self) -> bool:
+        return bool(self.next_check and self.next_check <= clock.now())
 
 
 def outcome_of(change: Change) -> ChangeOutcome:

@@ -3,6 +3,8 @@
 from dataclasses import dataclass
 from datetime import datetime
 from functools import cached_property
+from itertools import starmap
+from operator import attrgetter
 from typing import NamedTuple
 
 from queueadmin.core.document import QueueId
@@ -22,6 +24,23 @@ class Row(NamedTuple):
     never_finished: int
     """Like `rejected`: how many more than before."""
 
+    @property
+    def rejected_by_live(self) -> int:
+        """Jobs that ran under an earlier config, such as those of a queue that has been removed since."""
+        old, new = self.of.before, self.of.predicted
+        return min(old.rejected, new.rejected) - self.of.recorded.rejected if old and new else 0
+
+    @property
+    def is_quiet(self) -> bool:
+        """Is there nothing in it for a reviewer to see?"""
+        old, new = self.of.before, self.of.predicted
+        if not (old and new) or self.of.moved:
+            return False
+        counts = attrgetter("rejected", "never_finished", "preempted")
+        times = attrgetter("mean_wait_seconds", "mean_total_seconds", "p95_total_seconds")
+        pairs = (pair for pair in zip(times(old), times(new), strict=True) if None not in pair)
+        return counts(old) == counts(new) and not any(starmap(wording.is_noticeable, pairs))
+
 
 @dataclass
 class Shown:
@@ -35,16 +54,17 @@ class Shown:
 
     @cached_property
     def rows(self) -> list[Row]:
-        queues = self.prediction.queues[:MOST_ROWS]
-        return [Row(str(QueueId(each.partition, each.queue)), each, *wording.newly(each)) for each in queues]
+        queues = self.prediction.queues
+        rows = (Row(str(QueueId(each.partition, each.queue)), each, *wording.newly(each)) for each in queues)
+        return sorted(rows, key=lambda row: (row.is_quiet, not row.of.predicted))[:MOST_ROWS]
 
     @property
     def first_rows(self) -> list[Row]:
-        return self.rows[:FIRST_ROWS]
+        return [row for row in self.rows[:FIRST_ROWS] if not row.is_quiet]
 
     @property
     def more_rows(self) -> list[Row]:
-        return self.rows[FIRST_ROWS:]
+        return self.rows[len(self.first_rows) :]
 
     @property
     def tone(self) -> str:
@@ -53,6 +73,18 @@ class Shown:
     @property
     def match(self) -> str:
         return wording.match_sentence(self.prediction.match) if self.prediction.match else ""
+
+    @property
+    def really(self) -> str:
+        """The Usage pages show the recorded times. Without this, a reader would take one of the two for wrong."""
+        for row in (each for each in self.first_rows if each.of.before and not (each.rejected or each.never_finished)):
+            real, live = (each and each.mean_total_seconds for each in (row.of.recorded, row.of.before))
+            if isinstance(real, float) and isinstance(live, float) and wording.is_noticeable(real, live):
+                return (
+                    f"The live config did not run for the whole period, so its times are from a replay too. "
+                    f"{row.name}'s jobs really took {wording.duration(real)}."
+                )
+        return ""
 
     @property
     def charts(self) -> list[Chart]:

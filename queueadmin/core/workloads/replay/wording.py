@@ -10,8 +10,8 @@ from queueadmin.core.workloads.replay.prediction import Match, Quality, QueuePre
 NOTICEABLE = 1.1
 """The factor by which a mean time must change to be told. It must also change by `NOTICEABLE_SECONDS`."""
 NOTICEABLE_SECONDS = 5
-_UNITS = (("day", 86_400, 3), ("hour", 3600, 2), ("minute", 60, 2))
-"""Each with its seconds, and how many of it there must be for it to be used."""
+_UNITS = (("day", 86_400, 259_200), ("hour", 3600, 5970), ("minute", 60, 120))
+"""Each with its seconds, and the time from which it is used. As in the tables, what rounds to 100 minutes is hours."""
 
 
 def duration(seconds: float) -> str:
@@ -19,7 +19,7 @@ def duration(seconds: float) -> str:
 
 
 def _measure(seconds: float, places: int = 0) -> tuple[str, str]:
-    name, size = next(((name, size) for name, size, least in _UNITS if seconds >= size * least), ("second", 1))
+    name, size = next(((name, size) for name, size, least in _UNITS if seconds >= least), ("second", 1))
     amount = units.number(seconds / size, places + (size > 60 and seconds < 10 * size))
     return amount, name + "s" * (amount != "1")
 
@@ -93,6 +93,8 @@ def supposing(what_if: WhatIf) -> str:
 
 
 def match_sentence(match: Match) -> str:
+    if not (match.close_share or match.recorded_mean_seconds):
+        return "A replay of what really ran matches the recording poorly: none of the jobs can finish in it."
     how = {Quality.GOOD: "well", Quality.FAIR: "roughly", Quality.POOR: "poorly"}[match.quality]
     return (
         f"A replay of what really ran matches the recording {how}: {units.percent(match.close_share, 0)} of the jobs "
@@ -102,6 +104,8 @@ def match_sentence(match: Match) -> str:
 
 
 def poor_match(match: Match) -> str:
+    if not match.recorded_mean_seconds:
+        return f"{match_sentence(match)} They probably ran under another config, or on other nodes."
     return f"{match_sentence(match)} Something that the replay does not know decided these times."
 
 
