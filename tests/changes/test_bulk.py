@@ -82,12 +82,13 @@ def test_a_refusal_on_one_cluster_does_not_stop_the_others(fleet, prod, api, peo
 
 def test_the_preview_lists_what_the_person_has_in_queueadmin(prod, api):
     prod.set_policy(owners=[{"queue": "root.ml", "users": ["viewer"]}])
+    set_roles(prod.cluster_id, "viewer", ["approver"], by=None)
     asking = {"name": "Ticket", "kind": "ticket", "under": "root", "action": "approve", "approvers": ["viewer"]}
     set_house_rules(prod.cluster_id, [asking], by=prod.people["admin"])
     (found,) = api("editor").get(REMOVAL, {"user": "viewer"}).json()
     role, owner, approver = found["on_server"]
     assert "Ticket" in approver
-    assert "is viewer" in role
+    assert "is approver" in role
     assert "root.ml" in owner
 
 
