@@ -56,6 +56,7 @@ def showback(request: SignedIn, name: str) -> HttpResponse:
         "page": Paginator(report.rows, PAGE_SIZE).get_page(request.GET.get("page")),
         "kinds": get_args(By),
         "partitioned": len({row.partition for row in report.rows}) > 1,
+        "owned": any(row.owner for row in report.rows),
         "unpriced": [each for each in report.resources if report.prices and each not in report.prices.per_hour],
         "may_set_prices": Role.ADMIN in workspace.roles,
         "currency": currency,

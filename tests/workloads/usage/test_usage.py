@@ -226,3 +226,9 @@ def test_the_number_of_queries_does_not_grow_with_the_history(prod, editor):
     assert list(counts()) == QUERIES
     store(prod.cluster, [job("root.ml", now - 3 * DAY, HOUR, 5, asks=5)], now - 10 * DAY, now - DAY, poll=HOUR)
     assert list(counts()) == QUERIES
+
+
+def test_the_showback_has_a_column_of_owners_only_if_there_are_any(start, prod, editor):
+    assert ">Owner</th>" not in editor.get(f"{PAGE}showback/").text
+    prod.set_policy(owners=[{"queue": "root.ml", "users": ["editor"]}])
+    assert ">Owner</th>" in editor.get(f"{PAGE}showback/").text
