@@ -3,7 +3,6 @@
 from typing import Any
 
 from django.http import FileResponse, HttpResponse, HttpResponseBase
-from django.utils.http import content_disposition_header
 from prometheus_client import CONTENT_TYPE_PLAIN_0_0_4, generate_latest
 from rest_framework.request import Request
 
@@ -11,6 +10,7 @@ from queueadmin.api.serializers.period import period_in
 from queueadmin.api.serializers.showback import PricesIn, PricesOut, RecordingQuery, ShowbackOut, ShowbackQuery
 from queueadmin.api.views.base import View, endpoint
 from queueadmin.audit.export import FORMATS
+from queueadmin.clusters.history.download import attachment
 from queueadmin.showback.actions.download_recording import download_recording
 from queueadmin.showback.actions.set_prices import set_prices
 from queueadmin.showback.metrics import QueueMetrics
@@ -55,7 +55,7 @@ class Spreadsheet(FileView):
         cluster, by = self.cluster(), self.query["by"]
         period = period_in(self.query, cluster, "month")
         filename = f"{cluster}-by-{by}-{period.first_day}-to-{period.last_day}.csv"
-        return _attachment(as_csv(showback(cluster, period, by)), FORMATS["csv"].media_type, filename)
+        return attachment(as_csv(showback(cluster, period, by)), filename, FORMATS["csv"].media_type)
 
 
 class Metrics(FileView):
@@ -79,9 +79,4 @@ class RecordingNodes(FileView):
     @endpoint(responses={(200, "application/octet-stream"): bytes})
     def get(self, name: str) -> HttpResponseBase:
         """Download the nodes, in the form that the commands read with `--nodes`."""
-        return _attachment(nodes_file(self.cluster()), "application/octet-stream", "nodes.json")
-
-
-def _attachment(content: bytes, media_type: str, filename: str) -> HttpResponseBase:
-    disposition = str(content_disposition_header(True, filename))
-    return HttpResponse(content, media_type, headers={"Content-Disposition": disposition})
+        return attachment(nodes_file(self.cluster()), "nodes.json")

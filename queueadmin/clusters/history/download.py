@@ -8,9 +8,9 @@ from queueadmin.clusters.uploads import refusing_bad_input
 from queueadmin.refusals import Invalid
 
 
-def attachment(data: bytes, filename: str) -> HttpResponse:
+def attachment(data: bytes, filename: str, media_type: str = "application/octet-stream") -> HttpResponse:
     disposition = content_disposition_header(True, filename) or ""
-    return HttpResponse(data, "application/octet-stream", headers={"Content-Disposition": disposition})
+    return HttpResponse(data, media_type, headers={"Content-Disposition": disposition})
 
 
 def config_file(cluster: Cluster, checksum: str, shape: str = "") -> HttpResponse:
