@@ -5,6 +5,7 @@ import re
 import pytest
 
 from queueadmin.changes.actions.set_house_rules import set_house_rules
+from queueadmin.changes.actions.submit import submit
 from queueadmin.changes.models import Change
 from queueadmin.clusters.actions.set_roles import set_roles
 from queueadmin.clusters.actions.upload import upload_cluster
@@ -98,3 +99,11 @@ def test_another_persons_draft_does_not_stand_in_for_the_removal(prod, api):
     draft = prod.draft(put("root.ml", SUBMIT, "bob"))
     (made,) = api("admin").post(REMOVAL, {"user": "ann"}, format="json").json()
     assert (made["change"]["state"], made["change"]["checksum"]) == ("in_review", draft.version.checksum)
+
+
+def test_the_preview_lists_a_submitted_change_that_would_bring_the_name_back(prod, api):
+    changes = [prod.draft(put("root.ml", SUBMIT, names)) for names in ("anna", "bob,ann")]
+    for change in changes:
+        submit(change.pk, by=prod.people["editor"], title="Access")
+    (found,) = api("viewer").get(REMOVAL, {"user": "ann"}).json()
+    assert found["on_server"] == [f"Change {changes[1].pk}, “Access”, would add the name once it is live."]

@@ -45,7 +45,7 @@ class RemovalOut(Serializer):
     may_edit = BooleanField()
     preview = BulkPreviewOut(allow_null=True)
     problem = CharField(allow_blank=True, help_text="Why there is no preview.")
-    on_server = TypedField(list[str], help_text="What the account of that name has in queueadmin itself.")
+    on_server = TypedField(list[str], help_text="What names them in queueadmin itself.")
     change = IntegerField(source="change.pk", allow_null=True, help_text="An open change that makes this edit.")
 
 

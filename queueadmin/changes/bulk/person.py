@@ -1,6 +1,7 @@
 """Where a user is named, on each cluster that someone may see."""
 
 from dataclasses import dataclass
+from functools import cache
 
 from django.db.models import Q
 
@@ -11,10 +12,10 @@ from queueadmin.changes.models import OPEN, Change
 from queueadmin.changes.policy import policy_of
 from queueadmin.clusters.analysis.checks import check_config
 from queueadmin.clusters.history.queries import live_revision
-from queueadmin.clusters.models import Cluster, Role
+from queueadmin.clusters.models import Blob, Cluster, Role
 from queueadmin.clusters.permissions import roles, visible_clusters
 from queueadmin.clusters.uploads import refusing_bad_input
-from queueadmin.core.bulk.person import RemovePerson, require_user_name
+from queueadmin.core.bulk.person import RemovePerson, name_as_word, require_user_name
 from queueadmin.core.parts.access_editing import AccessEditing
 from queueadmin.core.wording import listing
 from queueadmin.refusals import Refusal
@@ -26,7 +27,7 @@ class Removal:
     cluster: Cluster
     may_edit: bool
     on_server: list[str]
-    """What the account of that name has in queueadmin itself, which no change removes."""
+    """What names them in queueadmin itself, which this change does not remove."""
     preview: BulkPreview | None = None
     problem: str = ""
     """Why there is no preview."""
@@ -82,4 +83,17 @@ def _on_server(cluster: Cluster, user: str) -> list[str]:
         found.append(f"The house rules name them as an approver, in {listing(rules)}.")
     if user in policy.break_glass.users:
         found.append("The policy lets them start an emergency rollout.")
+    found += (f"Change {each.pk}, “{each}”, would add the name once it is live." for each in _adding(cluster, user))
     return found
+
+
+def _adding(cluster: Cluster, user: str) -> list[Change]:
+    """Such as a request for access, or the undo of a temporary change that took it away."""
+    word = name_as_word(user)
+
+    @cache
+    def mentions(checksum: str) -> int:
+        return len(word.findall(Blob.read(checksum).decode(errors="replace")))
+
+    changes = cluster.changes.filter(state__in=OPEN).exclude(state=Change.State.DRAFT).select_related("current__base")
+    return [each for each in changes if mentions(each.version.checksum) > mentions(each.version.base.checksum)]

@@ -19,6 +19,10 @@ def require_user_name(user: str) -> None:
         raise BadEdit("Enter one user's name as the scheduler knows it, with no space, comma, * or %.")
 
 
+def name_as_word(user: str) -> re.Pattern[str]:
+    return re.compile(rf"(?<![\w.-]){re.escape(user)}(?![\w-]|\.\w)", re.IGNORECASE)
+
+
 class RemovePerson(BulkOperation, frozen=True, kw_only=True, tag="remove-person"):
     """From every queue and partition."""
 
@@ -41,8 +45,7 @@ class RemovePerson(BulkOperation, frozen=True, kw_only=True, tag="remove-person"
         return outcome(before, after, edits, [*left, *others], [*_open_to_them(checked, after), *caveats(checked)])
 
     def _other_mentions(self, after: Document, known: set[Address | None]) -> Sentences:
-        name = re.escape(self.user)
-        word = re.compile(rf"(?<![\w.-]){name}(?![\w-]|\.\w)", re.IGNORECASE)
+        word = name_as_word(self.user)
         for at, setting in after.settings.items():
             texts = setting.value if isinstance(setting.value, tuple) else (setting.value,)
             if at not in known and (found := next(filter(None, map(word.search, texts)), None)):
