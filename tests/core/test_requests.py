@@ -174,3 +174,9 @@ def test_access_is_added_to_what_is_there(form):
     assert live.access()[at(live, "c")].submit == Principals(frozenset({"ann"}), frozenset({"lab"}))
     with pytest.raises(Needless):
         with_access(live, at(live, "c"), Principals(frozenset({"ann"})))
+
+
+def test_access_is_not_added_to_a_list_with_a_variable():
+    live = config("percent", {"root.c.acl_submit_applications": "${team}"})
+    with pytest.raises(BadEdit, match="cannot be extended"):
+        with_access(live, at(live, "c"), Principals(frozenset({"ann"})))

@@ -1,13 +1,12 @@
 """Letting people run jobs in a queue, and nothing more."""
 
 import re
-from dataclasses import replace
 
+from queueadmin.core.bulk.access import GrantAccess
 from queueadmin.core.comparison import CheckedConfig
-from queueadmin.core.document import Address, BadEdit, Document, Put, QueueId
-from queueadmin.core.operations.access import acl_for
+from queueadmin.core.document import BadEdit, Document, QueueId
 from queueadmin.core.operations.basic import accepted
-from queueadmin.core.parts.acls import Acls, Principals
+from queueadmin.core.parts.acls import Principals
 from queueadmin.core.requests.proposal import Needless
 from queueadmin.core.wording import listing
 
@@ -29,28 +28,12 @@ def named(who: Principals) -> str:
 
 def with_access(checked: CheckedConfig, queue: QueueId, who: Principals) -> Document:
     require_plain_names(who)
-    address = Address(*queue, Acls.require(checked.scheduler).submit_key)
-    missing = _missing(checked, queue, who)
+    access = checked.access()[queue]
+    missing = who.without(access.submit).without(access.administer)
     if not any(missing):
         raise Needless(f"{queue} is already open to {named(who)}.")
-    written = str(checked.document.value(address) or "")
-    if "${" in written:
-        raise BadEdit(f"The list of people who may use {queue} contains a variable, so an operator must edit it.")
-    users, _, groups = written.partition(" ")
-    acl = acl_for(checked.scheduler, _joined(users, missing.users), _joined(groups, missing.groups))
-    result = accepted(checked, checked.document.edit([Put(address, acl)]))
-    after = replace(checked, document=result)
-    if any(ignored := _missing(after, queue, who)):
-        raise BadEdit(f"{checked.scheduler.title} would ignore {named(ignored)} in the list for {queue}.")
-    if any(after.access()[queue].submit.without(checked.access()[queue].submit).without(who)):
-        raise BadEdit(f"Editing the list of people who may use {queue} would also let others in.")
-    return result
-
-
-def _missing(checked: CheckedConfig, queue: QueueId, who: Principals) -> Principals:
-    access = checked.access()[queue]
-    return who.without(access.submit).without(access.administer)
-
-
-def _joined(listed: str, more: frozenset[str]) -> tuple[str, ...]:
-    return (*filter(None, map(str.strip, listed.split(","))), *sorted(more))
+    users, groups = tuple(sorted(missing.users)), tuple(sorted(missing.groups))
+    outcome = GrantAccess(queue=queue.path, partition=queue.partition, users=users, groups=groups).outcome(checked)
+    if not outcome.changed:
+        raise BadEdit(f"The list of people who may use {queue} cannot be extended. {outcome.left_out[0].text}")
+    return accepted(checked, outcome.document)
