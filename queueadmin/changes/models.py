@@ -36,7 +36,7 @@ class Change(models.Model):
     cluster = models.ForeignKey(Cluster, models.PROTECT, related_name="changes")
     author = models.ForeignKey(User, models.PROTECT, related_name="changes")
     requested = models.BooleanField(default=False)
-    """Whether it was made from its author's request. They can then neither approve it nor consent to it."""
+    """Whether it was made from its author's request. `owners.requester` says when they may consent to it."""
     title = models.CharField(max_length=200, blank=True)
     reason = models.TextField(blank=True)
     state = models.CharField(max_length=16, choices=State, default=State.DRAFT, db_index=True)

@@ -31,7 +31,10 @@ def apply_plan(request: Request, plan: Plan, *, by: User | None) -> None:
     data = cluster.remember(plan.document) if plan.document else cluster.file(plan.base.checksum)
     note = f"The request gives no edit. {plan.problem}" if plan.problem else "Worked out from the request"
     act = Act.CHANGE_EDITED if change.current else Act.CHANGE_OPENED
-    request.planned_version = add_version(change, data, by=by, note=note, base=plan.base, until=until, act=act).number
+    version = add_version(
+        change, data, by=by, note=note, base=plan.base, restart=False, until=until, repeats="", act=act
+    )
+    request.planned_version = version.number
     request.save()
     if plan.document and change.state not in UNDER_REVIEW:
         submit_version(change, change_report(change), by=by)

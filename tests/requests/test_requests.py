@@ -4,6 +4,7 @@ import pytest
 
 from queueadmin.changes.actions.edit import edit_change
 from queueadmin.changes.actions.review import ask_for_changes, consent
+from queueadmin.changes.actions.set_recurrence import set_recurrence
 from queueadmin.changes.actions.submit import submit
 from queueadmin.changes.models import Schedule
 from queueadmin.clusters.actions.set_roles import set_roles
@@ -16,10 +17,12 @@ from queueadmin.requests.progress import effects_of
 from queueadmin.requests.queries import inbox_size
 from queueadmin.rollouts.actions.roll_out import roll_out
 from queueadmin.rollouts.actions.schedule import schedule_rollout
+from queueadmin.rollouts.actions.standing import start_standing
 from queueadmin.rollouts.schedules.start import start_schedule
 from queueadmin.rollouts.schedules.tasks import handle_expiry
 from tests.changes.house_rules.steps import allow, set_rules
 from tests.requests.steps import adjusted, asked, followed, started
+from tests.rollouts.standing import steps as standing
 from tests.shortcuts import fresh, hours_later, in_hours, move, put, refused_with, run
 
 SMALL = {"name": "Size", "setting": "capacity", "under": "root.ml", "itself": True, "max": 25}
@@ -83,6 +86,35 @@ def test_a_requester_can_neither_approve_nor_consent_also_after_an_adjustment(pr
             prod.approve(request.change, by="viewer", **verb)
     assert prod.blockers(request.change) == ["approval", "consent"]
     assert list(fresh(request.change).awaited.all()) == [prod.people["editor"]]
+
+
+def test_an_edit_of_its_change_does_not_get_past_the_only_owner(prod, people):
+    prod.set_policy(owners=[{"queue": "root.ml", "users": ["viewer"]}])
+    request = adjusted(prod, asked(prod), amount="50 GB")
+    assert prod.blockers(request.change) == ["approval"]
+    edit_change(request.change_id, [move(5, "ml", "etl")], by=people["editor"], note="x", version=None)
+    prod.approve(submit(request.change_id, by=people["editor"]))
+    assert prod.blockers(request.change) == ["consent"]
+    prod.approve(request.change, by="viewer", verb=consent)
+    assert prod.blockers(request.change) == []
+
+
+def test_an_adjustment_replaces_times_that_an_editor_added(prod, people):
+    request = asked(prod)
+    set_recurrence(request.change_id, by=people["editor"], **standing.times())
+    assert not adjusted(prod, request, amount="50 GB").change.version.repeats
+
+
+@pytest.mark.slow
+def test_made_into_a_standing_change_it_runs_with_the_only_owners_consent(prod, people, editor):
+    prod.set_policy(owners=[{"queue": "root.ml", "users": ["viewer"]}])
+    change = asked(prod).change
+    set_recurrence(change.pk, by=people["editor"], **standing.times())
+    prod.approve(prod.approve(submit(change.pk, by=people["editor"])), by="viewer", verb=consent)
+    start_standing(change.pk, by=people["operator"])
+    with standing.at(standing.START, 1):
+        assert shares(prod) == [35, 30, 30]
+        assert "asked for this" not in editor.get(prod.cluster.changes.get(run_of=change).get_absolute_url()).text
 
 
 def test_crafted_values_are_refused_and_leave_nothing(prod):

@@ -46,9 +46,9 @@ def consent(
 ) -> Change:
     """An owner's consent for their own queues. It needs no approver role, and does not count as an approval."""
     change = lock_change(change_id)
-    _require_not_requester(by, change)
     report = change_report(change)
     if not _is_owner(by, change, report):
+        _require_not_requester(by, change)
         raise Forbidden("You own none of the queues that this change affects.")
     if any(review.reviewer == by for review in count_approvals(change, report).approvals):
         raise Refusal("You have approved this change, and your approval includes your consent.")

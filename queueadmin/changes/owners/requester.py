@@ -1,8 +1,9 @@
-"""Whose consent a change needs when it was made from a request. The requester has no say in it as an owner."""
+"""Whose consent a change needs when it was made from a request."""
 
 from collections.abc import Collection, Iterator
 
 from queueadmin.accounts.models import User
+from queueadmin.changes.models import Change
 from queueadmin.changes.owners.affected import AffectedSubtree
 from queueadmin.changes.policy import Owners
 
@@ -15,9 +16,10 @@ class OtherOwners(Owners, frozen=True, kw_only=True):
 
 
 def without_requester(
-    concerned: list[AffectedSubtree], requester: User, members: Collection[User]
+    concerned: list[AffectedSubtree], change: Change, members: Collection[User]
 ) -> Iterator[AffectedSubtree]:
-    """Where the requester is the only owner, nobody could consent. The approvers then decide alone."""
+    """Where the requester is the only owner, the request stands for their consent, until someone edits its change."""
+    requester = change.author
     name = requester.username
     for owners, why in concerned:
         users = tuple(each for each in owners.users if each != name)
@@ -26,3 +28,5 @@ def without_requester(
         )
         if not owners.includes(requester) or any(map(others.includes, members)):
             yield AffectedSubtree(others, why)
+        elif (change.run_of or change).request.is_edited:
+            yield AffectedSubtree(owners, why)

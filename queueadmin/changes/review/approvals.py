@@ -88,7 +88,7 @@ def count_approvals(
     approvers = {each.reviewer for each in last if Role.APPROVER in roles(each.reviewer, cluster)}
     concerned = affected_subtrees(policy, report.comparison)
     if change.requested:
-        concerned = list(without_requester(concerned, change.author, members(cluster)))
+        concerned = list(without_requester(concerned, change, members(cluster)))
     owners = {each.reviewer for each in last if any(concern.owners.includes(each.reviewer) for concern in concerned)}
     objections = [
         each for each in last if each.decision == Review.Decision.CHANGES_ASKED and each.reviewer in approvers | owners
