@@ -6,7 +6,7 @@ from functools import cache
 
 from queueadmin.changes.house_rules.judging import judge
 from queueadmin.changes.precompute import precompute_proposal
-from queueadmin.clusters.history.queries import live_revision
+from queueadmin.clusters.history.queries import checked_live, live_revision
 from queueadmin.clusters.models import Cluster, Revision
 from queueadmin.core.comparison import CheckedConfig, ConfigComparison
 from queueadmin.core.document import BadEdit, Document, QueueId
@@ -19,7 +19,6 @@ from queueadmin.core.requests.proposal import Needless, Proposal
 from queueadmin.core.workloads.figures import ALL
 from queueadmin.refusals import Invalid, Refusal
 from queueadmin.requests.models import Kind, Request
-from queueadmin.requests.terms import live_config
 from queueadmin.workloads import queries
 
 HISTORY_SECONDS = 14 * 86_400
@@ -57,7 +56,7 @@ def plan_for(request: Request) -> Plan:
     """The first edit that keeps the house rules. If none does, the best one, which an exception can let pass."""
     cluster, base = request.cluster, live_revision(request.cluster)
     try:
-        live = live_config(cluster)
+        live = checked_live(cluster)
         found = []
         for proposal in _proposals(request, live):
             comparison = ConfigComparison(live, CheckedConfig(live.scheduler, proposal.document, live.environment))

@@ -6,13 +6,11 @@ from datetime import datetime
 
 from queueadmin import clock
 from queueadmin.changes.timing.windows import local_time, parse_time
-from queueadmin.clusters.analysis.checks import check_config
-from queueadmin.clusters.history.queries import live_revision
+from queueadmin.clusters.history.queries import checked_live
 from queueadmin.clusters.history.queue_names import refusing_bad_names
 from queueadmin.clusters.models import Cluster
 from queueadmin.clusters.uploads import refusing_bad_input
 from queueadmin.core import units
-from queueadmin.core.comparison import CheckedConfig
 from queueadmin.core.document import BadEdit, QueueId
 from queueadmin.core.operations.amounts import counted
 from queueadmin.core.parts.editing import GuidedEditing
@@ -34,13 +32,8 @@ def takes_requests(cluster: Cluster) -> bool:
     return not cluster.archived and GuidedEditing.of(cluster.scheduler) is not None
 
 
-def live_config(cluster: Cluster) -> CheckedConfig:
-    with refusing_bad_input():
-        return check_config(cluster, live_revision(cluster).checksum)
-
-
 def find_queue(cluster: Cluster, path: str, partition: str) -> QueueId:
-    queues = [queue for queue in live_config(cluster).document.queues if queue.path]
+    queues = [queue for queue in checked_live(cluster).document.queues if queue.path]
     with refusing_bad_names():
         return resolve(path, queues, partition=partition)
 

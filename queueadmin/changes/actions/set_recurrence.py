@@ -20,13 +20,11 @@ from queueadmin.changes.review.report import ChangeReport, change_report
 from queueadmin.changes.standing.obstacles import coming, needs_people, unsuitable
 from queueadmin.changes.timing.windows import HORIZON
 from queueadmin.changes.versions import add_version
-from queueadmin.clusters.analysis.checks import check_config
-from queueadmin.clusters.history.queries import live_revision
+from queueadmin.clusters.history.queries import checked_live
 from queueadmin.clusters.models import Blob, Cluster, Role
 from queueadmin.clusters.permissions import require_role
 from queueadmin.clusters.precompute import precomputed_by, read_cluster
 from queueadmin.clusters.uploads import refusing_bad_input
-from queueadmin.core.comparison import CheckedConfig
 from queueadmin.core.standing.times import Period, Recurrence
 from queueadmin.refusals import Invalid
 
@@ -77,11 +75,6 @@ def set_recurrence(
         repeats, note = msgspec.json.encode(recurrence).decode(), f"Made it a standing change: {recurrence}"
     add_version(change, Blob.read(change.version.checksum), by=by, note=note, repeats=repeats)
     return change
-
-
-def checked_live(cluster: Cluster) -> CheckedConfig:
-    with refusing_bad_input():
-        return check_config(cluster, live_revision(cluster).checksum)
 
 
 def _prepare(cluster_id: int, edits: Sequence[Rewrite], *, by: User, **_: Any) -> Cluster:

@@ -10,8 +10,7 @@ from queueadmin.changes.bulk.preview import BulkPreview, preview_bulk
 from queueadmin.changes.house_rules.stored import rules_of
 from queueadmin.changes.models import OPEN, Change
 from queueadmin.changes.policy import policy_of
-from queueadmin.clusters.analysis.checks import check_config
-from queueadmin.clusters.history.queries import live_revision
+from queueadmin.clusters.history.queries import checked_live
 from queueadmin.clusters.models import Blob, Cluster, Role
 from queueadmin.clusters.permissions import roles, visible_clusters
 from queueadmin.clusters.uploads import refusing_bad_input
@@ -58,9 +57,7 @@ def removals(user: str, *, by: User) -> list[Removal]:
 def removal(cluster: Cluster, user: str, *, by: User) -> Removal:
     may_edit, on_server = Role.EDITOR in roles(by, cluster), _on_server(cluster, user)
     try:
-        with refusing_bad_input():
-            start = check_config(cluster, live_revision(cluster).checksum)
-        preview = preview_bulk(cluster, None, start, RemovePerson(user=user))
+        preview = preview_bulk(cluster, None, checked_live(cluster), RemovePerson(user=user))
     except Refusal as problem:
         return Removal(cluster, may_edit, on_server, problem=str(problem))
     change = same_change(cluster, preview.outcome.document.checksum, by) if preview.outcome.changed else None

@@ -6,8 +6,11 @@ from datetime import UTC, datetime
 from django.db.models import Max, Q, QuerySet
 from django.shortcuts import get_object_or_404
 
+from queueadmin.clusters.analysis.checks import check_config
 from queueadmin.clusters.history.queue_names import Scope
 from queueadmin.clusters.models import Cluster, Origin, Revision, Touch
+from queueadmin.clusters.uploads import refusing_bad_input
+from queueadmin.core.comparison import CheckedConfig
 from queueadmin.core.document import QueueId
 from queueadmin.refusals import Refusal
 
@@ -16,6 +19,11 @@ def live_revision(cluster: Cluster) -> Revision:
     if cluster.live is None:
         raise Refusal(f"The config of {cluster} has not been read yet. {cluster.observed.error}".strip())
     return cluster.live
+
+
+def checked_live(cluster: Cluster) -> CheckedConfig:
+    with refusing_bad_input():
+        return check_config(cluster, live_revision(cluster).checksum)
 
 
 def find_revision(cluster: Cluster, number: int | None) -> Revision:

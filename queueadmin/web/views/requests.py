@@ -9,6 +9,7 @@ from django.views.decorators.http import require_http_methods, require_POST, req
 
 from queueadmin.changes.policy import policy_of
 from queueadmin.changes.review.report import change_report
+from queueadmin.clusters.history.queries import checked_live
 from queueadmin.clusters.models import Cluster, Role
 from queueadmin.clusters.permissions import find_cluster, roles
 from queueadmin.core import paths, units
@@ -22,7 +23,6 @@ from queueadmin.requests.models import CHANGEABLE, FOLLOWED, Kind, Request, Stag
 from queueadmin.requests.overview import my_clusters
 from queueadmin.requests.progress import effects_of, progress_of
 from queueadmin.requests.queries import find_request, steps_of, visible_requests
-from queueadmin.requests.terms import live_config
 from queueadmin.web.forms.base import ReasonForm
 from queueadmin.web.forms.requests import AdjustForm, AskForm
 from queueadmin.web.forms.rollouts import RolloutForm
@@ -66,7 +66,7 @@ def new(request: SignedIn, name: str) -> HttpResponse:
 
 def _places(cluster: Cluster, kind: Kind, near: QueueId) -> dict[str, Any]:
     """The queues that can be chosen, and the one that is nearest to the queue that the person came from."""
-    live = live_config(cluster)
+    live = checked_live(cluster)
     queues = [queue for queue in live.document.queues if queue.path]
     partitions = list(dict.fromkeys(queue.partition for queue in queues))
     partition = near.partition if near.partition in partitions else next(iter(partitions), "")

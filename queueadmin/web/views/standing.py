@@ -11,7 +11,6 @@ from django.views.decorators.http import require_http_methods, require_POST, req
 
 from queueadmin import clock
 from queueadmin.changes.actions.set_recurrence import (
-    checked_live,
     checked_recurrence,
     propose_standing,
     require_suitable,
@@ -22,6 +21,7 @@ from queueadmin.changes.policy import policy_of
 from queueadmin.changes.queries import find_change, standing_changes
 from queueadmin.changes.review.preview import preview_of
 from queueadmin.changes.standing.obstacles import coming, needs_people, timing_cautions
+from queueadmin.clusters.history.queries import checked_live
 from queueadmin.clusters.models import Cluster, Role
 from queueadmin.clusters.permissions import find_cluster, require_role
 from queueadmin.clusters.uploads import refusing_bad_input
