@@ -90,7 +90,7 @@ def panel_context(workspace: Workspace) -> dict[str, Any]:
     parent = queue if place.children or place.parent is None else place.parent
     labels = NodeLabels.of(checked.scheduler)
     blocked = labels.highest_with_nothing(checked, parent, workspace.label) if labels else None
-    context = {
+    context: dict[str, Any] = {
         "panels": panels,
         "panel": panel,
         "queue": queue,

@@ -78,7 +78,8 @@ def recording(request: SignedIn, name: str) -> HttpResponseBase:
         else:
             return FileResponse(file, as_attachment=True, filename="recording.jsonl.gz")
     workspace.query.pop("download", None)
-    request.GET = workspace.query  # The period picker keeps the other parameters, and must not start a download.
+    # The period picker keeps the other parameters, and must not start a download.
+    request.GET = workspace.query  # type: ignore[assignment]
     context = {"ws": workspace, "period": period, "recording": recording_state(cluster), "problem": problem}
     context |= {"replace_users": replace_users, "kept_days": settings.APPLICATION_DAYS}
     return render(request, "usage/recording.html", context, status=Invalid.status if problem else 200)

@@ -1,10 +1,12 @@
-"""Values that have the right type, and that no scheduler can have reported."""
+"""What is wrong with a recording file: bad JSON, or values that no scheduler can have reported."""
 
 import math
+import re
 from collections.abc import Iterator
 from itertools import pairwise
 
 from queueadmin.core.document import MAX_DEPTH
+from queueadmin.core.findings import Unreadable
 from queueadmin.core.units import number
 from queueadmin.core.workloads.files.lines import Coverage
 from queueadmin.core.workloads.recording import RecordedApplication, Size
@@ -13,6 +15,20 @@ MAX_TIME = 1e11
 """Later than the year 5000 in seconds, and earlier than 1974 in milliseconds."""
 MAX_AMOUNT = 2**63
 MAX_NAME = 1000
+_BYTE = re.compile(r"\(byte (\d+)\)")
+
+
+def bad_recording(message: str, line: int | None = None) -> Unreadable:
+    return Unreadable("bad-recording", message, line, refused=None)
+
+
+def bad_answer(source: str, data: bytes, error: Exception) -> Unreadable:
+    """For a scheduler's saved answer that msgspec could not decode."""
+    if "truncated" in str(error):
+        return bad_recording(f"{source}'s answer is cut. Fetch it again.", len(data.splitlines()))
+    byte = _BYTE.search(str(error))
+    line = data.count(b"\n", 0, int(byte[1])) + 1 if byte else None
+    return bad_recording(f"{source}'s answer cannot be read: {error}.", line)
 
 
 def application_faults(application: RecordedApplication) -> Iterator[str]:

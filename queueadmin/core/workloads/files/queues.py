@@ -4,9 +4,9 @@ import re
 from collections import defaultdict
 
 from queueadmin.core.document import Document, QueueId
-from queueadmin.core.findings import Unreadable
 from queueadmin.core.paths import last_part
 from queueadmin.core.wording import listing
+from queueadmin.core.workloads.files.faults import bad_recording
 from queueadmin.core.workloads.recording import Outcome, Recording
 
 POSITION = "child#"
@@ -60,5 +60,5 @@ def name_queues(recording: Recording, document: Document) -> None:
         paths = leaves.get(application.queue_id, [application.queue])
         if len(paths) > 1:
             problem = f"The queue “{application.queue}” of {application.id} could be {listing(paths)}."
-            raise Unreadable("bad-recording", f"{problem} Write its full path.", refused=None)
+            raise bad_recording(f"{problem} Write its full path.")
         application.queue = paths[0]

@@ -10,10 +10,9 @@ from typing import IO
 
 import msgspec
 
-from queueadmin.core.findings import Unreadable
 from queueadmin.core.input_limits import too_large
 from queueadmin.core.workloads.files import coverage
-from queueadmin.core.workloads.files.faults import application_faults, coverage_faults
+from queueadmin.core.workloads.files.faults import application_faults, bad_recording, coverage_faults
 from queueadmin.core.workloads.files.lines import APPLICATION, MARKS, Coverage, Marks
 from queueadmin.core.workloads.recording import RecordedApplication, Recording
 
@@ -38,14 +37,14 @@ def unpacked(file: IO[bytes]) -> bytes:
         if data.startswith(_GZIP) and len(data) <= MAX_RECORDING_BYTES:
             data = gzip.GzipFile(fileobj=io.BytesIO(data)).read(MAX_RECORDING_BYTES + 1)
     except (EOFError, OSError, zlib.error):
-        raise _bad("The compressed file is cut or damaged. Copy or download it again.") from None
+        raise bad_recording("The compressed file is cut or damaged. Copy or download it again.") from None
     if len(data) > MAX_RECORDING_BYTES:
         raise too_large(f"holds more than {MAX_RECORDING_BYTES >> 20} MiB")
     try:
         return data.decode(json.detect_encoding(data)).encode()
     except UnicodeError as error:
         line = data.count(b"\n", 0, getattr(error, "start", 0)) + 1
-        raise _bad("The text is cut, or is not in UTF-8.", line) from None
+        raise bad_recording("The text is cut, or is not in UTF-8.", line) from None
 
 
 def parse_recording(data: bytes) -> Recording:
@@ -63,12 +62,14 @@ def parse_recording(data: bytes) -> Recording:
         first, copies = seen.setdefault(application.id, (number, []))
         copies.append(application)
         if (copies[0].user, copies[0].submitted) != (application.user, application.submitted):
-            raise _bad(f"Line {first:,} has another application with the same `id`. Give each one its own.", number)
+            raise bad_recording(
+                f"Line {first:,} has another application with the same `id`. Give each one its own.", number
+            )
     if not seen:
-        raise _bad(f"The recording is empty. {_ONE_A_LINE}")
+        raise bad_recording(f"The recording is empty. {_ONE_A_LINE}")
     if ends < sum(part.marks_last for part in parts):
         advice = "If you removed lines on purpose, also remove `marks_last` from the first line."
-        raise _bad(f"The file is cut: its last application is missing. Download it again. {advice}", number)
+        raise bad_recording(f"The file is cut: its last application is missing. Download it again. {advice}", number)
     applications = sorted((_one_of(copies) for _, copies in seen.values()), key=lambda each: each.submitted)
     known = coverage.joined(parts) if parts else coverage.inferred(applications)
     return Recording(
@@ -90,10 +91,10 @@ def _lines(data: bytes) -> Iterator[tuple[int, RecordedApplication, Marks]]:
             marks = MARKS.decode(line)
         except (msgspec.DecodeError, RecursionError) as error:
             is_last = not any(each.strip() for each in lines[number:])
-            raise _bad(_cause(error, line, is_last=is_last), number) from None
+            raise bad_recording(_cause(error, line, is_last=is_last), number) from None
         faults = (application_faults(application), coverage_faults(marks.recording) if marks.recording else ())
         if fault := next((fault for each in faults for fault in each), None):
-            raise _bad(f"{fault}.", number)
+            raise bad_recording(f"{fault}.", number)
         yield number, application, marks
 
 
@@ -120,7 +121,3 @@ def _cause(error: Exception, line: bytes, *, is_last: bool) -> str:
     if is_last:
         return "The file is cut in the middle of this line. Download it again."
     return f"This line ends before its application does. {_ONE_A_LINE}"
-
-
-def _bad(message: str, line: int | None = None) -> Unreadable:
-    return Unreadable("bad-recording", message, line, refused=None)
