@@ -248,11 +248,13 @@ def test_a_lock_below_holds_its_parent_and_needs_something_left_to_size():
         right_size(skewed("percent"), ETL, {QueueId("", "root.etl.b")})
 
 
-def test_a_queue_whose_jobs_never_end_keeps_its_share():
-    jobs = [job(20, 10**5, queue="root.ml"), *(job(48, at=at) for at in range(0, 6000, 500))]
+@pytest.mark.parametrize(("since", "is_kept"), [(0, True), (7000, False)])
+def test_a_queue_of_services_keeps_its_share_but_not_one_whose_job_has_just_begun(since, is_kept):
+    jobs = [job(20, 10**5, at=since, queue="root.ml"), *(job(48, at=at) for at in range(0, 6000, 500))]
     shares = {"root.etl.capacity": "10", "root.adhoc.capacity": "50", "root.ml.capacity": "40"}
     advice = right_size(bench(shares | {"root.queues": "etl,adhoc,ml"}, jobs), ROOT)
-    assert {each.queue for option in advice.options for each in option.settings} == {"root.etl", "root.adhoc"}
+    edited = {each.queue for option in advice.options for each in option.settings}
+    assert ("root.etl" in edited, "root.ml" not in edited) == (True, is_kept)
 
 
 def test_no_share_grows_past_its_ceiling():

@@ -51,8 +51,8 @@ def right_size(bench: Bench, top: QueueId, locked: Collection[QueueId] = ()) -> 
         raise BadEdit(f"{top} has no two siblings below it whose shares could change. Choose a parent, or lock fewer.")
     if reason := bench.why_no_figures(top):
         return answer(Result.WITHHELD, reason)
-    # Where the replay does not match, or no job ends, it cannot say what a smaller share would cost.
-    unjudged = [each for each in bench.unchanged.unjudged if is_within(each, top)]
+    # Where the replay does not match, or only services run, it cannot say what a smaller share would cost.
+    unjudged = [each for each in bench.unchanged.unjudged if each in bench.before.withheld or _has_service(bench, each)]
     kept |= {QueueId(each.partition, path) for each in unjudged for path in paths.upwards(each.path)}
     documents: dict[str, Document] = {}
     for title, need, part in WAYS:
@@ -71,6 +71,13 @@ def right_size(bench: Bench, top: QueueId, locked: Collection[QueueId] = ()) -> 
     why = "would have cost some queues too much time" if trials else "cannot be proposed"
     why += "" if trials or bench.rules_met else ": they would not load by a refresh, or would stop jobs or break a lock"
     return answer(Result.NO_CONFIG_HELPS, f"Keep the shares below {top}. Shares that follow the history {why}.")
+
+
+def _has_service(bench: Bench, leaf: QueueId) -> bool:
+    """Did one of its jobs last for most of the period?"""
+    start, end = bench.replayer.recording.period
+    jobs = (job.application for job in bench.replayer.recorded[leaf] if not job.rejected)
+    return any(min(job.finished or end, end) - max(job.submitted, start) > (end - start) / 2 for job in jobs)
 
 
 def _option(bench: Bench, trial: Trial, title: str) -> Option:
