@@ -36,7 +36,7 @@ class Row(NamedTuple):
         old, new = self.of.before, self.of.predicted
         if not (old and new) or self.of.moved:
             return False
-        counts = attrgetter("rejected", "never_finished", "preempted")
+        counts = attrgetter("jobs", "rejected", "never_finished", "preempted")
         times = attrgetter("mean_wait_seconds", "mean_total_seconds", "p95_total_seconds")
         pairs = (pair for pair in zip(times(old), times(new), strict=True) if None not in pair)
         return counts(old) == counts(new) and not any(starmap(wording.is_noticeable, pairs))
@@ -77,11 +77,13 @@ class Shown:
     @property
     def really(self) -> str:
         """The Usage pages show the recorded times. Without this, a reader would take one of the two for wrong."""
-        for row in (each for each in self.first_rows if each.of.before and not (each.rejected or each.never_finished)):
+        # Where jobs drop out, the times before are only of those that stay, and differ for that reason.
+        same_jobs = (row for row in self.first_rows if not (row.rejected or row.never_finished))
+        for row in () if self.prediction.what_if.load else same_jobs:
             real, live = (each and each.mean_total_seconds for each in (row.of.recorded, row.of.before))
             if isinstance(real, float) and isinstance(live, float) and wording.is_noticeable(real, live):
                 return (
-                    f"The live config did not run for the whole period, so its times are from a replay too. "
+                    "The live config did not run for the whole period, so its times are from a replay too. "
                     f"{row.name}'s jobs really took {wording.duration(real)}."
                 )
         return ""

@@ -3,7 +3,7 @@
 from msgspec.structs import replace
 
 from queueadmin.core.workloads.replay.figures import figures_of
-from queueadmin.core.workloads.replay.prediction import Move, Prediction, QueuePrediction, WhatIf
+from queueadmin.core.workloads.replay.prediction import LoadChange, Move, Prediction, QueuePrediction, WhatIf
 from queueadmin.web.replay.figures import Shown
 
 USUAL = replace(figures_of([]), jobs=20, mean_wait_seconds=10, mean_total_seconds=600.0, p95_total_seconds=900)
@@ -14,9 +14,10 @@ def queue(name, before=USUAL, moved=(), **after):
     return QueuePrediction(queue=name, partition="", recorded=USUAL, withheld="", match=None, series=None, **own)
 
 
-def shown(*queues):
+def shown(*queues, load=None):
     rest = {"summary": "", "withheld": "", "match": None, "losers": [], "series": None, "cannot_know": []}
-    return Shown(Prediction(period=(0, 1), jobs=1, what_if=WhatIf(), step_seconds=1, queues=list(queues), **rest), "")
+    rest |= {"period": (0, 1), "jobs": 1, "step_seconds": 1}
+    return Shown(Prediction(what_if=WhatIf(load=load), queues=list(queues), **rest), "")
 
 
 def test_every_effect_comes_before_the_queues_that_hardly_change():
@@ -43,3 +44,6 @@ def test_a_time_under_live_that_is_not_the_recorded_one_is_explained():
     slower = replace(USUAL, mean_total_seconds=900.0)
     assert shown(queue("root.a", slower, mean_total_seconds=60)).really.endswith("jobs really took 10 minutes.")
     assert not shown(queue("root.a", mean_total_seconds=60)).really
+    assert not shown(queue("root.a", slower, rejected=5)).really
+    halved = shown(queue("root.a", slower, jobs=10), load=LoadChange("root.a", 0.5))
+    assert (len(halved.first_rows), halved.really) == (1, "")
