@@ -9,7 +9,7 @@ from cachetools import LRUCache, cached
 
 from queueadmin.changes.models import Change
 from queueadmin.changes.review.report import ChangeReport, waivers_of
-from queueadmin.changes.standing.offsets import offsets, shifted
+from queueadmin.changes.standing.offsets import offsets_for, shifted
 from queueadmin.changes.timing.overlapping_temporary import Others, others_since
 from queueadmin.changes.timing.undo_capacity_moves import after_expiries, reverse_moves
 from queueadmin.clusters.analysis.checks import check_config, loaded_checksum
@@ -71,7 +71,7 @@ def merge_with_live(cluster: Cluster, base: Revision, ours: Document) -> Merge:
     with refusing_bad_input():
         start = readable_ancestor(cluster, base)
         if start and cluster.live:
-            start, ours = shifted(cluster, start, ours, offsets(cluster, base, cluster.live))
+            start, ours = shifted(cluster, start, ours, offsets_for(cluster, base, ours))
         return merged_documents(cluster, start or theirs, ours, theirs)
 
 
@@ -125,7 +125,7 @@ def _merge_change(
         if start and others and others.ended:
             start, ours = undo_sides(cluster, start, ours, others)
         if start and cluster.live and not version.start_id:
-            start, ours = shifted(cluster, start, ours, offsets(cluster, version.base, cluster.live))
+            start, ours = shifted(cluster, start, ours, offsets_for(cluster, version.base, ours, change))
         return merged_documents(cluster, start or theirs, ours, theirs, decisions, foreign=bool(version.start_id))
 
 

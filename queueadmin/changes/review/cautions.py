@@ -9,6 +9,7 @@ from queueadmin.changes.review.checklist import Check
 from queueadmin.changes.review.report import ChangeReport
 from queueadmin.changes.review.running_drains import drains_put_at_risk
 from queueadmin.changes.standing.on_top import on_top
+from queueadmin.changes.standing.put_back import runs_copied_by
 from queueadmin.changes.standing.reversal import reversals_put_at_risk
 from queueadmin.changes.timing.schedule_risk import schedules_put_at_risk
 from queueadmin.clusters.polling.awaited_merges import awaited_configs
@@ -23,6 +24,7 @@ def cautions(change: Change, report: ChangeReport) -> list[Check]:
         "upsets-schedule": schedules_put_at_risk(change),
         "upsets-drain": drains_put_at_risk(change, report),
         "upsets-reversal": reversals_put_at_risk(change, on_top(change, report)[0]),
+        "copies-run": runs_copied_by(change),
         "undo-breaks-rule": _undo_breaks_rules(change, report),
         "owners": owner_moves(change, report),
         "reservations": _running_reservations(change, report),

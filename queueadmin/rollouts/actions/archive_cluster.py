@@ -8,6 +8,8 @@ from queueadmin.audit.record import record
 from queueadmin.changes.actions.withdraw import close_change
 from queueadmin.changes.models import EDITABLE, STARTED, Expiry
 from queueadmin.changes.review.checklist import confirmation
+from queueadmin.changes.standing.reversal import unreversed
+from queueadmin.changes.versions import record_event
 from queueadmin.clusters.models import Cluster, Role
 from queueadmin.clusters.permissions import lock_cluster, require_role
 from queueadmin.refusals import Invalid, Refusal
@@ -35,6 +37,9 @@ def archive_cluster(cluster_id: int, *, by: User, reason: str, confirm: Collecti
     Expiry.objects.filter(change__cluster=cluster).update(prepared=True, remind_at=None, due=None)
     for change in cluster.changes.filter(state__in=(*EDITABLE, *STARTED)):
         close_change(change, by=by, reason=why)
+    for run in unreversed(cluster):
+        summary = f"{why}, so the run of “{run.standing}” is not reversed. It will be if the cluster is unarchived."
+        record_event(Act.REVERSAL_WAITS, run.standing, summary, by=None, scheduled_by=str(run.by))
     cluster.archived, cluster.lease = clock.now(), cluster.lease + 1
     cluster.save(update_fields=["archived", "lease"])
     record(Act.CLUSTER_ARCHIVED, reason.strip(), by=by, cluster=cluster)

@@ -1,21 +1,25 @@
 """Starting, pausing and ending a standing change, and deciding about a reversal that waits."""
 
+from typing import Any
+
 from queueadmin import clock
 from queueadmin.accounts.models import User
 from queueadmin.actions import action
 from queueadmin.audit.models import Act
-from queueadmin.changes.models import STARTED, UNREVERSED, Change
+from queueadmin.changes.models import STARTED, UNREVERSED, Change, Run
 from queueadmin.changes.permissions import require_may_roll_out
-from queueadmin.changes.precompute import report_precomputed
+from queueadmin.changes.precompute import read_change, report_precomputed
 from queueadmin.changes.queries import lock_change, require_version
 from queueadmin.changes.review.approvals import is_coauthor
 from queueadmin.changes.review.checklist import checklist
 from queueadmin.changes.review.report import change_report
 from queueadmin.changes.standing.planning import cut_short, plan_next, stop_runs
+from queueadmin.changes.standing.reversal import reversal_of
 from queueadmin.changes.timing.windows import local_time
 from queueadmin.changes.versions import UndoLinks, add_version, record_event
-from queueadmin.clusters.models import Blob, Role
+from queueadmin.clusters.models import Blob, Cluster, Role
 from queueadmin.clusters.permissions import require_role, roles
+from queueadmin.clusters.precompute import precomputed_by
 from queueadmin.refusals import Forbidden, Invalid, Refusal
 from queueadmin.rollouts.start import require_met
 
@@ -100,6 +104,19 @@ def role_to_keep_edits(user: User, change: Change) -> Role:
     return Role.ADMIN if is_coauthor(user, change) else Role.APPROVER
 
 
+def _nothing_to_keep(cluster: Cluster, run: Run) -> bool:
+    assert cluster.live
+    return run.state == Run.State.IN_FORCE and not reversal_of(cluster, run, cluster.live.checksum).problems
+
+
+def _prepare_reversal(change_id: int, **_: Any) -> Cluster:
+    change = read_change(change_id)
+    for run in change.runs.filter(state__in=UNREVERSED):
+        _nothing_to_keep(change.cluster, run)
+    return change.cluster
+
+
+@precomputed_by(_prepare_reversal)
 @action
 def keep_edits(change_id: int, *, by: User, reason: str) -> Change:
     """Let a waiting reversal leave out what later edits keep it from reversing. It is still checked as any other."""
@@ -110,6 +127,8 @@ def keep_edits(change_id: int, *, by: User, reason: str) -> Change:
     run = change.runs.filter(state__in=UNREVERSED, told__isnull=False).first()
     if run is None:
         raise Refusal("No reversal of this change is waiting.")
+    if _nothing_to_keep(change.cluster, run):
+        raise Refusal(f"No later edit is in the way of this reversal. {run.outcome}")
     run.keep_edits, run.due = True, clock.now()
     run.save()
     record_event(Act.REVERSAL_DECIDED, change, f"{reason.strip()} The reversal waited because: {run.outcome}", by=by)

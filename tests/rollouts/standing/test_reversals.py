@@ -11,7 +11,10 @@ from queueadmin.connectors.base import Refused
 from queueadmin.core.standing.transfer import Transfer
 from queueadmin.refusals import Forbidden, Refusal
 from queueadmin.rollouts.abandon import abandon_rollouts, abandon_when_connected
+from queueadmin.rollouts.actions.archive_cluster import archive_cluster, unarchive_cluster
+from queueadmin.rollouts.actions.hide_text import hide_text
 from queueadmin.rollouts.actions.standing import end_standing, keep_edits, pause_standing
+from queueadmin.rollouts.hidden_text import Choice
 from queueadmin.rollouts.models import Rollout
 from tests.changes.house_rules.steps import allow, set_rules
 from tests.changes.schedule_helpers import freeze, next_actions
@@ -179,3 +182,28 @@ def test_nothing_is_reversed_on_a_cluster_that_never_had_the_run(prod):
     abandon_when_connected(prod.cluster)
     work_at(END)
     assert (Rollout.objects.count(), fresh(standing).state, notices()) == (1, "ended", ["standing.ended"])
+
+
+@pytest.mark.slow
+def test_people_are_told_when_a_cluster_is_archived_during_a_run(prod):
+    started(prod)
+    with at(START):
+        archive_cluster(prod.cluster_id, by=prod.people["admin"], reason="Retired", confirm=["prod"])
+    with at(END):
+        assert (shares(prod), notices().count("standing.reversal-waits")) == (NIGHT, 1)
+        unarchive_cluster(prod.cluster_id, by=prod.people["admin"])
+    with at(END, 1):
+        assert shares(prod) == DAY
+
+
+@pytest.mark.slow
+def test_a_run_whose_files_were_hidden_can_be_ended_by_an_approver(prod):
+    standing = started(prod)
+    with at(START):
+        number = prod.cluster.live.number
+        prod.roll_out(LIMIT)
+        hide_text(prod.cluster_id, Choice(first=number, last=number), by=prod.people["admin"], reason="A password")
+    with at(END):
+        keep_edits(standing.pk, by=prod.people["approver"], reason="I will move it back")
+    with at(END, 1):
+        assert states(standing)[0] == "done"
