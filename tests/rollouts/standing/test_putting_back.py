@@ -6,11 +6,14 @@ from queueadmin.changes.actions.roll_back import roll_back, undo_revision
 from queueadmin.changes.actions.submit import submit
 from queueadmin.changes.review.cautions import cautions
 from queueadmin.changes.review.report import change_report
+from queueadmin.changes.standing.offsets import offsets
+from queueadmin.clusters.history.revisions import add_revision
+from queueadmin.clusters.models import Origin
 from queueadmin.refusals import Refusal
 from queueadmin.rollouts.actions.standing import keep_edits
 from tests.changes.schedule_helpers import freeze, run_due_tasks
 from tests.rollouts.standing.steps import DAY, END, LIMIT, NIGHT, START, at, notices, shares, started, work_at
-from tests.shortcuts import fresh, in_hours, move, put, refused_with, run
+from tests.shortcuts import CONFIG, fresh, in_hours, move, put, refused_with, run
 
 
 def approved(prod, draft, number):
@@ -115,3 +118,18 @@ def test_edits_cannot_be_kept_in_advance(prod):
         freeze(prod, ends=50)
     with at(END), pytest.raises(Refusal, match="No later edit"):
         keep_edits(standing.pk, by=prod.people["approver"], reason="Go on")
+
+
+@pytest.mark.slow
+def test_a_run_whose_rollout_undid_its_own_step_shifts_no_other_change(prod):
+    standing, base = started(prod), prod.cluster.live
+    work_at(START)
+    add_revision(
+        prod.cluster,
+        CONFIG,
+        origin=Origin.ROLLOUT,
+        author=standing.author,
+        reason="",
+        change_id=standing.runs.last().change_id,
+    )
+    assert offsets(prod.cluster, base, prod.cluster.live) == ()
