@@ -113,8 +113,8 @@ def panel_context(workspace: Workspace) -> dict[str, Any]:
     context["leaf"] = checked.is_leaf(queue)
     if panel == "add":
         return {**context, **choices(checked, queue)}
-    context["past"] = past_use(workspace.cluster, queue)
-    return {**context, **choices(checked, place.parent or queue), "reliance": dependents_of(checked, queue)}
+    users = {"reliance": dependents_of(checked, queue), "past": past_use(workspace.cluster, queue)}
+    return {**context, **choices(checked, place.parent or queue), **users}
 
 
 def rules_context(workspace: Workspace) -> dict[str, Any]:
