@@ -10,3 +10,4 @@ class ChangesConfig(AppConfig):
         import_module("queueadmin.changes.review.reset_on_connect")
         import_module("queueadmin.changes.owners.moved_queues")
         import_module("queueadmin.changes.house_rules.models")
+        import_module("queueadmin.changes.standing.models")

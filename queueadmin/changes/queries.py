@@ -7,8 +7,9 @@ from django.shortcuts import get_object_or_404
 
 from queueadmin.accounts.models import User
 from queueadmin.actions import set_subject
-from queueadmin.changes.models import OPEN, Change, Emergency, Run, Schedule
+from queueadmin.changes.models import OPEN, Change, Emergency, Schedule
 from queueadmin.changes.permissions import require_may_change_undo
+from queueadmin.changes.standing.models import Run
 from queueadmin.clusters.drift import UNSETTLED
 from queueadmin.clusters.models import Cluster, Drift, Role
 from queueadmin.clusters.permissions import lock_cluster, require_role, visible_clusters

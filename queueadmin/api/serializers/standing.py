@@ -7,7 +7,7 @@ from rest_framework.serializers import ModelSerializer
 
 from queueadmin.api.serializers.base import ObjectField, RecordSerializer, Serializer, convert, optional_text
 from queueadmin.api.serializers.changes import AtVersionIn
-from queueadmin.changes.models import Run
+from queueadmin.changes.standing.models import Run
 from queueadmin.core.operations import SetValue
 from queueadmin.core.standing.times import MAX_PERIODS, Period
 from queueadmin.core.standing.transfer import Transfer

@@ -10,8 +10,9 @@ from queueadmin.api.serializers.base import ReasonIn
 from queueadmin.api.serializers.changes import AtVersionIn, ChangeDetailOut
 from queueadmin.api.views.base import ListView, View, endpoint
 from queueadmin.changes.actions.set_recurrence import propose_standing, set_recurrence
-from queueadmin.changes.models import Change, Run
+from queueadmin.changes.models import Change
 from queueadmin.changes.policy import policy_of
+from queueadmin.changes.standing.models import Run
 from queueadmin.rollouts.actions import standing
 from queueadmin.rollouts.standing.calendar import CalendarEntry, calendar
 

@@ -5,8 +5,9 @@ from datetime import datetime
 
 from queueadmin import clock
 from queueadmin.changes.house_rules.judging import by_rule, judge_reversal
-from queueadmin.changes.models import MAX_DELAY, Change, Run
+from queueadmin.changes.models import MAX_DELAY, Change
 from queueadmin.changes.review.report import ChangeReport
+from queueadmin.changes.standing.models import Run
 from queueadmin.changes.timing.windows import frozen_by, outside_windows, why_frozen
 from queueadmin.clusters.models import Cluster
 from queueadmin.connectors.base import Mode

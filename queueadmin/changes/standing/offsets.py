@@ -6,8 +6,9 @@ from threading import Lock
 from cachetools import LRUCache, cached
 from django.db.models import Q
 
-from queueadmin.changes.models import Change, Run
+from queueadmin.changes.models import Change
 from queueadmin.changes.standing.edits import stored_edit
+from queueadmin.changes.standing.models import Run
 from queueadmin.changes.standing.put_back import drafted_on, has_run_of, opposed
 from queueadmin.clusters.models import Cluster, Revision
 from queueadmin.core.document import Document

@@ -7,7 +7,8 @@ from django.db.models import Q
 from queueadmin import clock
 from queueadmin.accounts.models import User
 from queueadmin.audit.models import Act
-from queueadmin.changes.models import MAX_DELAY, STARTED, UNREVERSED, Change, Run
+from queueadmin.changes.models import MAX_DELAY, STARTED, Change
+from queueadmin.changes.standing.models import UNREVERSED, Run
 from queueadmin.changes.standing.obstacles import coming
 from queueadmin.changes.versions import record_event
 from queueadmin.clusters.models import Cluster

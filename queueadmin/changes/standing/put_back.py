@@ -6,8 +6,9 @@ from typing import Any
 
 from django.db.models import Q, QuerySet
 
-from queueadmin.changes.models import UNREVERSED, Change, Run
+from queueadmin.changes.models import Change
 from queueadmin.changes.standing.edits import stored_edit
+from queueadmin.changes.standing.models import UNREVERSED, Run
 from queueadmin.clusters.models import Cluster, Revision
 from queueadmin.core.document import Document
 from queueadmin.core.scheduler import Scheduler

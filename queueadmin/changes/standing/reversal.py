@@ -6,9 +6,10 @@ from typing import NamedTuple
 
 from django.db.models import Exists, OuterRef
 
-from queueadmin.changes.models import UNREVERSED, Change, Expiry, Run
+from queueadmin.changes.models import Change, Expiry
 from queueadmin.changes.review.report import ChangeReport
 from queueadmin.changes.standing.edits import applied, edit_of, stored_edit
+from queueadmin.changes.standing.models import UNREVERSED, Run
 from queueadmin.changes.standing.put_back import PutBack, drafted_on, has_run_of, is_readable, puts_back, way_back
 from queueadmin.clusters.models import Cluster, Revision, Touch
 from queueadmin.clusters.uploads import refusing_bad_input

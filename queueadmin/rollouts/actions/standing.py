@@ -6,13 +6,14 @@ from queueadmin import clock
 from queueadmin.accounts.models import User
 from queueadmin.actions import action
 from queueadmin.audit.models import Act
-from queueadmin.changes.models import STARTED, UNREVERSED, Change, Run
+from queueadmin.changes.models import STARTED, Change
 from queueadmin.changes.permissions import require_may_roll_out
 from queueadmin.changes.precompute import read_change, report_precomputed
 from queueadmin.changes.queries import lock_change, require_version
 from queueadmin.changes.review.approvals import is_coauthor
 from queueadmin.changes.review.checklist import checklist
 from queueadmin.changes.review.report import change_report
+from queueadmin.changes.standing.models import UNREVERSED, Run
 from queueadmin.changes.standing.planning import cut_short, plan_next, stop_runs
 from queueadmin.changes.standing.reversal import reversal_of
 from queueadmin.changes.timing.windows import local_time

@@ -6,8 +6,9 @@ from datetime import date, datetime, time, timedelta
 from typing import Literal
 
 from queueadmin import clock
-from queueadmin.changes.models import STARTED, UNDER_REVIEW, Change, Freeze, Run, Schedule
+from queueadmin.changes.models import STARTED, UNDER_REVIEW, Change, Freeze, Schedule
 from queueadmin.changes.policy import policy_of
+from queueadmin.changes.standing.models import Run
 from queueadmin.changes.standing.obstacles import coming
 from queueadmin.changes.timing.windows import HORIZON, frozen_by, window_spans
 from queueadmin.clusters.models import Cluster

@@ -3,11 +3,12 @@
 from queueadmin import clock
 from queueadmin.audit.models import Act
 from queueadmin.changes.actions.withdraw import close_change
-from queueadmin.changes.models import MAX_DELAY, Change, Run
+from queueadmin.changes.models import MAX_DELAY, Change
 from queueadmin.changes.permissions import may_roll_out
 from queueadmin.changes.review.checklist import busy, checklist
 from queueadmin.changes.review.report import change_report, unloaded_edit
 from queueadmin.changes.standing.edits import edit_of
+from queueadmin.changes.standing.models import Run
 from queueadmin.changes.timing.windows import local_time
 from queueadmin.changes.versions import add_version
 from queueadmin.clusters.models import Cluster

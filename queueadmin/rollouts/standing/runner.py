@@ -7,10 +7,11 @@ from django.db import transaction
 
 from queueadmin import clock
 from queueadmin.audit.models import Act
-from queueadmin.changes.models import MAX_DELAY, Change, Run
+from queueadmin.changes.models import MAX_DELAY, Change
 from queueadmin.changes.precompute import precompute_proposal
 from queueadmin.changes.review.checklist import MOMENTARY
 from queueadmin.changes.standing.edits import applied, edit_of
+from queueadmin.changes.standing.models import Run
 from queueadmin.changes.standing.planning import LOOK_EVERY, end_if_over, plan_next
 from queueadmin.changes.standing.reversal import reversal_of, unreversed
 from queueadmin.changes.timing.windows import local_time, why_frozen

@@ -6,7 +6,7 @@ from huey.contrib.djhuey import db_task
 
 from queueadmin import clock
 from queueadmin.background.due_rows import take_due, update_if_any
-from queueadmin.changes.models import Run
+from queueadmin.changes.standing.models import Run
 from queueadmin.changes.standing.planning import LOOK_EVERY
 from queueadmin.rollouts.standing.runner import advance_run
 

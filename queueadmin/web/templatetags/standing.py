@@ -5,7 +5,8 @@ from typing import Any
 from django import template
 
 from queueadmin.accounts.models import User
-from queueadmin.changes.models import STARTED, UNREVERSED, Change, Run
+from queueadmin.changes.models import STARTED, Change
+from queueadmin.changes.standing.models import UNREVERSED, Run
 from queueadmin.changes.standing.obstacles import coming
 from queueadmin.changes.standing.reversal import unreversed
 from queueadmin.clusters.permissions import roles

@@ -6,7 +6,7 @@ from queueadmin.changes.actions.edit import set_expiry
 from queueadmin.changes.actions.set_recurrence import set_recurrence
 from queueadmin.changes.actions.submit import submit
 from queueadmin.changes.audit_report import _covering
-from queueadmin.changes.models import Run
+from queueadmin.changes.standing.models import Run
 from queueadmin.clusters.actions.set_roles import set_roles
 from queueadmin.clusters.history.verify import verify
 from queueadmin.core.operations import Add, Stop
