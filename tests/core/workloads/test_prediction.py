@@ -78,6 +78,36 @@ def test_a_changed_rule_for_a_group_needs_the_users_groups():
     assert queue(predicted(proposed, recording, live=live)).moved == [Move("root.adhoc", 6)]
 
 
+THREE = OPEN | {"root.queues": "etl,adhoc,default", "root.adhoc.capacity": "20", "root.default.capacity": "20"}
+ONBOARDED = THREE | {"root.queues": "etl,adhoc,default,fraud", "root.etl.capacity": "50", "root.fraud.capacity": "10"}
+
+
+def with_rules(rules, live):
+    """cat's groups are unknown. Her jobs in root.default come just before bob's in root.adhoc."""
+    jobs = [*usual_hour(), *(job(10, 60, at=at, queue="root.default", user="cat") for at in range(5, 3600, 300))]
+    recording = recorded(sorted(jobs, key=lambda each: each.submitted), live)
+    for each in recording.applications:
+        each.groups = None if each.user == "cat" else ("staff",)
+    prediction = predicted(live | ONBOARDED | {"queue-mappings": rules}, recording, live=live)
+    return {each.queue for each in prediction.queues if each.withheld}
+
+
+@pytest.mark.parametrize(
+    ("rules", "withheld"),
+    [
+        ("", set()),
+        ("u:dan:fraud", set()),
+        ("g:fraud:fraud", {"root.default"}),
+        ("g:fraud:fraud,g:risk:fraud", {"root.default"}),
+        ("g:fraud:fraud,g:risk:adhoc", {"root.default", "root.adhoc"}),
+        ("u:cat:%primary_group", {"root.default", "root.adhoc", "root.etl"}),
+        (",".join(f"g:team{n}:fraud" for n in range(5)), {"root.default", "root.adhoc", "root.etl"}),
+    ],
+)
+def test_a_new_rule_takes_the_figures_only_of_queues_that_it_may_affect(rules, withheld):
+    assert with_rules(rules, THREE | {"root.adhoc.max-parallel-apps": "1"}) == withheld
+
+
 def test_without_a_rule_that_overruled_them_nobody_knows_where_jobs_go():
     live = TIGHT | {"queue-mappings": "u:ann:etl", "queue-mappings-override.enable": "true"}
     assert "the queue that a job named" in predicted(TIGHT, live=live).withheld
@@ -147,6 +177,14 @@ def test_jobs_that_would_be_stopped_are_told_first(change, sentence):
     prediction = predicted(TIGHT | change)
     assert (prediction.summary, queue(prediction).predicted.mean_total_seconds) == (sentence, None)
     assert [(each.user, each.stopped) for each in prediction.losers] == [("ann", 6)]
+
+
+@pytest.mark.parametrize(("since", "jobs"), [(0, 7), (3500, 1)])
+def test_a_job_that_still_ran_at_the_end_counts_for_its_user_when_it_is_rejected(since, jobs):
+    others = [each for each in usual_hour() if each.user == "bob" or each.submitted >= since]
+    prediction = predicted(TIGHT | {"root.etl.state": "STOPPED"}, recorded([*others, job(at=3550)]))
+    assert queue(prediction).predicted.rejected == jobs
+    assert [(each.user, each.jobs, each.stopped) for each in prediction.losers] == [("ann", jobs, jobs)]
 
 
 def test_losing_the_slow_jobs_is_no_gain():

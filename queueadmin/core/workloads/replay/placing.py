@@ -35,6 +35,11 @@ class Placed(NamedTuple):
     """None for one that the rules reject."""
     undecided: set[int]
     """The numbers of those that were left where they were, because the rules need what was not recorded."""
+    otherwise: list[dict[int, Job | None]]
+    """For each group that the rules now treat otherwise: the undecided jobs, if their users were in it.
+
+    An undecided job that is in none of these may go anywhere.
+    """
 
 
 class Placer:
@@ -54,15 +59,20 @@ class Placer:
         placed: list[Job | None] = list(jobs)
         undecided: set[int] = set()
         by_group = self._left_by_groups(document)
+        may_be_members: list[_Alike] = []
         asked = [each for alike in self._alike for each in alike.submissions]
         answers = iter(self._rules.place(document, self._environment, asked) if self._rules else ())
         released = self._released(document)
-        for numbers, was, submissions, _ in self._alike:
+        for alike in self._alike:
+            numbers, was, submissions, _ = alike
             possible = [next(answers) for _ in submissions]
             now = next((each for each in possible if each.accepted is not False), possible[0])
             first = self._applications[numbers[0]]
-            if numbers[0] in released or (first.groups is None and not first.asked_queue and first.queue in by_group):
+            if numbers[0] in released:
                 undecided.update(numbers)
+            elif first.groups is None and not first.asked_queue and first.queue in by_group:
+                undecided.update(numbers)
+                may_be_members.append(alike)
             elif now.accepted is None:
                 undecided.update(numbers if was.accepted is not None or now.queue != was.queue else ())
             elif not now.accepted and was.accepted is not False:
@@ -71,7 +81,29 @@ class Placer:
             elif now.accepted and (now.queue, now.partition) != (was.queue, was.partition):
                 for number in numbers:
                     placed[number] = self._part.placed(jobs[number], was, now)
-        return Placed(placed, undecided)
+        return Placed(placed, undecided, self._as_members(jobs, document, may_be_members, by_group))
+
+    def _as_members(
+        self, jobs: Sequence[Job], document: Document, unknown: list[_Alike], by_group: dict[str | None, set[str]]
+    ) -> list[dict[int, Job | None]]:
+        if not (self._rules and unknown):
+            return []
+        firsts = [self._applications[alike.numbers[0]] for alike in unknown]
+        unnamed = [self._part.submission(each, None) for each in firsts]
+        answers = self._rules.place(document, self._environment, unnamed)
+        cases = [
+            (group, alike, replace(submission, groups=(group,)))
+            for alike, first, submission, answer in zip(unknown, firsts, unnamed, answers, strict=True)
+            # A rule that makes a queue's name from the user's group can send a job anywhere.
+            if answer.accepted is not None
+            for group in sorted(by_group[first.queue])
+        ]
+        found: dict[str, dict[int, Job | None]] = {}
+        answers = self._rules.place(document, self._environment, [submission for *_, submission in cases])
+        for (group, alike, _), now in zip(cases, answers, strict=True):
+            moved = {n: self._part.placed(jobs[n], alike.was, now) if now.accepted else None for n in alike.numbers}
+            found.setdefault(group, {}).update(moved)
+        return list(found.values())
 
     def _released(self, document: Document) -> set[int]:
         """Without the rule that overruled them, jobs go to the queue that they named, and that is unknown."""
@@ -79,11 +111,11 @@ class Placer:
         answers = self._rules.place(document, self._environment, overruled.values()) if self._rules else []
         return {number for number, now in zip(overruled, answers, strict=True) if now.accepted and not now.rule}
 
-    def _left_by_groups(self, document: Document) -> set[str | None]:
-        """The queues to which the rules sent some group that they now treat otherwise."""
+    def _left_by_groups(self, document: Document) -> dict[str | None, set[str]]:
+        """The groups that the rules now treat otherwise, by the queue to which they sent them."""
         unknown = [self._applications[alike.numbers[0]] for alike in self._alike]
         if not (rules := self._rules) or not (unknown := [each for each in unknown if each.groups is None]):
-            return set()
+            return {}
         documents = [document, *(each.document for each in self._ran)]
         groups = {group for each in documents for group in rules.principals(each).groups}
         groups |= {paths.last_part(each.queue) for each in unknown}
@@ -91,13 +123,13 @@ class Placer:
         members = [replace(anyone, user=_STRANGER, groups=(group,)) for group in sorted(groups)]
         members.append(replace(anyone, user=_STRANGER, groups=(_STRANGER,)))
         *now, now_in_none = rules.place(document, self._environment, members)
-        left = set()
+        left: dict[str | None, set[str]] = {}
         for each in self._ran:
             *was, was_in_none = rules.place(each.document, self._environment, members)
-            for old, new in zip(was, now, strict=True):
+            for group, old, new in zip(sorted(groups), was, now, strict=True):
                 depends_on_group = (old.queue, new.queue) != (was_in_none.queue, now_in_none.queue)
                 if old.accepted and old.queue != new.queue and depends_on_group:
-                    left.add(old.queue)
+                    left.setdefault(old.queue, set()).add(group)
         return left
 
     @cached_property

@@ -128,15 +128,18 @@ def _sums(series: list[list[float]]) -> list[float]:
 
 
 def _losers(before: list[Fared], after: list[Fared]) -> list[UserLoss]:
-    earlier = {id(job.application): job.total for job in before}
-    by_user: dict[str, list[tuple[float, float | None]]] = {}
+    """A job that is stopped counts even if it had no time, as it does for its queue."""
+    earlier = {id(job.application): job for job in before}
+    by_user: dict[str, list[tuple[float | None, float | None]]] = {}
     for job in after:
-        if (old := earlier[id(job.application)]) is not None:
-            by_user.setdefault(job.application.user, []).append((old, job.total))
+        was = earlier[id(job.application)]
+        if was.total is not None or job.rejected > was.rejected or job.never_finished > was.never_finished:
+            by_user.setdefault(job.application.user, []).append((was.total, job.total))
     losers = []
     for user, pairs in by_user.items():
-        ended = [(old, new) for old, new in pairs if new is not None]
-        old, new = (round(fmean(each), 1) for each in zip(*ended or [(old, old) for old, _ in pairs], strict=True))
+        ended = [(old, new) for old, new in pairs if old is not None and new is not None]
+        timed = ended or [(old, old) for old, _ in pairs if old is not None] or [(0, 0)]
+        old, new = (round(fmean(each), 1) for each in zip(*timed, strict=True))
         if (stopped := len(pairs) - len(ended)) or (new > old and wording.is_noticeable(old, new)):
             losers.append(
                 UserLoss(user=user, jobs=len(pairs), before_seconds=old, predicted_seconds=new, stopped=stopped)

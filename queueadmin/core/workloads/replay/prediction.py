@@ -97,7 +97,7 @@ class UserLoss(msgspec.Struct, frozen=True, kw_only=True):
     user: str
     jobs: int
     before_seconds: float
-    """The mean total time."""
+    """The mean total time. It is 0 if none of the jobs both began and ended in the period."""
     predicted_seconds: float
     stopped: int
     """Jobs that ran before, and that would be rejected or never finish."""

@@ -1,8 +1,8 @@
 """One recording, ready to be replayed under any number of configs."""
 
 from collections import Counter
-from collections.abc import Sequence
-from functools import cached_property
+from collections.abc import Callable, Sequence
+from functools import cached_property, partial
 from typing import Any, NamedTuple
 
 from msgspec.structs import replace
@@ -19,11 +19,15 @@ from queueadmin.core.workloads.replay import trust, wording
 from queueadmin.core.workloads.replay.correction import Known, corrected
 from queueadmin.core.workloads.replay.figures import Fared, as_recorded, figures_of
 from queueadmin.core.workloads.replay.jobs import ConfigFrom, Job, JobResult, NotModelled, Progress
-from queueadmin.core.workloads.replay.placing import Placer
-from queueadmin.core.workloads.replay.prediction import Figures, Match, Quality, WhatIf
+from queueadmin.core.workloads.replay.placing import Placed, Placer
+from queueadmin.core.workloads.replay.prediction import Figures, LoadChange, Match, Quality, WhatIf
 from queueadmin.core.workloads.replay.what_if import copied, with_load, with_nodes
 
+ByQueue = dict[QueueId, list[Fared]]
+
 AS_IT_WAS = WhatIf()
+MOST_WAYS = 4
+"""Each way that jobs of unknown groups may take costs a run. With more, they count as going anywhere."""
 _TOO_LONG = (
     "The jobs have so many containers, for so long, that a replay would not end soon. Check the times and amounts in "
     "the recording, or choose a shorter period."
@@ -33,7 +37,7 @@ _TOO_LONG = (
 class Replay(NamedTuple):
     """The recorded jobs under one config. Queues are those in which the jobs were recorded."""
 
-    queues: dict[QueueId, list[Fared]]
+    queues: ByQueue
     withheld: dict[QueueId, str]
     """The other queues, each with why it has no figures."""
     undecided: int = 0
@@ -129,11 +133,26 @@ class Replayer:
             return Replay({}, dict.fromkeys(self.recorded, f"{self.scheduler.title} would not load this config."))
         if self.has_always_run(document) and not what_if:
             return self._trusted(self.recorded, [])
-        placed, undecided = self._placer.place(self.jobs, document)
-        missing = list(self.part.not_modelled(document, environment, [job for job in placed if job]))
+        placed = self._placer.place(self.jobs, document)
+        missing = list(self.part.not_modelled(document, environment, [job for job in placed.jobs if job]))
         if reason := _for_all(missing):
             return Replay({}, dict.fromkeys(self.recorded, reason))
-        chosen = with_load(self.jobs, what_if.load)
+        run = partial(self._run, document, environment, what_if.load)
+        if (queues := run(placed.jobs, progress)) is None:
+            return Replay({}, dict.fromkeys(self.recorded, _TOO_LONG))
+        missing += self._unplaced(placed, queues, run)
+        return self._trusted(queues, missing)._replace(undecided=len(placed.undecided))
+
+    def _run(
+        self,
+        document: Document,
+        environment: Environment,
+        load: LoadChange | None,
+        placed: list[Job | None],
+        progress: Progress | None = None,
+    ) -> ByQueue | None:
+        """None if the run was given up."""
+        chosen = with_load(self.jobs, load)
         jobs = [
             job if submitted is None else copied(job, submitted, serial)
             for serial, (number, submitted) in enumerate(chosen)
@@ -141,7 +160,7 @@ class Replayer:
         ]
         replayed = self.part.run(jobs, [ConfigFrom(0, document)], environment, progress=progress)
         if any(each.is_unknown for each in replayed):
-            return Replay({}, dict.fromkeys(self.recorded, _TOO_LONG))
+            return None
         results, known = iter(replayed), self.known()
         pairs: dict[QueueId, list[tuple[Known, str, JobResult]]] = {queue: [] for queue in self.recorded}
         for number, submitted in chosen:
@@ -149,35 +168,47 @@ class Replayer:
             result = next(results) if job else JobResult(rejected=True)
             if submitted is None:
                 pairs[own.recorded.application.queue_id].append((own, (job or own.job).queue, result))
-        queues = {
+        return {
             queue: [*corrected(some), *(each for each in self.recorded[queue] if each.rejected)]
             for queue, some in pairs.items()
         }
-        return self._trusted(queues, [*missing, *self._unplaced(undecided)])._replace(undecided=len(undecided))
 
-    def _unplaced(self, undecided: set[int]) -> list[NotModelled]:
-        """Such jobs may go to any queue. Only one that is far busier than all of them together keeps its figures."""
-        counts = Counter(self._applications[number].queue_id for number in undecided)
-        queues = [str(queue) for queue, count in counts.items() if count > len(self.recorded[queue]) / 10]
-        if not queues:
+    def _unplaced(
+        self, placed: Placed, queues: ByQueue, run: Callable[[list[Job | None]], ByQueue | None]
+    ) -> list[NotModelled]:
+        """Where such jobs have few places to go, each is replayed. A queue that fares the same keeps its figures."""
+        if not (sources := self._sources(placed.undecided)):
             return []
         message = (
-            f"Where the new rules send the jobs of {listing(queues, 3)} depends on something that was not recorded, "
-            "such as the users' groups or the queue that a job named."
+            f"Where the new rules send the jobs of {listing(list(map(str, sources)), 3)} depends on something that "
+            "was not recorded, such as the users' groups or the queue that a job named."
         )
-        use = sum(self._applications[number].memory_seconds for number in undecided)
-        affected = frozenset(
+        ways = placed.otherwise if len(placed.otherwise) <= MOST_WAYS else []
+        affected = {*sources, *self._within_reach(placed.undecided.difference(*ways))}
+        for moved in ways if queues.keys() - affected else ():
+            other = run([moved.get(number, job) for number, job in enumerate(placed.jobs)])
+            affected.update(queue for queue in queues if not (other and trust.fare_alike(queues[queue], other[queue])))
+        return [NotModelled(message, frozenset(affected))]
+
+    def _sources(self, numbers: set[int]) -> list[QueueId]:
+        """The queues of which these are more than a few jobs."""
+        counts = Counter(self._applications[number].queue_id for number in numbers)
+        return [queue for queue, count in counts.items() if count > len(self.recorded[queue]) / 10]
+
+    def _within_reach(self, numbers: set[int]) -> list[QueueId]:
+        """These jobs may go to any queue. Only one that is far busier than all of them together is not affected."""
+        use = sum(self._applications[number].memory_seconds for number in numbers)
+        return [
             queue
             for queue, jobs in self.recorded.items()
-            if len(undecided) > len(jobs) / 10 or use > sum(job.application.memory_seconds for job in jobs) / 10
-        )
-        return [NotModelled(message, affected)]
+            if len(numbers) > len(jobs) / 10 or use > sum(job.application.memory_seconds for job in jobs) / 10
+        ]
 
     @cached_property
     def _not_modelled(self) -> list[NotModelled]:
         return [each for ran in self.ran for each in self.part.not_modelled(ran.document, self.environment, self.jobs)]
 
-    def _trusted(self, queues: dict[QueueId, list[Fared]], missing: list[NotModelled]) -> Replay:
+    def _trusted(self, queues: ByQueue, missing: list[NotModelled]) -> Replay:
         reasons = {queue: each.message for each in (*self._not_modelled, *missing) for queue in each.queues or ()}
         withheld = {}
         for queue, jobs in queues.items():

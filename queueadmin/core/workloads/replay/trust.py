@@ -1,14 +1,15 @@
 """Whether a replay deserves to give figures: is there enough history, and does the model give it back?"""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 
 from queueadmin.core import units
 from queueadmin.core.document import QueueId
 from queueadmin.core.wording import counted
 from queueadmin.core.workloads.recording import Recording
 from queueadmin.core.workloads.replay.correction import Known
+from queueadmin.core.workloads.replay.figures import Fared, figures_of
 from queueadmin.core.workloads.replay.prediction import Match, Quality
-from queueadmin.core.workloads.replay.wording import duration
+from queueadmin.core.workloads.replay.wording import duration, is_noticeable
 
 SHORTEST_SECONDS = 1800
 FEWEST_JOBS = 10
@@ -73,6 +74,14 @@ def overall_quality(matches: Mapping[QueueId, Match], jobs: Mapping[QueueId, int
     if share[Quality.POOR] > 0.5:
         return Quality.POOR
     return Quality.GOOD if share[Quality.GOOD] >= 0.8 else Quality.FAIR
+
+
+def fare_alike(one: Sequence[Fared], other: Sequence[Fared]) -> bool:
+    """Would a prediction tell the same of a queue's jobs in both replays?"""
+    left, right = figures_of(one), figures_of(other)
+    if (left.rejected, left.never_finished) != (right.rejected, right.never_finished):
+        return False
+    return not is_noticeable(left.mean_total_seconds or 0, right.mean_total_seconds or 0)
 
 
 def _is_within(one: float, other: float, factor: float, seconds: float) -> bool:
