@@ -36,6 +36,11 @@ def test_a_what_if_names_who_loses(replay):
     assert "Users who lose most:\n  ann: " in text
 
 
+def test_a_load_is_scaled_by_a_queues_short_name(replay):
+    short, full = (replay("live.xml", "--scale-load", f"{name}=2") for name in ("etl", "root.etl"))
+    assert (short.exit_code, short.stdout) == (0, full.stdout)
+
+
 def test_a_short_recording_gives_no_answer(replay):
     Path("run.jsonl").write_bytes(b"".join(recording_lines(recorded(usual_hour()[:3]))))
     result = replay("open.xml")
@@ -70,6 +75,8 @@ def test_a_file_that_would_not_load_is_refused(replay):
     ("options", "message"),
     [
         (("--scale-load", "root.etl"), "is not QUEUE=FACTOR"),
+        (("--scale-load", "adhok=2"), "Did you mean root.adhoc?"),
+        (("--partition", "gpu"), "--partition needs"),
         (("--add-nodes", "1", "--remove-nodes", "1"), "Give either"),
         (("--node-label", "fast"), "--node-label needs"),
         (("--remove-nodes", "5"), "At least one must stay"),

@@ -5,7 +5,7 @@ import msgspec
 
 from queueadmin.cli.inputs import Config, Inputs, file_command, print_assumed_version
 from queueadmin.cli.output import Failure, no_answer, print_findings, print_json, say
-from queueadmin.cli.recording_file import open_recording, recording_option
+from queueadmin.cli.recording_file import named_queue, open_recording, recording_option
 from queueadmin.cli.rules_file import RulesFile, rules_option
 from queueadmin.core import garbage_collection, units
 from queueadmin.core.document import QueueId
@@ -45,6 +45,7 @@ def _load(_context: click.Context, _option: click.Parameter, value: str | None) 
 @click.option("--remove-nodes", type=click.IntRange(1), metavar="N", help="What if there were N fewer nodes.")
 @click.option("--node-label", default="", metavar="LABEL", help="The label of the nodes to add or remove.")
 @click.option("--scale-load", metavar="QUEUE=FACTOR", callback=_load, help="What if a queue had FACTOR times its jobs.")
+@click.option("--partition", default="", help="YuniKorn's partition, if several have the queue to scale.")
 @rules_option
 @file_command
 def command(
@@ -56,6 +57,7 @@ def command(
     remove_nodes: int | None,
     node_label: str,
     scale_load: LoadChange | None,
+    partition: str,
     rules_path: str | None,
     as_json: bool,
 ) -> int:
@@ -68,6 +70,8 @@ def command(
         raise click.UsageError("Give either --add-nodes or --remove-nodes.")
     if node_label and not (add_nodes or remove_nodes):
         raise click.UsageError("--node-label needs --add-nodes or --remove-nodes.")
+    if partition and not scale_load:
+        raise click.UsageError("--partition needs --scale-load.")
     if rules_path and (add_nodes or remove_nodes or scale_load):
         raise click.UsageError("House rules judge a change on the nodes and jobs as they were. Leave out the what-if.")
     rules, live = RulesFile(rules_path), inputs.open(live_path)
@@ -80,6 +84,9 @@ def command(
     more_nodes = (add_nodes or 0) - (remove_nodes or 0)
     with garbage_collection.paused():
         recording = open_recording(recording_path, live)
+        if scale_load:
+            scaled = named_queue(scale_load.queue, partition, live, recording)
+            scale_load = LoadChange(scaled.path, scale_load.factor, scaled.partition)
         prediction = predict(
             live.scheduler,
             recording,
