@@ -32,7 +32,7 @@ class AdviceDraftIn(AdviceQuery):
 
 
 class AdviceAnswer(msgspec.Struct):
-    """`summary` is the answer in a sentence. The first of the `options` is the recommended one."""
+    """`summary` is the answer in a sentence. Each of the `options` says who gains and who pays."""
 
     result: Result
     summary: str

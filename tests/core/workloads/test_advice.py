@@ -136,6 +136,19 @@ def test_an_option_tells_preemptions_and_a_loss_that_outweighs_its_gain():
     )
 
 
+def test_an_option_that_loses_more_time_than_it_gains_is_not_recommended():
+    settings = OPEN | {"root.etl.maximum-capacity": "20", "root.etl.capacity": "20", "root.adhoc.capacity": "80"}
+    large = [job(98, 200, at=at) for at in range(0, 6000, 2000)]
+    small = [job(1, 20, at=at + 5 + n, queue="root.adhoc", user="bob") for at in (0, 2000, 4000) for n in range(20)]
+    first, *others = fix_waiting(bench(settings, large + small), ETL).options
+    assert (first.title, first.is_net_loss, first.pays[0].queue) == (
+        "Costs more time than it saves",
+        True,
+        "root.adhoc",
+    )
+    assert "Recommended" not in [each.title for each in others]
+
+
 def test_jobs_that_are_stuck_are_not_taken_for_no_waiting():
     stuck = [job(at=3000, user="cat"), job(at=3001, user="cat")]
     advice = fix_waiting(bench(OPEN | {"user.cat.max-parallel-apps": "0"}, [*usual_hour(), *stuck]), ETL)

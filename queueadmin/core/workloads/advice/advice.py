@@ -79,6 +79,10 @@ class Option(msgspec.Struct, frozen=True, kw_only=True):
     sizes: list[Sized] = []
     """Only for right-sizing."""
 
+    @property
+    def is_net_loss(self) -> bool:
+        return sum(each.saved for each in (*self.gains, *self.pays)) < 0
+
     def applied_to(self, live: Document) -> Document:
         return with_settings(live, self.settings)
 
@@ -106,7 +110,7 @@ class Advice(msgspec.Struct, frozen=True, kw_only=True):
     """Empty if none was named and none could be chosen."""
     period: Period
     options: list[Option] = []
-    """At most three. The first is the recommended one."""
+    """At most three. The first is the one to take if none is chosen."""
     nodes: MoreNodes | None = None
     notes: list[str] = []
     """What limited the search, and what has no figure."""

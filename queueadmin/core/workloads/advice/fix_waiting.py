@@ -16,9 +16,9 @@ from queueadmin.core.workloads.replay.wording import duration
 
 MOST_OPTIONS = 3
 ENOUGH = 0.6
-"""Of the largest gain that was found. The recommended option has the fewest remedies that reach this."""
+"""Of the largest gain that was found. The first option has the fewest remedies that reach this."""
 NEARLY_ALL = 0.9
-"""Of its gain. An option that reaches this with nobody paying is recommended in its place."""
+"""Of its gain. An option that reaches this with nobody paying comes first in its place."""
 MUCH_FASTER = 1.25
 """So is one that makes the jobs faster by this factor again, takes no share and costs nobody more."""
 
@@ -92,7 +92,7 @@ def _still_waiting(bench: Bench, target: QueueId, usual: float) -> str:
 
 
 def _chosen(found: list[Found], before: float) -> list[Found]:
-    """The recommended one, and then those that differ from all before them in their way or in their outcome."""
+    """The best one, and then those that differ from all before them in their way or in their outcome."""
     if not found:
         return []
     most = before - min(each.seconds for each in found)
@@ -124,7 +124,9 @@ def _is_gentler(found: Found, other: Found) -> bool:
 
 
 def _option(bench: Bench, found: Found, first: Found, target: QueueId) -> Option:
-    if found is first:
+    if found.trial.is_net_loss:
+        title = "Costs more time than it saves"
+    elif found is first:
         title = "Recommended"
     elif is_less(found.seconds, first.seconds, WORTH_AN_EDIT):
         title = "Gains more"

@@ -64,7 +64,7 @@ def right_size(bench: Bench, top: QueueId, locked: Collection[QueueId] = ()) -> 
         summary = f"The shares below {top} already fit what their jobs needed, as far as ceilings and locks allow."
         return answer(Result.NOTHING_TO_FIX, summary)
     trials = [(title, trial) for title, each in documents.items() if (trial := _tried(bench, each, locked))]
-    good = [(title, trial) for title, trial in trials if trial.gained >= trial.lost and trial.is_bearable]
+    good = [(title, trial) for title, trial in trials if trial.is_bearable and not trial.is_net_loss]
     good.sort(key=lambda each: _cost(each[1]))
     if options := [_option(bench, trial, title) for title, trial in good]:
         return answer(Result.OPTIONS, options[0].summary, options)

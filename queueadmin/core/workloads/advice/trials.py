@@ -84,6 +84,10 @@ class Trial:
         return -sum(each.saved for each in self.pays)
 
     @property
+    def is_net_loss(self) -> bool:
+        return self.lost > self.gained
+
+    @property
     def is_bearable(self) -> bool:
         """A small queue can lose much and still count for little in a sum."""
         return not any(is_less(each.before_seconds, each.predicted_seconds, UNBEARABLE) for each in self.pays)

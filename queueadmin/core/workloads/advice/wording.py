@@ -74,7 +74,7 @@ def _effects(trial: Trial, gains: list[Effect]) -> Iterator[str]:
     else:
         which = "No queue that has figures" if trial.unjudged else "No queue"
         yield f"{which} would have been slower." if gains else f"{which} would have been slower or faster."
-    if trial.lost > trial.gained:
+    if trial.is_net_loss:
         yield "In all, more time is lost than gained."
     if trial.more_preempted:
         counts = [f"{count:,} in {queue}" for queue, count in trial.more_preempted.items()]
