@@ -71,6 +71,7 @@ cluster_routes = [
     path("usage/metrics/", showback.Metrics.as_view()),
     path("usage/recording/", showback.Recording.as_view()),
     path("usage/recording/nodes/", showback.RecordingNodes.as_view(), name="recording-nodes"),
+    path("usage/recording/site/", showback.RecordingSite.as_view(), name="recording-site"),
     path("advice/", advice.QueueAdvice.as_view()),
     path("advice/draft/", advice.AdviceDraft.as_view()),
     path("queue-history/", analysis.QueueHistory.as_view()),

@@ -118,6 +118,8 @@ class Scheduler(ABC, Generic[D]):
     """Each shape's name and a few words on it. The scheduler's own file comes first."""
     entry: ClassVar[Noun] = QUEUE
     """What people call each of a document's queues."""
+    site_filename: ClassVar[str] = ""
+    """Empty unless it has `write_site`."""
     snapshot_type: ClassVar[type[Snapshot]] = Snapshot
     """A subclass, if the scheduler reports more than all schedulers have in common."""
     parts: ClassVar[tuple[type["SchedulerPart[Any]"], ...]] = ()
@@ -155,6 +157,11 @@ class Scheduler(ABC, Generic[D]):
     def read_site(cls, data: bytes) -> Mapping[str, str]:
         """The settings in the file that `Environment.site` comes from. Raises Unreadable."""
         raise Unreadable("unknown-shape", f"{cls.title} has no site file. Remove that option.", refused=None)
+
+    @classmethod
+    def write_site(cls, settings: Mapping[str, str]) -> bytes:
+        """A file that `read_site` reads. Raises BadEdit."""
+        raise BadEdit(f"{cls.title} has no site file.")
 
     @abstractmethod
     def read(self, data: bytes) -> D:

@@ -1,15 +1,22 @@
 import gzip
 import json
+from types import SimpleNamespace
 
 import pytest
 from click.testing import CliRunner
 
 from queueadmin.audit.models import Act, Event
 from queueadmin.cli.main import main
+from queueadmin.core.snapshot import Environment
 from queueadmin.core.workloads.files import reader
 from queueadmin.core.workloads.recording import Period, Size
 from queueadmin.core.workloads.replay.jobs import ConfigFrom, Job, Tasks
 from queueadmin.core.workloads.replay.record import record
+from queueadmin.refusals import Invalid
+from queueadmin.schedulers.yarn.reporting import PREEMPTION
+from queueadmin.schedulers.yarn.scheduler import Yarn
+from queueadmin.schedulers.yunikorn.scheduler import YuniKorn
+from queueadmin.showback.site_file import site_file
 from queueadmin.workloads.history import store_history
 from queueadmin.workloads.record import loaded_config
 from tests.real.yarn import scheduler_xml
@@ -58,6 +65,30 @@ def test_a_download_is_explained_and_replayed_the_same_with_its_users_replaced(c
     assert answers[0].startswith("root.etl.nightly's jobs would have finished in")
     events = Event.objects.filter(action=Act.RECORDING_DOWNLOADED, actor="viewer").order_by("number")
     assert [each.details["filters"]["users"] for each in events] == ["included", "replaced"]
+
+
+@pytest.mark.parametrize("site", [{}, {PREEMPTION: "true", "yarn.admin.acl": " <ops> & co"}])
+def test_the_site_settings_are_offered_as_the_commands_read_them(simulate, api, editor, site):
+    cluster = simulate(scheduler_xml(SETTINGS), site=site).cluster
+    answer = api("viewer").get(f"{URL}usage/recording/site/")
+    assert "yarn-site.xml" in answer["Content-Disposition"]
+    assert cluster.scheduler.read_site(answer.content) == site
+    page = editor.get("/clusters/prod/usage/recording/").text
+    assert f"{URL}usage/recording/site/" in page
+    assert "--site yarn-site.xml" in page
+
+
+@pytest.mark.parametrize(
+    ("scheduler", "site", "message"),
+    [
+        (Yarn("3.4.2"), None, "are not known"),
+        (Yarn("3.4.2"), {"yarn.admin.acl": "\0"}, "XML cannot hold"),
+        (YuniKorn("1.8.0"), {}, "has no site file"),
+    ],
+)
+def test_no_site_file_is_made_up(scheduler, site, message):
+    with pytest.raises(Invalid, match=message):
+        site_file(SimpleNamespace(scheduler=scheduler, environment=Environment(site=site)))
 
 
 def test_a_name_is_replaced_even_if_its_user_ran_nothing_in_the_period(prod, api):

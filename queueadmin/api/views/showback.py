@@ -17,6 +17,7 @@ from queueadmin.showback.metrics import QueueMetrics
 from queueadmin.showback.nodes_file import nodes_file
 from queueadmin.showback.prices import PriceList, prices_of
 from queueadmin.showback.report import Showback, showback
+from queueadmin.showback.site_file import site_file
 from queueadmin.showback.spreadsheet import as_csv
 
 NO_PRICES = PriceList("", {})
@@ -80,3 +81,11 @@ class RecordingNodes(FileView):
     def get(self, name: str) -> HttpResponseBase:
         """Download the nodes, in the form that the commands read with `--nodes`."""
         return attachment(nodes_file(self.cluster()), "nodes.json")
+
+
+class RecordingSite(FileView):
+    @endpoint(responses={(200, "application/octet-stream"): bytes})
+    def get(self, name: str) -> HttpResponseBase:
+        """Download the site settings that the server keeps, in the form that the commands read with `--site`."""
+        cluster = self.cluster()
+        return attachment(site_file(cluster), cluster.scheduler.site_filename)

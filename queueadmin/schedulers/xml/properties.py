@@ -1,10 +1,10 @@
 """Hadoop configuration files as names and values, read and written by lxml."""
 
-from collections.abc import Container, Iterable
+from collections.abc import Container, Iterable, Mapping
 
 from lxml import etree
 
-from queueadmin.core.document import Setting
+from queueadmin.core.document import BadEdit, Setting
 from queueadmin.core.findings import Unreadable
 from queueadmin.schedulers.xml import variables
 from queueadmin.schedulers.xml.hadoop import JAVA_SPACE, TEXT_TAGS, HadoopFile
@@ -32,6 +32,14 @@ def read_site(data: bytes) -> dict[str, str]:
         raise Unreadable("not-checked", "Not checked: two XML parsers read the file differently.", refused=None)
     settings = {name: Setting(values[name], entry.line) for name, entry in file.in_force.items()}
     return values | variables.expand_all(settings)[0]
+
+
+def write_site(settings: Mapping[str, str]) -> bytes:
+    """Raises BadEdit."""
+    try:
+        return write(sorted(settings.items()))
+    except ValueError:
+        raise BadEdit("A site setting has a character that XML cannot hold.") from None
 
 
 def write(properties: Iterable[tuple[str, str]], finals: Container[str] = ()) -> bytes:

@@ -9,7 +9,7 @@ from queueadmin.core.pool import Pool
 from queueadmin.core.scheduler import ReadBack, Scheduler, Verdict
 from queueadmin.core.snapshot import Environment, LiveQueue, Snapshot
 from queueadmin.schedulers.xml.charset import decode, encode
-from queueadmin.schedulers.xml.properties import read_site
+from queueadmin.schedulers.xml.properties import read_site, write_site
 from queueadmin.schedulers.yarn import catalogue, pools, readback, verdict
 from queueadmin.schedulers.yarn.access_editing import YarnAccessEditing
 from queueadmin.schedulers.yarn.document import YarnDocument
@@ -37,6 +37,7 @@ from queueadmin.schedulers.yarn.workloads.saved_answer import YarnSavedListings
 class Yarn(Scheduler[YarnDocument]):
     kind = "yarn"
     title = "YARN"
+    site_filename = "yarn-site.xml"
     filename = "capacity-scheduler.xml"
     versions = VERSIONS
     forks = FORKS
@@ -67,6 +68,7 @@ class Yarn(Scheduler[YarnDocument]):
     encode = staticmethod(encode)
     decode = staticmethod(decode)
     read_site = staticmethod(read_site)
+    write_site = staticmethod(write_site)
     export = staticmethod(export)
 
     def read(self, data: bytes) -> YarnDocument:

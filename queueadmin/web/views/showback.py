@@ -17,6 +17,7 @@ from queueadmin.showback.actions.download_recording import download_recording
 from queueadmin.showback.actions.set_prices import set_prices
 from queueadmin.showback.report import By
 from queueadmin.showback.report import showback as showback_of
+from queueadmin.showback.site_file import has_site_file
 from queueadmin.web.forms.period import PeriodForm
 from queueadmin.web.middleware import SignedIn
 from queueadmin.web.pagination import PAGE_SIZE
@@ -81,5 +82,9 @@ def recording(request: SignedIn, name: str) -> HttpResponseBase:
     # The period picker keeps the other parameters, and must not start a download.
     request.GET = workspace.query  # type: ignore[assignment]
     context = {"ws": workspace, "period": period, "recording": recording_state(cluster), "problem": problem}
-    context |= {"replace_users": replace_users, "kept_days": settings.APPLICATION_DAYS}
+    context |= {
+        "replace_users": replace_users,
+        "kept_days": settings.APPLICATION_DAYS,
+        "has_site": has_site_file(cluster),
+    }
     return render(request, "usage/recording.html", context, status=Invalid.status if problem else 200)
