@@ -50,6 +50,7 @@ class ListedChange(msgspec.Struct):
     restart: bool
     stale: bool
     until: str | None = None
+    repeats: object = None
 
 
 class Page(msgspec.Struct):
@@ -139,8 +140,9 @@ def _find_duplicate(client: Client, cluster: str, config: bytes, restart: bool) 
     wanted, query = (checksum(config), restart, None, False), {"cluster": cluster, "state": ["in_review", "approved"]}
     for number in itertools.count(1):
         page = client.read(client.ask("GET", "changes/", params={**query, "page": number}), Page)
+        once = (each for each in page.results if not each.repeats)
         duplicate = next(
-            (each for each in page.results if (each.checksum, each.restart, each.until, each.stale) == wanted), None
+            (each for each in once if (each.checksum, each.restart, each.until, each.stale) == wanted), None
         )
         if duplicate or not page.next:
             break

@@ -28,6 +28,9 @@ class ChangeState(StrEnum):
     HELD = "held"
     CANCELLED = "cancelled"
     WITHDRAWN = "withdrawn"
+    STANDING = "standing"
+    PAUSED = "paused"
+    ENDED = "ended"
 
 
 class ScheduleState(StrEnum):
@@ -35,8 +38,21 @@ class ScheduleState(StrEnum):
     FIRED = "fired"
 
 
-FINAL = (ChangeState.LIVE, ChangeState.FAILED, ChangeState.HELD, ChangeState.CANCELLED, ChangeState.WITHDRAWN)
-GOALS = {"live": (ChangeState.LIVE,), "approved": (ChangeState.APPROVED, ChangeState.ROLLING_OUT, ChangeState.LIVE)}
+STARTED = (ChangeState.STANDING, ChangeState.PAUSED)
+"""Of a standing change, which is never live itself."""
+FINAL = (
+    ChangeState.LIVE,
+    ChangeState.FAILED,
+    ChangeState.HELD,
+    ChangeState.CANCELLED,
+    ChangeState.WITHDRAWN,
+    ChangeState.ENDED,
+    *STARTED,
+)
+GOALS = {
+    "live": (ChangeState.LIVE,),
+    "approved": (ChangeState.APPROVED, ChangeState.ROLLING_OUT, ChangeState.LIVE, *STARTED),
+}
 
 
 class Rollout(msgspec.Struct):
