@@ -1,5 +1,6 @@
 """Moving an amount of capacity from one queue to its sibling."""
 
+from queueadmin.core import units
 from queueadmin.core.comparison import CheckedConfig
 from queueadmin.core.document import BadEdit, Document
 from queueadmin.core.operations.amounts import amount_in, fitting, other_resources
@@ -7,6 +8,7 @@ from queueadmin.core.operations.basic import Operation
 from queueadmin.core.operations.shares import pools_under
 from queueadmin.core.pool import RELATIVE, puts
 from queueadmin.core.rebalance import read_amount
+from queueadmin.core.workloads.advice.resharing import in_unit
 
 
 class Transfer(Operation, frozen=True, kw_only=True, tag="transfer"):
@@ -37,6 +39,9 @@ class Transfer(Operation, frozen=True, kw_only=True, tag="transfer"):
         # Where each resource is shared out by itself, a percentage moves each one that the giver has.
         for pool in ([pool for pool in pools if pool.amounts[giver]] if unit == "%" else []) or [first]:
             amount, has = amount_in(checked, pool, self.amount), pool.amounts[giver]
+            if pool.unit not in RELATIVE and amount != has:
+                # Only whole MB and millicores are written. With a fraction, both queues would be rounded down.
+                amount -= amount % in_unit(pool, units.MB if pool.resource == units.MEMORY else 1)
             if amount > has:
                 raise BadEdit(f"{giver} has only {pool.measure(has)}, so it cannot give {pool.measure(amount)}.")
             changes.append((pool, {giver: has - amount, taker: pool.amounts[taker] + amount}))

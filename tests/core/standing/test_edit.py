@@ -8,6 +8,7 @@ from queueadmin.core.snapshot import Environment
 from queueadmin.core.standing.edit import edit_between
 from queueadmin.core.standing.transfer import Transfer
 from queueadmin.schedulers import scheduler_for
+from tests.core.house_rules.judging import NODES, yunikorn
 from tests.real.yarn import scheduler_xml
 
 
@@ -77,3 +78,14 @@ def test_a_move_is_made_whole_or_not_at_all():
 def test_a_transfer_that_cannot_be_made_says_why(to, amount, named):
     with pytest.raises(BadEdit, match=named):
         Transfer(queue="root.a", to=to, amount=amount)(checked(*yarn(50, 30, 20)))
+
+
+@pytest.mark.parametrize("amount", ["1.7%", "3.33333%", "1.6 GB"])
+def test_what_one_queue_gives_is_exactly_what_the_other_gets(amount):
+    has = "resources: {guaranteed: {memory: 8Gi, vcore: 8}}"
+    start = yunikorn(f"{{name: a, {has}}}, {{name: b, {has}}}", NODES)
+    moved = Transfer(queue="root.a", to="root.b", amount=amount)(start)
+    edit = edit_between(start.scheduler, start.document, moved)
+    assert edit.moves
+    for pool in {move.pool for move in edit.moves}:
+        assert sum(move.amount for move in edit.moves if move.pool == pool) == 0
