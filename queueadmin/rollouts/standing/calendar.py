@@ -49,6 +49,7 @@ def calendar(cluster: Cluster, first: date, last: date) -> list[CalendarEntry]:
         *(CalendarEntry("freeze", each.reason, each.starts, each.lifted or each.ends) for each in freezes),
         *(CalendarEntry("window", "Change window", *span) for day in days for span in window_spans(policy, day)),
         *_schedules(cluster, since, until),
+        *_coming_undos(cluster, since, until),
         *_past_runs(cluster, since, until),
         *_coming_runs(cluster, until, [each for each in freezes if not each.lifted]),
     ]
@@ -60,6 +61,14 @@ def _schedules(cluster: Cluster, since: datetime, until: datetime) -> Iterator[C
     found = Schedule.objects.filter(change__cluster=cluster, at__gte=since, at__lt=until)
     for each in found.exclude(state=Schedule.State.CANCELLED).select_related("change"):
         yield CalendarEntry("schedule", str(each.change), each.at, None, each.change_id, each.outcome)
+
+
+def _coming_undos(cluster: Cluster, since: datetime, until: datetime) -> Iterator[CalendarEntry]:
+    """The undo of a temporary change gets its own schedule only once that change is live."""
+    pending = Schedule.objects.filter(change__cluster=cluster, state=Schedule.State.PENDING)
+    for each in pending.select_related("change__current"):
+        if (end := each.change.version.until) and since <= end < until:
+            yield CalendarEntry("schedule", f"Undo of “{each.change}”", end, None, each.change_id)
 
 
 def _past_runs(cluster: Cluster, since: datetime, until: datetime) -> Iterator[CalendarEntry]:

@@ -83,3 +83,9 @@ def test_the_api_takes_it_from_the_proposal_to_its_end(prod, api):
         assert shares(prod) == NIGHT
     assert operator.post(f"{address}/end/").json()["state"] == "ended"
     assert [each["state"] for each in operator.get(f"{address}/runs/").json()["results"]] == ["in_force"]
+
+
+def test_the_calendar_has_the_end_of_a_temporary_change_that_is_still_to_start(prod, api):
+    scheduled(prod, ELSEWHERE, hours=10, until=in_hours(20))
+    start, end = api("viewer").get("/api/v1/clusters/prod/calendar/").json()
+    assert (end["title"], end["change"]) == (f"Undo of “{start['title']}”", start["change"])
