@@ -123,7 +123,11 @@ def _out_of_bounds(rule: Rule, config: CheckedConfig) -> Iterator[Fault]:
 
 def _fault(queue: QueueId, measure: Measure, found: InForce, shown: str, aspect: str) -> Fault:
     origin = f" ({found.origin})" if found.origin else ""
-    fact = f"has {measure.key} {shown}{found.label and f' on {found.label} nodes'}{origin}"
+    if not measure.noun:
+        what = f"{measure.key} {shown}"
+    else:
+        what = f"an {shown} {measure.noun}" if shown in ("unknown", "unlimited") else measure.worded(shown)
+    fact = f"has {what}{found.label and f' on {found.label} nodes'}{origin}"
     return Fault(queue, f"{found.label} {found.setting} {aspect}", fact, 0, found.setting, found.line)
 
 
@@ -178,15 +182,14 @@ def demand(rule: Rule, part: ValuesInForce[Any] | None) -> str:
         ignored = f", unless they grow by {units.duration(rule.ignore_seconds)} or less" if rule.ignore_seconds else ""
         return f"does not let waits become {_shown(rule.max or 0, Unit.NUMBER)} times as long{ignored}"
     measure = measure_of(rule, part) if part else None
-    name = f"{rule.setting or rule.effective}{rule.label and f' on label {rule.label}'}".replace(
-        "label *", "every label"
-    )
+    where = " on every label" if rule.label == "*" else rule.label and f" on label {rule.label}"
+    name = f"{rule.setting or rule.effective}{where}"
     if rule.allowed:
         return f"allows only {listing(rule.allowed)} for {name}"
     unit = measure.unit if measure else Unit.NUMBER
     sides = {"at least": rule.min, "at most": rule.max}
-    shown = (f"{side} {_shown(bound, unit)}" for side, bound in sides.items() if bound is not None)
-    return f"needs {name} to be {' and '.join(shown)}"
+    shown = " and ".join(f"{side} {_shown(bound, unit)}" for side, bound in sides.items() if bound is not None)
+    return f"needs {measure.worded(shown)}{where}" if measure and measure.noun else f"needs {name} to be {shown}"
 
 
 def _shown(bound: float | str, unit: Unit) -> str:

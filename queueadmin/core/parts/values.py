@@ -47,6 +47,12 @@ class Measure(NamedTuple):
     """Of a part of something: the value for all of it."""
     of_template: bool = False
     """Whether it is of the queues that the scheduler creates below the one that has it."""
+    noun: str = ""
+    """Of an effective value: what a sentence calls it. A setting goes by its key."""
+
+    def worded(self, amount: str) -> str:
+        """Follows "has" or "needs"."""
+        return f"a {self.noun} of {amount}{' of the cluster' * (self.unit is Unit.PERCENT)}"
 
 
 class InForce(NamedTuple):
@@ -59,12 +65,16 @@ class InForce(NamedTuple):
     line: int | None = None
 
 
-GUARANTEED_PERCENT = Measure("guaranteed-percent", "Guarantee, as a percentage of the cluster", Unit.PERCENT, whole=100)
-GUARANTEED_MEMORY = Measure("guaranteed-memory", "Guaranteed memory", Unit.BYTES)
-GUARANTEED_CORES = Measure("guaranteed-cores", "Guaranteed cores", Unit.CORES)
-CEILING_PERCENT = Measure("ceiling-percent", "Ceiling, as a percentage of the cluster", Unit.PERCENT, whole=100)
-CEILING_MEMORY = Measure("ceiling-memory", "Ceiling of memory", Unit.BYTES)
-CEILING_CORES = Measure("ceiling-cores", "Ceiling of cores", Unit.CORES)
+GUARANTEED_PERCENT = Measure(
+    "guaranteed-percent", "Guarantee, as a percentage of the cluster", Unit.PERCENT, whole=100, noun="guarantee"
+)
+GUARANTEED_MEMORY = Measure("guaranteed-memory", "Guaranteed memory", Unit.BYTES, noun="memory guarantee")
+GUARANTEED_CORES = Measure("guaranteed-cores", "Guaranteed cores", Unit.CORES, noun="CPU guarantee")
+CEILING_PERCENT = Measure(
+    "ceiling-percent", "Ceiling, as a percentage of the cluster", Unit.PERCENT, whole=100, noun="ceiling"
+)
+CEILING_MEMORY = Measure("ceiling-memory", "Ceiling of memory", Unit.BYTES, noun="memory ceiling")
+CEILING_CORES = Measure("ceiling-cores", "Ceiling of cores", Unit.CORES, noun="CPU ceiling")
 SHARES = (GUARANTEED_PERCENT, GUARANTEED_MEMORY, GUARANTEED_CORES, CEILING_PERCENT, CEILING_MEMORY, CEILING_CORES)
 
 _TYPED_UNITS = {Unit.PERCENT: "%", Unit.BYTES: "bytes", Unit.MEGABYTES: "bytes", Unit.CORES: "cores"}

@@ -24,7 +24,7 @@ from queueadmin.core.house_rules.breaches import demand
 from queueadmin.core.house_rules.rule import ABOUT_CHANGES, ROOT, TICKET, TITLES, Rule, RuleKind, RuleSet
 from queueadmin.core.house_rules.validate import KEYS_OF
 from queueadmin.core.parts.values import ValuesInForce
-from queueadmin.refusals import Refusal
+from queueadmin.refusals import Invalid, Refusal
 from queueadmin.web.forms import house_rules as forms
 from queueadmin.web.middleware import SignedIn
 from queueadmin.web.workspace import Workspace
@@ -99,7 +99,10 @@ def preview(request: SignedIn, name: str) -> HttpResponse:
     """What would break the rule that is being typed. Nothing is stored."""
     cluster = find_cluster(request.user, name)
     try:
-        rule = checked_rule(cluster, {"name": "This rule"} | forms.RuleForm(request.GET).table())
+        table = forms.RuleForm(request.GET).table()
+        if request.GET.get("kind") == RuleKind.BOUND and not table.keys() & {"min", "max", "allowed"}:
+            raise Invalid("Enter a bound or the allowed values, to see which queues break the rule today.")
+        rule = checked_rule(cluster, {"name": "This rule"} | table)
     except Refusal as problem:
         context = {"problem": str(problem).removeprefix("“This rule”: ")}
     else:

@@ -122,6 +122,7 @@ def test_a_new_leaf_can_get_its_owners_before_it_exists(prod):
 def test_the_form_previews_a_rule_and_keeps_users_text_as_text(prod, admin):
     page, typed = "/clusters/prod/house-rules/", {"under": "etl", "value": "capacity", "max": "30"}
     assert "root.etl.nightly has capacity 70%" in admin.get(f"{page}preview/", typed).text
+    assert "Enter a bound" in admin.get(f"{page}preview/", typed | {"kind": "bound", "max": ""}).text
     assert "not an amount" in admin.get(f"{page}preview/", typed | {"max": "3o 0"}).text
     assert admin.post(page, typed | {"name": "<b>&", "approvals": 2}).status_code == 302
     assert "<b>&" not in admin.get(page, {"edit": "<b>&"}).text

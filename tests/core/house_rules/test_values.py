@@ -214,3 +214,12 @@ def test_a_rule_covers_every_template_that_creates_queues_below_its_own(parent, 
 def test_yunikorns_admin_acl_opens_submission_too():
     config = yunikorn("{name: a, adminacl: '*'}, {name: b, submitacl: ann}")
     assert broken(config, kind="no-open-acl") == {"root.a": "lets everyone submit, and lets everyone administer"}
+
+
+def test_an_effective_value_is_named_in_words():
+    assert broken(yarn(), under="root.etl", effective="ceiling-percent", max=80) == dict.fromkeys(
+        ["root.etl.day", "root.etl.night"], "has a ceiling of 100% of the cluster"
+    )
+    assert broken(yunikorn("{name: a}"), effective="ceiling-memory", max="5 GB") == {
+        "root.a": "has an unlimited memory ceiling"
+    }

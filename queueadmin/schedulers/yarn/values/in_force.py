@@ -19,7 +19,7 @@ from queueadmin.schedulers.yarn.queue_settings import AM_PERCENT, DEFAULT_LABEL,
 from queueadmin.schedulers.yarn.tree import build
 
 CAPACITY, MAXIMUM = "capacity", "maximum-capacity"
-USER_MEMORY = Measure("user-limit-memory", "Memory that one user can hold", Unit.BYTES)
+USER_MEMORY = Measure("user-limit-memory", "Memory that one user can hold", Unit.BYTES, noun="limit per user")
 _EFFECTIVE = tuple(each._replace(by_label=True) for each in (*SHARES, USER_MEMORY))
 _BY_LABEL = (CAPACITY, MAXIMUM, AM_PERCENT)
 _TEMPLATES = (templates.V1, templates.V2_LEAF, templates.V2_PARENT, templates.V2_ANY)
