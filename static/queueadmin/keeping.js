@@ -11,6 +11,7 @@ const read = (control) => (isTick(control) ? control.checked : control.value);
 function keyOf(control) {
   const { form, name } = control;
   const subject = ["op", "queue", "fingerprint"].map((each) => form.querySelector(`[type=hidden][name=${each}]`)?.value);
+  if (form.dataset.subject) subject.push(form.dataset.subject);
   const action = form.getAttribute("hx-post").split("?")[0];
   return `typed ${JSON.stringify([document.body.dataset.user, action, ...subject, name, isTick(control) && control.value])}`;
 }

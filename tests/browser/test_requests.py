@@ -79,3 +79,17 @@ def test_someone_without_a_queue_asks_for_access_and_withdraws(sign_in):
     lead.sees("root.spark is open to ann and bob", "#terms")
     lead.follow("Withdraw the request")
     lead.sees("Withdrawn", "#request-stage")
+
+
+def test_what_was_typed_returns_only_to_the_same_kind_of_request_for_the_same_queue(sign_in):
+    page, until = sign_in("lead").page, typed_time(days=3)
+    ask = f"/clusters/{YARN}/ask/?kind=capacity&queue=root.etl.nightly"
+    page.goto(ask)
+    page.locator("select[name=queue]").select_option("root.etl.backfill")
+    page.get_by_label("Until").fill(until)
+    page.reload()
+    expect(page.get_by_label("Until")).to_have_value(until)
+    for other, queue in ((ask.replace("capacity", "access"), "root.etl.nightly"), (ask[:-8], "root.etl")):
+        page.goto(other)
+        expect(page.locator("select[name=queue]")).to_have_value(queue)
+        expect(page.get_by_label("Until")).to_have_value("")
