@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 
+from queueadmin import clock
 from queueadmin.accounts.models import User
 from queueadmin.changes.policy import policy_of
 from queueadmin.clusters.analysis.checks import check_config
@@ -49,6 +50,8 @@ class MyCluster:
     cluster: Cluster
     queues: list[MyQueue]
     left_out: int
+    recorded: str
+    """How long the cluster has been recorded, if that is less than the 30 days."""
 
 
 def my_clusters(user: User) -> list[MyCluster]:
@@ -86,7 +89,9 @@ def _of_cluster(user: User, cluster: Cluster, live: CheckedConfig) -> MyCluster:
         )
         for queue in sorted(found[:MOST_SHOWN])
     ]
-    return MyCluster(cluster, rows, len(found) - len(rows))
+    first = queries.first_recorded(cluster)
+    recorded = units.duration(clock.now().timestamp() - first) if first and first > period.seconds.start else ""
+    return MyCluster(cluster, rows, len(found) - len(rows), recorded)
 
 
 def _share(live: CheckedConfig, queue: QueueId) -> str:

@@ -11,8 +11,10 @@ from queueadmin.clusters.models import Cluster, Revision
 from queueadmin.core.comparison import CheckedConfig, ConfigComparison
 from queueadmin.core.document import BadEdit, Document, QueueId
 from queueadmin.core.findings import Unreadable
+from queueadmin.core.house_rules.judge import Breach
 from queueadmin.core.requests.access import with_access
 from queueadmin.core.requests.capacity import Wanted, more_capacity, new_queue
+from queueadmin.core.requests.ceilings import with_allowed_ceilings
 from queueadmin.core.requests.donors import History
 from queueadmin.core.requests.effects import cautions
 from queueadmin.core.requests.proposal import Needless, Proposal
@@ -59,9 +61,9 @@ def plan_for(request: Request) -> Plan:
         live = checked_live(cluster)
         found = []
         for proposal in _proposals(request, live):
-            comparison = ConfigComparison(live, CheckedConfig(live.scheduler, proposal.document, live.environment))
-            found.append((proposal, comparison))
-            if not judge(cluster, comparison, at=request.starts if request.is_ahead else None).blocking:
+            comparison, blocking = _judged(request, live, proposal.document)
+            found.append((proposal._replace(document=comparison.new.document), comparison))
+            if not blocking:
                 found.reverse()
                 break
         (document, choice), comparison = found[0]
@@ -69,6 +71,19 @@ def plan_for(request: Request) -> Plan:
     except (BadEdit, Invalid, Unreadable) as problem:
         return Plan(base, _terms(request), problem=str(problem), needless=isinstance(problem, Needless))
     return Plan(base, _terms(request), document, choice=choice, cautions=tuple(_cautions(request, comparison)))
+
+
+def _judged(request: Request, live: CheckedConfig, document: Document) -> tuple[ConfigComparison, list[Breach]]:
+    """With lower ceilings, where a rule asks for them."""
+
+    def judged(document: Document) -> tuple[ConfigComparison, list[Breach]]:
+        comparison = ConfigComparison(live, CheckedConfig(live.scheduler, document, live.environment))
+        return comparison, judge(request.cluster, comparison, at=request.starts if request.is_ahead else None).blocking
+
+    comparison, blocking = judged(document)
+    receiver = request.place._replace(path=f"{request.place.path}.{request.name}") if request.name else request.place
+    lowered = with_allowed_ceilings(live, comparison.new, receiver, blocking)
+    return judged(lowered) if lowered else (comparison, blocking)
 
 
 def _proposals(request: Request, live: CheckedConfig) -> Iterator[Proposal]:

@@ -31,7 +31,8 @@ def test_my_queues_are_those_that_i_or_my_groups_own_and_those_in_which_my_jobs_
     assert found["root.ml"]["share"].startswith("It can count on 204.8 GB of memory.")
     assert found["root.etl.hourly"]["waits"].startswith("1 job started")
     assert found["root.etl.hourly"]["cost"].startswith("What it used cost 1.00 EUR.")
-    assert "root.etl.hourly" in client.get("/my-queues/").text
+    assert "root.etl.hourly" in (page := client.get("/my-queues/").text)
+    assert "Recorded for only" in page
     assert api("outsider").get("/api/v1/my-queues/").json() == []
 
 

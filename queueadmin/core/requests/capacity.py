@@ -34,6 +34,9 @@ def more_capacity(checked: CheckedConfig, queue: QueueId, wanted: Wanted) -> Ite
     donors = Donors(checked, queue, wanted.resource, wanted.history, wanted.locked)
     options = donors.chosen(wanted.donor, wanted.amount) if wanted.donor else donors.options(wanted.amount)
     if not options:
+        whole = share_of(checked, lineage(queue)[-1], "").ceiling.get(wanted.resource, 0)
+        if 0 < whole < wanted.amount:
+            raise BadEdit(f"The whole cluster has only {units.quantity(wanted.resource, whole)}.")
         raise BadEdit(
             f"The other queues cannot spare {units.quantity(wanted.resource, wanted.amount)}. Without an operator, at "
             f"most {MOST_TOGETHER} queues give, and each keeps {units.percent(1 - MOST_TAKEN)} of its capacity."
