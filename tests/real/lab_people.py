@@ -8,13 +8,13 @@ from oidc_provider_mock import User
 from tests.real.oidc_provider import OidcProvider
 
 OUTSIDER, GROUP = "sso-editor", "platform"
-OWNED_CLUSTER, OWNED_QUEUE = "lab-yarn", "root.analytics"
+OWNED = {"lab-yarn": "root.analytics", "lab-yunikorn": "root.spark"}
 MAY = {
     "admin": "sets the policy and roles, and may break glass",
     "editor": "edits and rolls out",
     "approver": "approves",
     "auditor": "reads everything",
-    "owner": f"only views, but owns {OWNED_QUEUE} on {OWNED_CLUSTER}, so changes to it need their consent",
+    "owner": f"only views and asks, and owns {' and '.join(f'{queue} on {name}' for name, queue in OWNED.items())}",
     OUTSIDER: f"edits and rolls out, through the group {GROUP}",
 }
 
@@ -39,12 +39,12 @@ def add(clusters):
     grant_roles(clusters)
     for cluster in Cluster.objects.all():
         set_group_roles(cluster.pk, GROUP, ROLES["editor"], by=None)
-        if cluster.name == OWNED_CLUSTER:
+        if cluster.name in OWNED:
             passwords["owner"] = secrets.token_hex(8)
             save_user("owner", by=None, password=passwords["owner"])
             set_roles(cluster.pk, "owner", [Role.VIEWER], by=None)
             poll(cluster.pk)  # A policy can name only queues that have been seen.
-            set_policy(cluster.pk, {"owners": [{"queue": OWNED_QUEUE, "users": ["owner"]}]}, by=None)
+            set_policy(cluster.pk, {"owners": [{"queue": OWNED[cluster.name], "users": ["owner"]}]}, by=None)
     for name in passwords:
         save_user(name, by=None, email=f"{name}@example.com")
     return passwords | {OUTSIDER: "(single sign-on)"}
