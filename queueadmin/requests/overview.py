@@ -1,4 +1,4 @@
-"""One person's queues: those that they own, and those in which their jobs ran."""
+"""One person's queues: those that they own or asked for, and those in which their jobs ran."""
 
 from dataclasses import dataclass
 
@@ -15,6 +15,7 @@ from queueadmin.core.requests.effects import PLAIN_CAUSES, amounts, main_cause
 from queueadmin.core.wording import counted
 from queueadmin.core.workloads.advice.resharing import share_of
 from queueadmin.core.workloads.figures import Figures
+from queueadmin.requests.models import Kind, Stage
 from queueadmin.requests.terms import takes_requests
 from queueadmin.showback.prices import PriceList, cost_of, prices_of
 from queueadmin.workloads import queries
@@ -35,6 +36,8 @@ class MyQueue:
     partition: str
     queue: str
     owned: bool
+    asked_for: bool
+    """Whether it was added at this person's request."""
     configured: bool
     """False for a queue that the scheduler created by itself. Requests are then for the queue above it."""
     share: str
@@ -74,12 +77,16 @@ def _of_cluster(user: User, cluster: Cluster, live: CheckedConfig) -> MyCluster:
     ran -= {queue._replace(path=paths.above(queue.path)) for queue in ran}
     snapshot = cluster.observed.snapshot
     ran = {queue for queue in ran if queue in document.queues or (snapshot and queue in snapshot.by_id)}
-    found = sorted(owned | ran, key=lambda queue: (queue not in ran and queue not in tops, queue))
+    granted = user.requests.filter(cluster=cluster, kind=Kind.QUEUE, stage=Stage.DONE)
+    asked = {QueueId(each.partition, f"{each.queue}.{each.name}") for each in granted} & document.queues.keys()
+    first_shown = {*ran, *asked, *tops}
+    found = sorted(owned | ran | asked, key=lambda queue: (queue not in first_shown, queue))
     rows = [
         MyQueue(
             cluster.name,
             *queue,
             owned=queue in owned,
+            asked_for=queue in asked,
             configured=queue in document.queues,
             share=_share(live, queue),
             use=_use(totals.get(queue)),

@@ -3,7 +3,7 @@
 import pytest
 
 from queueadmin.core.comparison import CheckedConfig, ConfigComparison
-from queueadmin.core.document import QueueId
+from queueadmin.core.document import BadEdit, QueueId
 from queueadmin.core.house_rules.judge import judge_change
 from queueadmin.core.parts.acls import Principals
 from queueadmin.core.requests.capacity import Wanted, more_capacity, new_queue
@@ -83,5 +83,8 @@ def test_the_starter_rule_does_not_stop_a_new_queue(prod):
     assert asked(prod, kind="queue", queue="root", name="lab", users=["ann"]).stage == Stage.IN_REVIEW
 
 
-def test_more_than_the_cluster_has_is_said_to_be_that(prod):
-    assert "The whole cluster has only 1 TB" in asked(prod, amount="5 TB").status
+def test_more_than_the_others_can_spare_is_told_from_more_than_the_cluster_has():
+    live = on_yarn()
+    for amount, said in ((90, "cannot spare 90 GB"), (101, "has only 100 GB")):
+        with pytest.raises(BadEdit, match=said):
+            next(more_capacity(live, place(live, "root.bi"), Wanted("memory", amount * GB)))

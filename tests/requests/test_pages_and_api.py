@@ -47,6 +47,8 @@ def test_a_new_queue_on_yunikorn_through_the_api(simulate, api):
     prod.approve(request.change)
     started(prod, request)
     assert api("viewer").get(url).json()["stage"] == "done"
+    (mine,) = api("viewer").get("/api/v1/my-queues/").json()
+    assert (mine["queue"], mine["owned"], mine["asked_for"]) == ("root.ml", False, True)
     assert (prod.value("root.ml", "resources.guaranteed.memory"), prod.value("root.ml", "submitacl")) == (
         "40Gi",
         " lab",

@@ -148,7 +148,7 @@ def test_open_requests_are_limited_and_withdrawing_makes_room(prod, people, monk
 
 def test_one_that_gives_no_change_goes_to_an_operator_who_adjusts_or_declines_it(prod, people):
     request = asked(prod, amount="5 TB")
-    assert (request.stage, "cannot spare 5 TB" in request.status) == (Stage.WITH_OPERATOR, True)
+    assert (request.stage, "cluster has only 1 TB" in request.status) == (Stage.WITH_OPERATOR, True)
     assert [inbox_size(people[name]) for name in ("operator", "approver")] == [1, 0]
     with pytest.raises(Invalid, match="stays as it was"):
         adjusted(prod, request, amount="4 TB")
