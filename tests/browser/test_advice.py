@@ -44,7 +44,7 @@ def test_right_sizing_starts_with_the_editors_locks(sign_in):
     page.goto(f"/clusters/{YARN}/usage/queue/?queue=root.ml")
     editor.control("Right-size").click()
     expect(page.get_by_label("root.etl", exact=True)).to_be_checked()
-    editor.sees("In root.analytics, change capacity", "#advice")
+    editor.sees("In root.ml, change capacity", "#advice")
     expect(page.locator("#advice")).not_to_contain_text("In root.etl")
     assert not overflow(page)
     page.get_by_label("root.etl", exact=True).uncheck()

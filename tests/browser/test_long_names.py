@@ -14,6 +14,7 @@ TITLE = f"https://tickets.example.com/browse/{'OPERATIONS4711' * 11}"
 USER = "firstname.middlename.lastname.of.the.platform.team@subsidiary.example.com"
 CLUSTER = "production_frankfurt_analytics_and_machine_learning_hadoop_00042"
 SPILLED = """() => [...document.querySelectorAll("html, main :is(.scroll, .card, .note, .findings)")]
+    .filter((box) => !box.closest("time-chart"))  // A chart's table has no names, and a column for each line.
     .filter((box) => box.scrollWidth > box.clientWidth + 1)
     .map((box) => `${box.ariaLabel || box.id || box.className || "page"}: ${box.scrollWidth - box.clientWidth} px`)"""
 

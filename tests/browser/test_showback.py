@@ -45,7 +45,7 @@ def test_an_admin_sets_prices_and_reads_the_costs(reader):
     reader.type("Currency", "EUR")
     reader.type("Per GB-hour", "0,004")
     reader.expect_failed_requests()
-    reader.follow("Save prices")
+    reader.control("Save prices").click()
     reader.sees("“0,004” is not a price for memory", "#prices")
     expect(reader.field("Currency")).to_have_value("EUR")
     reader.type("Per GB-hour", "0.004")

@@ -65,6 +65,7 @@ def test_the_api_can_be_browsed_and_tried_with_nothing_from_elsewhere(server, si
     page, asked = sign_in("admin").page, []
     page.on("request", lambda request: asked.append(request.url))
     page.goto("/api/v1/docs/")
+    page.get_by_placeholder("Filter by tag").fill("tokens")  # Only the routes that are in view are drawn.
     route = page.locator(".opblock-post", has=page.locator('[data-path="/api/v1/tokens/"]'))
     route.locator(".opblock-summary-control").click()
     route.get_by_role("button", name="Try it out").click()

@@ -17,7 +17,7 @@ __all__ = ["pages", "site"]
 
 EDIT = "/clusters/prod/edit/"
 ACL = {"op": "set", "queue": "root.ml", "key": "acl_submit_applications"}
-FLAGS = {"add", "done", "new", "only", "restart"}
+FLAGS = {"add", "done", "enabled", "new", "only", "restart"}
 """Any text in one of these means yes."""
 
 

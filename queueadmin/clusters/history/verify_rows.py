@@ -8,7 +8,7 @@ from typing import Any
 
 from django.apps import apps
 from django.db import connection
-from django.db.models import F, Max
+from django.db.models import F, Max, Model, Value
 
 from queueadmin.audit.chain import batches
 from queueadmin.audit.models import Act, Event
@@ -69,12 +69,18 @@ def _events(acts: Iterable[str]) -> Iterator[Event]:
         yield from (event for event in batch if isinstance(event.details, dict))
 
 
+def _has_column(model: type[Model], name: str) -> bool:
+    """The database of an earlier release is verified as it is, before any migration."""
+    with connection.cursor() as cursor:
+        columns = connection.introspection.get_table_description(cursor, model._meta.db_table)
+    return any(column.name == name for column in columns)
+
+
 def _stored_revisions() -> Entries:
     rows = Revision.objects.annotate(
         name=F("cluster__name"), parent_name=F("parent__cluster__name"), parent_number=F("parent__number")
     )
-    columns = connection.introspection.get_table_description(connection.cursor(), Revision._meta.db_table)
-    migrated = "commit" in {column.name for column in columns}
+    migrated = _has_column(Revision, "commit")
     for row in rows.defer("readable", *([] if migrated else ["commit"])).order_by("pk").iterator():
         facts = {
             "checksum": row.checksum,
@@ -131,7 +137,9 @@ def _stored_reviews() -> Entries:
         "effects": "effects",
         "until": "version__until",
     }
-    for row in rows.values_list(*columns, *terms.values(), "version__repeats").iterator():
+    migrated = _has_column(apps.get_model("changes", "Version"), "repeats")
+    recurrence = F("version__repeats") if migrated else Value("")
+    for row in rows.values_list(*columns, *terms.values(), recurrence).iterator():
         change, version, reviewer, checksum, verdict, comment, *values, repeats = row
         facts = {"checksum": checksum, "verdict": verdict, "comment": comment}
         plain = [each.isoformat() if isinstance(each, datetime) else each for each in values]

@@ -19,34 +19,24 @@ from queueadmin.showback.report import By
 from queueadmin.showback.report import showback as showback_of
 from queueadmin.showback.site_file import has_site_file
 from queueadmin.web.forms.period import PeriodForm
+from queueadmin.web.forms.prices import PricesForm
 from queueadmin.web.middleware import SignedIn
 from queueadmin.web.pagination import PAGE_SIZE
 from queueadmin.web.workspace import Workspace
 from queueadmin.workloads.usage.state import recording_state
 
-PRICE_FIELD = "price:"
-
 
 @require_http_methods(["GET", "HEAD", "POST"])
 def showback(request: SignedIn, name: str) -> HttpResponse:
-    workspace, problem = Workspace.open(request, name), ""
+    workspace = Workspace.open(request, name)
     cluster, period = workspace.cluster, PeriodForm(request.GET).chosen(default="month")
-    currency = request.POST.get("currency", "")
-    typed = {
-        key.removeprefix(PRICE_FIELD): str(price) for key, price in request.POST.items() if key.startswith(PRICE_FIELD)
-    }
     if request.method == "POST":
-        try:
-            saved = set_prices(cluster.pk, currency, typed, by=request.user)
-        except Invalid as error:
-            problem = str(error)
-        else:
-            messages.success(request, "The prices are saved." if saved else "This cluster has no prices now.")
-            return redirect(request.get_full_path())
+        saved = set_prices(cluster.pk, *PricesForm(request.POST).prices(), by=request.user)
+        messages.success(request, "The prices are saved." if saved else "This cluster has no prices now.")
+        return redirect(request.get_full_path())
     by = cast(By, asked if (asked := request.GET.get("by")) in get_args(By) else "queue")
     report = showback_of(cluster, period, by)
-    if report.prices and not problem:
-        currency, typed = report.prices.currency, report.prices.per_hour
+    currency, typed = (report.prices.currency, report.prices.per_hour) if report.prices else ("", {})
     priceable = units.in_order({units.MEMORY, units.VCORE, *report.resources, *typed})
     context: dict[str, Any] = {
         "ws": workspace,
@@ -62,9 +52,8 @@ def showback(request: SignedIn, name: str) -> HttpResponse:
         "may_set_prices": Role.ADMIN in workspace.roles,
         "currency": currency,
         "typed": {each: typed.get(each, "") for each in priceable},
-        "problem": problem,
     }
-    return render(request, "usage/showback.html", context, status=Invalid.status if problem else 200)
+    return render(request, "usage/showback.html", context)
 
 
 @require_safe
