@@ -6,7 +6,7 @@ from queueadmin.changes.actions.edit import edit_change
 from queueadmin.changes.actions.review import ask_for_changes, consent
 from queueadmin.changes.actions.set_recurrence import set_recurrence
 from queueadmin.changes.actions.submit import submit
-from queueadmin.changes.models import Schedule
+from queueadmin.changes.models import Change, Schedule
 from queueadmin.clusters.actions.set_roles import set_roles
 from queueadmin.core.operations import Remove
 from queueadmin.refusals import Forbidden, Invalid, Refusal
@@ -235,3 +235,10 @@ def test_one_whose_end_passes_is_closed(prod):
     with hours_later(2):
         assert followed(request).stage == Stage.EXPIRED
     assert Request.objects.get().change.state == "withdrawn"
+
+
+def test_a_request_whose_rollout_is_on_hold_is_not_worked_out_again(prod):
+    request = asked(prod)
+    Change.objects.filter(pk=request.change_id).update(state=Change.State.HELD)
+    with pytest.raises(Refusal, match="on hold"):
+        adjusted(prod, request, amount="50 GB")

@@ -4,10 +4,11 @@ from typing import NamedTuple
 from queueadmin.accounts.models import User
 from queueadmin.actions import action
 from queueadmin.audit.models import Act
+from queueadmin.changes.models import Change
 from queueadmin.changes.versions import drop_schedule
 from queueadmin.clusters.models import Role
 from queueadmin.clusters.permissions import require_role
-from queueadmin.refusals import Invalid
+from queueadmin.refusals import Invalid, Refusal
 from queueadmin.requests import terms
 from queueadmin.requests.models import Kind, Request
 from queueadmin.requests.planning import Plan, plan_for, planned_first
@@ -55,6 +56,11 @@ def adjust_request(request_id: int, adjustment: Adjustment, plan: Plan | None, *
 def _adjusted(request: Request, new: Adjustment, by: User) -> Request:
     require_role(by, Role.OPERATOR, request.cluster)
     require_changeable(request)
+    if request.change.state == Change.State.HELD:
+        raise Refusal(
+            "Its rollout is on hold, and may have applied a part. Working it out again could give the amount twice. "
+            "Check the rollout, and then edit the change itself."
+        )
     if not new.comment.strip():
         raise Invalid(f"Tell {request.requester} why you adjust the request.")
     if new.name is not None and request.kind == Kind.QUEUE:
