@@ -46,7 +46,7 @@ class Change(models.Model):
     current = models.ForeignKey("Version", models.PROTECT, null=True, related_name="+")
     promoted_from = models.ForeignKey("Version", models.PROTECT, null=True, related_name="+")
     """The version, on another cluster, whose edit it repeats."""
-    run_of = models.ForeignKey("self", models.PROTECT, null=True, related_name="+")
+    run_of = models.ForeignKey("self", models.PROTECT, null=True, related_name="+", db_index=False)
     """The standing change of which it is a run, or a run's reversal."""
     decisions = models.JSONField(default=dict)
     """The merge decisions made so far, by conflict id."""
@@ -61,7 +61,12 @@ class Change(models.Model):
 
     class Meta:
         ordering = ["-id"]
-        indexes = [models.Index(fields=["cluster", "state"])]
+        indexes = [
+            models.Index(fields=["cluster", "state"]),
+            # With a whole index, SQLite would find the changes that are no runs by it, and so read them all.
+            models.Index(fields=["run_of"], condition=models.Q(run_of__isnull=False), name="runs_by_standing_change"),
+            models.Index(fields=["cluster"], condition=models.Q(run_of__isnull=False), name="runs_by_cluster"),
+        ]
 
     def __str__(self) -> str:
         return self.title or f"Draft {self.pk}"
@@ -299,7 +304,7 @@ class Schedule(models.Model):
         CANCELLED = "cancelled"
 
     change = models.ForeignKey(Change, models.PROTECT, related_name="schedules")
-    at = models.DateTimeField()
+    at = models.DateTimeField(db_index=True)
     by = models.ForeignKey(User, models.PROTECT, related_name="+")
     confirm = models.JSONField(default=list)
     """The names that were typed for its destructive effects."""

@@ -227,7 +227,11 @@ class Revision(models.Model):
 
     class Meta:
         ordering = ["-number"]
-        indexes = [models.Index(fields=["cluster", "created"]), models.Index(fields=["cluster", "origin", "created"])]
+        indexes = [
+            models.Index(fields=["cluster", "created"]),
+            models.Index(fields=["cluster", "origin", "created"]),
+            models.Index(fields=["cluster", "config", "number"]),
+        ]
         constraints = [models.UniqueConstraint(fields=["cluster", "number"], name="revisions_are_numbered")]
 
     def __str__(self) -> str:

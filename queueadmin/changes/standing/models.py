@@ -22,7 +22,7 @@ class Run(models.Model):
     by = models.ForeignKey(User, models.PROTECT, related_name="+")
     """Who started the standing change, and in whose name it runs."""
     starts = models.DateTimeField()
-    ends = models.DateTimeField()
+    ends = models.DateTimeField(db_index=True)
     state = models.CharField(max_length=16, choices=State, default=State.PLANNED)
     change = models.OneToOneField(Change, models.PROTECT, null=True, related_name="+")
     reversal = models.OneToOneField(Change, models.PROTECT, null=True, related_name="+")
@@ -35,11 +35,12 @@ class Run(models.Model):
     """Why it was skipped, what it waits for, or what was not reversed."""
     told = models.DateTimeField(null=True)
     """When people were last told that its reversal waits."""
-    due = models.DateTimeField(null=True, db_index=True)
+    due = models.DateTimeField(null=True)
     """When the worker looks at it next. Empty once it is finished."""
 
     class Meta:
         ordering = ["-starts", "-id"]
+        indexes = [models.Index(fields=["due"], condition=models.Q(due__isnull=False), name="unfinished_runs")]
         constraints = [
             models.UniqueConstraint(fields=["version", "starts"], name="no_run_happens_twice"),
             models.UniqueConstraint(fields=["standing"], condition=models.Q(state="planned"), name="one_planned_run"),

@@ -19,6 +19,8 @@ Offsets = tuple[tuple[str, str], ...]
 
 def offsets(cluster: Cluster, base: Revision, last: Revision, without: Collection[int] = ()) -> Offsets:
     """A run and its reversal cancel out, so there are at most two for each standing change."""
+    if not cluster.changes.filter(run_of__isnull=False).exists():
+        return ()
     revisions = cluster.revisions.filter(number__gt=base.number, number__lte=last.number, change__run_of__isnull=False)
     revisions = revisions.exclude(change__run_of__in=without)
     steps: dict[int | None, tuple[str, str]] = {}

@@ -78,8 +78,11 @@ def _edits_since(cluster: Cluster, start: Change) -> list[Revision]:
 
 
 def unreversed(cluster: Cluster) -> list[Run]:
-    runs = Run.objects.filter(due__isnull=False, standing__cluster=cluster, state__in=UNREVERSED)
-    return list(runs.select_related("standing", "change__current__base"))
+    """A filter by cluster would make SQLite read all of its changes."""
+    runs = Run.objects.filter(due__isnull=False, state__in=UNREVERSED).select_related(
+        "standing", "change__current__base"
+    )
+    return [run for run in runs if run.standing.cluster_id == cluster.pk]
 
 
 def reversals_put_at_risk(change: Change, report: ChangeReport) -> Iterator[str]:

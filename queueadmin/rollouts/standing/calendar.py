@@ -8,6 +8,7 @@ from typing import Literal
 from queueadmin import clock
 from queueadmin.changes.models import STARTED, UNDER_REVIEW, Change, Freeze, Schedule
 from queueadmin.changes.policy import policy_of
+from queueadmin.changes.queries import in_states, standing_changes
 from queueadmin.changes.standing.models import Run
 from queueadmin.changes.standing.obstacles import coming
 from queueadmin.changes.timing.windows import HORIZON, frozen_by, window_spans
@@ -58,8 +59,9 @@ def calendar(cluster: Cluster, first: date, last: date) -> list[CalendarEntry]:
 
 
 def _schedules(cluster: Cluster, since: datetime, until: datetime) -> Iterator[CalendarEntry]:
-    found = Schedule.objects.filter(change__cluster=cluster, at__gte=since, at__lt=until)
-    for each in found.exclude(state=Schedule.State.CANCELLED).select_related("change"):
+    """Found by their time, as the runs are. A filter by cluster would make SQLite read all of its changes."""
+    found = Schedule.objects.filter(at__gte=since, at__lt=until).exclude(state=Schedule.State.CANCELLED).order_by("at")
+    for each in (each for each in found.select_related("change") if each.change.cluster_id == cluster.pk):
         yield CalendarEntry("schedule", str(each.change), each.at, None, each.change_id, each.outcome)
 
 
@@ -72,14 +74,14 @@ def _coming_undos(cluster: Cluster, since: datetime, until: datetime) -> Iterato
 
 
 def _past_runs(cluster: Cluster, since: datetime, until: datetime) -> Iterator[CalendarEntry]:
-    found = Run.objects.filter(standing__cluster=cluster, starts__lt=until, ends__gt=since)
-    for run in found.exclude(state=Run.State.PLANNED).select_related("standing"):
+    found = Run.objects.filter(starts__lt=until, ends__gt=since).exclude(state=Run.State.PLANNED).order_by("ends")
+    for run in (run for run in found.select_related("standing") if run.standing.cluster_id == cluster.pk):
         problem = "Skipped" if run.state == Run.State.SKIPPED else "Not reversed yet" if run.overdue else ""
         yield CalendarEntry("standing", str(run.standing), run.starts, run.ends, run.standing_id, problem)
 
 
 def _coming_runs(cluster: Cluster, until: datetime, freezes: list[Freeze]) -> Iterator[CalendarEntry]:
-    changes = cluster.changes.filter(state__in=(*STARTED, *UNDER_REVIEW)).exclude(current__repeats="")
+    changes = standing_changes(in_states(cluster.changes.all(), (*STARTED, *UNDER_REVIEW)))
     for change in changes.select_related("current"):
         assert change.version.recurrence
         last = change.runs.exclude(state=Run.State.PLANNED).values_list("starts", flat=True).first()

@@ -18,7 +18,7 @@ from queueadmin.changes.actions.set_recurrence import (
 )
 from queueadmin.changes.models import STARTED, SUBMITTED, Change
 from queueadmin.changes.policy import policy_of
-from queueadmin.changes.queries import find_change, standing_changes
+from queueadmin.changes.queries import find_change, in_states, standing_changes
 from queueadmin.changes.review.preview import preview_of
 from queueadmin.changes.standing.obstacles import coming, needs_people, timing_cautions
 from queueadmin.clusters.history.queries import checked_live
@@ -63,7 +63,7 @@ def month(request: SignedIn, name: str) -> HttpResponse:
         "before": days[0] - timedelta(SHOWN_DAYS),
         "after": days[-1] + timedelta(1),
         "days": [(day, _of_day(cluster, day, entries)) for day in days],
-        "changes": standing_changes(cluster.changes.filter(state__in=(*STARTED, *SUBMITTED))).select_related("current"),
+        "changes": standing_changes(in_states(cluster.changes.all(), (*STARTED, *SUBMITTED))).select_related("current"),
         "obstacle": needs_people(cluster),
     }
     return render(request, "standing/calendar.html", context)

@@ -22,7 +22,7 @@ from tests.workloads.usage.workload import DAY, GB, HOUR, Polls, job, midnight, 
 
 API, PAGE = "/api/v1/clusters/prod/usage/", "/clusters/prod/usage/"
 NIGHTLY = "root.etl.nightly"
-QUERIES = [27, 29]
+QUERIES = [29, 31]
 
 
 @pytest.fixture
